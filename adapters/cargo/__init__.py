@@ -1,0 +1,1 @@
+"""Running cargo and nextest, and reading what they say."""

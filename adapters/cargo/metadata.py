@@ -1,0 +1,88 @@
+"""The workspace as `cargo metadata` describes it."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+LIBRARY_KINDS = frozenset({"lib", "rlib", "dylib", "cdylib", "staticlib", "proc-macro"})
+
+
+class Target(Struct, frozen=True):
+    name: str
+    kind: list[str]
+    src_path: str
+    edition: str
+    doctest: bool = False
+    test: bool = False
+    required_features: list[str] = msgspec.field(default=[], name="required-features")
+
+    @property
+    def is_library(self) -> bool:
+        return not LIBRARY_KINDS.isdisjoint(self.kind)
+
+
+class Dependency(Struct, frozen=True):
+    name: str
+    rename: str | None = None
+    kind: str | None = None
+    path: str | None = None
+
+
+class Package(Struct, frozen=True):
+    id: str
+    name: str
+    version: str
+    manifest_path: str
+    targets: list[Target]
+    dependencies: list[Dependency]
+    features: dict[str, list[str]]
+    source: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.manifest_path).parent
+
+    @property
+    def library(self) -> Target | None:
+        return next((target for target in self.targets if target.is_library), None)
+
+
+class Workspace(Struct, frozen=True):
+    packages: list[Package]
+    workspace_members: list[str]
+    workspace_root: str
+    target_directory: str
+    build_directory: str | None = None
+
+    @property
+    def members(self) -> list[Package]:
+        ids = set(self.workspace_members)
+        return sorted((package for package in self.packages if package.id in ids), key=lambda package: package.name)
+
+    def member(self, name: str) -> Package:
+        members = {package.name: package for package in self.members}
+        if name not in members:
+            raise Refusal(f"the workspace has no package `{name}`; its packages are {', '.join(members)}")
+        return members[name]
+
+
+def require_manifest(root: Path) -> None:
+    """Cargo would search upward, and judge a project that the caller never named."""
+    if not (root / "Cargo.toml").is_file():
+        raise Refusal(f"{root} holds no Cargo.toml; name a Cargo project's folder with `root` (or --path)")
+
+
+async def load_workspace(call: Call) -> Workspace:
+    """The members only. This resolves nothing, so it neither fetches nor writes `Cargo.lock`."""
+    require_manifest(call.root)
+    argv = ("cargo", "metadata", "--no-deps", "--format-version", "1")
+    finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
+    toolchain.require_present("cargo", finished)
+    if not finished.ok:
+        raise Refusal(f"cargo cannot load the workspace; mend what it names:\n{finished.output.text().strip()}")
+    return msgspec.json.decode(finished.stdout, type=Workspace)

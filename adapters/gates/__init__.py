@@ -1,0 +1,1 @@
+"""The gates that build and test: floor, test_gate and fast_loop."""

@@ -1,0 +1,31 @@
+"""The argument that every tool shares."""
+
+from typing import Annotated
+
+from rust_ai_native.supervisor.tools.fields import Arguments, Breach, Field, Place
+
+
+def _speaks_rust(language: str, place: Place) -> Breach | None:
+    if language == "rust":
+        return None
+    server = f"{language}-ai-native-mcp"
+    message = f"this server speaks `rust`, not `{language}`; mount mcp:org.vibevm.ai-native/{server} for that"
+    return Breach("language", message, {"expected": "rust", "found": language, "server": server})
+
+
+class RustArguments(Arguments, frozen=True, kw_only=True):
+    language: Annotated[
+        str | None, Field("If given, must be `rust`.", rules=(_speaks_rust,), guard=True, only="mcp", max_bytes=100)
+    ] = None
+
+
+def _feature_name(name: str, place: Place) -> Breach | None:
+    if name and all(letter.isalnum() or letter in "_-+./" for letter in name):
+        return None
+    return Breach("feature_name", f"`{name}` is not a feature; write `name` or `package/name`", {"name": name})
+
+
+Features = Annotated[
+    list[str] | None,
+    Field("Cargo features to enable, in place of those in rust-ai-native.toml.", rules=(_feature_name,), maximum=256),
+]

@@ -1,0 +1,1 @@
+"""A Language Server Protocol client, and the rust-analyzer session built on it."""

@@ -1,0 +1,33 @@
+"""Where our own files live: a private user cache with one folder per project root."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.files import write_atomic
+
+ROOT_MARKER = "root"
+
+
+def cache_home() -> Path:
+    if chosen := os.environ.get("RUST_AI_NATIVE_CACHE"):
+        return Path(chosen).absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path(NAME)
+
+
+def project_folder(root: Path) -> Path:
+    """The cache folder of `root`, which may not exist yet."""
+    return cache_home() / "projects" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+
+
+def project_cache(root: Path, part: str) -> Path:
+    """Make and return the folder for one kind of file (`runs`, `facts`, `shadow`, ...) about `root`."""
+    folder = project_folder(root)
+    if not (folder / ROOT_MARKER).exists():
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomic(folder / ROOT_MARKER, os.fsencode(root), durable=False)
+    (folder / part).mkdir(exist_ok=True)
+    return folder / part

@@ -1,0 +1,103 @@
+"""The live account of one run: its steps, their progress, and all that it and its children said."""
+
+import os
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rust_ai_native.supervisor.children.capture import Capture
+from rust_ai_native.supervisor.children.command import Command
+
+if TYPE_CHECKING:
+    import psutil
+
+
+class Step:
+    def __init__(self, name: str, *, on_stdout: bool = False) -> None:
+        self.name = name
+        self.on_stdout = on_stdout
+        """The command line prints this step's output on stdout, not stderr."""
+        self.started: float | None = None
+        self.ended: float | None = None
+        self.status: str | None = None
+        self.done: int | None = None
+        self.total: int | None = None
+        self.failures: list[str] = []
+        self.timings: dict[str, float] = {}
+        """Seconds by test, for the stored run's list of the slowest."""
+        self.activity: str | None = None
+        self.waiting_for: str | None = None
+        self.name_tests: Callable[[list[psutil.Process]], list[str]] | None = None
+        """Says which tests a step's processes are running, for heartbeats and the deadline."""
+        self.pids: set[int] = set()
+        self.entries: list[str | Capture] = []
+
+    @property
+    def active(self) -> bool:
+        return self.started is not None and self.ended is None
+
+    @property
+    def seconds(self) -> float:
+        return 0.0 if self.started is None else round((self.ended or time.time()) - self.started, 3)
+
+    def __str__(self) -> str:
+        parts = [f"waiting for {self.waiting_for}" if self.waiting_for else self.activity]
+        if self.done is not None:
+            parts.append(f"{self.done} of {self.total} tests" if self.total else f"{self.done} tests")
+        if self.failures:
+            parts.append(f"{len(self.failures)} failed ({', '.join(self.failures[:3])})")
+        detail = ", ".join(part for part in parts if part)
+        return f"{self.name}: {detail}" if detail else self.name
+
+
+class Journal:
+    def __init__(self, tool: str) -> None:
+        self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+        self.main = Step(tool)
+        self.steps: list[Step] = []
+        self.written: set[Path] = set()
+        self.folder: Path | None = None
+        """Where children's output streams to. Without one, only its two ends are kept, in memory."""
+        self._spools = 0
+
+    def capture(self, step: Step, command: Command) -> Capture:
+        if command.quiet:
+            return Capture()
+        self._spools += 1
+        capture = Capture(self.folder and self.folder / f"{self._spools:04}.out")
+        step.entries += [f"$ {shlex.join(command.shown or command.argv)}", capture]
+        return capture
+
+    def active(self) -> list[Step]:
+        return [step for step in self.steps if step.active] or [self.main]
+
+    def failures(self) -> list[str]:
+        return list(dict.fromkeys(name for step in (self.main, *self.steps) for name in step.failures))
+
+    def progress(self) -> str:
+        return "; ".join(map(str, self.active()))
+
+    def entries(self, *, headers: bool = True) -> Iterator[tuple[Step, str | Capture]]:
+        for step in (self.main, *self.steps):
+            if step.entries and step is not self.main and headers:
+                yield step, f"== {step.name} =="
+            for entry in list(step.entries):
+                yield step, entry
+
+    def transcript(self) -> Iterator[bytes]:
+        for _, entry in self.entries():
+            yield from chunks_of(entry)
+
+    def size(self) -> int:
+        return sum(len(entry.encode()) + 1 if isinstance(entry, str) else entry.size for _, entry in self.entries())
+
+
+def chunks_of(entry: str | Capture) -> Iterator[bytes]:
+    """An entry's bytes, ending in a newline unless there are none."""
+    last = b"\n"
+    for last in [entry.encode(errors="replace")] if isinstance(entry, str) else entry.chunks():
+        yield last
+    if not last.endswith(b"\n"):
+        yield b"\n"

@@ -1,0 +1,121 @@
+"""What a tool is handed: its root, and its only ways to start a process, report and share state.
+
+trio is imported only where it is used, so that a scanning command never pays for it.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple
+
+from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor.children.command import Command, Finished
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.journal import Journal, Step
+from rust_ai_native.supervisor.tools.fields import Place
+
+if TYPE_CHECKING:
+    import trio
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+
+class Services:
+    """What outlives a call: the root nursery, if an event loop runs, and the objects that calls share."""
+
+    def __init__(self, nursery: "trio.Nursery | None" = None) -> None:
+        self.nursery = nursery
+        self._shared: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def shared(self, factory: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        with self._lock:
+            key = (factory, arguments)
+            if key not in self._shared:
+                self._shared[key] = factory(*arguments)
+            found: T = self._shared[key]
+            return found
+
+
+class Call:
+    def __init__(self, place: Place, services: Services, journal: Journal, step: Step | None = None) -> None:
+        self.place = place
+        self.root = place.root
+        self.services = services
+        self.journal = journal
+        self.state = step or journal.main
+        """This step's progress, for the tool to keep up to date."""
+
+    def path(self, relative: str) -> Path:
+        """A path under the root. Over MCP, one that leads outside it is refused."""
+        if not self.place.holds(relative):
+            raise Refusal(f"`{relative}` leads outside the root {self.root}; use a path inside it")
+        return self.root / relative
+
+    def shared(self, factory: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """`factory(*arguments)`, made once per process: `call.shared(SourceIndex, call.root)`."""
+        return self.services.shared(factory, *arguments)
+
+    @property
+    def nursery(self) -> "trio.Nursery":
+        """The root nursery, for work that outlives this call. It is cancelled when the process ends."""
+        assert self.services.nursery, "only an async tool has a nursery"
+        return self.services.nursery
+
+    def say(self, text: str) -> None:
+        """Add our own words to the log, between the children's output. Findings belong in the result."""
+        self.state.entries.append(text)
+
+    def wrote(self, path: Path) -> None:
+        """Note that this run changed `path`, which therefore does not make its verdict stale."""
+        self.journal.written.add(path)
+
+    def step(self, name: str, *, on_stdout: bool = False) -> "Call":
+        """A named part of the run, to enter with `with`. Steps are reported in the order they are made."""
+        step = Step(name, on_stdout=on_stdout)
+        self.journal.steps.append(step)
+        return Call(self.place, self.services, self.journal, step)
+
+    def __enter__(self) -> Self:
+        self.state.started = time.time()
+        logs.event("step.started", step=self.state.name)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
+        step = self.state
+        step.ended = time.time()
+        if kind is not None:
+            step.status = "refused" if issubclass(kind, Exception) else "stopped"
+        logs.event("step.ended", step=step.name, status=step.status, seconds=step.seconds)
+
+    async def run(self, command: Command) -> Finished:
+        """Run a child to its end. Its output joins this step's part of the report, unless it is `quiet`."""
+        from rust_ai_native.supervisor.children import runner
+
+        with logs.bound(step=self.state.name):
+            return await runner.run(command, self.journal.capture(self.state, command), self.state.pids)
+
+    def run_blocking(self, command: Command) -> Finished:
+        """`run`, for a tool that is a plain function. Call it from the thread that the tool was given."""
+        import trio
+
+        if self.services.nursery is None:
+            return trio.run(self.run, command)
+        return trio.from_thread.run(self.run, command)
+
+    async def in_thread(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """Do blocking or CPU-bound work, in which `run_blocking` and `checkpoint` may be used."""
+        import trio
+
+        return await trio.to_thread.run_sync(partial(function, *arguments))
+
+    def checkpoint(self) -> None:
+        """In a tool's thread: stop here if the call was cancelled."""
+        if self.services.nursery is not None:
+            import trio
+
+            trio.from_thread.check_cancelled()

@@ -1,0 +1,179 @@
+"""A tool is declared once. Its schemas, annotations, decoding, command line and reference page derive from that.
+
+    class Args(Arguments, frozen=True):
+        scope: Annotated[str | None, Field("Check this crate only.")] = None
+
+    @tool("conform check", effects=READS)
+    def conform_check(call: Call, args: Args) -> Report:
+        '''Fail on any finding that the baseline does not hold.'''
+
+A plain function runs in a thread, and from the command line without trio; an `async` one runs in the event loop.
+Every declaration is imported at start-up, so a module that holds one imports its engine inside the function.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from inspect import cleandoc, iscoroutinefunction
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.fields import Arguments, Field, Parameter, not_blank, parameters_of
+from rust_ai_native.supervisor.tools.results import Result
+
+
+class Effects(Struct, frozen=True):
+    read_only: bool
+    destructive: bool = False
+    idempotent: bool = True
+    open_world: bool = False
+    writes: bool = False
+    """Changes files that other tools read, so later calls wait for it."""
+
+
+READS = Effects(read_only=True)
+BUILDS = Effects(read_only=False, open_world=True)
+WRITES = Effects(read_only=False, writes=True)
+OVERWRITES = Effects(read_only=False, destructive=True, writes=True)
+
+Pace = Literal["quick", "slow", "heavy"]
+"""A slow run can outlive a call, and is stored. A heavy one also queues behind the root's other heavy runs."""
+
+
+class Rooting(Arguments, frozen=True):
+    root: Annotated[
+        str | None,
+        Field("Project folder, such as a git worktree. Default: the server's.", rules=(not_blank,), only="mcp"),
+    ] = None
+
+
+class Waiting(Arguments, frozen=True):
+    wait_secs: Annotated[
+        int | None,
+        Field(
+            "Seconds to wait (0 to 86400). After that the status is `running`: repeat the call to join the same run.",
+            maximum=86_400,
+            only="mcp",
+        ),
+    ] = None
+    run: Annotated[str | None, Field("Read the log of this run instead of starting one.", only="mcp")] = None
+    offset: Annotated[int | None, Field("With `run`: the byte to read from. Default 0.", only="mcp")] = None
+
+
+class Tool(Struct, frozen=True, kw_only=True, eq=False):
+    name: str
+    function: Callable[[Call, Any], Result | Awaitable[Result]]
+    arguments: type[Arguments]
+    result: type[Result]
+    doc: str
+    commands: tuple[str, ...]
+    example: str
+    effects: Effects
+    pace: Pace
+    pace_of: Callable[[Any], Pace] | None
+    private: bool
+    rooted: bool
+    show: Callable[[Any, Any], str] | None
+
+    @property
+    def is_async(self) -> bool:
+        return iscoroutinefunction(self.function)
+
+    @property
+    def description(self) -> str:
+        return f"{' '.join(self.doc.split())} Command line: `{NAME} {self.commands[0]}`."
+
+    def parameters(self, surface: Literal["mcp", "cli"]) -> list[Parameter]:
+        groups = [self.arguments, *([Rooting] if self.rooted else []), *([Waiting] if self.pace != "quick" else [])]
+        return [each for group in groups for each in parameters_of(group) if each.field.only in (None, surface)]
+
+
+def tool(
+    *commands: str,
+    effects: Effects,
+    example: str = "",
+    pace: Pace = "quick",
+    pace_of: Callable[[Any], Pace] | None = None,
+    private: bool = False,
+    rooted: bool = True,
+    show: Callable[[Any, Any], str] | None = None,
+) -> Callable[[Callable[[Call, Any], Result | Awaitable[Result]]], Tool]:
+    """Declare a tool, named after its function and described by its docstring.
+
+    `commands` are its command-line spellings: words, then perhaps a flag that tells it from a sibling
+    (`specmap --check`). `example` is what follows them in its help. `pace_of(args)` overrides `pace` for one call.
+    A `private` tool sees submitted source, so nothing of its run is stored. One that is not `rooted` needs no
+    project. `show(result, args)` gives the command line's stdout, in place of the report.
+    """
+
+    def declare(function: Callable[[Call, Any], Result | Awaitable[Result]]) -> Tool:
+        if not function.__doc__:
+            raise TypeError(f"tool `{function.__name__}` needs a docstring")
+        return Tool(
+            name=function.__name__,
+            function=function,
+            arguments=function.__annotations__["args"],
+            result=function.__annotations__["return"],
+            doc=cleandoc(function.__doc__),
+            commands=commands,
+            example=example,
+            effects=effects,
+            pace=pace,
+            pace_of=pace_of,
+            private=private,
+            rooted=rooted,
+            show=show,
+        )
+
+    return declare
+
+
+class Resources(Struct, frozen=True, kw_only=True):
+    """A family of MCP resources: those whose URI starts as `template` does, up to its `{`."""
+
+    template: str
+    name: str
+    description: str
+    mime_type: str = "text/plain"
+    entries: Callable[[Call], Iterable[tuple[str, str]]]
+    """The URI and name of each one worth listing. Runs in a thread, as `read` does."""
+    read: Callable[[Call, str], str | None]
+    """The text at a URI, or `None` if there is none."""
+
+
+class Prompt(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str
+    text: str
+
+
+class Registry:
+    """A set of tools, resources and prompts. `a | b` composes two, and refuses a name that they share."""
+
+    def __init__(
+        self, tools: Iterable[Tool] = (), resources: Iterable[Resources] = (), prompts: Iterable[Prompt] = ()
+    ) -> None:
+        self.tools: dict[str, Tool] = _by_name("tool", tools)
+        self.resources: dict[str, Resources] = _by_name("resource", resources)
+        self.prompts: dict[str, Prompt] = _by_name("prompt", prompts)
+
+    def __or__(self, other: "Registry") -> "Registry":
+        return Registry(
+            [*self.tools.values(), *other.tools.values()],
+            [*self.resources.values(), *other.resources.values()],
+            [*self.prompts.values(), *other.prompts.values()],
+        )
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self.tools.values())
+
+
+def _by_name(kind: str, members: Iterable[Any]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for member in sorted(members, key=lambda member: member.name):
+        if member.name in named:
+            raise Refusal(f"two registries both have a {kind} named `{member.name}`; enable only one of them")
+        named[member.name] = member
+    return named

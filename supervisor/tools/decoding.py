@@ -1,0 +1,146 @@
+"""Strict decoding of a call's arguments, which reports every issue at once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, get_args, get_origin
+
+from msgspec.structs import replace
+
+from rust_ai_native.supervisor.errors import InvalidArguments, Issue
+from rust_ai_native.supervisor.tools.fields import TEXT_BYTES, Arguments, Breach, Parameter, Place, parameters_of
+
+REPEATED = "\ud800repeated"
+"""What the transport puts in place of a key's values when it was given twice. No valid text holds a lone surrogate."""
+
+# Gemini CLI adds this to calls without being asked.
+_IGNORED = frozenset({"wait_for_previous"})
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+
+
+def decode(parameters: Sequence[Parameter], given: object, place: Place) -> dict[str, Any]:
+    """The good values by attribute, or `InvalidArguments`."""
+    values, issues = examine(parameters, given, place)
+    if issues:
+        raise InvalidArguments(issues)
+    return values
+
+
+def examine(parameters: Sequence[Parameter], given: object, place: Place) -> tuple[dict[str, Any], list[Issue]]:
+    if not isinstance(given, dict):
+        breach = _wrong_type(dict, given)
+        return {}, [Issue(scope="form", rule=breach.rule, message=breach.message, parameters=breach.parameters)]
+    values: dict[str, Any] = {}
+    issues: list[Issue] = []
+    for parameter in sorted(parameters, key=lambda parameter: not parameter.field.guard):
+        value, found = _field(parameter, given, place)
+        if found and parameter.field.guard:
+            return {}, found
+        issues += found
+        if value is not None:
+            values[parameter.attribute] = value
+    known = {name for parameter in parameters for name in (parameter.name, *parameter.field.aliases)} | _IGNORED
+    issues += [_unknown(key, parameters) for key in given if key not in known]
+    return values, issues
+
+
+def _unknown(key: str, parameters: Sequence[Parameter]) -> Issue:
+    names = [parameter.name for parameter in parameters]
+    message = f"no such argument; the known ones are {', '.join(names)}"
+    shown = key[:100].encode(errors="replace").decode()
+    return Issue(scope="field", rule="unknown", message=message, field=shown, label=shown, parameters={"known": names})
+
+
+def _field(parameter: Parameter, given: Mapping[str, Any], place: Place) -> tuple[Any, list[Issue]]:
+    spellings = [name for name in (parameter.name, *parameter.field.aliases) if given.get(name) is not None]
+    if not spellings:
+        return None, [_issue(parameter, Breach("required", "is required"))] if parameter.required else []
+    if len(spellings) > 1:
+        message = f"is given as {' and '.join(spellings)}; use one spelling"
+        return None, [_issue(parameter, Breach("one_spelling", message, {"spellings": spellings}))]
+    value = given[spellings[0]]
+    if parameter.field.normalise and value != REPEATED:
+        value = parameter.field.normalise(value)
+    if get_origin(parameter.kind) is not list:
+        return _value(parameter, parameter.kind, value, place, None)
+    if breach := _shape(parameter, list, value):
+        return None, [_issue(parameter, breach)]
+    (kind,) = get_args(parameter.kind)
+    elements = [_value(parameter, kind, element, place, index) for index, element in enumerate(value)]
+    return [element for element, _ in elements], [issue for _, found in elements for issue in found]
+
+
+def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int | None) -> tuple[Any, list[Issue]]:
+    nested = isinstance(kind, type) and issubclass(kind, Arguments)
+    if kind is int and type(value) is float and value.is_integer():
+        value = int(value)  # JSON Schema counts 2.0 as an integer.
+    if breach := _shape(parameter, dict if nested else kind, value):
+        return None, [_issue(parameter, breach, index)]
+    if nested:
+        values, issues = examine(parameters_of(kind), value, place)
+        if issues:
+            return None, [_within(parameter, index, issue) for issue in issues]
+        value = kind(**values)
+    issues = []
+    for rule in parameter.field.rules:
+        verdict = rule(value, place)
+        if isinstance(verdict, Breach):
+            issues.append(_issue(parameter, verdict, index))
+        elif verdict is False:
+            issues.append(Issue(scope="form", rule=rule.__name__, message=f"the rule {rule.__name__} refuses them"))
+    return value, issues
+
+
+def _shape(parameter: Parameter, kind: Any, value: Any) -> Breach | None:
+    field = parameter.field
+    if value == REPEATED:
+        return Breach("repeated", "is given more than once")
+    if get_origin(kind) is Literal:
+        choices = list(get_args(kind))
+        if type(value) is not type(choices[0]):
+            return _wrong_type(type(choices[0]), value)
+        message = f"must be one of {', '.join(map(str, choices))}"
+        return None if value in choices else Breach("one_of", message, {"choices": choices})
+    if type(value) is not kind:
+        return _wrong_type(kind, value)
+    limits = {"minimum": field.minimum, "maximum": field.maximum}
+    if kind is int and not field.minimum <= value <= field.maximum:
+        return Breach("range", f"must be from {field.minimum} to {field.maximum}", limits)
+    if kind is list and not field.minimum <= len(value) <= field.maximum:
+        return Breach("length", f"must have from {field.minimum} to {field.maximum} elements", limits)
+    return _text(value, field.max_bytes) if kind is str else None
+
+
+def _text(value: str, limit: int) -> Breach | None:
+    try:
+        size = len(value.encode())
+    except UnicodeEncodeError:
+        return Breach("unicode", "is not valid Unicode: it holds a lone surrogate")
+    if size > limit:
+        return Breach("max_bytes", f"is {size} bytes, over the limit of {limit}", {"max_bytes": limit, "bytes": size})
+    if limit <= TEXT_BYTES and "\0" in value:
+        return Breach("no_nul", "must not hold a NUL character")
+    return None
+
+
+def _wrong_type(kind: type, value: object) -> Breach:
+    expected, found = _JSON_TYPES[kind], _JSON_TYPES.get(type(value), "null")
+    return Breach("type", f"must be of type {expected}, not {found}", {"expected": expected, "found": found})
+
+
+def _issue(parameter: Parameter, breach: Breach, index: int | None = None) -> Issue:
+    return Issue(
+        scope="field" if index is None else "element",
+        rule=breach.rule,
+        message=breach.message,
+        field=parameter.name,
+        label=parameter.label,
+        index=index,
+        parameters=breach.parameters,
+    )
+
+
+def _within(parameter: Parameter, index: int | None, inner: Issue) -> Issue:
+    """An issue with a key of a nested object, told as one of the field that holds the object."""
+    if inner.field is None:
+        return inner
+    outer = _issue(parameter, Breach(inner.rule, f"`{inner.field}` {inner.message}"), index)
+    return replace(outer, parameters={"key": inner.field, **inner.parameters})

@@ -1,0 +1,119 @@
+"""Declaring a tool's arguments: `name: Annotated[type, Field("What it is.")] = default`."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+
+from rust_ai_native.supervisor.errors import Issue
+
+SOURCE_BYTES = 4 * 1024 * 1024
+TEXT_BYTES = 4096
+
+
+class Place(Struct, frozen=True):
+    """Where a call happens, for the rules that care."""
+
+    root: Path
+    confined: bool
+
+    def holds(self, path: str) -> bool:
+        return not self.confined or Path(os.path.realpath(self.root / path)).is_relative_to(self.root)
+
+
+class Breach(Struct, frozen=True):
+    """A rule's account of a value that it refuses."""
+
+    rule: str
+    message: str
+    parameters: dict[str, Any] = {}
+
+
+Rule = Callable[[Any, Place], Breach | bool | None]
+"""Accepts with `None` or `True`. A bare `False` has no detail to give, and becomes an issue of the whole form."""
+
+
+class Field(Struct, frozen=True):
+    doc: str
+    label: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Further wire names. The main one is the attribute's, or `msgspec.field(name=...)`."""
+    rules: tuple[Rule, ...] = ()
+    """Domain rules. On a list they judge each element."""
+    minimum: int = 0
+    maximum: int = 2**32 - 1
+    """The range of an integer, or of a list's length."""
+    max_bytes: int = TEXT_BYTES
+    """A larger limit marks a body of text, which may hold NUL."""
+    normalise: Callable[[Any], Any] | None = None
+    """Turns a second accepted form of the value into the advertised one."""
+    guard: bool = False
+    """Judged before all others, and its refusal stands alone."""
+    only: Literal["mcp", "cli"] | None = None
+    flags: tuple[str, ...] = ()
+    """Command-line spellings, if not `--the-wire-name`."""
+    positional: bool = False
+    """Given as an operand; with `flags`, either way."""
+    from_file: bool = False
+    """The command line names a file (`-` is stdin) that holds the value."""
+    excludes: str | None = None
+    """An attribute that may not be given with this one on the command line."""
+
+
+class Arguments(Struct, frozen=True, kw_only=True):
+    """Base of every tool's arguments, and of the objects in their lists."""
+
+    def issues(self) -> Iterable[Issue]:
+        """Rules over several fields. Asked once every field is good."""
+        return ()
+
+
+class Parameter(Struct, frozen=True):
+    """One declared argument, taken apart."""
+
+    attribute: str
+    name: str
+    kind: Any
+    """The type, less `None` and the annotation."""
+    default: Any
+    field: Field
+
+    @property
+    def required(self) -> bool:
+        return self.default is msgspec.NODEFAULT
+
+    @property
+    def label(self) -> str:
+        return self.field.label or self.name.replace("_", " ")
+
+
+@cache
+def parameters_of(arguments: type[Arguments]) -> tuple[Parameter, ...]:
+    return tuple(_parameter(info) for info in msgspec.structs.fields(arguments))
+
+
+def _parameter(info: msgspec.structs.FieldInfo) -> Parameter:
+    if get_origin(info.type) is not Annotated:
+        raise TypeError(f"argument `{info.name}` needs a Field")
+    kind, field = get_args(info.type)
+    if get_origin(kind) in (Union, UnionType):
+        (kind,) = (member for member in get_args(kind) if member is not NoneType)
+    default = info.default if info.default_factory is msgspec.NODEFAULT else info.default_factory()
+    return Parameter(info.name, info.encode_name, kind, default, field)
+
+
+def not_blank(value: str, place: Place) -> Breach | None:
+    return None if value.strip() else Breach("not_blank", "must not be blank")
+
+
+def inside_root(value: str, place: Place) -> Breach | None:
+    """A path relative to the root. Over MCP it may not leave it, symlinks resolved."""
+    if place.holds(value):
+        return not_blank(value, place)
+    message = f"`{value}` leads outside the root {place.root}; give a path inside it"
+    return Breach("inside_root", message, {"path": value, "root": str(place.root)})

@@ -1,0 +1,87 @@
+"""What a tool returns. Engines build results; only the transport and the command line write them."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from rust_ai_native.supervisor.errors import Issue
+
+Status = Literal["green", "red", "refused", "running"]
+
+
+class Result(Struct, kw_only=True):
+    """Base of every result.
+
+    A host shows the model either the fields or the text, so each must hold the verdict and the findings by itself.
+    Lists put what matters most first: one that outgrows the report's budget is cut from its end.
+    """
+
+    status: Status
+    verdict: str
+
+    def details(self) -> Iterable[str]:
+        """The report's lines after the verdict. The children's output follows them."""
+        return ()
+
+    def excerpts(self) -> Iterable[str]:
+        """The first errors, which stand in for the children's output when that does not fit."""
+        return ()
+
+    def answer(self) -> str | None:
+        """Text that is the product itself, such as a trace: it replaces the report, and goes to stdout."""
+        return None
+
+
+class JsonResult(Result, kw_only=True):
+    """A result whose text over MCP is its own JSON."""
+
+
+class Refused(Result, kw_only=True):
+    status: Status = "refused"
+    issues: list[Issue] | None = None
+
+    def details(self) -> Iterable[str]:
+        return (f"- {issue}" for issue in self.issues or ())
+
+
+class NextCall(Struct):
+    name: str
+    arguments: dict[str, Any]
+
+
+class Running(Result, kw_only=True):
+    status: Status = "running"
+    step: str | None = None
+    tests_done: int | None = None
+    tests_total: int | None = None
+    failures_so_far: list[str] = []
+    waiting_for: str | None = None
+    next_call: NextCall
+
+    def details(self) -> Iterable[str]:
+        return (f"failed so far: {name}" for name in self.failures_so_far)
+
+
+class LogPage(Result, kw_only=True):
+    page: str
+    next_offset: int | None = None
+
+    def details(self) -> Iterable[str]:
+        return (self.page,)
+
+
+class Omission(Struct):
+    field: str
+    count: int
+    unit: Literal["entries", "characters"]
+
+
+class Stamp(Struct, kw_only=True):
+    """What the supervisor adds to every result."""
+
+    root: str
+    run: str | None = None
+    log: str | None = None
+    log_uri: str | None = None
+    omitted: list[Omission] | None = None
