@@ -1,0 +1,1 @@
+"""The optional `dev` tool set: check, test and navigate on the same runner and analyzer."""

@@ -1,0 +1,1 @@
+"""The type oracle: answers about Rust that is saved, or only drafted."""

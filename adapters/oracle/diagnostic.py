@@ -1,0 +1,23 @@
+"""One thing that rustc or the analyzer says about a place. Lines count from 1, characters (Unicode scalars) from 0."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Category = Literal["error", "warning", "information", "hint"]
+
+
+class Diagnostic(Struct, frozen=True, omit_defaults=True):
+    code: str
+    """Such as `E0308` or `syntax-error`; empty if there is none."""
+    category: Category
+    message: str
+    line: int
+    character: int
+    file: str | None = None
+    """Relative to the root. Absent where it is the file that was asked about."""
+    label: str | None = None
+    end_line: int | None = None
+    end_character: int | None = None
+    suggestion: str | None = None
+    """The fix that rustc proposes."""
