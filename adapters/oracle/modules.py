@@ -1,0 +1,94 @@
+"""Which file declares a module, and how to declare a file that none does.
+
+Files are named relative to the root, with forward slashes. `drafts` stand in for the disk; a `None` there means the
+disk. This reads `mod name;` where rustc looks for it by default, and does not follow `#[path]` or `include!`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+Drafts = Mapping[str, str | None]
+
+_TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
+_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|'\\?"'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+
+
+def declaring_file(root: Path, file: str, drafts: Drafts = {}) -> str | None:
+    """The file that holds this one's `mod name;`, whatever `cfg` it is under."""
+    tree = _Tree(root, drafts)
+    module = tree.module_of(file)
+    for parent, names in tree.parents(module) if module else ():
+        code = tree.code(parent)
+        if parent != file and _has_mod(code, names[-1], ";") and all(_has_mod(code, name, "{") for name in names[:-1]):
+            return parent
+    return None
+
+
+def declarations(root: Path, file: str, drafts: Drafts = {}) -> dict[str, str]:
+    """The further drafts that put an undeclared `file` in its crate. They only add a last line, so no place moves.
+
+    Empty if the file is declared, is a crate's root, or has no crate above it.
+    """
+    tree = _Tree(root, drafts)
+    module = tree.module_of(file)
+    if module is None or declaring_file(root, file, drafts):
+        return {}
+    parent, names = next(tree.parents(module), (None, ()))
+    if parent is None or not all(map(str.isidentifier, names)) or _has_mod(tree.code(parent), names[0], "{"):
+        return {}
+    # Private, as a procedural macro crate may export no module. Nothing uses it yet, which is no fault of the file.
+    item = f"mod r#{names[-1]};"
+    for name in reversed(names[:-1]):
+        item = f"mod r#{name} {{ pub {item} }}"
+    added = {parent: f"{tree.text(parent)}\n#[allow(dead_code, unreachable_pub)] {item}\n"}
+    return added | declarations(root, parent, {**drafts, **added})
+
+
+class _Tree:
+    def __init__(self, root: Path, drafts: Drafts) -> None:
+        self._root = root
+        self._drafts = {file: text for file, text in drafts.items() if text is not None}
+
+    def exists(self, file: PurePosixPath) -> bool:
+        return str(file) in self._drafts or (self._root / file).is_file()
+
+    def text(self, file: str) -> str:
+        if file in self._drafts:
+            return self._drafts[file]
+        return (self._root / file).read_text(encoding="utf-8-sig", errors="replace")
+
+    def code(self, file: str) -> str:
+        return _COMMENT_OR_STRING.sub(" ", self.text(file))
+
+    def module_of(self, file: str) -> PurePosixPath | None:
+        """`src/a` for `src/a.rs` and `src/a/mod.rs`; `None` for the root of a crate."""
+        path = PurePosixPath(file)
+        if path.suffix != ".rs" or path.name in ("lib.rs", "main.rs") or self._holds_targets(path.parent):
+            return None
+        if path.name == "build.rs" and self._is_package(path.parent):
+            return None
+        return path.parent if path.name == "mod.rs" else path.with_suffix("")
+
+    def parents(self, module: PurePosixPath) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """The files that could declare `module`, nearest first, each with the module's path from there."""
+        for folder in module.parents:
+            files = [folder / "mod.rs", folder / "lib.rs", folder / "main.rs"]
+            if self._holds_targets(folder):
+                files += [folder / each.name for each in sorted((self._root / folder).glob("*.rs"))]
+            elif folder.name and not self._is_package(folder):
+                files.insert(0, folder.with_name(f"{folder.name}.rs"))
+            for file in filter(self.exists, files):
+                yield str(file), module.relative_to(folder).parts
+            if self._is_package(folder) or self._holds_targets(folder):
+                return
+
+    def _is_package(self, folder: PurePosixPath) -> bool:
+        return self.exists(folder / "Cargo.toml")
+
+    def _holds_targets(self, folder: PurePosixPath) -> bool:
+        return any(folder.match(name) and self._is_package(folder.parents[name.count("/")]) for name in _TARGET_FOLDERS)
+
+
+def _has_mod(code: str, name: str, then: str) -> bool:
+    return re.search(rf"\bmod\s+(?:r#)?{re.escape(name)}\s*{re.escape(then)}", code) is not None
