@@ -10,11 +10,12 @@ from pathlib import Path, PurePosixPath
 
 Drafts = Mapping[str, str | None]
 
+_NO_DRAFTS: Drafts = {}
 _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|'\\?"'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 
 
-def declaring_file(root: Path, file: str, drafts: Drafts = {}) -> str | None:
+def declaring_file(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> str | None:
     """The file that holds this one's `mod name;`, whatever `cfg` it is under."""
     tree = _Tree(root, drafts)
     module = tree.module_of(file)
@@ -25,7 +26,7 @@ def declaring_file(root: Path, file: str, drafts: Drafts = {}) -> str | None:
     return None
 
 
-def declarations(root: Path, file: str, drafts: Drafts = {}) -> dict[str, str]:
+def declarations(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> dict[str, str]:
     """The further drafts that put an undeclared `file` in its crate. They only add a last line, so no place moves.
 
     Empty if the file is declared, is a crate's root, or has no crate above it.
