@@ -1,0 +1,234 @@
+"""Reading one parsed Rust file for traceability: its tagged items, its `pub` items and its clap commands.
+
+Every cold scan pays for this, so a text search finds the tags first, and only bodies that hold one are entered.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from rust_ai_native.adapters.source.tagged_commands import command_enum, command_root
+from rust_ai_native.adapters.source.tagged_facts import Public, Remark, Tag, Tagged, TaggedItem
+from rust_ai_native.adapters.source.tagged_grammar import parse_tag
+from rust_ai_native.adapters.source.tagged_nodes import (
+    attributes,
+    field_text,
+    first_line,
+    first_node,
+    inner_attributes,
+    last_line,
+    last_segment,
+    members,
+)
+from rust_ai_native.adapters.source.tagged_uri import BadTag
+from rust_ai_native.adapters.source.tokens import COMMENT, WORD, lex
+from rust_ai_native.adapters.source.tokens_fingerprint import fingerprint
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_KINDS = {
+    "function_item": "fn",
+    "struct_item": "struct",
+    "enum_item": "enum",
+    "union_item": "union",
+    "trait_item": "trait",
+    "const_item": "const",
+    "static_item": "static",
+    "type_item": "type",
+    "mod_item": "mod",
+    "impl_item": "impl",
+}
+_RATCHETED = ("fn", "struct", "enum", "trait", "type")
+# One pattern each: a literal prefix is searched for many times faster than an alternation.
+_TAG_NAMES = [re.compile(rb"spec\s*+[(\[{\]=]"), re.compile(rb"verifies\s*+[(\[{\]=]"), re.compile(rb"scope\s*+!")]
+
+
+class _Module(NamedTuple):
+    path: str = ""
+    private: bool = False
+    """Its `pub` items are visible only if they are re-exported."""
+    blocking: bool = True
+    in_tests: bool = False
+
+
+def extract(root_node: "Node", source: bytes) -> Tagged:
+    reading = _Reading(root_node, source)
+    pending: list[Iterator[tuple[Node, _Module]]] = [iter([(root_node, _Module())])]
+    while pending:  # Not recursion: modules may nest deeper than Python's stack.
+        if inner := next(pending[-1], None):
+            pending.append(reading.module(*inner))
+        else:
+            pending.pop()
+    reading.note_unread_tags()
+    reading.keep_reexports()
+    return reading.found
+
+
+class _Reading:
+    def __init__(self, root: "Node", source: bytes) -> None:
+        self.root = root
+        self.source = source
+        self.found = Tagged()
+        self.hints = sorted(found.start() for name in _TAG_NAMES for found in name.finditer(source))
+        self.read: set[int] = set()
+        """Where each tag that was read starts."""
+        self.hidden: list[Public] = []
+        self.exports: list[Node] = []
+
+    def module(self, body: "Node", module: _Module) -> Iterator[tuple["Node", _Module]]:
+        """Read the items of a module, and yield each inline module as it is met."""
+        source = self.source
+        scope_call = None
+        for node, before in members(body):
+            node_type = node.type
+            if scope_call:
+                self._scope(*scope_call, node if node_type == "empty_statement" else scope_call[0], module)
+                scope_call = None
+            kind = _KINDS.get(node_type)
+            if kind is None:
+                if node_type == "macro_invocation":
+                    scope_call = (node, before)
+                elif node_type == "expression_statement":
+                    self._scope(node.children[0], before, node, module)
+                elif node_type == "use_declaration" and self._is_pub(node):
+                    self.exports.append(node)
+                continue
+            hinted = self._hinted(before[0] if before else node, node)
+            is_pub = self._is_pub(node)
+            if kind == "struct" and (root := command_root(node, before, source)):
+                self.found.command_roots.append(root)
+            elif kind == "enum" and (enum := command_enum(self.root, node, before, source)):
+                self.found.command_enums.append(enum)
+            if not (hinted or is_pub or kind == "mod"):
+                continue
+            if kind == "impl":
+                self._impl(node, before, module.path)
+                continue
+            path = f"{module.path}::{field_text(node, 'name', source)}"
+            if hinted:
+                self._item(node, before, path, kind)
+                if kind == "trait":
+                    self._methods(node, path)
+            if kind == "mod":
+                if inner := node.child_by_field_name("body"):
+                    yield inner, self._inner_module(module, path, before + inner_attributes(node), is_pub)
+            elif is_pub and not module.in_tests:
+                line = first_line(first_node(node, before, source))
+                blocking = module.blocking and not module.private and kind in _RATCHETED
+                (self.hidden if module.private else self.found.publics).append(Public(path, kind, line, blocking))
+        if scope_call:
+            self._scope(*scope_call, scope_call[0], module)
+
+    def note_unread_tags(self) -> None:
+        for hint in self.hints:
+            name = self.root.descendant_for_byte_range(hint, hint + 1)
+            if name is None or name.type != "identifier" or name.start_byte != hint:
+                continue
+            tag = name.parent
+            in_arguments = tag is not None and tag.type == "token_tree"
+            while tag and tag.type in ("attribute", "scoped_identifier", "token_tree"):
+                tag = tag.parent
+            if tag is None or tag.start_byte in self.read:
+                continue
+            text = self.source[tag.start_byte : tag.end_byte]
+            if tag.type not in ("attribute_item", "inner_attribute_item"):
+                if tag.type != "macro_invocation" or in_arguments or not self.source.startswith(b"scope", hint):
+                    continue
+                advice = "`scope!` counts only among a module's items; move it there"
+            elif not in_arguments:
+                advice = "only items and methods carry tags; move this one to the item that holds it"
+            elif re.match(rb"#!?\[\s*cfg_attr\b", text) and b"spec://" in text:
+                advice = "`cfg_attr` is not evaluated; write the tag by itself"
+            else:
+                continue
+            self.read.add(tag.start_byte)
+            self.found.notes.append(Remark("unread-tag", first_line(tag), f"this tag gives no edge: {advice}"))
+
+    def keep_reexports(self) -> None:
+        """Of the `pub` items in private modules, keep those that a `pub use` in this file names."""
+        if not self.hidden:
+            return
+        named = set()
+        for export in self.exports:
+            tokens = list(lex(self.source, export.start_byte, export.end_byte))
+            for (kind, text, _), (_, following, _) in zip(tokens, tokens[1:], strict=False):
+                if kind == WORD:
+                    named.add(text.decode(errors="replace") + ("::*" if following.startswith(b"::*") else ""))
+        for public in self.hidden:
+            *_, module, name = public.path.split("::")
+            if f"{module}::*" in named or (name in named and module in named):
+                self.found.publics.append(public)
+
+    def _inner_module(self, outer: _Module, path: str, own: list["Node"], is_pub: bool) -> _Module:
+        blocking, in_tests = outer.blocking, outer.in_tests
+        for name, arguments, _ in attributes(own, self.source):
+            condition = self.source[arguments.start_byte : arguments.end_byte] if arguments else b""
+            if name == b"cfg" and b"test" in condition:
+                blocking = False
+                in_tests |= re.search(rb"^\(\s*(?:all\s*\((?:[^()]*,)?\s*)?test\b", condition) is not None
+        return _Module(path, outer.private or not is_pub, blocking, in_tests)
+
+    def _impl(self, node: "Node", before: list["Node"], module: str) -> None:
+        target, trait = (self._squeezed(node.child_by_field_name(field)) for field in ("type", "trait"))
+        self._item(node, before, f"{module}::<impl {f'{trait} for ' if trait else ''}{target}>", "impl")
+        self._methods(node, f"{module}::{target}")
+
+    def _methods(self, owner: "Node", path: str) -> None:
+        methods = ("function_item", "function_signature_item") if owner.type == "trait_item" else ("function_item",)
+        body = owner.child_by_field_name("body")
+        for node, before in members(body) if body and self._hinted(body, body) else ():
+            if node.type in methods and self._hinted(before[0] if before else node, node):
+                self._item(node, before, f"{path}::{field_text(node, 'name', self.source)}", "fn")
+
+    def _item(self, node: "Node", before: list["Node"], path: str, kind: str) -> None:
+        tags = []
+        for name, arguments, attribute in attributes(before + inner_attributes(node), self.source):
+            if name not in (b"spec", b"verifies"):
+                continue
+            self.read.add(attribute.start_byte)
+            word, line = name.decode(), first_line(attribute)
+            try:
+                if arguments:
+                    tags.append(parse_tag(word, self.source, arguments.start_byte + 1, arguments.end_byte - 1, line))
+                    continue
+                message = f"#[{word}] without arguments"
+            except BadTag as fault:
+                message = f"#[{word}(...)] does not parse: {fault}"
+            self.found.warnings.append(Remark(f"invalid-{word}-attr", line, message))
+        if tags:
+            self._keep(first_node(node, before, self.source), node, path, kind, tags)
+
+    def _scope(self, call: "Node", before: list["Node"], last: "Node", module: _Module) -> None:
+        macro = call.child_by_field_name("macro")
+        if macro is None or last_segment(macro, self.source) != b"scope":
+            return
+        self.read.add(call.start_byte)
+        first, arguments = first_node(call, before, self.source), call.children[-1]
+        try:
+            tag = parse_tag("scope", self.source, arguments.start_byte + 1, arguments.end_byte - 1, first_line(first))
+        except BadTag as fault:
+            self.found.notes.append(Remark("invalid-scope", first_line(call), f"scope!(...) does not parse: {fault}"))
+        else:
+            self._keep(first, last, module.path, "mod", [tag])
+
+    def _keep(self, first: "Node", last: "Node", path: str, kind: str, tags: list[Tag]) -> None:
+        tokens = fingerprint(self.root, self.source, first.start_byte, last.end_byte)
+        self.found.items.append(TaggedItem(path, kind, first_line(first), last_line(last), tokens, tags))
+
+    def _hinted(self, first: "Node", last: "Node") -> bool:
+        if not self.hints:
+            return False
+        at = bisect_left(self.hints, first.start_byte)
+        return at < len(self.hints) and self.hints[at] < last.end_byte
+
+    def _is_pub(self, node: "Node") -> bool:
+        if not self.source.startswith(b"pub", node.start_byte):
+            return False
+        visibility = node.child(0)
+        return visibility is not None and visibility.end_byte - visibility.start_byte == len(b"pub")
+
+    def _squeezed(self, node: "Node | None") -> str:
+        tokens = lex(self.source, node.start_byte, node.end_byte) if node else ()
+        return b"".join(text for kind, text, _ in tokens if kind != COMMENT).replace(b" ", b"").decode(errors="replace")

@@ -1,0 +1,93 @@
+"""clap's subcommands, which enter the index without a tag."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Variant
+from rust_ai_native.adapters.source.tagged_nodes import (
+    attributes,
+    field_text,
+    first_line,
+    first_node,
+    last_line,
+    last_segment,
+    members,
+)
+from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, OPEN, lex, string_value
+from rust_ai_native.adapters.source.tokens_fingerprint import fingerprint
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CLAP_BREAK = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
+_INDEX_BREAK = _CLAP_BREAK + r"|(?<=[A-Za-z])(?=[0-9])|(?<=[0-9])(?=[A-Za-z])"
+
+
+def command_root(struct: "Node", before: list["Node"], source: bytes) -> CommandRoot | None:
+    body = struct.child_by_field_name("body")
+    if body is None or not _derives(b"Parser", before, source):
+        return None
+    for field, above in members(body):
+        kind = field.child_by_field_name("type")
+        if kind and [b"subcommand"] in _arguments(b"command", above, source) and (enum := _type_name(kind, source)):
+            inner = kind.child_by_field_name("type_arguments")
+            optional = inner.named_children[0] if enum == "Option" and inner and inner.named_children else None
+            line = first_line(first_node(field, above, source))
+            return CommandRoot(_given_name(before, source), enum, line, optional and _type_name(optional, source))
+    return None
+
+
+def command_enum(root: "Node", enum: "Node", before: list["Node"], source: bytes) -> CommandEnum | None:
+    body = enum.child_by_field_name("body")
+    if body is None or not _derives(b"Subcommand", before, source):
+        return None
+    variants = []
+    for variant, above in members(body):
+        first = first_node(variant, above, source)
+        given, identifier = _given_name(above, source), field_text(variant, "name", source)
+        name, clap_name = (_kebab(identifier, at) if given is None else given for at in (_INDEX_BREAK, _CLAP_BREAK))
+        tokens = fingerprint(root, source, first.start_byte, variant.end_byte)
+        variants.append(Variant(name, clap_name, first_line(first), last_line(variant), tokens))
+    return CommandEnum(field_text(enum, "name", source), variants)
+
+
+def _kebab(identifier: str, breaks: str) -> str:
+    return re.sub(breaks, "-", identifier).encode().lower().decode()
+
+
+def _type_name(kind: "Node", source: bytes) -> str | None:
+    path = kind.child_by_field_name("type") if kind.type == "generic_type" else kind
+    if path and path.type in ("type_identifier", "scoped_type_identifier", "primitive_type"):
+        return last_segment(path, source).decode(errors="replace")
+    return None
+
+
+def _derives(name: bytes, before: list["Node"], source: bytes) -> bool:
+    if not before or source.find(name, before[0].start_byte, before[-1].end_byte) < 0:
+        return False
+    return any(argument[-1:] == [name] for argument in _arguments(b"derive", before, source))
+
+
+def _given_name(before: list["Node"], source: bytes) -> str | None:
+    for argument in _arguments(b"command", before, source):
+        if argument[:2] == [b"name", b"="] and argument[2:] and (name := string_value(argument[2])) is not None:
+            return name
+    return None
+
+
+def _arguments(attribute: bytes, before: list["Node"], source: bytes) -> Iterator[list[bytes]]:
+    """The tokens of each comma-separated argument of every such attribute, less what is in brackets."""
+    for name, arguments, _ in attributes(before, source):
+        if name != attribute or arguments is None:
+            continue
+        argument: list[bytes] = []
+        depth = 0
+        for kind, text, _ in lex(source, arguments.start_byte + 1, arguments.end_byte - 1):
+            depth += (kind == OPEN) - (kind == CLOSE)
+            if depth == 0 and text.strip(b"?").startswith(b","):
+                yield argument
+                argument = []
+            elif depth == 0 and kind != COMMENT:
+                argument.append(text)
+        yield argument

@@ -1,0 +1,98 @@
+"""The arguments of `#[spec]`, `#[verifies]` and `scope!`. The wording of most faults is stored, so it is fixed."""
+
+from rust_ai_native.adapters.source.tagged_facts import Tag
+from rust_ai_native.adapters.source.tagged_uri import MAX_REVISION, WHITESPACE, BadTag, split_uri
+from rust_ai_native.adapters.source.tokens import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
+
+VERBS = ("implements", "verifies", "documents", "deviates", "informs")
+
+
+def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
+    """The tag `name` (`spec`, `verifies` or `scope`), whose arguments are `source[start:end]`."""
+    reader = _Reader(source, start, end)
+    verb = "verifies" if name == "verifies" else "implements"
+    if name == "spec":
+        verb = reader.word()
+        if verb not in VERBS:
+            raise BadTag(f"unknown specmark verb `{verb}`; expected one of {', '.join(VERBS)}")
+        reader.expect(b"=")
+    uri, in_uri = split_uri(reader.string())
+    pin, reason = _options(reader, is_spec=name == "spec")
+    if verb == "deviates" and reason is None:
+        raise BadTag('`deviates` requires `reason = "…"` (PROP-014 §2.3)')
+    if verb != "deviates" and reason is not None:
+        raise BadTag("`reason` is only meaningful on `deviates`")
+    if in_uri and pin and in_uri != pin:
+        raise BadTag(f"revision pinned twice and differing: URI says `~r{in_uri}`, attribute says `r = {pin}`")
+    return Tag(verb, uri, pin or in_uri, reason, line)
+
+
+def _options(reader: "_Reader", *, is_spec: bool) -> tuple[int | None, str | None]:
+    pin = reason = None
+    while reader.skip(b",") and reader.rest:
+        key = reader.word()
+        if is_spec:
+            reader.expect(b"=")
+            if key not in ("r", "reason"):
+                raise BadTag(f"unknown specmark key `{key}`; expected `r` or `reason`")
+        elif key != "r":
+            raise BadTag(f"unknown key `{key}`; only `r` is accepted here")
+        else:
+            reader.expect(b"=")
+        if (pin if key == "r" else reason) is not None:
+            raise BadTag(f"duplicate `{key}` key")
+        if key == "r":
+            pin = reader.revision()
+        elif not (reason := reader.string()).strip(WHITESPACE):
+            raise BadTag("`reason` must not be empty")
+    if reader.rest:
+        raise BadTag("unexpected trailing tokens" + (" in `#[spec(...)]`" if is_spec else ""))
+    return pin, reason
+
+
+class _Reader:
+    def __init__(self, source: bytes, start: int, end: int) -> None:
+        self.rest: list[tuple[int, bytes]] = []
+        """The tokens left, last first."""
+        for kind, text, _ in lex(source, start, end):
+            if kind == PUNCTUATION:
+                self.rest += [(kind, text[at : at + 1]) for at in range(len(text))]
+            elif kind != COMMENT:
+                self.rest.append((kind, text))
+        self.rest.reverse()
+
+    def skip(self, sign: bytes) -> bool:
+        return bool(self.rest and self.rest[-1][1] == sign and self.rest.pop())
+
+    def expect(self, sign: bytes) -> None:
+        if not self.skip(sign):
+            raise BadTag(f"expected `{sign.decode()}`")
+
+    def word(self) -> str:
+        kind, text = self._next("identifier")
+        if kind != WORD:
+            raise BadTag("expected identifier")
+        return text.decode(errors="replace")
+
+    def string(self) -> str:
+        value = string_value(self._next("string literal")[1])
+        if value is None:
+            raise BadTag("expected string literal")
+        return value
+
+    def revision(self) -> int:
+        if self.skip(b"-"):
+            raise BadTag("invalid digit found in string")
+        value = integer_value(self._next("integer literal")[1])
+        if value is None:
+            raise BadTag("expected integer literal")
+        if value > MAX_REVISION:
+            raise BadTag("number too large to fit in target type")
+        if value == 0:
+            raise BadTag("revisions start at r1; `r = 0` is invalid")
+        return value
+
+    def _next(self, wanted: str) -> tuple[int, bytes]:
+        if not self.rest:
+            raise BadTag(f"unexpected end of input, expected {wanted}")
+        return self.rest.pop()
