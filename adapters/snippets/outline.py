@@ -1,0 +1,122 @@
+"""The public items of one file of the standard library, read from its layout.
+
+The library is nightly Rust, which our parser often rejects, and many of its methods stand in macro bodies, which no
+parser enters. But it is formatted throughout, so a line's first words and its indentation say enough.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+BUILT_IN_DOCS = ("keyword_docs", "primitive_docs")
+
+_HEADER = re.compile(
+    r"""\n(?P<indent>\ *+)(?:
+        (?P<visibility>pub(?:\([^)\n]*\))?\ )?(?:(?:const|unsafe|safe|async|auto|default|extern(?:\ "[\w-]+")?)\ )*
+        (?:(?P<kind>fn|struct|enum|union|trait|type|const|static|mod|macro_rules!|macro)\ (?:r\#)?(?P<name>\$?\w+)
+          |impl\b(?P<subject>[^{]*)
+          |(?<=pub\ )use\ (?P<exported>[^;]*))
+        |(?P<variant>[A-Z]\w*)(?=[,(]|\ [{=])
+        |(?P<closer>\})
+    )""",
+    re.VERBOSE,
+)
+_GENERICS = re.compile(r"<(?:[^<>]|(?<=-)>)*(?<!-)>")
+_DEREF_TARGET = re.compile(r"type Target = (.*);")
+
+
+class Item(Struct, frozen=True):
+    name: str
+    kind: str
+    file: Path
+    offset: int
+    """Where its first line starts, past its documentation."""
+    modules: tuple[str, ...]
+    """Where it is defined, which is not always where it is exported."""
+    owner: str | None = None
+    """The type or trait that it is a member of."""
+    template: str | None = None
+    """The macro in whose body it stands."""
+    values: dict[str, str] = {}
+    """That macro's arguments."""
+
+
+class Inheritance(Struct, frozen=True):
+    """`heir` has the methods of a trait that it implements, or of the type that it dereferences to."""
+
+    heir: str
+    source: str
+
+
+class Export(Struct, frozen=True):
+    """A `pub use` in `modules` that gives these names."""
+
+    modules: tuple[str, ...]
+    names: list[str]
+
+
+class _Block(Struct, frozen=True):
+    indent: int
+    kind: str
+    name: str
+
+
+def outline(file: Path, text: str, modules: tuple[str, ...]) -> Iterator[Item | Inheritance | Export]:
+    around: list[_Block] = []
+    text = f"\n{text}"  # A pattern that starts with a literal is found much sooner than one that starts with `^`.
+    for header in _HEADER.finditer(text):
+        indent = len(header["indent"])
+        while around and around[-1].indent >= indent:
+            around.pop()
+        parent = around[-1] if around else _Block(-1, "mod", "")
+        if header["closer"] or parent.kind in ("fn", "closed"):
+            continue
+        within = (*modules, *(block.name for block in around if block.kind == "mod"))
+        if header["exported"]:
+            yield Export(within, re.findall(r"(\w+)\s*(?:[,}]|$)", header["exported"]))
+            continue
+        if header["subject"] is not None:
+            trait, _, subject = _without_generics(header["subject"]).rpartition(" for ")
+            owner = _type_name(subject)
+            around.append(_Block(indent, "closed" if trait else "impl", owner))
+            if trait and "!" not in trait:
+                target = _type_name(trait) == "Deref" and _DEREF_TARGET.search(text, header.end(), header.end() + 300)
+                yield Inheritance(owner, _type_name(_without_generics(target[1]) if target else trait))
+            continue
+        kind, name = (header["kind"] or "variant").removesuffix("_rules!"), header["name"] or header["variant"]
+        if kind == "variant" and parent.kind != "enum":
+            continue
+        public = header["visibility"] == "pub " or parent.kind in ("trait", "enum")
+        # A struct that is indented under nothing is a macro's argument, as `str::Split` is.
+        public |= kind == "struct" and indent > 0 and not around
+        if public or header["kind"] == "macro_rules!" or (kind == "mod" and file.stem in BUILT_IN_DOCS):
+            yield Item(
+                name,
+                kind,
+                file,
+                header.start(),
+                within,
+                parent.name if parent.kind in ("impl", "trait", "enum") else None,
+                next((block.name for block in around if block.kind == "macro"), None),
+            )
+        if kind in ("fn", "enum", "trait", "mod", "macro"):
+            hidden = name == "tests" or (kind in ("enum", "trait") and not public)
+            around.append(_Block(indent, "closed" if hidden else kind, name))
+
+
+def _without_generics(words: str) -> str:
+    words = " ".join(words.split()).partition(" where")[0]
+    while (shorter := _GENERICS.sub("", words)) != words:
+        words = shorter
+    return words.strip()
+
+
+def _type_name(written: str) -> str:
+    """The name under which rustdoc files a type's methods."""
+    if written.startswith("*"):
+        return "pointer"
+    if written.startswith("["):
+        return "array" if re.search(r"; \w+\]$", written) else "slice"
+    return written.partition(" + ")[0].rpartition(" ")[2].rpartition("::")[2]

@@ -1,0 +1,121 @@
+"""The documentation of one item of the standard library, as Markdown."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.snippets.outline import Item
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_DOC_PIECE = re.compile(rf"include_str!\(({_STRING})\)|({_STRING})|stringify!\(([^()]*)\)|(\$\w+)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:\n\s*|(.))")
+_SHOWN = re.compile(r"#!?\[(stable|unstable|deprecated)\b")
+_STABLE = re.compile(r"#!?\[\$?stable")
+_SIGNATURE = re.compile(r".*?(?=\s*(?:\{|;[ \t]*(?://[^\n]*)?\n))", re.DOTALL)
+_LINK_TARGET = re.compile(r"\[[^\]]+\]: (?!http)\S+")
+
+
+class Page(Struct, frozen=True):
+    item: Item
+    line: int
+    signature: str
+    attributes: list[str]
+    prose: str
+
+    @property
+    def is_stable(self) -> bool:
+        return any(map(_STABLE.match, self.attributes))
+
+    @property
+    def is_public(self) -> bool:
+        """`pub` alone does not say: an item of a private module has it too, but needs no stability or prose."""
+        said = "".join(self.attributes)
+        if "doc(hidden)" in said or (self.signature.startswith("macro_rules!") and "macro_export" not in said):
+            return False
+        return bool(self.prose) or self.is_stable
+
+    def markdown(self) -> str:
+        if self.item.kind in ("keyword", "primitive"):
+            return self.prose
+        declaration = "\n".join([*filter(_SHOWN.match, self.attributes), self.signature])
+        return f"```rust\n{declaration}\n```\n\n{self.prose}".strip()
+
+
+def read_page(item: Item) -> Page:
+    text = item.file.read_text("utf-8")
+    above = text[: item.offset].split("\n")[:-1]
+    preamble = list(_preamble(above))[::-1]
+    attributes = [each for each in preamble if each.startswith("#")]
+    prose = list(_prose(preamble, "///", item.file, item.values))
+    if item.kind == "mod" and (body := _module_file(item)):
+        inner = re.findall(r"^(?://!.*|#!\[.*\])$", body.read_text("utf-8"), re.MULTILINE)
+        prose += _prose(inner, "//!", body, {})
+        attributes += [each for each in inner if each.startswith("#")]
+    signature = _fill(_signature(text[item.offset :], item), item.values)
+    return Page(item, len(above) + 1, signature, attributes, "\n".join(_as_rendered(prose)).strip())
+
+
+def _preamble(above: list[str]) -> Iterator[str]:
+    """The comments and attributes that end `above`, last first, each attribute whole."""
+    lines = (line.strip() for line in reversed(above))
+    for line in lines:
+        if not line.startswith(("//", "#[")):
+            if not line.endswith("]") or line.startswith("#!"):
+                return
+            while not line.startswith("#"):
+                line = f"{next(lines, '#')}\n{line}"
+        yield line
+
+
+def _prose(preamble: list[str], marker: str, file: Path, values: dict[str, str]) -> Iterator[str]:
+    for each in preamble:
+        if each.startswith(marker):
+            yield each.removeprefix(marker).removeprefix(" ")
+        elif re.match(r"#!?\[doc = ", each):
+            yield from "".join(_piece(piece, file, values) for piece in _DOC_PIECE.finditer(each)).split("\n")
+
+
+def _piece(piece: re.Match[str], file: Path, values: dict[str, str]) -> str:
+    included, literal, stringified, variable = piece.groups()
+    if included:
+        target = file.parent / included.strip('"')
+        return target.read_text("utf-8") if target.exists() else ""
+    if stringified is not None:
+        return _fill(stringified, values)
+    words = (literal or _fill(variable, values)).removeprefix('"').removesuffix('"')
+    return _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1] or "", words)
+
+
+def _fill(text: str, values: dict[str, str]) -> str:
+    return re.sub(r"\$(\w+)", lambda variable: values.get(variable[1], variable[0]), text)
+
+
+def _signature(rest: str, item: Item) -> str:
+    first = rest.partition("\n")[0]
+    if item.kind == "variant":
+        return first.strip(" ,{")
+    found = _SIGNATURE.match(rest)
+    indent = first[: len(first) - len(first.lstrip())]
+    return (found[0] if found else first).replace(f"\n{indent}", "\n").strip()
+
+
+def _module_file(item: Item) -> Path | None:
+    folder = item.file.parent if item.file.stem in ("lib", "mod") else item.file.with_suffix("")
+    return next((file for file in (folder / f"{item.name}.rs", folder / item.name / "mod.rs") if file.exists()), None)
+
+
+def _as_rendered(prose: list[str]) -> Iterator[str]:
+    """Leave out what rustdoc does: an example's hidden lines, and the targets of links within the library."""
+    fence = None
+    for line in prose:
+        words = line.strip()
+        if words.startswith("```"):
+            fence = words if fence is None else None
+        elif fence is None:
+            if _LINK_TARGET.match(words):
+                continue
+        elif (words == "#" or words.startswith("# ")) and not re.search(r"text|txt|sh|toml|console", fence):
+            continue
+        yield line

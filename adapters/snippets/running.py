@@ -1,0 +1,96 @@
+"""Building and running a snippet, and naming how it ended."""
+
+import re
+import signal
+
+from msgspec.structs import asdict, replace
+
+from rust_ai_native.adapters.snippets import jail, limits
+from rust_ai_native.adapters.snippets.checking import compiled, limit_behind, rustc
+from rust_ai_native.adapters.snippets.execution import Outcome
+from rust_ai_native.adapters.snippets.jail import Job
+from rust_ai_native.adapters.snippets.limits import Limit
+from rust_ai_native.adapters.snippets.results import Ran
+from rust_ai_native.adapters.snippets.sandbox import sandbox_of
+from rust_ai_native.supervisor.children.command import Exited
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_PANIC_CODE = 101
+_PANIC = re.compile(r"thread '.*' panicked at ")
+_THREAD_ID = re.compile(r"^(thread '.*') \(\d+\)(?= panicked at | has overflowed)", re.MULTILINE)
+_TEST_SUMMARY = re.compile(r"^test result: \w+\. ((\d+) passed; .* filtered out)(; finished in \S+s)$", re.MULTILINE)
+_NO_LINKER = re.compile(r"linker `.*` not found")
+
+
+async def run(call: Call, source: str, edition: str, stdin: str, *, tests: bool) -> Ran:
+    sandbox = await sandbox_of(call)
+    # The standard library's debug information is most of a small program's size, and of its time to link.
+    build = rustc("rustc", edition, "--test" if tests else "--crate-type=bin", "-Cstrip=debuginfo", "-o", jail.BINARY)
+    # conda's toolchain brings a C compiler of its own, under another name than `cc`.
+    build += [f"-Clinker={each.name}" for each in sandbox.compiler.sysroot.glob("bin/*-conda-linux-gnu-cc")][:1]
+    arguments = ["--test-threads=1"] if tests else []
+    outcome = await sandbox.run(
+        Job(source=source.encode(), compilations=[build], program=arguments, stdin=stdin.encode())
+    )
+    built = compiled(sandbox.compiler, outcome)
+    if not outcome.ran:
+        if any(each.file is None and _NO_LINKER.fullmatch(each.message) for each in built.diagnostics):
+            raise Refusal("rustc finds no linker in the sandbox; install a C compiler (`apt install gcc`)")
+        return Ran(**asdict(built), ending="limit" if built.limit else "not_compiled")
+    streams = Ran(**asdict(built), ending="exited", stdout=_text(outcome.stdout), stderr=_text(outcome.stderr))
+    ended = _ended(streams, outcome, tests=tests)
+    ended = _with_tests(ended) if tests else ended
+    return replace(ended, verdict=f"{ended.verdict} [{built.compiler}]")
+
+
+async def prove(call: Call) -> str:
+    """For `doctor`: what works, in a line; or a refusal with the recipe."""
+    ran = await run(call, "fn main() {}", "2021", "", tests=False)
+    if ran.status != "green":
+        cause = next((each.message for each in ran.diagnostics), ran.verdict)
+        raise Refusal(f"an empty program fails in the sandbox ({cause}); install a C compiler (`apt install gcc`)")
+    return f"{await (await sandbox_of(call)).prove()} hid a canary and ran a program"
+
+
+def _ended(ran: Ran, outcome: Outcome, *, tests: bool) -> Ran:
+    red = replace(ran, status="red")
+    if outcome.limit:
+        return _at_limit(red, outcome.limit)
+    if not isinstance(outcome.ending, Exited):
+        raise Refusal(f"the sandbox {outcome.ending}, from outside; try again")
+    code = outcome.ending.code
+    if outcome.signalled and code > 128:
+        if limit := limit_behind(code - 128, outcome.stderr):
+            return _at_limit(red, limit)
+        if "thread 'main' has overflowed its stack" in ran.stderr:
+            return _at_limit(red, "stack")
+        name = next((each.name for each in signal.Signals if each == code - 128), f"signal {code - 128}")
+        return replace(red, ending="signalled", signal=name, verdict=f"was killed by {name}")
+    # The test harness moves a panic's message to stdout.
+    last_words = ran.stderr + ran.stdout if tests else ran.stderr
+    if code and "No space left on device" in last_words:
+        return _at_limit(red, "folder")
+    if code == _PANIC_CODE and _PANIC.search(last_words):
+        return replace(red, ending="panicked", exit_code=code, verdict="panicked")
+    return replace(red if code else ran, exit_code=code, verdict=f"exited with code {code}")
+
+
+def _at_limit(ran: Ran, limit: Limit) -> Ran:
+    verdict = f"the program hit the `{limit}` limit of {limits.PROGRAM.amount(limit)}"
+    return replace(ran, ending="limit", limit=limit, verdict=verdict)
+
+
+def _with_tests(ran: Ran) -> Ran:
+    """Exit code 0 is not enough: there may be no tests, or one of them may have ended the process."""
+    summary = next(reversed(list(_TEST_SUMMARY.finditer(ran.stdout))), None)
+    if summary is None:
+        return replace(ran, status="red", verdict=f"{ran.verdict} before the tests finished")
+    ran = replace(ran, stdout=ran.stdout[: summary.start(3)] + ran.stdout[summary.end(3) :])
+    if ran.status == "green" and summary[2] == "0":
+        return replace(ran, status="red", verdict="no test ran; mark a function `#[test]`, or leave `tests` out")
+    return replace(ran, verdict=f"{ran.verdict}: {summary[1].partition('; 0 measured')[0]}")
+
+
+def _text(stream: bytes) -> str:
+    return _THREAD_ID.sub(r"\1", stream.decode(errors="replace"))
