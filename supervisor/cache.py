@@ -1,7 +1,9 @@
 """Where our own files live: a private user cache with one folder per project root."""
 
+import fcntl
 import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 from rust_ai_native.supervisor import NAME
@@ -26,8 +28,17 @@ def project_folder(root: Path) -> Path:
 def project_cache(root: Path, part: str) -> Path:
     """Make and return the folder for one kind of file (`runs`, `facts`, `shadow`, ...) about `root`."""
     folder = project_folder(root)
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _hold(folder)
     if not (folder / ROOT_MARKER).exists():
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomic(folder / ROOT_MARKER, os.fsencode(root), durable=False)
     (folder / part).mkdir(exist_ok=True)
     return folder / part
+
+
+@cache
+def _hold(folder: Path) -> None:
+    """Share the lock `FOLDER.lock` until this process ends. Whoever removes the folder must hold it alone."""
+    lock = os.open(folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    os.utime(lock)

@@ -13,6 +13,7 @@ class Capture:
     def __init__(self, spool: Path | None = None) -> None:
         self.size = 0
         self._spool = spool
+        self._offset = 0
         self._spooled = 0
         self._head = bytearray()
         self._tail = bytearray()
@@ -36,11 +37,17 @@ class Capture:
             yield bytes(self._head)
         if self._spool and self._spooled > given and self._spool.exists():
             with self._spool.open("rb") as file:
-                file.seek(given)
+                file.seek(self._offset + given)
                 while chunk := file.read(min(_END_BYTES, self._spooled - given)):
                     given += len(chunk)
                     yield chunk
         yield from self._rest(given)
+
+    def moved_to(self, log: Path, offset: int) -> None:
+        """The chunks have been copied to `log`, so the spool file can go."""
+        if self._spool:
+            self._spool.unlink(missing_ok=True)
+            self._spool, self._offset = log, offset
 
     def text(self) -> str:
         """The output, less its middle past 128 KiB."""

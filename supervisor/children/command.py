@@ -30,6 +30,8 @@ class Command(Struct, frozen=True):
     """Names of daemons that may outlive a normal exit."""
     scrap: Sequence[Path] = ()
     """Files and folders to remove if the child is stopped, or we die, before it exits."""
+    undo: Sequence[str] = ()
+    """A quick program, by its full path and arguments, to run in the same cases."""
 
 
 class Exited(Struct, frozen=True):

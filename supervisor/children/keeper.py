@@ -25,7 +25,7 @@ def main(lifeline: int, report: int) -> None:
 
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with open(lifeline, "rb", closefd=False) as orders:
-        argv, cwd, env, spare, scrap = marshal.load(orders)
+        argv, cwd, env, spare, scrap, undo = marshal.load(orders)
     try:
         child = spawn(argv, cwd, env)
     except OSError as error:
@@ -40,6 +40,8 @@ def main(lifeline: int, report: int) -> None:
         os.spawnv(os.P_WAIT, sys.executable, [sys.executable, *sweep])
     if code is None:
         remove(scrap)
+        if undo:
+            os.spawnv(os.P_WAIT, undo[0], undo)
     os.write(report, marshal.dumps(-_signal.SIGTERM if code is None else code))
 
 

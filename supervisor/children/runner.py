@@ -144,7 +144,9 @@ class Child:
         env = {**({} if command.clear_env else {**os.environ, MARK: self._mark}), **command.env}
         present = {name: value for name, value in env.items() if value is not None}
         scrap = [str(path) for path in command.scrap]
-        return marshal.dumps((list(command.argv), str(command.cwd), present, list(command.spare), scrap))
+        return marshal.dumps(
+            (list(command.argv), str(command.cwd), present, list(command.spare), scrap, list(command.undo))
+        )
 
     async def _stop(self) -> None:
         """End what is left of the tree, then take the output that is still in the pipes."""

@@ -60,6 +60,8 @@ class Journal:
         self.written: set[Path] = set()
         self.folder: Path | None = None
         """Where children's output streams to. Without one, only its two ends are kept, in memory."""
+        self.quiet = False
+        """Leave out the steps' headers and, on the command line, progress."""
         self._spools = 0
 
     def capture(self, step: Step, command: Command) -> Capture:
@@ -79,9 +81,9 @@ class Journal:
     def progress(self) -> str:
         return "; ".join(map(str, self.active()))
 
-    def entries(self, *, headers: bool = True) -> Iterator[tuple[Step, str | Capture]]:
+    def entries(self) -> Iterator[tuple[Step, str | Capture]]:
         for step in (self.main, *self.steps):
-            if step.entries and step is not self.main and headers:
+            if step.entries and step is not self.main and not self.quiet:
                 yield step, f"== {step.name} =="
             for entry in list(step.entries):
                 yield step, entry

@@ -18,7 +18,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.errors import Issue, Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, Parameter, not_blank, parameters_of
 from rust_ai_native.supervisor.tools.results import Result
@@ -60,6 +60,10 @@ class Waiting(Arguments, frozen=True):
     ] = None
     run: Annotated[str | None, Field("Read the log of this run instead of starting one.", only="mcp")] = None
     offset: Annotated[int | None, Field("With `run`: the byte to read from. Default 0.", only="mcp")] = None
+
+    def issues(self) -> Iterator[Issue]:
+        if self.offset is not None and self.run is None:
+            yield Issue(scope="field", rule="needs", message="needs `run`", field="offset", label="offset")
 
 
 class Tool(Struct, frozen=True, kw_only=True, eq=False):
@@ -137,6 +141,8 @@ class Resources(Struct, frozen=True, kw_only=True):
     name: str
     description: str
     mime_type: str = "text/plain"
+    rooted: bool = True
+    """Read from the project, and so absent when the server was started outside one."""
     entries: Callable[[Call], Iterable[tuple[str, str]]]
     """The URI and name of each one worth listing. Runs in a thread, as `read` does."""
     read: Callable[[Call, str], str | None]

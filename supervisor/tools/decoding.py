@@ -1,12 +1,14 @@
 """Strict decoding of a call's arguments, which reports every issue at once."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from msgspec.structs import replace
 
 from rust_ai_native.supervisor.errors import InvalidArguments, Issue
 from rust_ai_native.supervisor.tools.fields import TEXT_BYTES, Arguments, Breach, Parameter, Place, parameters_of
+
+A = TypeVar("A", bound=Arguments)
 
 REPEATED = "\ud800repeated"
 """What the transport puts in place of a key's values when it was given twice. No valid text holds a lone surrogate."""
@@ -16,15 +18,24 @@ _IGNORED = frozenset({"wait_for_previous"})
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
-def decode(parameters: Sequence[Parameter], given: object, place: Place) -> dict[str, Any]:
-    """The good values by attribute, or `InvalidArguments`."""
-    values, issues = examine(parameters, given, place)
+def decode(arguments: type[A], given: object, place: Place) -> A:
+    """The arguments, or `InvalidArguments`."""
+    values, issues = examine(parameters_of(arguments), given, place)
     if issues:
         raise InvalidArguments(issues)
-    return values
+    return construct(arguments, values)
+
+
+def construct(arguments: type[A], values: Mapping[str, Any]) -> A:
+    """Apply the rules over several fields to values that are each good."""
+    args = arguments(**values)
+    if issues := list(args.issues()):
+        raise InvalidArguments(issues)
+    return args
 
 
 def examine(parameters: Sequence[Parameter], given: object, place: Place) -> tuple[dict[str, Any], list[Issue]]:
+    """The good values by attribute, and the issues with the rest."""
     if not isinstance(given, dict):
         breach = _wrong_type(dict, given)
         return {}, [Issue(scope="form", rule=breach.rule, message=breach.message, parameters=breach.parameters)]

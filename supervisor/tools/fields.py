@@ -88,6 +88,11 @@ class Parameter(Struct, frozen=True):
         return self.default is msgspec.NODEFAULT
 
     @property
+    def described(self) -> str:
+        silent = self.required or self.default is False or self.default in (None, "", [])
+        return self.field.doc if silent else f"{self.field.doc} Default: {self.default}."
+
+    @property
     def label(self) -> str:
         return self.field.label or self.name.replace("_", " ")
 

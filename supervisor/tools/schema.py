@@ -26,15 +26,10 @@ def _object(parameters: Iterable[Parameter]) -> Schema:
     required = [parameter.name for parameter in parameters if parameter.required]
     return {
         "type": "object",
-        "properties": {each.name: {**_kind(each.kind, each), "description": described(each)} for each in parameters},
+        "properties": {each.name: {**_kind(each.kind, each), "description": each.described} for each in parameters},
         **({"required": required} if required else {}),
         "additionalProperties": False,
     }
-
-
-def described(parameter: Parameter) -> str:
-    silent = parameter.required or parameter.default is False or parameter.default in (None, "", [])
-    return parameter.field.doc if silent else f"{parameter.field.doc} Default: {parameter.default}."
 
 
 def _kind(kind: Any, parameter: Parameter) -> Schema:

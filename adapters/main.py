@@ -1,0 +1,90 @@
+"""The executables: the only place that wires things together."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from rust_ai_native.adapters import toolsets
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.cli.options import Options
+from rust_ai_native.supervisor.cli.parsing import Parser
+from rust_ai_native.supervisor.cli.performing import tell_failure
+from rust_ai_native.supervisor.cli.program import Program
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.execution import refused
+from rust_ai_native.supervisor.runs.rules import Inputs, Rules
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, parameters_of
+
+
+def cli() -> int:
+    summary = "Verify a Rust project: the floor, ratchet gates, spec-to-code tracing and a type oracle."
+    return _run(name=NAME, summary=summary, example="floor --keep-going")
+
+
+def conform() -> int:
+    summary = "The conform gate: structural rules, held by a baseline that only shrinks."
+    leading = ("--path", "--baseline")
+    return _run(name=f"{NAME}-conform", prefix="conform", summary=summary, example="check", leading=leading)
+
+
+def specmap() -> int:
+    summary = "Write or check the index that traces code to its specification."
+    return _run(name=f"{NAME}-specmap", prefix="specmap", summary=summary, example="--check")
+
+
+def tcg() -> int:
+    summary = "The type oracle: verdicts on unsaved drafts, types, completions and scope."
+    example = "validate src/lib.rs --content-from draft.rs"
+    return _run(name=f"{NAME}-tcg", prefix="tcg", summary=summary, example=example, root_flag="--root", leading=())
+
+
+def _run(**identity: Any) -> int:
+    program = Program(registry=toolsets.commands(), direct=toolsets.DIRECT, snapshot=_snapshot, **identity)
+    return program.main(sys.argv[1:])
+
+
+def _snapshot(call: Call) -> Inputs:
+    from rust_ai_native.adapters.project.inputs import ProjectInputs
+
+    return ProjectInputs(call)
+
+
+def _known_sets(names: str, place: Place) -> Breach | None:
+    unknown = [name for name in names.split(",") if name not in toolsets.SETS]
+    return Breach("one_of", f"no set `{unknown[0]}`; choose from {', '.join(toolsets.SETS)}") if unknown else None
+
+
+class ServerOptions(Options, frozen=True, kw_only=True):
+    path: Annotated[str, Field("The project.")] = "."
+    allow_root: Annotated[list[str], Field("A further folder, at or below which calls may name a `root`.")] = []
+    tools: Annotated[str, Field("Tool sets, joined by commas: core, dev, snippets.", rules=(_known_sets,))] = "core"
+    wait_secs: Annotated[int | None, Field("How long a call waits for a long run. Default: by the host.")] = None
+
+
+def mcp() -> int:
+    parser = Parser(f"{NAME}-mcp", "Serve the tools to an agent host, over MCP on stdio.", "--path . --tools core,dev")
+    parser.declare(parameters_of(ServerOptions))
+    options = parser.options(ServerOptions, parser.parse_args(["--help"] if sys.argv[1:] == ["help"] else None))
+    try:
+        with options.logging(by_default=True):
+            return _serve(options)
+    except (Refusal, OSError) as error:
+        return tell_failure(refused(error))
+
+
+def _serve(options: ServerOptions) -> int:
+    from rust_ai_native.adapters.project.roots import ProjectRoots
+    from rust_ai_native.supervisor.mcp.server import Settings, serve
+    from rust_ai_native.supervisor.runs.browsing import run_resources
+
+    roots = ProjectRoots(Path(options.path), [Path(folder) for folder in options.allow_root])
+    names = options.tools.split(",")
+    settings = Settings(
+        instructions=toolsets.instructions(names),
+        roots=roots,
+        rules=Rules(deadline_secs=options.deadline_secs, snapshot=_snapshot),
+        wait_secs=options.wait_secs,
+        report_bytes=options.report_bytes,
+    )
+    return serve(toolsets.compose(names) | run_resources(roots), settings)

@@ -1,0 +1,12 @@
+"""The project's own files, relative to its root."""
+
+CONFORM_POLICY = "conform.toml"
+CONFORM_BASELINE = "conform-baseline.json"
+SPECMAP_CONFIG = "specmap.toml"
+SPECMAP_INDEX = "specmap.json"
+TESTS_BASELINE = "discipline/registry/tests-baseline.json"
+CLIPPY_BASELINE = "discipline/registry/clippy-baseline.json"
+DEBT = "discipline/registry/debt.json"
+INTENT = "discipline/registry/intent.json"
+HEALTH = "discipline/health/latest.json"
+SPECMARK = "discipline/specmark"

@@ -1,0 +1,1 @@
+"""What `scripts/bench` runs. Each module has a `run(bench)`; `harness` describes `bench`."""

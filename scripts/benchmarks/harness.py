@@ -1,0 +1,115 @@
+"""Timing two sides in alternation, on scratch copies of projects."""
+
+import itertools
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from support.host import Host
+from support.programs import executable
+from support.projects import crate
+
+TINY = """
+    //- src/lib.rs
+    //! A tiny library.
+
+    /// Adds.
+    ///
+    /// ```
+    /// assert_eq!(app::add(1, 2), 3);
+    /// ```
+    pub fn add(a: u32, b: u32) -> u32 {
+        a + b
+    }
+
+    #[test]
+    fn adds() {
+        assert_eq!(add(2, 2), 4);
+    }
+"""
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    reference: Path | None
+    """The folder with the reference's executables, if it was given."""
+    projects: list[Path]
+    """Projects to build. Never change these: ask for a `copy`."""
+    large: Path | None
+    """A large tree with its policies, which is scanned and not built."""
+    rounds: int
+    disagreements: list[str] = field(default_factory=list)
+    _serial: itertools.count = field(default_factory=itertools.count)
+
+    def copy(self, project, *, built=False):
+        """A scratch copy under the same folder name, with its `target` if `built`."""
+        skipped = shutil.ignore_patterns(".git", *([] if built else ["target"]))
+        target = self.scratch / str(next(self._serial)) / project.name
+        return Path(shutil.copytree(project, target, symlinks=True, ignore=skipped))
+
+    def tiny(self, files=TINY):
+        return crate(self.scratch / str(next(self._serial)) / "tiny", files)
+
+    def edit(self, file):
+        """Change a file as an agent would, without changing what it means."""
+        with open(file, "a") as source:
+            source.write(f"\nconst _: u32 = {next(self._serial)};\n")
+
+    def ours(self, root, *flags, **options):
+        return TimedHost(root, *flags, **options)
+
+    def theirs(self, root):
+        return TimedHost(command=[str(self.reference / "rust-ai-native-mcp"), "--path", str(root)])
+
+    def command(self, root, *argv, theirs=False):
+        """Whether one of our executables, or the reference's, exits 0."""
+        program = self.reference / argv[0] if theirs else executable(argv[0])
+        return self.shell(root, program, *argv[1:])
+
+    def shell(self, root, *argv):
+        return subprocess.run(argv, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+    def compare(self, label, ours, theirs=None, *, against="reference", before=None, rounds=None, warm_up=True):
+        """Print each side's median and spread, and their ratio: the other side's time over ours.
+
+        A side is a function that gives its verdict (or `None`), and the two verdicts must agree.
+        `before(side)`, with "ours" or "theirs", runs untimed before each timing.
+        """
+        sides = {"ours": ours, **({"theirs": theirs} if theirs else {})}
+        samples = {side: [] for side in sides}
+        for index in range(-int(warm_up), rounds or self.rounds):
+            verdicts = set()
+            for side in sorted(sides, reverse=bool(index % 2)):
+                if before:
+                    before(side)
+                started = time.perf_counter()
+                verdict = sides[side]()
+                if index >= 0:
+                    samples[side].append(time.perf_counter() - started)
+                verdicts |= set() if verdict is None else {verdict}
+            if len(verdicts) > 1 and label not in self.disagreements:
+                self.disagreements.append(label)
+        row = f"ours {_spread(samples['ours'])}"
+        if theirs:
+            ratio = statistics.median(samples["theirs"]) / statistics.median(samples["ours"])
+            row += f" | {against} {_spread(samples['theirs'])} | {ratio:.2f}x"
+        self.note(label, row + (" | VERDICTS DIFFER" if label in self.disagreements else ""))
+
+    def note(self, label, text):
+        print(f"{label:58} {text}", flush=True)
+
+
+class TimedHost(Host):
+    """Checks no schema, and passes over the lines of the reference's that are not protocol."""
+
+    checks = False
+
+
+def _spread(seconds):
+    low, middle, high = (1000 * value for value in (min(seconds), statistics.median(seconds), max(seconds)))
+    digits = 1 if middle < 100 else 0
+    return f"{middle:.{digits}f} ms ({low:.{digits}f}-{high:.{digits}f})"

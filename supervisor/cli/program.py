@@ -1,0 +1,171 @@
+"""An executable: finding the command that a command line names, and its help."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from msgspec import Struct
+
+from rust_ai_native.supervisor import NAME, VERSION
+from rust_ai_native.supervisor.cli.options import Options
+from rust_ai_native.supervisor.cli.parsing import Parser
+from rust_ai_native.supervisor.cli.performing import perform, tell_failure
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.execution import refused
+from rust_ai_native.supervisor.runs.rules import Rules, Snapshot
+from rust_ai_native.supervisor.tools.declare import Registry, Tool
+from rust_ai_native.supervisor.tools.decoding import decode
+from rust_ai_native.supervisor.tools.fields import Arguments, Place, parameters_of
+
+
+class Direct(Struct, frozen=True, kw_only=True):
+    """A command that is not a tool, since it owns stdin or stdout for as long as it runs."""
+
+    words: str
+    doc: str
+    example: str = ""
+    arguments: type[Arguments] | None = Arguments
+    """Its own flags, beside the root's and the logs'. With `None` it takes nothing at all, and anything exits 1."""
+    main: Callable[..., int]
+    """`main(root, args)` gives the exit code. It may raise a `Refusal`."""
+
+
+class _Spelling(Struct, frozen=True):
+    words: tuple[str, ...]
+    selector: str | None
+    command: Tool | Direct
+
+
+class Program(Struct, frozen=True, kw_only=True):
+    name: str
+    summary: str
+    example: str
+    registry: Registry
+    direct: Sequence[Direct] = ()
+    snapshot: Snapshot | None = None
+    prefix: str | None = None
+    """The word that this executable stands for: `rust-ai-native-conform` is `rust-ai-native conform`."""
+    root_flag: str = "--path"
+    leading: tuple[str, ...] = ("--path",)
+    """The flags, each with a value, that may come before the command's words."""
+
+    def main(self, argv: list[str]) -> int:
+        spelling, rest = self._find(argv)
+        command = spelling.command
+        prog = " ".join([self.name, *spelling.words, *filter(None, [spelling.selector])])
+        try:
+            if isinstance(command, Tool):
+                return self._run_tool(command, Parser(prog, self._doc(spelling), command.example), rest)
+            return self._run_direct(command, Parser(prog, command.doc, command.example), rest)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            return 1
+        except (Refusal, OSError) as error:
+            return tell_failure(refused(error))
+        except KeyboardInterrupt:
+            return tell_failure(refused(Refusal("interrupted")))
+
+    def _run_tool(self, tool: Tool, parser: Parser, argv: list[str]) -> int:
+        parameters = tool.parameters("cli")
+        parser.declare(parameters)
+        if "json" not in (parameter.name for parameter in parameters):
+            parser.add_argument("--json", dest="as_json", action="store_true", help="Print the structured result.")
+        self._declare_common(parser)
+        namespace = parser.parse_intermixed_args(argv)
+        options = parser.options(Options, namespace)
+        given = parser.given(parameters, namespace)
+        place = Place(_root(namespace.root) if tool.rooted else Path("/"), confined=False)
+        args = decode(tool.arguments, given, place)
+        rules = Rules(deadline_secs=options.deadline_secs, snapshot=self.snapshot)
+        with options.logging(by_default=False):
+            return perform(tool, args, place, rules, options.report_bytes, getattr(namespace, "as_json", False))
+
+    def _run_direct(self, command: Direct, parser: Parser, argv: list[str]) -> int:
+        if command.arguments is None:
+            if argv:
+                raise Refusal(f"`{parser.prog}` takes no operand and no option, but got `{argv[0]}`")
+            with Options().logging(by_default=True):
+                return command.main(Path("/"), Arguments())
+        parser.declare(parameters_of(command.arguments))
+        self._declare_common(parser)
+        namespace = parser.parse_intermixed_args(argv)
+        args = parser.options(command.arguments, namespace)
+        with parser.options(Options, namespace).logging(by_default=False):
+            return command.main(_root(namespace.root), args)
+
+    def _declare_common(self, parser: Parser) -> None:
+        parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help="The project. Default: `.`.")
+        parser.declare(parameters_of(Options), "general options")
+
+    def _spellings(self) -> list[_Spelling]:
+        spellings = []
+        named: list[tuple[str, Tool | Direct]] = [(text, tool) for tool in self.registry for text in tool.commands]
+        for text, command in sorted([*named, *((each.words, each) for each in self.direct)], key=lambda pair: pair[0]):
+            words = text.split()
+            selector = words.pop() if words[-1].startswith("--") else None
+            if self.prefix is None or words.pop(0) == self.prefix:
+                spellings.append(_Spelling(tuple(words), selector, command))
+        return spellings
+
+    def _find(self, argv: list[str]) -> tuple[_Spelling, list[str]]:
+        """The command with the most words in common with `argv`, and the arguments that are left for it."""
+        candidates, words, rest = self._spellings(), list[str](), list[str]()
+        argv = list(argv)
+        while argv:
+            if argv[0].partition("=")[0] in self.leading:
+                count = 1 if "=" in argv[0] else 2
+                rest, argv = rest + argv[:count], argv[count:]
+            elif narrowed := [each for each in candidates if each.words[: len(words) + 1] == (*words, argv[0])]:
+                candidates = narrowed
+                words.append(argv.pop(0))
+            elif argv[0] == "help" and (not words or all(len(each.words) > len(words) for each in candidates)):
+                argv = [*argv[1:], "--help"]
+            else:
+                break
+        rest += argv
+        exact = [each for each in candidates if list(each.words) == words]
+        selected = [each for each in exact if each.selector in rest] or [each for each in exact if not each.selector]
+        if len(selected) > 1:
+            self._fail(f"{selected[0].selector} cannot be used with {selected[1].selector}", candidates)
+        if selected:
+            return selected[0], [argument for argument in rest if argument != selected[0].selector]
+        if "--version" in rest or "--help" in rest or "-h" in rest:
+            print(f"{self.name} {VERSION}" if "--version" in rest else self._help(candidates))
+            sys.exit(0)
+        self._fail(f"unknown command or option `{argv[0]}`" if argv else "a command is required", candidates)
+
+    def _doc(self, spelling: _Spelling) -> str:
+        """A command's own text, then its siblings', since `specmap --help` is the place to learn of `--check`."""
+        depth = len(spelling.words)
+        others = [each for each in self._spellings() if each.words[:depth] == spelling.words]
+        others = [each for each in others if each.command is not spelling.command]
+        return spelling.command.doc + (f"\n\nsee also:\n{_table(others)}" if others else "")
+
+    def _help(self, spellings: list[_Spelling]) -> str:
+        usage = f"usage: {self.name} COMMAND [{self.root_flag} DIR] [OPTIONS]"
+        closing = f"`{self.name} COMMAND --help` has a command's options; `--version` prints the version."
+        example = f"example:\n  {self.name} {self.example}"
+        return "\n\n".join([usage, self.summary, f"commands:\n{_table(spellings)}", closing, example])
+
+    def _fail(self, message: str, spellings: list[_Spelling]) -> NoReturn:
+        print(f"{self._help(spellings)}\n\n{self.name}: error: {message}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _table(spellings: list[_Spelling]) -> str:
+    rows = {}
+    for spelling in spellings:
+        command = spelling.command
+        name = " ".join([*spelling.words, *filter(None, [spelling.selector])])
+        if isinstance(command, Direct) or command.commands[0].endswith(name):
+            rows[name] = " ".join(command.doc.split()).partition(". ")[0].rstrip(".")
+    width = max(map(len, rows), default=0)
+    return "\n".join(f"  {name:{width}}  {summary}" for name, summary in rows.items())
+
+
+def _root(given: str) -> Path:
+    if not os.path.isdir(given):
+        raise Refusal(f"`{given}` is not a folder; give {NAME} the project's folder")
+    return Path(os.path.realpath(given))

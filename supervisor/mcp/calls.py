@@ -1,0 +1,171 @@
+"""`tools/call`: from raw arguments, through a run, to a result that fits the host."""
+
+import math
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import trio
+from msgspec import Struct
+
+from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor.errors import InvalidArguments, Issue, Refusal
+from rust_ai_native.supervisor.mcp.hosts import Host
+from rust_ai_native.supervisor.mcp.revisions import Revision
+from rust_ai_native.supervisor.runs.browsing import Roots, log_page
+from rust_ai_native.supervisor.runs.execution import refused
+from rust_ai_native.supervisor.runs.report import Report, render
+from rust_ai_native.supervisor.runs.run import Request, Run
+from rust_ai_native.supervisor.runs.scheduler import Scheduler, Turn
+from rust_ai_native.supervisor.runs.store import Recorder
+from rust_ai_native.supervisor.tools.declare import Rooting, Tool, Waiting
+from rust_ai_native.supervisor.tools.decoding import construct, examine
+from rust_ai_native.supervisor.tools.fields import Place, parameters_of
+from rust_ai_native.supervisor.tools.results import NextCall, Result, Running
+
+Json = dict[str, Any]
+Notify = Callable[[Json], Awaitable[None]]
+_PROGRESS_SECS = 0.25
+_SILENCE_SECS = 5
+
+
+class Caller(Struct, frozen=True):
+    revision: Revision
+    host: Host
+    notify: Notify | None
+    """Sends progress, if the request asked for it."""
+
+
+class ToolCalls:
+    def __init__(self, scheduler: Scheduler, roots: Roots | None) -> None:
+        self._scheduler = scheduler
+        self._roots = roots
+        self._default_waits: set[trio.CancelScope] = set()
+
+    def begin(self, tool: Tool, given: object, caller: Caller) -> Callable[[], Awaitable[Json]]:
+        """Decode the call and fix its place in the order of arrival. Awaiting the rest gives its result."""
+        root = self._roots.launch if self._roots and tool.rooted else Path("/")
+        try:
+            root, issues = self._root_of(tool, given, root)
+            values, found = examine(tool.parameters("mcp"), given, Place(root, confined=not issues))
+            waiting = Waiting(**{name: values.pop(name, None) for name in Waiting.__struct_fields__})
+            values.pop("root", None)
+            if waiting.run is not None:
+                found = [issue for issue in found if issue.rule != "required"]
+            guarded = any(p.field.guard and p.name == issue.field for p in tool.parameters("mcp") for issue in found)
+            if issues := [*([] if guarded else issues), *found] or list(waiting.issues()):
+                raise InvalidArguments(issues)
+            if waiting.run is not None:
+                return partial(self._page, root, waiting.run, waiting.offset or 0, caller)
+            request = Request(tool, construct(tool.arguments, values), Place(root, confined=True))
+        except Exception as error:
+            return partial(_at_once, refused(error, private=tool.private), root, caller)
+        patience = trio.CancelScope()
+        if waiting.wait_secs is None:
+            self._default_waits.add(patience)
+        wait = caller.host.wait_secs if waiting.wait_secs is None else waiting.wait_secs
+        patience.deadline = trio.current_time() + wait
+        assert isinstance(given, dict)
+        return partial(self._complete, self._scheduler.admit(request), patience, given, caller)
+
+    def input_ended(self) -> None:
+        """Nobody can call again to collect a verdict, so calls in flight wait for theirs."""
+        for patience in self._default_waits:
+            patience.deadline = math.inf
+
+    def _root_of(self, tool: Tool, given: object, default: Path) -> tuple[Path, list[Issue]]:
+        if not tool.rooted or not self._roots or not isinstance(given, dict):
+            return default, []
+        values, issues = examine(parameters_of(Rooting), {"root": given.get("root")}, Place(default, confined=False))
+        try:
+            return default if issues else self._roots.resolve(values.get("root")), []
+        except Refusal as refusal:
+            return default, [
+                Issue(scope="field", rule="allowed_root", message=str(refusal), field="root", label="root")
+            ]
+
+    async def _page(self, root: Path, run: str, offset: int, caller: Caller) -> Json:
+        assert self._roots
+        try:
+            page = await trio.to_thread.run_sync(log_page, self._roots, run, offset, caller.host.report_bytes)
+        except Refusal as refusal:
+            return await _at_once(refused(refusal), root, caller)
+        return _reply(render(page, root), caller.revision, is_error=False)
+
+    async def _complete(self, turn: Turn, patience: trio.CancelScope, given: Json, caller: Caller) -> Json:
+        try:
+            async with trio.open_nursery() as nursery:
+                if caller.notify:
+                    nursery.start_soon(_send_progress, turn, caller.notify, caller.revision)
+                run = await self._scheduler.attend(turn, patience)
+                nursery.cancel_scope.cancel()
+        finally:
+            self._default_waits.discard(patience)
+        root = turn.request.place.root
+        if run is None:
+            return await _at_once(_running(turn, given), root, caller, run=turn.run)
+        try:
+            fit = partial(render, budget=caller.host.report_bytes, log=partial(_log_of, run))
+            report = await trio.to_thread.run_sync(fit, run.result, root, run.journal)
+        except Exception as error:
+            return await _at_once(refused(error, private=turn.request.tool.private), root, caller)
+        return _reply(report, caller.revision, is_error=run.result.status != "green")
+
+
+async def _at_once(result: Result, root: Path, caller: Caller, run: Run | None = None) -> Json:
+    report = render(result, root, budget=caller.host.report_bytes)
+    if run and run.recorder:
+        report.structure["run"] = run.journal.id
+    return _reply(report, caller.revision, is_error=True)
+
+
+def _reply(report: Report, revision: Revision, *, is_error: bool) -> Json:
+    reply: Json = {"content": [{"type": "text", "text": report.text}], "isError": is_error}
+    if revision.structure:
+        reply["structuredContent"] = report.structure
+    logs.event("call.answered", "debug", status=report.structure["status"], run=report.structure.get("run"))
+    return reply
+
+
+def _log_of(run: Run, needed: bool) -> Path | None:
+    """A quick run is stored only if its report must be cut."""
+    if needed and not run.recorder and not run.request.tool.private:
+        with suppress(OSError):
+            run.recorder = Recorder(run.journal, run.request.place.root, run.request.args)
+            run.recorder.finish(run.result)
+    return run.recorder.log if run.recorder else None
+
+
+def _running(turn: Turn, given: Json) -> Running:
+    import json
+
+    tool = turn.request.tool
+    steps = turn.run.journal.active() if turn.run else []
+    step = next((step for step in steps if step.done is not None), steps[0] if steps else None)
+    arguments = {name: value for name, value in given.items() if value is not None}
+    if arguments.get("wait_secs") == 0:
+        del arguments["wait_secs"]  # Repeating a call that never waits would only spin.
+    # Submitted source can be megabytes, and the caller still has it.
+    again = "with the same arguments" if tool.private else f"with {json.dumps(arguments, ensure_ascii=False)}"
+    return Running(
+        verdict=f"{turn.run or tool.name} is still running, so there is no verdict yet: {turn.progress()}. "
+        f"Call {tool.name} again {again} to wait for it; nothing will run twice",
+        step=step.name if step else None,
+        tests_done=step.done if step else None,
+        tests_total=step.total if step else None,
+        failures_so_far=turn.run.journal.failures() if turn.run else [],
+        waiting_for=turn.waiting_for,
+        next_call=NextCall(tool.name, {} if tool.private else arguments),
+    )
+
+
+async def _send_progress(turn: Turn, notify: Notify, revision: Revision) -> None:
+    """Whenever it changes, and now and then regardless, since some hosts give up on a silent call."""
+    said, said_at = "", 0.0
+    for count in range(1, 2**31):
+        await trio.sleep(_PROGRESS_SECS)
+        if (message := turn.progress()) != said or trio.current_time() - said_at >= _SILENCE_SECS:
+            said, said_at = message, trio.current_time()
+            await notify({"progress": count, **({"message": message} if revision.annotations else {})})

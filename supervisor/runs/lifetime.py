@@ -1,0 +1,43 @@
+"""The root nursery, which owns every task and child of the process."""
+
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import trio
+
+from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor.tools.call import Services
+
+T = TypeVar("T")
+
+
+def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
+    """Run `main`, then end all that it left in the nursery. SIGTERM, SIGINT or SIGHUP cancels it and gives `None`."""
+    outcome: list[T | Exception] = []
+
+    async def root() -> None:
+        # The receiver outlives the nursery, so that a second signal cannot cut the clean-up short.
+        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+
+            async def stop_on_signal(scope: trio.CancelScope) -> None:
+                number = await anext(signals)
+                for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                    signal.signal(each, signal.SIG_IGN)
+                logs.event("signal.received", signal=signal.Signals(number).name)
+                scope.cancel()
+
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stop_on_signal, nursery.cancel_scope)
+                try:
+                    outcome.append(await main(Services(nursery)))
+                except Exception as error:
+                    outcome.append(error)
+                nursery.cancel_scope.cancel()
+
+    trio.run(root)
+    if not outcome:
+        return None
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]

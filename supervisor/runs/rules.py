@@ -1,0 +1,27 @@
+"""What a program decides about all its runs."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from rust_ai_native.supervisor.tools.call import Call
+
+
+class Inputs(Protocol):
+    """What a run's verdict depends on, as it was when the run began. Both methods block."""
+
+    def settle(self, written: Collection[Path]) -> list[str]:
+        """At the run's end: the inputs that someone else changed meanwhile."""
+
+    def changed(self, written: Collection[Path]) -> list[str]:
+        """The inputs that someone else has changed by now."""
+
+
+Snapshot = Callable[[Call], Inputs]
+
+
+class Rules(Struct, frozen=True, kw_only=True):
+    deadline_secs: float = 1800
+    snapshot: Snapshot | None = None

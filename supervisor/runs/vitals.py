@@ -1,0 +1,40 @@
+"""What a step's process trees are doing: their tests, CPU and memory."""
+
+import time
+from contextlib import suppress
+
+from msgspec import Struct
+
+from rust_ai_native.supervisor.runs.journal import Step
+
+
+class Reading(Struct, frozen=True):
+    tests: list[str] = []
+    processes: int = 0
+    cpu_percent: int = 0
+    memory_bytes: int = 0
+
+
+class Meter:
+    """CPU use is the growth since this meter last read the same step."""
+
+    def __init__(self) -> None:
+        self._last: dict[Step, tuple[float, float]] = {}
+
+    def read(self, step: Step) -> Reading:
+        import psutil
+
+        processes: list[psutil.Process] = []
+        for keeper in list(step.pids):
+            with suppress(psutil.Error):
+                processes += psutil.Process(keeper).children(recursive=True)
+        cpu, memory = 0.0, 0
+        for process in processes:
+            with suppress(psutil.Error), process.oneshot():
+                cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
+                memory += process.memory_info().rss
+        now = time.time()
+        then, used = self._last.get(step, (step.started or now, 0.0))
+        self._last[step] = now, cpu
+        tests = step.name_tests(processes) if step.name_tests else []
+        return Reading(tests, len(processes), round(100 * max(cpu - used, 0) / max(now - then, 0.01)), memory)
