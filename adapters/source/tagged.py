@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from rust_ai_native.adapters.source.context import requires_test
 from rust_ai_native.adapters.source.tagged_commands import command_enum, command_root
 from rust_ai_native.adapters.source.tagged_facts import Public, Remark, Tag, Tagged, TaggedItem
 from rust_ai_native.adapters.source.tagged_grammar import parse_tag
@@ -164,10 +165,9 @@ class _Reading:
     def _inner_module(self, outer: _Module, path: str, own: list["Node"], is_pub: bool) -> _Module:
         blocking, in_tests = outer.blocking, outer.in_tests
         for name, arguments, _ in attributes(own, self.source):
-            condition = self.source[arguments.start_byte : arguments.end_byte] if arguments else b""
-            if name == b"cfg" and b"test" in condition:
+            if name == b"cfg" and arguments and b"test" in self.source[arguments.start_byte : arguments.end_byte]:
                 blocking = False
-                in_tests |= re.search(rb"^\(\s*(?:all\s*\((?:[^()]*,)?\s*)?test\b", condition) is not None
+                in_tests |= requires_test(self.source, arguments.start_byte, arguments.end_byte)
         return _Module(path, outer.private or not is_pub, blocking, in_tests)
 
     def _impl(self, node: "Node", before: list["Node"], module: str) -> None:

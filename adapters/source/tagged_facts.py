@@ -19,7 +19,8 @@ class TaggedItem(Struct, frozen=True, array_like=True, gc=False):
     kind: str
     line: int
     end_line: int
-    fingerprint: str
+    fingerprint: str | None
+    """`None` for a schema's items."""
     tags: list[Tag]
 
 

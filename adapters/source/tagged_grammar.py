@@ -1,10 +1,8 @@
 """The arguments of `#[spec]`, `#[verifies]` and `scope!`. The wording of most faults is stored, so it is fixed."""
 
 from rust_ai_native.adapters.source.tagged_facts import Tag
-from rust_ai_native.adapters.source.tagged_uri import MAX_REVISION, WHITESPACE, BadTag, split_uri
+from rust_ai_native.adapters.source.tagged_uri import MAX_REVISION, VERBS, WHITESPACE, BadTag, split_uri
 from rust_ai_native.adapters.source.tokens import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
-
-VERBS = ("implements", "verifies", "documents", "deviates", "informs")
 
 
 def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
@@ -31,14 +29,11 @@ def _options(reader: "_Reader", *, is_spec: bool) -> tuple[int | None, str | Non
     pin = reason = None
     while reader.skip(b",") and reader.rest:
         key = reader.word()
-        if is_spec:
-            reader.expect(b"=")
-            if key not in ("r", "reason"):
-                raise BadTag(f"unknown specmark key `{key}`; expected `r` or `reason`")
-        elif key != "r":
+        reader.expect(b"=")
+        if is_spec and key not in ("r", "reason"):
+            raise BadTag(f"unknown specmark key `{key}`; expected `r` or `reason`")
+        if not is_spec and key != "r":
             raise BadTag(f"unknown key `{key}`; only `r` is accepted here")
-        else:
-            reader.expect(b"=")
         if (pin if key == "r" else reason) is not None:
             raise BadTag(f"duplicate `{key}` key")
         if key == "r":

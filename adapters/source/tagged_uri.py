@@ -4,6 +4,8 @@ import re
 
 from rust_ai_native.supervisor.tools.fields import Breach, Place
 
+VERBS = ("implements", "verifies", "documents", "deviates", "informs")
+"""In the order that the index sorts them."""
 SCHEME = "spec://"
 ID = "[A-Za-z][A-Za-z0-9_-]*"
 # Unicode's White_Space. Python's own idea of it also takes in U+001C to U+001F.

@@ -18,12 +18,7 @@ def rewritten(tokens: list[bytes]) -> list[bytes]:
     for token, following in zip(tokens[3:], [*tokens[4:], b""], strict=False):
         if token == b"..." and done[-1] not in (b"(", b",", b":", b"]"):
             token = b"..="
-        elif (
-            token == b"where"
-            and following in (b"{", b";", b"=")
-            or token == b":"
-            and _bounds_nothing(done, groups, following)
-        ):
+        elif _says_nothing(token, following, done, groups):
             continue
         elif token in _OPENING:
             groups.append((len(done), []))
@@ -43,8 +38,10 @@ def _declares_generics(done: list[bytes], opening: int) -> bool:
     return done[opening] == b"<" and (done[opening - 1] == b"impl" or done[opening - 2] in _DECLARATIONS)
 
 
-def _bounds_nothing(done: list[bytes], groups: list[tuple[int, list[int]]], following: bytes) -> bool:
-    """`<T:>`, `trait B: {}` and `type A:;` lose their colon. `where T:,` keeps it."""
+def _says_nothing(token: bytes, following: bytes, done: list[bytes], groups: list[tuple[int, list[int]]]) -> bool:
+    """An empty `where`, or the colon of `<T:>`, `trait B: {}` or `type A:;`. That of `where T:,` stays."""
+    if token != b":":
+        return token == b"where" and following in (b"{", b";", b"=")
     if groups and _declares_generics(done, groups[-1][0]):
         return following in (b",", b">", b"=")
     return following in (b"{", b";", b"=", b"where") and (done[-2] in (b"trait", b"type") or done[-1] == b">")

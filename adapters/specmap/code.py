@@ -1,0 +1,159 @@
+"""Which Rust files and schemas a project has, and the items and edges that they give."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.source import layout
+from rust_ai_native.adapters.source.facts import Damage, FileFacts
+from rust_ai_native.adapters.source.index import SourceIndex
+from rust_ai_native.adapters.source.layout import Crate
+from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Tagged
+from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config
+from rust_ai_native.adapters.specmap.findings import Findings, unreadable
+from rust_ai_native.adapters.specmap.index import Edge, Item
+from rust_ai_native.adapters.specmap.reading import Schemas
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+SCHEMA_SUFFIX = ".jtd.json"
+_UNNAMED = (
+    "a #[derive(Parser)] root declares no #[command(name)]; clap's CARGO_PKG_NAME default is not visible to the AST, "
+    "so its commands are skipped"
+)
+
+
+class SourceFile(Struct):
+    crate: Crate
+    path: str
+    module: str
+    facts: FileFacts
+
+    @property
+    def in_src(self) -> bool:
+        return self.path.startswith(f"{self.crate.prefix}src/")
+
+
+class Code(Struct):
+    sources: list[SourceFile] = []
+    items: list[Item] = []
+    edges: list[Edge] = []
+    files: int = 0
+
+    def add(self, crate_name: str, path: str, module: str, tagged: Tagged) -> None:
+        for item in tagged.items:
+            symbol = module + item.path
+            self.items.append(Item(crate_name, path, item.kind, item.line, symbol, item.end_line, item.fingerprint))
+            for tag in item.tags:
+                self.edges.append(Edge(path, symbol, tag.line, "authored", tag.uri, tag.verb, tag.pin, tag.reason))
+
+
+def read_code(call: Call, config: Config, findings: Findings, root_crate: str | None = None) -> Code:
+    """`root_crate` is another name for a crate at the root."""
+    listed = _source_paths(call.root, config, findings, root_crate)
+    paths = [path for _, path in listed]
+    findings.note_overlaps(paths)
+    facts = call.shared(SourceIndex, call.root).read(call, paths)
+    code = Code([SourceFile(crate, path, crate.module(path), facts[path]) for crate, path in listed], files=len(paths))
+    for source in code.sources:
+        if damage := source.facts.damage:
+            _report_damage(call.root, source, damage, findings)
+        if tagged := source.facts.tagged:
+            code.add(source.crate.name, source.path, source.module, tagged)
+            findings.take(source.path, tagged.warnings, tagged.notes)
+    _add_commands(code, findings)
+    _add_schemas(call, config, code, findings)
+    return code
+
+
+def _source_paths(root: Path, config: Config, findings: Findings, root_crate: str | None) -> list[tuple[Crate, str]]:
+    found = []
+    for entry in config.scan_roots:
+        crates = [
+            (crate, layout.rust_files(root, crate, ("generated",), findings.links))
+            for crate in layout.crates(root, [entry])
+        ]
+        if not any(paths for _, paths in crates):
+            raise _empty_root(entry, config)
+        found += crates
+    found.sort(key=lambda each: each[0].prefix.split("/"))
+    return [
+        (replace(crate, name=root_crate) if root_crate is not None and not crate.prefix else crate, path)
+        for crate, paths in found
+        for path in paths
+    ]
+
+
+def _empty_root(entry: str, config: Config) -> Refusal:
+    if config is DEFAULTS:
+        return Refusal(
+            f"there is no {CONFIG}, and its default `{entry}` holds no Rust source; run `rust-ai-native init`"
+        )
+    return Refusal(
+        f"{CONFIG}: the `scan_roots` entry `{entry}` holds no Rust source under src/ or tests/; "
+        "name a crate's folder, or write `FOLDER/*` for each crate in a folder"
+    )
+
+
+def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Findings) -> None:
+    path = source.path
+    if damage.kind == "gap":
+        findings.note("parser-gap", path, 0, damage.describe(path))
+        return
+    if damage.kind == "syntax":
+        findings.warn("unparseable-source", path, damage.line, f"syn cannot parse: {damage.detail}")
+    else:
+        findings.warnings.append(unreadable(path, damage.detail, damage.line))
+    # Folders below tests/ hold inputs that are broken on purpose. One that names no spec hides no edge and no orphan.
+    is_input = not source.in_src and posixpath.dirname(path) != f"{source.crate.prefix}tests"
+    if not (is_input and damage.line and b"spec://" not in (root / path).read_bytes()):
+        findings.unread[path] = damage.describe(path)
+
+
+def _add_commands(code: Code, findings: Findings) -> None:
+    enums: dict[tuple[str, str], tuple[str, CommandEnum]] = {}
+    roots: list[tuple[SourceFile, CommandRoot]] = []
+    for source in code.sources:
+        if tagged := source.facts.tagged:
+            for enum in tagged.command_enums:
+                enums.setdefault((source.crate.name, enum.name), (source.path, enum))
+            roots += [(source, root) for root in tagged.command_roots]
+    for source, root in roots:
+        crate = source.crate.name
+        if root.name is None:
+            findings.warn("command-root-unnamed", source.path, root.line, _UNNAMED)
+        elif found := enums.get((crate, root.enum)):
+            _add_variants(code, crate, root.name, *found, findings)
+        else:
+            message = f"no #[derive(Subcommand)] enum named `{root.enum}` was collected in crate `{crate}`"
+            findings.warn("command-root-no-enum", source.path, root.line, message)
+            if optional := enums.get((crate, root.optional_enum or "")):
+                names = ", ".join(f"`{root.name} {variant.clap_name}`" for variant in optional[1].variants)
+                message = f"the index stores no commands from an `Option<{root.optional_enum}>` field; they are {names}"
+                findings.note("optional-commands", source.path, root.line, message)
+
+
+def _add_variants(code: Code, crate: str, program: str, path: str, enum: CommandEnum, findings: Findings) -> None:
+    for variant in enum.variants:
+        symbol = f"{program} {variant.name}"
+        code.items.append(Item(crate, path, "command", variant.line, symbol, variant.end_line, variant.fingerprint))
+        if variant.clap_name != variant.name:
+            message = f'clap calls `{symbol}` `{variant.clap_name}`; add #[command(name = "{variant.clap_name}")]'
+            findings.note("command-spelling", path, variant.line, message)
+
+
+def _add_schemas(call: Call, config: Config, code: Code, findings: Findings) -> None:
+    paths: list[str] = []
+    for start in config.schema_roots:
+        if not os.path.isdir(call.root / start):
+            findings.note("missing-root", CONFIG, 0, f"the schema root `{start}` is not a folder; correct or remove it")
+        paths += layout.walk(call.root, layout.relative(call.root, start), (SCHEMA_SUFFIX,), links=findings.links)
+    findings.note_overlaps(paths)
+    schemas = call.shared(Schemas, call.root).read(call, paths)
+    code.files += len(paths)
+    for path in paths:
+        code.add("<schema>", path, posixpath.basename(path).removesuffix(SCHEMA_SUFFIX), schemas[path])
+        findings.take(path, schemas[path].warnings, schemas[path].notes)

@@ -1,0 +1,69 @@
+"""The index on disk, and comparing a fresh one with it."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.project.documents import pretty_json
+from rust_ai_native.adapters.source.store import normalised
+from rust_ai_native.adapters.specmap.index import INDEX, WARNING_ORDER, Finding, Index
+
+# The warnings that every writer of the format words alike, among those that quote a parser.
+_FIXED_XML = re.compile(r"vocabulary is closed|forbids entities|^content after")
+_PARSER_WORDS = re.compile(r"[^:]*: (expected|unexpected end|invalid digit|number too large)")
+
+
+class Committed:
+    """Read and decoded only if asked: an index that is up to date is never decoded."""
+
+    def __init__(self, root: Path) -> None:
+        self._path = root / INDEX
+
+    @cached_property
+    def content(self) -> bytes | None:
+        try:
+            return self._path.read_bytes()
+        except FileNotFoundError:
+            return None
+
+    @cached_property
+    def index(self) -> Index | None:
+        """`None` if there is none, or it does not parse."""
+        try:
+            return msgspec.json.decode(normalised(self.content or b""), type=Index)
+        except (ValueError, RecursionError):
+            return None
+
+    def holds(self, fresh: Index) -> bool:
+        """Whether it is `fresh`, line ends aside."""
+        if self.content is None:
+            return False
+        content = encoded(fresh)
+        if content == self.content:
+            return True
+        reworded = self.reworded(fresh)
+        return normalised(self.content).rstrip() == (content if reworded is fresh else encoded(reworded)).rstrip()
+
+    def reworded(self, fresh: Index) -> Index:
+        """`fresh`, but where a warning only quotes a parser's complaint, in the words of the parser that wrote ours."""
+        if not any(map(_loose_key, fresh.warnings)) or self.index is None:
+            return fresh
+        stored = {key: warning for warning in self.index.warnings if (key := _loose_key(warning))}
+        warnings = [stored.get(key, each) if (key := _loose_key(each)) else each for each in fresh.warnings]
+        return replace(fresh, warnings=sorted(warnings, key=WARNING_ORDER))
+
+
+def encoded(index: Index) -> bytes:
+    return pretty_json(index) + b"\n"
+
+
+def _loose_key(warning: Finding) -> tuple[str, str, int] | None:
+    code = warning.code
+    if code in ("invalid-spec-attr", "invalid-verifies-attr") and _PARSER_WORDS.match(warning.message):
+        return code, warning.file, warning.line
+    if code in ("unparseable-source", "invalid-schema-json"):
+        return code, warning.file, 0
+    return (code, warning.file, 0) if code == "xml-dialect" and not _FIXED_XML.search(warning.message) else None

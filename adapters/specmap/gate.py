@@ -1,0 +1,175 @@
+"""Writing the index, checking it, and the ratchet alone. All three block, so call them from a tool's thread."""
+
+from collections import Counter
+from collections.abc import Callable
+from operator import attrgetter
+from typing import TypeVar
+
+from rust_ai_native.adapters.specmap import ratchet
+from rust_ai_native.adapters.specmap.committed import Committed, encoded
+from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS
+from rust_ai_native.adapters.specmap.drift import drift
+from rust_ai_native.adapters.specmap.findings import UNREAD
+from rust_ai_native.adapters.specmap.index import INDEX, Finding, Index
+from rust_ai_native.adapters.specmap.results import Counts, Ratchet, SpecmapReport
+from rust_ai_native.adapters.specmap.scan import Scan, scan
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.tools.call import Call
+
+T = TypeVar("T")
+
+_WRITE = "run `rust-ai-native specmap` (specmap_write) and commit it"
+_LISTED_BY_CHECK = 5
+
+
+def check(call: Call) -> SpecmapReport:
+    committed = Committed(call.root)
+    found = scan(call, committed)
+    is_current = committed.holds(found.index)
+    if not is_current and (name := _other_root_name(found, committed.index)) is not None:
+        found = scan(call, committed, name)
+        message = f"it calls the root crate `{name}`, which is accepted; the next write uses the package's name"
+        found.findings.note("root-crate-name", INDEX, 0, message)
+        is_current = committed.holds(found.index)
+
+    report = _report(found, with_ratchet=is_current)
+    faults = _scan_faults(found)
+    if committed.content is None:
+        faults.append(f"{INDEX} is missing; {_WRITE}")
+    elif not is_current and committed.index is None:
+        faults.append(f"{INDEX} is not a valid index (a merge conflict?); {_WRITE}")
+    elif not is_current and committed.index and not found.findings.unread:
+        report.drift = drift(committed.index, found) or ["only the file's layout differs"]
+        faults.append(f"{INDEX} is out of date; {_WRITE}")
+    if found.suspects:
+        faults.append(f"{len(found.suspects)} suspect edge(s); review each against its unit, then raise its pin")
+    _shorten(report)
+    return _judged(report, "specmap --check", faults + _orphan_faults(report), "clean")
+
+
+def write(call: Call) -> SpecmapReport:
+    """Orphans and suspects are listed, and fail only a check: the index must be able to record them."""
+    path = call.path(INDEX)
+    committed = Committed(call.root)
+    found = scan(call, committed)
+    report = _report(found, with_ratchet=True)
+    faults = _scan_faults(found)
+    if committed.index and (loss := _loss(found, committed.index)):
+        return _judged(report, "specmap", [f"{INDEX} was left as it is: {loss}", *faults], "")
+    content = encoded(committed.reworded(found.index))
+    if content != committed.content:
+        report.drift = drift(committed.index, found) if committed.index else []
+        call.checkpoint()
+        write_atomic(path, content)
+        call.wrote(path)
+    return _judged(report, "specmap", faults and [f"wrote {INDEX}", *faults], f"wrote {INDEX}")
+
+
+def gate(call: Call) -> SpecmapReport:
+    found = scan(call, Committed(call.root))
+    if found.config is DEFAULTS:
+        raise Refusal(f"there is no {CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
+    report = _report(found, with_ratchet=True)
+    faults = _scan_faults(found) + _orphan_faults(report)
+    return _judged(report, "specmap --gate", faults, f"no blocking orphan; {INDEX} and suspects were not judged")
+
+
+def blocking_orphans(call: Call) -> list[str]:
+    """The symbols that fail the ratchet today, each once."""
+    return list(dict.fromkeys(orphan.symbol for orphan in gate(call).orphans))
+
+
+def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
+    index, findings = found.index, found.findings
+    counts = Counts(
+        len(index.spec_units), len(index.code_items), len(index.edges), len(found.suspects), len(index.warnings)
+    )
+    report = SpecmapReport(status="green", verdict="", counts=counts, suspects=found.suspects)
+    if with_ratchet and found.config is not DEFAULTS:
+        for orphan in ratchet.orphans(found):
+            (report.orphans if orphan.debt is None else report.dispositioned).append(orphan)
+        report.ratchet = Ratchet(len(report.orphans), len(report.dispositioned), len(found.config.exempt))
+    if not index.edges and found.code.sources:
+        message = "no code is tagged, so that there are no suspects holds only by vacuity"
+        findings.note("no-edges", CONFIG, 0, message)
+    if findings.untrue:
+        message = (
+            f"{len(findings.untrue)} stored pin-into-unmarked-unit warning(s) are not listed: "
+            "their units' kind lines follow a fact marker, and those pins were checked"
+        )
+        findings.note("unstored-revisions", INDEX, 0, message)
+    report.unread = list(findings.unread.values())
+    report.warnings = _rarest_first([each for each in index.warnings if each not in findings.untrue])
+    report.notes = _rarest_first(findings.notes)
+    return report
+
+
+def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: str) -> SpecmapReport:
+    report.status = "red" if faults else "green"
+    report.verdict = f"{command}: {'. '.join(faults) or otherwise} ({report.counts})."
+    return report
+
+
+def _scan_faults(found: Scan) -> list[str]:
+    if unread := list(found.findings.unread):
+        more = f" and {len(unread) - 1} more" if unread[1:] else ""
+        return [f"could not read {unread[0]}{more}; mend what is listed as unread"]
+    if not found.code.files and not found.specs.files:
+        return [f"found no Rust file, schema or spec document; name their folders in {CONFIG}"]
+    return []
+
+
+def _orphan_faults(report: SpecmapReport) -> list[str]:
+    return [f"{len(report.orphans)} blocking orphan(s)"] if report.orphans else []
+
+
+def _loss(found: Scan, old: Index) -> str | None:
+    """Why writing would drop entries that nobody removed."""
+    new = found.index
+    indexed = {item.file for item in old.code_items} | {unit.file for unit in old.spec_units}
+    for warning in new.warnings:
+        if warning.code in UNREAD and warning.file in indexed:
+            return f"it would lose the entries of {warning.file}, which cannot be read; mend that file"
+    if old.spec_units and not found.specs.files and found.config.spec_roots:
+        return f"it would lose all its units, as the `spec_roots` of {CONFIG} hold none; correct them, or delete it"
+    if indexed and not found.code.files and not found.specs.files:
+        return "it would lose everything; delete it if that is right"
+    return None
+
+
+def _other_root_name(found: Scan, old: Index | None) -> str | None:
+    """What the committed index calls a crate at the root, if not by its package's name.
+
+    The reference wrote the folder's name, or none. Any is accepted, as this may be a clone under another name.
+    """
+    ours = {source.path: source.crate.name for source in found.code.sources if not source.crate.prefix}
+    item = next((item for item in old.code_items if item.file in ours), None) if old else None
+    return item.crate_name if item and item.crate_name != ours[item.file] else None
+
+
+def _rarest_first(findings: list[Finding]) -> list[Finding]:
+    """A report that is cut short should lose the hundredth of one kind, not the only one of another."""
+    counts = Counter(each.code for each in findings)
+    return sorted(findings, key=lambda each: (counts[each.code], each.code))
+
+
+def _shorten(report: SpecmapReport) -> None:
+    """A check runs after every edit, so it gives only the first few of each kind of advice."""
+    unlisted: Counter[str] = Counter()
+
+    def first_few(entries: list[T], kind: Callable[[T], str]) -> list[T]:
+        seen: Counter[str] = Counter()
+        kept = []
+        for entry in entries:
+            seen[kind(entry)] += 1
+            if seen[kind(entry)] <= _LISTED_BY_CHECK:
+                kept.append(entry)
+            else:
+                unlisted[kind(entry)] += 1
+        return kept
+
+    report.warnings = first_few(report.warnings, attrgetter("code"))
+    report.notes = first_few(report.notes, attrgetter("code"))
+    report.dispositioned = first_few(report.dispositioned, lambda orphan: "dispositioned")
+    report.unlisted = dict(unlisted)

@@ -1,0 +1,125 @@
+"""Spec units in Markdown. Stored hashes depend on these line rules, which are CommonMark's only for fences."""
+
+import re
+from typing import NamedTuple
+
+from rust_ai_native.adapters.source.tagged_facts import Remark
+from rust_ai_native.adapters.source.tagged_uri import ID, WHITESPACE
+from rust_ai_native.adapters.specmap.units import Anchored, BadKind, Document, Kind, content_hash, kind_line, trimmed
+
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
+_HEADING = re.compile(r"#{1,6} ")
+_LIST_MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)]) ")
+_FACT = re.compile(f"[{WHITESPACE}]*+(@fact:|##|@fact/code:)({ID})(?![^{WHITESPACE}])")
+
+
+class _Heading(NamedTuple):
+    at: int
+    level: int
+    text: str
+
+
+def parse_markdown(text: str) -> Document:
+    document = Document()
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    headings = _read_lines(document, lines)
+    for place, heading in enumerate(headings):
+        if anchored := _split_anchor(heading.text):
+            _add_section(document, lines, headings, place, *anchored)
+    document.units.sort(key=lambda unit: unit.line)
+    document.warn_of_duplicates()
+    return document
+
+
+def _read_lines(document: Document, lines: list[str]) -> list[_Heading]:
+    """Add the facts to `document`, and return the headings."""
+    headings = []
+    fence, fence_at, fence_indent = "", 0, 0
+    fact: Anchored | None = None
+    in_segment = in_comment = False
+    for at, line in enumerate([*lines, ""]):
+        text = line.strip(WHITESPACE)
+        if fence:
+            if text.startswith(fence) and not text.strip(fence[0]) and _indent(line) < fence_indent + 4:
+                fence = ""
+            continue
+        first = text[:1]
+        opening = first in "`~" and _FENCE.match(text)
+        heading = first == "#" and _HEADING.match(text)
+        marker = first in "-*+0123456789" and _LIST_MARKER.match(line.lstrip(WHITESPACE))
+        is_break = not text or bool(opening) or bool(heading and line[0] == "#")
+        if fact and (is_break or marker):
+            fact.end_line, fact.content_hash = at, content_hash("\n".join(lines[fact.line - 1 : at]))
+            fact = None
+        if opening:
+            fence, fence_at, fence_indent = opening[0], at, _indent(line)
+        elif heading:
+            if is_break:
+                headings.append(_Heading(at, heading.end() - 1, text[heading.end() :]))
+            if _split_anchor(text):
+                _note_doubtful_heading(document, at + 1, indented=not is_break, in_comment=in_comment)
+        elif text and (marker or not in_segment):
+            fact = _add_fact(document, text[marker.end() :] if marker else text, at + 1)
+        in_segment = not is_break
+        if in_comment or text.startswith("<!--"):
+            in_comment = "-->" not in text
+    if fence:
+        message = "this fence is never closed, so nothing after it is a unit; close it"
+        document.notes.append(Remark("unclosed-fence", fence_at + 1, message))
+    return headings
+
+
+def _add_fact(document: Document, text: str, line: int) -> Anchored | None:
+    found = _FACT.match(text)
+    if found is None:
+        return None
+    if found[1] == "@fact/code:":
+        message = f"`@fact/code:{found[2]}` is not a unit, so no tag can point at it; write `@fact:{found[2]}` for one"
+        document.notes.append(Remark("unread-fact", line, message))
+        return None
+    document.units.append(Anchored(found[2], trimmed(text[found.end() :]), line, line, ""))
+    return document.units[-1]
+
+
+def _add_section(
+    document: Document, lines: list[str], headings: list[_Heading], place: int, title: str, anchor: str
+) -> None:
+    start, level, _ = headings[place]
+    if not document.accepts(anchor, start + 1):
+        return
+    after = next((each for each in range(place + 1, len(headings)) if headings[each].level <= level), len(headings))
+    end = headings[after].at if after < len(headings) else len(lines)
+    shape = "leaf" if after == place + 1 else "branch"
+    unit = Anchored(anchor, title, start + 1, end, content_hash("\n".join(lines[start:end])), shape)
+    if first := next((at for at in range(start + 1, end) if trimmed(lines[at])), None):
+        unit.kind = document.kind_of(lines[first], first + 1)
+        unit.unstored_kind = _kind_behind_marker(document, lines[first], first + 1)
+    document.units.append(unit)
+
+
+def _kind_behind_marker(document: Document, text: str, line: int) -> Kind | None:
+    marker = _FACT.match(text)
+    try:
+        return kind_line(text[marker.end() :]) if marker else None
+    except BadKind as fault:
+        document.notes.append(Remark("malformed-kind-line", line, str(fault)))
+        return None
+
+
+def _note_doubtful_heading(document: Document, line: int, *, indented: bool, in_comment: bool) -> None:
+    if indented and not in_comment:
+        document.notes.append(Remark("indented-heading", line, "an indented heading is not a unit; unindent it"))
+    elif in_comment and not indented:
+        message = "this heading is inside `<!-- -->` and still counts as a unit; delete it or its anchor"
+        document.notes.append(Remark("commented-heading", line, message))
+
+
+def _split_anchor(heading: str) -> tuple[str, str] | None:
+    title, opening, anchor = heading.rpartition("{#")
+    return (trimmed(title), anchor[:-1]) if opening and anchor.endswith("}") else None
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip(WHITESPACE))].expandtabs(4))

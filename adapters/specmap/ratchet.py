@@ -1,0 +1,81 @@
+"""The orphan ratchet: every `pub` item of a gated crate must lead to a spec unit, or be a recorded debt."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.source.tagged_facts import Public
+from rust_ai_native.adapters.source.test_files import test_files
+from rust_ai_native.adapters.specmap.code import SourceFile
+from rust_ai_native.adapters.specmap.config import CONFIG
+from rust_ai_native.adapters.specmap.results import Orphan
+from rust_ai_native.adapters.specmap.scan import Scan
+
+
+def orphans(scan: Scan) -> list[Orphan]:
+    """In scan order, with its debt if it has one. What does not block is added to the scan's notes."""
+    config, findings = scan.config, scan.findings
+    crates = {source.crate for source in scan.code.sources}
+    # A crate at the root has had several names (its package's, its folder's, none), and debts may use any.
+    others = {crate.name.replace("-", "_") for crate in crates if crate.prefix}
+    debts = {entry.symbol: entry for entry in reversed(config.dispositioned)}
+    root_debts = {
+        "::" + rest: entry
+        for symbol, entry in debts.items()
+        for head, _, rest in [symbol.partition("::")]
+        if head not in others
+    }
+    found = []
+    used = set()
+    for source, public in _untraced(scan):
+        symbol = source.module + public.path
+        entry = debts.get(symbol)
+        if not entry and not source.crate.prefix:
+            entry = root_debts.get(symbol[symbol.index("::") :])
+        used.add(entry and entry.symbol)
+        if public.blocking:
+            found.append(Orphan(symbol, public.kind, source.path, public.line, entry.debt if entry else None))
+        elif not entry:
+            message = f"the {public.kind} `{symbol}` is public and has no edge, but is of a kind that is not gated"
+            findings.note("ungated-orphan", source.path, public.line, message)
+    if not findings.unread:
+        for symbol in (entry.symbol for entry in config.dispositioned if entry.symbol not in used):
+            findings.note(
+                "unused-disposition", CONFIG, 0, f"`{symbol}` is not an orphan; remove it from `dispositioned`"
+            )
+    for name in config.exempt:
+        if not any(name in crate.names for crate in crates):
+            findings.note("unused-exempt", CONFIG, 0, f"`{name}` is not a scanned crate; remove it from `exempt`")
+    return found
+
+
+def _untraced(scan: Scan) -> Iterator[tuple[SourceFile, Public]]:
+    sources = {source.path: source for source in scan.code.sources}
+    tagged_in: defaultdict[str, set[str]] = defaultdict(set)
+    for edge in scan.code.edges:
+        tagged_in[edge.from_symbol].add(edge.file)
+
+    def is_traced(source: SourceFile, path: str) -> bool:
+        """main.rs and lib.rs share a module name, but are different modules: neither's tags cover the other."""
+        return any(
+            file == source.path or file not in sources or sources[file].module != source.module
+            for file in tagged_in.get(source.module + path, ())
+        )
+
+    exempt = set(scan.config.exempt)
+    gated = [each for each in sources.values() if each.in_src and exempt.isdisjoint(each.crate.names)]
+    untraced = [
+        (source, public)
+        for source in gated
+        if source.facts.tagged and not is_traced(source, "")
+        for public in source.facts.tagged.publics
+        if not any(is_traced(source, path) for path in _enclosing(public.path))
+    ]
+    tests = test_files({path: source.facts for path, source in sources.items()}) if untraced else set()
+    return (each for each in untraced if each[0].path not in tests)
+
+
+def _enclosing(path: str) -> Iterator[str]:
+    """`::a::f`, then `::a`."""
+    while path:
+        yield path
+        path = path.rpartition("::")[0]

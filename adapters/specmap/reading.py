@@ -1,0 +1,50 @@
+"""Spec documents and schemas, parsed only when they change. A parser is imported only then, too."""
+
+from pathlib import Path
+
+from rust_ai_native.adapters.source.store import FileStore
+from rust_ai_native.adapters.source.tagged_facts import Remark, Tagged
+from rust_ai_native.adapters.specmap.units import Document
+
+_CODE = ("rust_ai_native.adapters.specmap", "rust_ai_native.adapters.source")
+
+
+class Documents(FileStore[Document]):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root, "documents", Document, _CODE)
+
+    def compute(self, path: str, content: bytes) -> Document:
+        from rust_ai_native.adapters.specmap.markdown import parse_markdown
+        from rust_ai_native.adapters.specmap.xml_spec import parse_xml
+
+        try:
+            text = content.decode()
+        except UnicodeDecodeError as error:
+            return Document(warnings=_unreadable(error))
+        return parse_xml(text) if path.endswith(".xml") else parse_markdown(text)
+
+    def unreadable(self, path: str, error: OSError) -> Document:
+        return Document(warnings=_unreadable(error))
+
+
+class Schemas(FileStore[Tagged]):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root, "schemas", Tagged, _CODE)
+
+    def compute(self, path: str, content: bytes) -> Tagged:
+        from rust_ai_native.adapters.specmap.schemas import parse_schema
+
+        try:
+            return parse_schema(content.decode())
+        except UnicodeDecodeError as error:
+            return Tagged(warnings=_unreadable(error))
+
+    def unreadable(self, path: str, error: OSError) -> Tagged:
+        return Tagged(warnings=_unreadable(error))
+
+
+def _unreadable(error: OSError | UnicodeDecodeError) -> list[Remark]:
+    if isinstance(error, OSError):
+        return [Remark("unreadable-file", 0, error.strerror or str(error))]
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return [Remark("unreadable-file", line, f"line {line} is not UTF-8; save it as UTF-8")]

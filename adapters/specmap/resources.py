@@ -1,0 +1,33 @@
+"""Spec units as MCP resources, under their own `spec://` URIs."""
+
+from urllib.parse import quote, unquote
+
+from rust_ai_native.adapters.project.documents import read_text
+from rust_ai_native.adapters.specmap.config import load_config
+from rust_ai_native.adapters.specmap.documents import Specs, read_specs
+from rust_ai_native.adapters.specmap.findings import Findings
+from rust_ai_native.supervisor.tools.call import Call
+
+
+def sections(call: Call) -> list[tuple[str, str]]:
+    """The project's own sections. Facts and external units can be read too, but would drown the list."""
+    specs = _specs(call)
+    return [
+        (quote(unit.uri, safe=":/#@"), unit.heading or unit.anchor)
+        for unit in specs.units
+        if (first := specs.known[unit.uri])[0] is unit and first[1].shape != "fact"
+    ]
+
+
+def unit_text(call: Call, uri: str) -> str | None:
+    known = _specs(call).known
+    found = known.get(uri) or known.get(unquote(uri))
+    if found is None:
+        return None
+    unit, anchored = found
+    return "\n".join(read_text(call.path(unit.file)).split("\n")[anchored.line - 1 : anchored.end_line]) + "\n"
+
+
+def _specs(call: Call) -> Specs:
+    config = load_config(call.root)
+    return read_specs(call, config, Findings()) if config else Specs()

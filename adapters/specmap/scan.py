@@ -1,0 +1,100 @@
+"""One scan of a project: its units, items and edges, with each edge resolved."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.source.facts import covers
+from rust_ai_native.adapters.source.tagged_uri import VERBS
+from rust_ai_native.adapters.specmap.code import Code, read_code
+from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config, load_config
+from rust_ai_native.adapters.specmap.documents import Specs, read_specs
+from rust_ai_native.adapters.specmap.findings import Findings
+from rust_ai_native.adapters.specmap.index import SCHEMA, WARNING_ORDER, Edge, Finding, Index, Suspect
+from rust_ai_native.supervisor.tools.call import Call
+
+
+class Scan(Struct):
+    config: Config
+    code: Code
+    specs: Specs
+    findings: Findings
+    index: Index
+    suspects: list[Suspect]
+    """Those of the index, and those whose unit's revision it does not store."""
+
+
+def scan(call: Call, committed: Committed, root_crate: str | None = None) -> Scan:
+    config = load_config(call.root) or DEFAULTS
+    findings = Findings()
+    if config is DEFAULTS:
+        findings.note("no-config", CONFIG, 0, "no such file, so defaults apply; `rust-ai-native init` writes one")
+    code = read_code(call, config, findings, root_crate)
+    specs = read_specs(call, config, findings)
+    _keep_unread_entries(code, committed)
+    for link in dict.fromkeys(findings.links):
+        findings.note("symlink", link, 0, "links below a root are not followed, so this was not read")
+
+    place = attrgetter("symbol", "file", "line")
+    items = [next(equals) for _, equals in groupby(sorted(code.items, key=place), place)]
+    edges = sorted(code.edges, key=lambda e: (e.from_symbol, VERBS.index(e.verb), e.uri, e.file, e.line))
+    suspects = [suspect for edge in edges if (suspect := _resolve(edge, specs, findings))]
+    suspects.sort(key=attrgetter("uri", "from_symbol", "file", "line"))
+    findings.warnings += _overloaded(edges, config.max_connections_per_item)
+    stored = [suspect for suspect in suspects if specs.known[suspect.uri][0].revision]
+    units = sorted(specs.units, key=attrgetter("doc_path", "line"))
+    index = Index(items, edges, SCHEMA, units, stored, sorted(findings.warnings, key=WARNING_ORDER))
+    return Scan(config, code, specs, findings, index, suspects)
+
+
+def _resolve(edge: Edge, specs: Specs, findings: Findings) -> Suspect | None:
+    symbol, uri, pin = edge.from_symbol, edge.uri, edge.pinned_r
+    if uri not in specs.known:
+        message = f"edge `{symbol}` --{edge.verb}--> `{uri}`: no spec unit carries this anchor"
+        findings.warn("dangling-edge", edge.file, edge.line, message)
+        return None
+    if pin is None:
+        return None
+    subject = f"edge `{symbol}` pins r{pin} but `{uri}`"
+    kind, is_stored = specs.kind(uri), specs.known[uri][0].revision is not None
+    if not is_stored:
+        warning = Finding(
+            "pin-into-unmarked-unit", edge.file, edge.line, f"{subject} carries no kind/revision line yet"
+        )
+        findings.warnings.append(warning)
+        if kind:
+            findings.untrue.add(warning)
+    if kind and pin > kind.revision:
+        message = f"{subject} is only at r{kind.revision} — a reverted spec or a typo'd pin"
+        (findings.warn if is_stored else findings.note)("pin-ahead-of-unit", edge.file, edge.line, message)
+    return Suspect(kind.revision, edge.file, symbol, edge.line, pin, uri) if kind and pin < kind.revision else None
+
+
+def _overloaded(edges: list[Edge], limit: int) -> Iterator[Finding]:
+    advice = f"(threshold {limit}); it likely does too much, or the spec is sliced too fine"
+    for symbol, group in groupby(edges, attrgetter("from_symbol")):
+        own = list(group)
+        if 0 < limit <= (count := len({edge.uri for edge in own})):
+            file, line = min((edge.file, edge.line) for edge in own)
+            yield Finding("overloaded-item", file, line, f"`{symbol}` realises {count} distinct spec points {advice}")
+
+
+def _keep_unread_entries(code: Code, committed: Committed) -> None:
+    """What the index holds from lines that our grammar cannot parse stays: not seeing it is no sign that it is gone."""
+    gaps = {each.path: damage.spans for each in code.sources if (damage := each.facts.damage) and damage.spans}
+    if not gaps or committed.index is None:
+        return
+    seen = {(item.file, item.symbol) for item in code.items}
+    kept = [
+        item
+        for item in committed.index.code_items
+        if (item.file, item.symbol) not in seen and covers(list(gaps.get(item.file, ())), item.line)
+    ]
+    owners = {(item.file, item.symbol) for item in kept}
+    code.items += kept
+    code.edges += [
+        edge for edge in committed.index.edges if (edge.file, edge.from_symbol) in owners and edge.verb in VERBS
+    ]

@@ -1,0 +1,113 @@
+"""The edges around one spec unit or symbol, from a fresh scan."""
+
+from typing import Literal
+
+import msgspec
+
+from rust_ai_native.adapters.project.documents import pretty_json
+from rust_ai_native.adapters.source.tagged_uri import SCHEME, BadTag, split_uri
+from rust_ai_native.adapters.specmap import trace_text
+from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.documents import with_kind
+from rust_ai_native.adapters.specmap.index import Unit
+from rust_ai_native.adapters.specmap.results import Subgraph, Trace
+from rust_ai_native.adapters.specmap.scan import Scan, scan
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_NAMED = 30
+
+
+def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> Trace:
+    found = scan(call, Committed(call.root))
+    edges = found.index.edges
+    uri = _uri(found, target) if target.startswith(SCHEME) else None
+    if uri:
+        uris, symbols = {uri}, {edge.from_symbol for edge in edges if edge.uri == uri}
+    else:
+        symbols = _symbols(found, target, only_one=form == "text")
+        uris = {edge.uri for edge in edges if edge.from_symbol in symbols}
+    near = trace_text.Neighbourhood(
+        [item for item in found.index.code_items if item.symbol in symbols],
+        [edge for edge in edges if edge.from_symbol in symbols or edge.uri in uris],
+        _units(found, uris, uri),
+        [each for each in found.suspects if each.from_symbol in symbols or each.uri in uris],
+    )
+    graph = msgspec.convert({"target": target, **msgspec.structs.asdict(near)}, Subgraph, from_attributes=True)
+
+    unread = list(found.findings.unread.values())
+    verdict = f"`{target}`: {len(graph.items)} item(s), {len(graph.edges)} edge(s), {len(graph.suspects)} suspect(s)"
+    if form == "json":
+        text = pretty_json({**msgspec.structs.asdict(graph), "unread": unread} if unread else graph).decode() + "\n"
+    else:
+        if form == "prose":
+            from rust_ai_native.adapters.specmap.prose import cached_prose
+
+            text, source = cached_prose(call, graph)
+            verdict += f"; {source}"
+        else:
+            text = trace_text.of_unit(near, uri) if uri else trace_text.of_items(near)
+        text += "".join(f"\nincomplete: {cause}\n" for cause in unread)
+    return Trace(
+        status="red" if unread else "green",
+        verdict=verdict + (f"; incomplete, as {len(unread)} file(s) could not be read" if unread else ""),
+        unread=unread,
+        explanation=text,
+        **msgspec.structs.asdict(graph),
+    )
+
+
+def _uri(found: Scan, target: str) -> str:
+    if target in found.specs.known:
+        return target
+    try:
+        uri, _ = split_uri(target)
+    except BadTag as fault:
+        raise Refusal(f"{fault}; write spec://PACKAGE/DOC#ANCHOR") from None
+    if uri in found.specs.known:
+        return uri
+    document, _, anchor = uri.partition("#")
+    alike = [known for known in found.specs.known if known.endswith(f"#{anchor}")]
+    alike = alike or [known for known in found.specs.known if known.startswith(f"{document}#")]
+    dangling = [f"{edge.file}:{edge.line}" for edge in found.index.edges if edge.uri == uri]
+    advice = f"similar: {_listed(alike)}" if alike else f"the project's start with {SCHEME}{found.config.namespace}/"
+    raise _not_found(
+        found, f"no spec unit is `{uri}`; {advice}" + (f". Tagged at {_listed(dangling)}" if dangling else "")
+    )
+
+
+def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
+    """A target is a whole symbol, or its end from a `::` or from the space in a command."""
+    endings = (target,) if target.startswith("::") else (f"::{target}", f" {target}")
+    symbols = {each.symbol for each in found.index.code_items if each.symbol.endswith(endings) or each.symbol == target}
+    if not symbols:
+        raise _not_found(found, f"no tagged item is named `{target}`; give a tagged item or module, or a spec:// URI")
+    if only_one and target in symbols:
+        return {target}
+    if only_one and len(symbols) > 1:
+        raise Refusal(f"`{target}` is ambiguous; give one of: {_listed(sorted(symbols))}")
+    return symbols
+
+
+def _units(found: Scan, uris: set[str], target: str | None) -> list[Unit]:
+    units = [unit for unit in found.index.spec_units if unit.uri in uris]
+    if target and not units:
+        units = [found.specs.known[target][0]]
+    # A suspect makes no sense beside a unit that shows no revision.
+    suspected = {suspect.uri for suspect in found.suspects}
+    return [
+        with_kind(unit, kind)
+        if unit.uri in suspected and not unit.revision and (kind := found.specs.kind(unit.uri))
+        else unit
+        for unit in units
+    ]
+
+
+def _not_found(found: Scan, message: str) -> Refusal:
+    return Refusal(
+        ". ".join([message, *(f"Not searched: {cause}" for cause in list(found.findings.unread.values())[:5])])
+    )
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
