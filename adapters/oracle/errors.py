@@ -56,7 +56,7 @@ class OracleTimeout(OracleError):
     kind = "timeout"
     requirement = "TCG-PROTOCOL-RUST-v0.1#errors"
     what = "the time for an answer ran out"
-    recipe = "repeat the call, or raise RUST_AI_NATIVE_ANALYZER_WAIT_SECS"
+    recipe = "repeat the call"
 
 
 class NotReady(OracleTimeout):

@@ -1,0 +1,154 @@
+"""The oracle's way to rust-analyzer: one session per root, shared by every tool."""
+
+import math
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import trio
+from msgspec import Struct
+
+from rust_ai_native.adapters.oracle.arguments import parse_position, relative_file, text_of
+from rust_ai_native.adapters.oracle.diagnostic import Category, Diagnostic
+from rust_ai_native.adapters.oracle.errors import (
+    AnalyzerMissing,
+    NotReady,
+    OracleCrashed,
+    OracleTimeout,
+    ProtocolFault,
+    WorkspaceUnloadable,
+)
+from rust_ai_native.adapters.oracle.launch import plan_launch
+from rust_ai_native.adapters.oracle.subject import Subject, ailment, focus
+from rust_ai_native.lsp.analyzer import Analyzer
+from rust_ai_native.lsp.client import Declined
+from rust_ai_native.lsp.limits import Overdue
+from rust_ai_native.lsp.messages import Problem
+from rust_ai_native.lsp.session import Crashed, Session, Sessions
+from rust_ai_native.lsp.text import Text
+from rust_ai_native.supervisor.children.command import NotStarted
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+T = TypeVar("T")
+
+_CATEGORIES: dict[int | None, Category] = {1: "error", 2: "warning", 3: "information"}
+
+
+class Analysis(Struct, frozen=True):
+    diagnostics: list[Diagnostic]
+    unchecked: str | None
+    """Why the file got no more than a syntax check, if so. Its silence then means nothing."""
+    unhealthy: str | None
+    """What the analyzer lacks, with the cure, if anything. It may then miss errors and invent others."""
+
+
+async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_secs: float | None = None) -> Analysis:
+    """What the analyzer says of `file`, with `drafts` (root-relative file to text) over the disk for this call.
+
+    A file that no `mod` declares is declared hypothetically. Raises an `OracleError`; `NotReady` after `wait_secs`.
+    """
+
+    async def analyse(analyzer: Analyzer) -> Analysis:
+        subject = await focus(analyzer, call.root, file, drafts)
+        found = [_diagnostic(subject.text, problem) for problem in await subject.problems()]
+        return Analysis(found, subject.unchecked, ailment(analyzer))
+
+    text_of(call.root, file, drafts.get(file))
+    return await consult(call, analyse, wait_secs)
+
+
+def warm_up(call: Call) -> None:
+    """Start the root's analyzer without waiting for it. A failure is left for the call that needs an answer."""
+
+    async def start() -> None:
+        with suppress(Refusal, OSError):
+            await session_of(call).run(partial(plan_launch, call), lambda analyzer: trio.lowlevel.checkpoint())
+
+    call.nursery.start_soon(start)
+
+
+def session_of(call: Call) -> Session:
+    return call.shared(Sessions, call.nursery).of(call.root)
+
+
+async def consult(call: Call, operation: Callable[[Analyzer], Awaitable[T]], wait_secs: float | None = None) -> T:
+    """Run `operation` on the root's analyzer, which it must first `show` its drafts, or `focus`."""
+    session = session_of(call)
+    call.state.waiting_for = "rust-analyzer" + ("'s answer" if session.is_loaded else " to load the workspace")
+    try:
+        with trio.move_on_after(math.inf if wait_secs is None else wait_secs):
+            return await session.run(partial(plan_launch, call), partial(_on_a_workspace, operation))
+        raise NotReady(f"no answer in {(wait_secs or 0) * 1000:.0f} ms; it goes on loading")
+    except Crashed as crash:
+        raise _crash_error(crash) from None
+    except Overdue as error:
+        raise OracleTimeout(f"{error}, so it was stopped", f"repeat the call, or raise {error.variable}") from None
+    except Declined as error:
+        raise ProtocolFault(f"rust-analyzer's {error}", "try another position; or run `rustup update`") from None
+    finally:
+        call.state.waiting_for = None
+
+
+async def consult_file(
+    call: Call,
+    file: str,
+    content: str | None,
+    position: str,
+    overlays: Mapping[str, str],
+    operation: Callable[[Subject, int, int], Awaitable[T]],
+) -> T:
+    """Run `operation` at a position in `content`, else in the file's overlay, else in its saved text.
+
+    Bad input is refused before any analyzer starts.
+    """
+    file = relative_file(call.root, file)
+    text = text_of(call.root, file, overlays.get(file) if content is None else content)
+    line, character = parse_position(position)
+    if line > (lines := text.count("\n") + 1):
+        detail = f"position {position} is outside `{file}`, whose last line is {lines}"
+        raise ProtocolFault(detail, f"give a line from 1 to {lines}")
+
+    async def at_the_position(analyzer: Analyzer) -> T:
+        return await operation(await focus(analyzer, call.root, file, {**overlays, file: text}), line, character)
+
+    return await consult(call, at_the_position)
+
+
+def outcome(analyzer: Analyzer, verdict: str) -> dict[str, Any]:
+    """The fields that open a result, which own up to a degraded analyzer."""
+    if reason := ailment(analyzer):
+        return {"status": "green", "verdict": f"{verdict}, perhaps incomplete: {reason}", "degraded": True}
+    return {"status": "green", "verdict": verdict}
+
+
+async def _on_a_workspace(operation: Callable[[Analyzer], Awaitable[T]], analyzer: Analyzer) -> T:
+    """With no workspace the analyzer is quiescent, and finds every file clean and empty."""
+    try:
+        answer = await operation(analyzer)
+    except (Refusal, Declined):
+        _require_workspace(analyzer)
+        raise
+    _require_workspace(analyzer)
+    return answer
+
+
+def _require_workspace(analyzer: Analyzer) -> None:
+    if analyzer.status.quiescent and analyzer.status.health == "error":
+        raise WorkspaceUnloadable(f"{analyzer.status.message} {analyzer.stderr}".strip())
+
+
+def _diagnostic(text: Text, problem: Problem) -> Diagnostic:
+    category = _CATEGORIES.get(problem.severity, "hint")
+    return Diagnostic(str(problem.code), category, problem.message.partition("\n")[0], *text.ours(problem.range.start))
+
+
+def _crash_error(crash: Crashed) -> Refusal:
+    if isinstance(crash.ending, NotStarted):
+        return AnalyzerMissing(str(crash))
+    if crash.garbled:
+        return ProtocolFault(f"rust-analyzer broke the protocol twice: {crash}", OracleCrashed.recipe)
+    if crash.at_start:
+        return WorkspaceUnloadable(f"rust-analyzer ended twice in its handshake: {crash}")
+    return OracleCrashed(str(crash))

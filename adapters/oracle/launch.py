@@ -1,0 +1,168 @@
+"""How to start rust-analyzer on a root, so that it sees what cargo sees and leaves the user's files alone."""
+
+import hashlib
+import os
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.metadata import Dependency, Workspace, load_workspace
+from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
+from rust_ai_native.adapters.oracle.errors import AnalyzerMissing, WorkspaceUnloadable
+from rust_ai_native.lsp.analyzer import Launch
+from rust_ai_native.supervisor.cache import project_cache
+from rust_ai_native.supervisor.children.command import Command
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+PROGRAM_VARIABLE = "RUST_AI_NATIVE_ANALYZER"
+_TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml")
+
+
+async def plan_launch(call: Call) -> Launch:
+    root, build = call.root, load_build(call.root)
+    workspace, program, library = await _together(call, _workspace, _program, _library)
+    home = Path(workspace.workspace_root)
+    cache = project_cache(root, "analyzer")
+    target = str(cache / "target")
+    # Its own log would quote the drafts.
+    env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
+    toolchain_files = [folder / name for folder in (root, *root.parents) for name in _TOOLCHAIN_FILES]
+    return Launch(
+        command=Command([program], root, toolchain.command(root, env=env).env),
+        options=_options(home, build, target, _without_manifest(library, cache)),
+        scratch=cache / "tmp",
+        trees=_trees(workspace),
+        settings=frozenset({home / "Cargo.toml", home / "Cargo.lock", root / SETTINGS}),
+        generators=frozenset({*_build_code(workspace), *toolchain_files, library / "core/src/lib.rs"}),
+        macros=frozenset(_macro_code(workspace)),
+    )
+
+
+def _options(home: Path, build: Build, target: str, library: Path) -> dict[str, Any]:
+    return {
+        # Only beside the workspace's own manifest does it find Cargo.lock, of which it works on a copy.
+        "linkedProjects": [str(home / "Cargo.toml")],
+        "checkOnSave": False,
+        "cachePriming": {"enable": False},
+        "cargo": {
+            "targetDir": target,
+            "sysrootSrc": str(library),
+            "cfgs": ["debug_assertions"],  # By default it also sets `miri`.
+            "features": "all" if build.all_features else list(build.features),
+            "noDefaultFeatures": build.no_default_features,
+            "target": build.target,
+        },
+        "diagnostics": {"experimental": {"enable": True}},
+        "completion": {"autoIter": {"enable": False}},
+        # The search is fuzzy and cut in the order of the alphabet, so any limit could drop the exact name.
+        "workspace": {"symbol": {"search": {"limit": 10**6, "excludeImports": True}}},
+    }
+
+
+async def _together(call: Call, *probes: Callable[[Call], Awaitable[Any]]) -> list[Any]:
+    """Each probe's result; or the refusal of the first one listed that has one, whichever ends first."""
+    outcomes: list[Any] = [None] * len(probes)
+
+    async def note(index: int) -> None:
+        try:
+            outcomes[index] = await probes[index](call)
+        except Refusal as refusal:
+            outcomes[index] = refusal
+
+    async with trio.open_nursery() as nursery:
+        for index in range(len(probes)):
+            nursery.start_soon(note, index)
+    for outcome in outcomes:
+        if isinstance(outcome, Refusal):
+            raise outcome
+    return outcomes
+
+
+async def _workspace(call: Call) -> Workspace:
+    try:
+        return await load_workspace(call)
+    except Refusal as refusal:
+        raise WorkspaceUnloadable(str(refusal)) from None
+
+
+async def _program(call: Call) -> str:
+    """rustup's proxy is on `PATH` even without the component, so finding the name there proves nothing."""
+    if not (chosen := os.environ.get(PROGRAM_VARIABLE)) and (found := await _says(call, "rustup which rust-analyzer")):
+        return found
+    program = chosen or "rust-analyzer"
+    finished = await call.run(toolchain.command(call.root, program, "--version", quiet=True, timeout=30))
+    if not finished.ok:
+        detail = f"`{program} --version` {finished.ending}. {finished.output.text()}".strip()
+        raise AnalyzerMissing(detail, chosen and f"correct or unset {PROGRAM_VARIABLE}")
+    return program
+
+
+async def _library(call: Call) -> Path:
+    """Where the standard library's source is, or would be."""
+    if chosen := os.environ.get("RUST_SRC_PATH"):
+        return Path(chosen).absolute()
+    return Path(await _says(call, "rustc --print sysroot") or "/", "lib/rustlib/src/rust/library")
+
+
+async def _says(call: Call, words: str) -> str | None:
+    finished = await call.run(toolchain.command(call.root, *words.split(), stdout="keep", quiet=True))
+    return os.fsdecode(finished.stdout).strip() if finished.ok else None
+
+
+def _without_manifest(library: Path, cache: Path) -> Path:
+    """Links to the standard library's crates.
+
+    Given their Cargo.toml, the analyzer fetches std's own dependencies, and offline it then knows no `String`. Without
+    it, it wires the crates by itself. Naming a folder also keeps it from installing a missing rust-src.
+    """
+    links = cache / f"std-{hashlib.sha256(os.fsencode(library)).hexdigest()[:12]}"
+    links.mkdir(exist_ok=True)
+    for crate in filter(Path.is_dir, library.glob("*")):
+        with suppress(FileExistsError):
+            (links / crate.name).symlink_to(crate)
+    return links
+
+
+def _trees(workspace: Workspace) -> frozenset[Path]:
+    """The folders to look in before each answer: those of the local packages, and not the rest of a large repository.
+
+    A package below the workspace's folder stands for its whole top-level folder, where a glob may gain a member.
+    """
+    home = Path(workspace.workspace_root)
+    folders = {Path(target.src_path).parent for package in workspace.members for target in package.targets}
+    folders |= _reached(workspace, (each for package in workspace.members for each in package.dependencies))
+    folders |= {package.folder for package in workspace.members}
+    tops = {home.joinpath(*each.relative_to(home).parts[:1]) if each.is_relative_to(home) else each for each in folders}
+    return frozenset(folder for folder in tops if tops.isdisjoint(folder.parents))
+
+
+def _build_code(workspace: Workspace) -> set[Path]:
+    members = workspace.members
+    scripts = {Path(each.src_path) for package in members for each in package.targets if "custom-build" in each.kind}
+    used = (each for package in members for each in package.dependencies if each.kind == "build")
+    return scripts | {folder / "src" for folder in _reached(workspace, used)}
+
+
+def _macro_code(workspace: Workspace) -> set[Path]:
+    makers = [package for package in workspace.members if package.library and "proc-macro" in package.library.kind]
+    used = _reached(workspace, (each for package in makers for each in package.dependencies if each.kind is None))
+    own = {Path(package.library.src_path).parent for package in makers if package.library}
+    return own | {folder / "src" for folder in used}
+
+
+def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Path]:
+    """The folders of the path dependencies among these, and of theirs as far as the members tell."""
+    members = {package.folder: package for package in workspace.members}
+    reached, pending = set[Path](), list(dependencies)
+    while pending:
+        if (path := pending.pop().path) and (folder := Path(path)) not in reached:
+            reached.add(folder)
+            pending += (
+                [each for each in members[folder].dependencies if each.kind != "dev"] if folder in members else []
+            )
+    return reached

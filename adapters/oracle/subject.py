@@ -1,0 +1,90 @@
+"""Putting one file before the analyzer, and knowing how much of it the analyzer can see."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.oracle import modules
+from rust_ai_native.adapters.oracle.arguments import text_of
+from rust_ai_native.lsp.analyzer import Analyzer
+from rust_ai_native.lsp.messages import Link, Position, Problem, Problems
+from rust_ai_native.lsp.text import Text
+from rust_ai_native.supervisor.errors import Refusal
+
+# Said of any edit to a macro's crate, a draft too. Saved edits are rebuilt before the next answer.
+_NO_AILMENT = "Proc-macros and/or build scripts have changed and need to be rebuilt."
+_CURES = {
+    "sysroot": "run `rustup component add rust-src`",
+    "Cargo metadata": "run `cargo fetch`, mend what it names, then `touch Cargo.toml`",
+}
+
+
+class Subject(Struct, frozen=True):
+    """The file that an operation is about, as the analyzer now holds it."""
+
+    analyzer: Analyzer
+    file: str
+    path: Path
+    text: Text
+    parent: Path | None
+    """The file that declares it, or the manifest for a crate's root; `None` if it is in no crate."""
+
+    async def ask(self, method: str, line: int, character: int, shape: Any, **more: object) -> Any:
+        return await self.analyzer.ask_at(method, self.path, self.text.theirs(line, character), shape, **more)
+
+    async def problems(self) -> list[Problem]:
+        params = {"textDocument": {"uri": self.path.as_uri()}}
+        report: Problems = await self.analyzer.ask("textDocument/diagnostic", params, Problems)
+        return report.items
+
+    @property
+    def unchecked(self) -> str | None:
+        if self.parent:
+            return None
+        return (
+            f"`{self.file}` is part of no crate that the analyzer sees: no `mod` reaches it, a `cfg` turns it off, or "
+            "it is a new target that is not saved; declare or save it, or enable its feature in rust-ai-native.toml"
+        )
+
+    async def require_analysed(self, line: int, character: int) -> None:
+        """Refuse if an empty answer about this place may only mean that the analyzer cannot see it."""
+        if reason := self.unchecked or ailment(self.analyzer):
+            raise Refusal(f"no answer: {reason}")
+        here = self.text.theirs(line, character)
+        for problem in await self.problems():
+            if problem.code == "inactive-code" and problem.range.start <= here < problem.range.end:
+                place = f"{self.file}:{line}:{character}"
+                raise Refusal(f"no answer at {place}: {problem.message}; set features in rust-ai-native.toml")
+
+
+async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, str]) -> Subject:
+    """Lay `drafts` over the disk, and with them a `mod` for each file that needs one."""
+    path = root / file
+    shown = {name: text_of(root, name, text) for name, text in {file: None, **drafts}.items()}
+    # A file that is not saved is most likely not declared, and finding that out first would cost a second analysis.
+    for name in [name for name in shown if not (root / name).exists()]:
+        shown |= modules.declarations(root, name, shown)
+    await analyzer.show({root / name: text for name, text in shown.items()})
+    parent = await _parent(analyzer, path)
+    if parent is None and (declarations := modules.declarations(root, file, shown)):
+        await analyzer.show({root / name: text for name, text in (shown | declarations).items()})
+        parent = await _parent(analyzer, path)
+    return Subject(analyzer, file, path, analyzer.text(path), parent)
+
+
+def ailment(analyzer: Analyzer) -> str | None:
+    """What keeps a loaded analyzer from seeing everything, and the cure."""
+    said = " ".join((analyzer.status.message or "").replace(_NO_AILMENT, "").split())
+    if analyzer.status.health == "ok" or not said:
+        return None
+    said = re.sub(r" ?Please refer to the language server logs[^.]*\.| Stack backtrace:.*", "", said)[:600]
+    cure = next((cure for sign, cure in _CURES.items() if sign in said), "run `cargo check`, and mend what it names")
+    return f"rust-analyzer is degraded ({said}); {cure}"
+
+
+async def _parent(analyzer: Analyzer, path: Path) -> Path | None:
+    found = await analyzer.ask_at("experimental/parentModule", path, Position(0, 0), list[Link] | None)
+    return found[0].location.path if found else None

@@ -1,0 +1,206 @@
+"""One running rust-analyzer: its handshake, its readiness, and questions that are only answered when it is ready."""
+
+import codecs
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import trio
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from rust_ai_native.lsp.client import Client, Declined, Disconnected
+from rust_ai_native.lsp.disk import Disk
+from rust_ai_native.lsp.documents import Documents
+from rust_ai_native.lsp.limits import Allowance, Limits
+from rust_ai_native.lsp.messages import Greeting, Position, Status, decode
+from rust_ai_native.lsp.text import Text, saved_text
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.children.capture import Capture
+from rust_ai_native.supervisor.children.command import Command, Ending
+from rust_ai_native.supervisor.children.runner import open_peer
+
+_CONTENT_MODIFIED, _SERVER_CANCELLED = -32801, -32802
+_STDERR_CHARACTERS = 1500
+
+_CAPABILITIES = {
+    "general": {"positionEncodings": ["utf-8", "utf-16"]},
+    "experimental": {"serverStatusNotification": True},
+    "workspace": {
+        # Claiming to watch files turns the server's watcher off.
+        "didChangeWatchedFiles": {"dynamicRegistration": True},
+        "workspaceEdit": {"documentChanges": True, "resourceOperations": ["create", "rename", "delete"]},
+    },
+    "textDocument": {
+        "diagnostic": {},
+        "definition": {"linkSupport": True},
+        "hover": {"contentFormat": ["markdown"]},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+        # What is left to resolve is not sent, and the documentation is most of a completion's bytes.
+        "completion": {
+            "completionItem": {"labelDetailsSupport": True, "resolveSupport": {"properties": ["documentation"]}}
+        },
+    },
+}
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    """How to start the analyzer of a workspace, and which changes on disk call for what."""
+
+    command: Command
+    options: dict[str, Any]
+    scratch: Path
+    """Where each process gets a folder for its temporary files, which a killed one would leave behind."""
+    trees: frozenset[Path]
+    """The folders that hold the sources and manifests."""
+    settings: frozenset[Path]
+    """Files besides the manifests that decide this launch or the crate graph."""
+    generators: frozenset[Path]
+    """Files and folders that decide generated code, which a running analyzer never reads again."""
+    macros: frozenset[Path]
+    """Folders whose code runs in procedural macros."""
+
+
+class Analyzer:
+    def __init__(self, launch: Launch, limits: Limits) -> None:
+        """Blocks while it reads the tree. That comes before the start, so that no write falls between the two."""
+        self.launch = launch
+        self.disk = Disk(launch.trees | launch.generators, launch.settings | launch.generators)
+        self.client = Client(self._notified)
+        self.documents = Documents(self.client)
+        self.documents.changed(filter(_has_bom, self.disk.sources()))
+        self.greeting: Greeting | None = None
+        self.status = Status()
+        self.chores: set[str] = set()
+        """Requests to reload something, made before the next question."""
+        self.ending: Ending | None = None
+        self._output = Capture()
+        self._allowance = Allowance(limits)
+        self._statuses = 0
+        self._life = trio.CancelScope()
+        self._gone = trio.Event()
+
+    @property
+    def stderr(self) -> str:
+        return self._output.text().strip()[-_STDERR_CHARACTERS:]
+
+    @property
+    def lost_its_macros(self) -> bool:
+        """Whether its procedural macro server has died."""
+        return re.search("proc-macro server for .* exited", self.status.message or "") is not None
+
+    async def run(self) -> None:
+        """Be the process's parent task, until it ends or is stopped.
+
+        It is killed, not asked to leave: it keeps no state on disk, and a busy one takes seconds to listen.
+        """
+        temporary = self.launch.scratch / os.urandom(4).hex()
+        command = replace(self.launch.command, env={**self.launch.command.env, "TMPDIR": str(temporary)})
+        cause = Disconnected("it was stopped")
+        try:
+            temporary.mkdir(parents=True)
+            with self._life:
+                async with open_peer(replace(command, scrap=[temporary])) as child, trio.open_nursery() as nursery:
+                    self._output = child.output
+                    nursery.start_soon(self._shake_hands)
+                    cause = await self.client.run(child.stdin, child.stdout)
+                    with trio.move_on_after(0 if cause.garbled else 1):
+                        self.ending = await child.wait()
+                    nursery.cancel_scope.cancel()
+        except OSError as error:
+            cause = Disconnected(f"it could not be started: {error}")
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+            self.client.end(cause)
+            self._gone.set()
+
+    async def stop(self) -> None:
+        self.client.end(Disconnected("it was stopped"))
+        self._life.cancel()
+        await self._gone.wait()
+
+    async def greeted(self) -> Greeting:
+        with self._allowance.answer("initialize"):
+            await self.client.until(lambda: self.greeting is not None)
+        assert self.greeting
+        return self.greeting
+
+    async def ready(self) -> None:
+        with self._allowance.load("end of the workspace's loading"):
+            await self.client.until(lambda: self.status.quiescent)
+
+    async def show(self, drafts: Mapping[Path, str]) -> None:
+        """Bring it in step with the disk, and lay exactly these drafts over that."""
+        await self.greeted()
+        with self._allowance.load("notice of a removed file"):
+            await self.documents.show(drafts)
+        for method in sorted(self.chores, reverse=True):
+            await self.ready()
+            await self._request(method, None, object)
+            self.chores.discard(method)
+
+    async def ask(self, method: str, params: object, shape: Any) -> Any:
+        """An answer that was made wholly while the analyzer was quiescent: a loading one answers with nothing.
+
+        The news that an edit set off a reload may still be on its way, but it comes before the answer does.
+        """
+        await self.ready()
+        with self._allowance.load(f"settled answer to {method}"):
+            while True:
+                statuses = self._statuses
+                try:
+                    answer = await self._request(method, params, shape)
+                    if statuses == self._statuses:
+                        return answer
+                except Declined as error:
+                    if statuses == self._statuses and error.code not in (_CONTENT_MODIFIED, _SERVER_CANCELLED):
+                        raise
+                    await trio.sleep(0.005)
+                await self.ready()
+
+    async def ask_at(self, method: str, path: Path, position: Position, shape: Any, **more: object) -> Any:
+        return await self.ask(method, {"textDocument": {"uri": path.as_uri()}, "position": position, **more}, shape)
+
+    def text(self, path: Path) -> Text:
+        """What the analyzer holds for `path`."""
+        assert self.greeting
+        content = self.documents.open.get(path)
+        encoding = self.greeting.capabilities.position_encoding
+        return Text(saved_text(path) or "" if content is None else content, encoding)
+
+    async def _request(self, method: str, params: object, shape: Any) -> Any:
+        with self._allowance.answer(method):
+            return await self.client.request(method, params, shape)
+
+    async def _shake_hands(self) -> None:
+        params = {
+            "processId": None,
+            "clientInfo": {"name": NAME},
+            "rootUri": self.launch.command.cwd.as_uri(),
+            "capabilities": _CAPABILITIES,
+            "initializationOptions": self.launch.options,
+        }
+        try:
+            self.greeting = await self.client.request("initialize", params, Greeting)
+        except (Declined, Disconnected) as error:
+            self.client.end(Disconnected(str(error), garbled=isinstance(error, Disconnected)))
+        else:
+            self.client.notify("initialized", {})
+            self.client.wake()
+
+    def _notified(self, method: str, params: Raw) -> None:
+        if method == "experimental/serverStatus":
+            status = decode(params, Status)
+            self._statuses += status.quiescent != self.status.quiescent
+            self.status = status
+
+
+def _has_bom(path: Path) -> bool:
+    """rustc skips a BOM. The analyzer, reading the file by itself, takes it for a syntax error."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read(3) == codecs.BOM_UTF8
+    return False

@@ -1,0 +1,40 @@
+"""A document's text, and converting between our positions and the server's."""
+
+from functools import cached_property
+from pathlib import Path
+
+from rust_ai_native.lsp.messages import Position
+
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
+
+
+def saved_text(path: Path) -> str | None:
+    """The file as rustc reads it, without a BOM and with LF line ends; `None` if it cannot be read."""
+    try:
+        return path.read_bytes().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    except OSError:
+        return None
+
+
+class Text:
+    """Ours have a line from 1 and a character from 0, counted in Unicode scalars."""
+
+    def __init__(self, content: str, encoding: str) -> None:
+        self.content = content
+        self._codec, self._unit = _CODECS[encoding]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.content.split("\n")
+
+    def line(self, number: int) -> str:
+        """Empty past the end, where a server may point if the file has just been cut short."""
+        return self.lines[number - 1] if number <= len(self.lines) else ""
+
+    def theirs(self, line: int, character: int) -> Position:
+        """A character past the line's end clamps."""
+        return Position(line - 1, len(self.line(line)[:character].encode(self._codec)) // self._unit)
+
+    def ours(self, position: Position) -> tuple[int, int]:
+        before = self.line(position.line + 1).encode(self._codec)[: position.character * self._unit]
+        return position.line + 1, len(before.decode(self._codec, "ignore"))
