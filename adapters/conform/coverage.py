@@ -1,0 +1,130 @@
+"""Holding the policy against the tree, so that nothing goes unchecked without a word."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.conform.policy import POLICY
+from rust_ai_native.adapters.conform.project import Project, Source
+from rust_ai_native.adapters.source.manifests import member_folders
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.errors import Refusal
+
+_OUR_MACROS = "discipline/specmark"
+
+
+def require_sources(project: Project) -> None:
+    if project.scanned:
+        return
+    roots = ", ".join(f"`{root}`" for root in project.rust.roots) or "none"
+    if project.excluded:
+        fix = f"`exclude_substrings` in {POLICY} drops all {len(set(project.excluded))} of them; narrow it"
+    elif project.policy.defaulted:
+        fix = f"name a Cargo project's folder with `root` (or --path), or run `{NAME} init` in this one"
+    else:
+        fix = f'set `[rust] roots` in {POLICY} to the crates\' folders, such as ["."] or ["crates/*"]'
+    raise Refusal(
+        f"no Rust file to scan in {project.call.root}, under `src/` or `tests/` of the roots ({roots}); {fix}"
+    )
+
+
+def require_classified(project: Project) -> None:
+    """Each crate under a `dir/*` root is either gated or exempt, and nothing else is listed."""
+    if project.policy.defaulted:
+        return
+    rust = project.rust
+    known = {name: crate.name for crate in project.crates if crate.literal for name in crate.names}
+    known |= {
+        name: name for name in (os.path.basename(project.spelled(root)) for root in rust.roots) if name not in known
+    }
+    units = _units(project)
+    gated = [known.get(name, name) for name in rust.gated]
+    exempt = [known.get(each.unit, each.unit) for each in rust.exempt]
+    present = ", ".join(f"`{name}`" for name in sorted({*units, *(crate.name for crate in project.crates)}))
+    faults = (
+        (_repeated(gated), "listed twice in `gated`; remove the duplicate"),
+        (_repeated(exempt), "listed twice in `exempt`; remove the duplicate"),
+        (set(gated) & set(exempt), "listed in both `gated` and `exempt`; keep one"),
+        ({each.unit for each in rust.exempt if not each.reason.strip()}, "exempt with a blank `reason`; give one"),
+        (
+            units - {*gated, *exempt},
+            "neither gated nor exempt; add to `[rust] gated`, or to `[[rust.exempt]]` with a reason",
+        ),
+        ({*gated, *exempt} - units - known.keys(), f"listed, but no crate under `roots`; the crates are {present}"),
+    )
+    for names, fault in faults:
+        if names:
+            raise Refusal(f"{POLICY}: {', '.join(f'`{name}`' for name in sorted(names))}: {fault}")
+
+
+def blocking_damage(project: Project) -> list[str]:
+    """Files that could not be checked. `tests/` may hold fixtures that are broken on purpose."""
+    return [file.facts.damage.describe(file.path) for file in project.scanned if file.facts.damage and _blocks(file)]
+
+
+def scan_warnings(project: Project) -> Iterator[str]:
+    """What the scan passed over."""
+    root = project.call.root
+    for file in project.scanned:
+        if file.facts.damage and not _blocks(file):
+            yield file.facts.damage.describe(file.path) + ("" if file.facts.parsed else "; it was skipped")
+    for entry in project.rust.roots:
+        if not os.path.isdir(root / entry.removesuffix("/*")):
+            yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
+    reached = {file.crate.folder for file in project.scanned}
+    try:
+        missed = [folder for folder in member_folders(root) if folder not in reached and folder != _OUR_MACROS]
+    except Refusal as error:
+        missed = []
+        yield f"the workspace's members are unknown: {error}"
+    listed = {crate.folder for crate in project.crates}
+    if outside := [folder for folder in missed if folder not in listed]:
+        yield f"workspace member(s) not scanned: {', '.join(outside)}; add them to `[rust] roots` in {POLICY}"
+    excluded = {crate.folder for crate in project.crates for path in project.excluded if path.startswith(crate.prefix)}
+    if empty := [folder for folder in missed if folder in listed - excluded]:
+        yield f"workspace member(s) not scanned, having no Rust file under `src/` or `tests/`: {', '.join(empty)}"
+    if project.links:
+        yield f"symlink(s) not followed, so not scanned: {', '.join(project.links)}"
+
+
+def policy_warnings(project: Project) -> Iterator[str]:
+    """Entries that do nothing."""
+    rust = project.rust
+    for text in rust.exclude_substrings:
+        if not project.policy.defaulted and not any(text in path for path in project.excluded):
+            yield f"`exclude_substrings` entry `{text}` matched no file"
+    names = {name for crate in {file.crate for file in project.scanned} for name in crate.names}
+    registry_crate = () if rust.registry_gated_crate is None else (rust.registry_gated_crate,)
+    lists = (
+        ("gated", rust.gated),
+        ("gated_pub_doctest", rust.gated_pub_doctest),
+        ("audit_crates", rust.audit_crates),
+        ("registry_gated_crate", registry_crate),
+    )
+    for key, listed in lists:
+        yield from (f"`{key}` names `{name}`, which has no scanned file" for name in listed if name not in names)
+    paths = {file.path for file in project.scanned}
+    registry_file = () if rust.registry_file is None else (rust.registry_file,)
+    for key, listed in (("env_roots", rust.env_roots), ("registry_file", registry_file)):
+        unknown = (path for path in listed if project.spelled(path) not in paths)
+        yield from (f"`{key}` names `{path}`, which is not a scanned file" for path in unknown)
+    if len(registry_file) != len(registry_crate):
+        yield "R-001 did not run: it needs both `registry_file` and `registry_gated_crate`"
+    if not project.policy.defaulted and not _units(project) and not any(crate.literal for crate in project.crates):
+        yield "`roots` gives no crate with a Cargo.toml, so none can be gated"
+    yield from (f"SARIF report {entry} is missing, so it was not read" for entry in project.ingested.missing)
+    yield from (f"SARIF report {fault} could not be read" for fault in project.ingested.broken)
+
+
+def _blocks(file: Source) -> bool:
+    damage = file.facts.damage
+    return damage is not None and damage.kind != "gap" and (file.in_src or damage.line == 0)
+
+
+def _units(project: Project) -> set[str]:
+    globbed = (crate for crate in project.crates if not crate.literal)
+    return {crate.name for crate in globbed if os.path.isfile(f"{project.call.root}/{crate.folder}/Cargo.toml")}
+
+
+def _repeated(names: list[str]) -> set[str]:
+    return {name for name, count in Counter(names).items() if count > 1}

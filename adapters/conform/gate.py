@@ -1,0 +1,151 @@
+"""Checking a project against its baseline, and freezing one. Both block: call them in a thread."""
+
+from rust_ai_native.adapters.conform import coverage
+from rust_ai_native.adapters.conform.baseline import (
+    BASELINE,
+    count_by_rule,
+    file_of,
+    load_baseline,
+    render_baseline,
+    rule_of,
+)
+from rust_ai_native.adapters.conform.findings import findings_of
+from rust_ai_native.adapters.conform.ingest import OWN_REPORT
+from rust_ai_native.adapters.conform.notes import frozen_counts, notes_on
+from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.conform.reports import ConformReport, FreezeReport, NewFinding, Scan
+from rust_ai_native.adapters.conform.sarif import render_sarif
+from rust_ai_native.adapters.conform.scope import scope_test
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.fields import Place
+
+_SUPPRESSIONS = "lint-suppression-needs-reason"
+
+
+def check(call: Call, scope: str | None = None, baseline: str = BASELINE) -> ConformReport:
+    project = _project(call)
+    in_scope = scope_test(project, scope)
+    findings = [each for each in findings_of(project) if in_scope(each.file)]
+    warnings = _warnings(project)
+    if has_report := call.place.holds(OWN_REPORT):
+        write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
+        call.wrote(call.root / OWN_REPORT)
+    else:
+        warnings.append(f"{OWN_REPORT} leads outside the root, so it was not written; the command line writes it")
+
+    listed = load_baseline(call.path(baseline))
+    frozen = set(listed)
+    new = [each for each in findings if each.is_live and each.fingerprint not in frozen]
+    gone = frozen - {each.fingerprint for each in findings}
+    stale = sorted(each for each in gone - _unjudged(project, gone) if in_scope(file_of(each)))
+    unchecked = coverage.blocking_damage(project)
+
+    by_rule = count_by_rule(each.fingerprint for each in findings)
+    summary = (
+        f"conform check: {len(findings)} finding(s) in scope {scope or '<workspace>'} ({_braced(by_rule)}), "
+        f"{len(listed)} frozen in baseline, {len(new)} new{f'; SARIF at {OWN_REPORT}' if has_report else ''}."
+    )
+    faults = [
+        *([f"{len(new)} new finding(s) against {baseline}"] if new else []),
+        *([f"{len(unchecked)} file(s) could not be checked: {unchecked[0]}"] if unchecked else []),
+    ]
+    return ConformReport(
+        status="red" if faults else "green",
+        verdict=f"conform: {', and '.join(faults)}" if faults else summary,
+        summary=summary,
+        unchecked=unchecked,
+        new=[NewFinding(each.rule, each.file, each.line, each.message, each.fingerprint) for each in new],
+        notes=list(notes_on(findings, new, frozen, stale)),
+        warnings=warnings,
+        stale=stale,
+        frozen_counts=list(frozen_counts(findings, frozen)),
+        findings=len(findings),
+        by_rule=by_rule,
+        frozen=len(listed),
+        scope=scope,
+        sarif=OWN_REPORT if has_report else None,
+        scan=_scan(project),
+    )
+
+
+def freeze(call: Call, baseline: str = BASELINE, prune_only: bool = False) -> FreezeReport:
+    if not Place(call.root, confined=True).holds(baseline):
+        raise Refusal(f"`{baseline}` leads outside the root {call.root}; name a baseline inside it")
+    path = call.root / baseline
+    try:
+        before = set(load_baseline(path))
+    except Refusal as fault:
+        raise Refusal(f"a freeze replaces only a baseline, so nothing was written: {fault}") from None
+    project = _project(call)
+    findings = findings_of(project)
+    live = {each.fingerprint for each in findings if each.is_live}
+    _require_whole_view(project, before - live)
+    after = (live & before if prune_only else live) | _unjudged(project, before)
+    write_atomic(path, render_baseline(after))
+    call.wrote(path)
+
+    added, removed, by_rule = sorted(after - before), sorted(before - after), count_by_rule(after)
+    verdict = (
+        f"conform freeze: {len(after)} fingerprint(s) frozen ({_braced(by_rule)}) in {baseline}; "
+        f"{len(added)} added, {len(removed)} removed{f', {len(live - after)} still new' if prune_only else ''}."
+    )
+    return FreezeReport(
+        status="green",
+        verdict=verdict,
+        baseline=baseline,
+        frozen=len(after),
+        by_rule=by_rule,
+        added=added,
+        removed=removed,
+        left_out=sorted(live - after),
+        warnings=_warnings(project),
+        scan=_scan(project),
+    )
+
+
+def _project(call: Call) -> Project:
+    project = Project(call, load_policy(call.root))
+    coverage.require_sources(project)
+    coverage.require_classified(project)
+    return project
+
+
+def _require_whole_view(project: Project, dropped: set[str]) -> None:
+    """A freeze must not take what it could not read for mended."""
+    faults = [*coverage.blocking_damage(project), *(f"SARIF report {each}" for each in project.ingested.broken)]
+    if any(rule_of(each) == _SUPPRESSIONS for each in dropped):
+        faults += (f"SARIF report {each} is missing" for each in project.ingested.missing)
+    if faults:
+        raise Refusal(
+            "\n  ".join(["nothing was frozen, as the baseline could lose entries; mend these first:", *faults])
+        )
+
+
+def _unjudged(project: Project, fingerprints: set[str]) -> set[str]:
+    """Entries whose file or report was not read in full, so that their absence proves nothing."""
+    damaged = {file.path for file in project.scanned if file.facts.damage}
+    blind = bool(project.ingested.missing or project.ingested.broken)
+    return {each for each in fingerprints if (blind if rule_of(each) == _SUPPRESSIONS else file_of(each) in damaged)}
+
+
+def _warnings(project: Project) -> list[str]:
+    return [*coverage.scan_warnings(project), *coverage.policy_warnings(project)]
+
+
+def _scan(project: Project) -> Scan:
+    return Scan(
+        default_policy=project.policy.defaulted,
+        roots=list(project.rust.roots),
+        files=len(project.scanned),
+        gated_crates=len(project.rust.gated),
+        exempt_crates=len(project.rust.exempt),
+        sarif_reports=project.ingested.reports,
+        diagnoses=project.ingested.diagnoses,
+    )
+
+
+def _braced(counts: dict[str, int]) -> str:
+    return "{" + ", ".join(f'"{rule}": {count}' for rule, count in counts.items()) + "}"

@@ -1,0 +1,97 @@
+"""`conform.toml`: what is scanned, and which rules apply where."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from rust_ai_native.adapters.project.documents import conformed, read_toml
+from rust_ai_native.adapters.source.facts import MARKERS
+from rust_ai_native.supervisor.errors import Refusal
+
+POLICY = "conform.toml"
+
+_MOVED = ("roots", "exclude_substrings", "gated_pub_doctest", "audit_crates", "env_roots", "registry_file")
+_RETIRED = {
+    **{key: f"`{key}` under `[rust]`" for key in (*_MOVED, "registry_gated_crate")},
+    "gated_crates": "`[rust] gated`",
+    "exempt": "`[[rust.exempt]]`, whose field `crate` is now `unit`",
+}
+_Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
+
+
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Exemption(_Table, frozen=True):
+    unit: str
+    reason: str
+
+
+class DisabledStep(_Table, frozen=True):
+    step: str
+    reason: str
+
+
+class _Language(_Table, frozen=True):
+    roots: tuple[str, ...] = ("crates/*",)
+    skip_dirs: tuple[str, ...] = ()
+    exclude_substrings: tuple[str, ...] = ("/generated/",)
+    gated: tuple[str, ...] = ()
+    exempt: tuple[Exemption, ...] = ()
+    floor_disable: tuple[DisabledStep, ...] = ()
+
+
+class Rust(_Language, frozen=True):
+    gated_pub_doctest: tuple[str, ...] = ()
+    audit_crates: tuple[str, ...] = ()
+    env_roots: tuple[str, ...] = ()
+    registry_file: str | None = None
+    registry_gated_crate: str | None = None
+
+
+class _Go(_Language, frozen=True):
+    cells_dir: str | None = None
+    seams_pkg: str | None = None
+    registry_pkg: str | None = None
+
+
+class _TypeScript(_Language, frozen=True):
+    cells_dir: str | None = None
+    seam: str | None = None
+    composition_root: str | None = None
+
+
+class Policy(_Table, frozen=True):
+    max_file_lines: _Count = 600
+    invariant_comment_markers: tuple[str, ...] = MARKERS
+    invariant_comment_min_file_lines: _Count = 120
+    sarif_reports: tuple[str, ...] = ()
+    rust: Rust = Rust()
+    # Other languages' servers share the file, so their tables are checked and then left alone.
+    go: _Go | None = None
+    typescript: _TypeScript | None = None
+
+    @property
+    def defaulted(self) -> bool:
+        """The project has no `conform.toml`."""
+        return isinstance(self, _Defaults)
+
+
+class _Defaults(Policy, frozen=True):
+    pass
+
+
+def load_policy(root: Path) -> Policy:
+    path = root / POLICY
+    if not os.path.lexists(path):
+        return _Defaults(rust=Rust() if (root / "crates").is_dir() else Rust(roots=(".",)))
+    document = read_toml(path, dict[str, Any])
+    if retired := [f"`{key}` is now {place}" for key, place in _RETIRED.items() if key in document]:
+        raise Refusal(f"{path} has retired top-level keys; move them: {'; '.join(retired)}")
+    policy = conformed(path, document, Policy)
+    if any("\0" in each for each in (*policy.rust.roots, *policy.sarif_reports)):
+        raise Refusal(f"{path}: a path in `roots` or `sarif_reports` holds a NUL character; remove it")
+    return policy

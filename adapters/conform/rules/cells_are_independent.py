@@ -1,0 +1,64 @@
+"""Flags a file that declares a cell and imports from the module of another cell.
+
+Groups, `self`, `super` and renames are followed. A module that encloses the importer, or a crate's root, usually holds
+the seam too, so there only the import of the cell itself counts; except as `crate::NAME`, which always does.
+
+Why: a cell that knows its sibling cannot be replaced, or removed, by itself.
+
+Fix: depend on the seam's trait, and move what both need into a module that declares no cell.
+
+Key: the name of the other cell's module. One frozen entry covers all of a file's imports of it, so the report shows
+their count.
+"""
+
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.conform.rule import DISCIPLINE, Hit, rule
+
+
+@rule("R-002", DISCIPLINE + "guide#cells")
+def check(project: Project) -> Iterator[Hit]:
+    homes = {cell.file.path: cell.file for cell in project.cells}
+    names: dict[str, set[str]] = {}
+    stems: dict[tuple[str, str], set[str]] = {}
+    for cell in project.cells:
+        module = cell.file.module
+        names.setdefault(module, set()).add(cell.item.name)
+        stem = cell.file.path.rpartition("/")[2].removesuffix(".rs")
+        stems.setdefault((module.partition("::")[0], stem), set()).add(cell.file.path)
+    for file in project.judged:
+        if file.path not in homes:
+            continue
+        own = file.module.split("::")
+        found: dict[tuple[int, str], Hit] = {}
+        for use in file.facts.imports:
+            crate, stem, *_ = (*use.path.split("::"), "")
+            classic = [stem] if stems.get((own[0] if crate == "crate" else crate, stem), set()) - {file.path} else []
+            reached = (_cell_module(path, own, use.within, names) for path, _ in use.leaves())
+            for name in (*classic, *filter(None, reached)):
+                problem, fix = f"a cell imports its sibling `{name}`", "go through the seam's trait"
+                hit = Hit(file.path, use.line, name, problem, fix, f"Import({use.path})", added=name not in classic)
+                found.setdefault((use.line, name), hit)
+        yield from found.values()
+
+
+def _cell_module(path: list[str], own: list[str], within: tuple[str, ...], cells: dict[str, set[str]]) -> str | None:
+    """The last name of the other cell's module that an import reaches into."""
+    here = [*own, *within]
+    if path[0] == "crate":
+        readings = [[own[0], *path[1:]]]
+    elif path[0] in ("self", "super"):
+        rest = [segment for segment in path if segment not in ("self", "super")]
+        readings = [here[: max(1, len(here) - path.count("super"))] + rest]
+    else:
+        readings = [here + path, path]
+    for full in readings:
+        depth = next((depth for depth in range(len(full), 0, -1) if "::".join(full[:depth]) in cells), 0)
+        module = full[:depth]
+        if not module or module == own:
+            continue
+        is_shared = depth == 1 or module == own[:depth]
+        if not is_shared or not cells["::".join(module)].isdisjoint(full[depth : depth + 1]):
+            return module[-1]
+    return None

@@ -1,0 +1,29 @@
+"""Flags, in a gated crate, an enum or struct that uses `#[error(...)]` and has no `#[spec(...)]`.
+
+Why: an error exists because some requirement was broken, and the edge says which.
+
+Fix: add `#[spec(implements = "spec://...")]` to the type.
+
+Key: the type's symbol.
+"""
+
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, Hit, rule
+
+
+@rule("error-enum-cites-req", DIAGNOSTICS, CITE_REQUIREMENT)
+def check(project: Project) -> Iterator[Hit]:
+    reported: set[str] = set()
+    for file in project.gated():
+        first = {error.owner: error for error in reversed(file.facts.errors) if not error.cites}
+        for error in first.values():
+            symbol = file.symbol(error.owner)
+            problem = f"error type `{error.owner}` cites no requirement"
+            fix = 'add `#[spec(implements = "spec://...")]` to it'
+            added = symbol in reported or not error.variant
+            yield Hit(
+                file.path, error.line, symbol, problem, fix, f"ErrorVariant({file.symbol(error.name)})", added=added
+            )
+            reported.add(symbol)

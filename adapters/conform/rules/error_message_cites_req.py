@@ -1,0 +1,26 @@
+"""Flags, in a gated crate, an `#[error("...")]` message that holds no `spec://` URI. `transparent` is left alone.
+
+Why: whoever reads the failure, person or agent, can go straight to the requirement behind it.
+
+Fix: end the message with the requirement's URI and the place to mend.
+
+Key: `Enum::Variant`, or the struct's name.
+"""
+
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, Hit, rule
+
+
+@rule("error-message-cites-req", DIAGNOSTICS, CITE_REQUIREMENT)
+def check(project: Project) -> Iterator[Hit]:
+    for file in project.gated():
+        for error in file.facts.errors:
+            if error.message and "spec://" not in error.message:
+                problem, fix = (
+                    f"the message of `{error.name}` cites no requirement",
+                    "put its `spec://` URI in the text",
+                )
+                evidence, added = f"ErrorVariant({file.symbol(error.name)})", error.raw or not error.variant
+                yield Hit(file.path, error.line, error.name, problem, fix, evidence, added=added)

@@ -1,0 +1,37 @@
+"""Comments that state an invariant, such as `// MUST: hold the lock`."""
+
+import re
+from collections.abc import Iterable
+
+from rust_ai_native.adapters.source.facts import MARKERS, Comment
+from rust_ai_native.adapters.source.text import Text
+
+
+def marked_comments(text: Text, markers: Iterable[str]) -> list[Comment]:
+    source = text.source
+    found: dict[int, Comment] = {}
+    for marker in markers:
+        for match in re.finditer(re.escape(marker.encode()), source):
+            at = match.start()
+            if not source[source.rfind(b"\n", 0, at) + 1 : at].lstrip(b"/*! \t").strip():
+                found.setdefault(at, Comment(text.line(at), len(source), marker, text.code[at] == ord(" "), False))
+    if found:
+        classic = _classic_comment_lines(source)
+        for comment in found.values():
+            comment.classic = comment.line in classic and comment.marker in MARKERS
+    return [comment for _, comment in sorted(found.items()) if comment.real or comment.classic]
+
+
+def _classic_comment_lines(source: bytes) -> set[int]:
+    """The lines that the reference takes for comments. It is blind to strings, so `"crates/*"` opens one."""
+    lines = set()
+    is_open = False
+    for number, line in enumerate(source.split(b"\n"), 1):
+        if is_open:
+            is_open = b"*/" not in line
+        elif not line.lstrip().startswith(b"//"):
+            if b"/*" not in line:
+                continue
+            is_open = b"*/" not in line[line.index(b"/*") :]
+        lines.add(number)
+    return lines

@@ -1,0 +1,72 @@
+"""From one parsed file to all of its facts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tree_sitter import Node
+
+from rust_ai_native.adapters.source import tagged
+from rust_ai_native.adapters.source.comments import marked_comments
+from rust_ai_native.adapters.source.context import Context
+from rust_ai_native.adapters.source.facts import MARKERS, Damage, Fact, FileFacts, Lines
+from rust_ai_native.adapters.source.grammar import damaged
+from rust_ai_native.adapters.source.items import Items
+from rust_ai_native.adapters.source.sites import Sites
+from rust_ai_native.adapters.source.text import Span, Text
+
+
+def extract(root: Node, source: bytes) -> FileFacts:
+    text = Text(source)
+    facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=tagged.extract(root, source))
+    if gaps := _lines(text, damaged(root)):
+        facts.damage = Damage("gap", "", gaps[0][0], tuple(gaps))
+
+    items = Items(root, text, facts)
+    context = Context(text, items.members)
+    for item in facts.items:
+        item.in_test = item.order in context.tests
+    for start, module in items.modules:
+        module.in_test = start in context.tests
+        module.classic_test = start in context.classic_tests and items.members[start].node.parent == root
+        facts.modules.append(module)
+    facts.test_only = context.test_only
+    facts.test_spans = _lines(text, context.tests.merged)
+    facts.classic_test_spans = _lines(text, context.classic_tests.merged)
+    facts.deviation_spans = _lines(text, ((start, end) for start, end, reason in context.deviations if reason))
+
+    sites = Sites(root, text, context, items.members)
+    facts.unwraps = list(sites.unwraps())
+    facts.unsafes = list(sites.unsafes())
+    facts.env_reads = list(sites.env_reads(facts.imports))
+    facts.sweeps = list(sites.sweeps())
+    sites.constructions(facts)
+    facts.comments = marked_comments(text, MARKERS)
+    _put_in_order(root, facts)
+    return facts
+
+
+def _lines(text: Text, spans: Iterable[Span]) -> list[Lines]:
+    return [(text.line(start), text.line(max(start, end - 1))) for start, end in spans]
+
+
+def _put_in_order(root: Node, facts: FileFacts) -> None:
+    """By line, and within a line the outermost first. Until here, a fact's `order` is its offset."""
+    calls: Sequence[Fact] = [*facts.unwraps, *facts.env_reads, *facts.ctors]
+    others: Sequence[Fact] = [*facts.items, *facts.imports, *facts.unsafes, *facts.errors, *facts.sweeps]
+    crowded = Counter(fact.line for fact in (*calls, *others))
+    places = [((fact.line, fact.order, -root.end_byte), fact) for fact in others]
+    for fact in calls:
+        start, end = _call_around(root, fact.order) if 1 < crowded[fact.line] < 100 else (fact.order, 0)
+        places.append(((fact.line, start, -end), fact))
+    for order, (_, fact) in enumerate(sorted(places, key=lambda place: place[0])):
+        fact.order = order
+    lists = (facts.items, facts.imports, facts.ctors, facts.unsafes, facts.unwraps, facts.env_reads, facts.errors)
+    for each in lists:
+        each.sort(key=lambda fact: fact.order)
+
+
+def _call_around(root: Node, name: int) -> Span:
+    """From the receiver's or path's start to the function's name."""
+    node = root.descendant_for_byte_range(name, name + 1)
+    callee = node and node.parent
+    return callee.byte_range if callee and callee.type != "token_tree" else (name, name)

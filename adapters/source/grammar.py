@@ -1,0 +1,107 @@
+"""Parsing with tree-sitter, whose grammar lacks some valid Rust. Each known gap is respelled as something it has."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_rust
+from tree_sitter import Language, Node, Parser, Tree
+
+from rust_ai_native.adapters.source.text import Span, Text
+
+_LANGUAGE = Language(tree_sitter_rust.language())
+
+# In each pattern, group 1 is overwritten with the byte beside it. None of them touches anything that a rule looks for.
+_GAPS = (
+    (rb"\b(safe)\s+(?:fn|static)\b", b" "),
+    (rb"\b(unsafe)\s+static\b", b" "),
+    (rb"\b(str|bool|char|[iu](?:8|16|32|64|128|size)|f32|f64|default|union|raw|gen|try)\s*!\s*[(\[{]", b"m"),
+    (rb"([~$])", b" "),
+    (rb"(::\s*<\s*>)", b" "),
+    (rb"\w\s*(<\s*>)", b" "),
+    (rb"[<,]\s*(-)\s*\d\w*\s*[,>]", b" "),
+    (rb"\bfn\s*\([^()]*?&\s*(?:mut\s+)?(_)\s*[,)]", b"T"),
+    (rb"\bdyn\s+('\w+\s*\+)", b" "),
+    (rb"[\w>)]\s*(\+)\s*(?:[,>{;=]|where\b)(?<!\+=)", b" "),
+    (rb"[\w>](?<!:\w)\s*(:)\s*(?:[,>]|where\b)", b" "),
+    (rb"\btrait\s+\w+\s*(?:<[^{;]*>)?\s*(:)\s*\{", b" "),
+    (rb"\bstruct\s+\w+\s*(?:<[^{;(]*?>)?\s*(where\b[^{;]*);", b" "),
+    (rb"(?:\bwhere|,)\s*(\(\s*\))\s*:(?!:)", b"T"),
+    (rb"\{[^{}]*?(,?\s*\.\.)\s*\}\s*=(?![=>])", b" "),
+    # Nightly forms, which the standard library is full of.
+    (rb"\b(const)\s+(?:unsafe\s+)?(?:trait|impl)\b", b" "),
+    (rb"\bimpl\b\s*(?:<[^{;]*?>)?\s*(const)\b", b" "),
+    (rb"(\[const\]|~const\b)", b" "),
+    (rb"\b(auto)\s+trait\b", b" "),
+    (rb"\b\d[\d_.]*(?:[eE][-+]?\d+)?_?(f16|f128)\b", b" "),
+)
+_ATTRIBUTE = re.compile(rb"#\s*\[")
+_ITEM = re.compile(rb"(?:pub|fn|struct|enum|union|trait|impl|mod|use|type|const|static|unsafe|async|extern)\b")
+
+
+def parse(source: bytes) -> Tree:
+    parser = Parser(_LANGUAGE)
+    tree = parser.parse(source)
+    if not tree.root_node.has_error:
+        return tree
+    text = Text(source)
+    repaired = bytearray(source)
+    for start, end in damaged(tree.root_node):
+        for pattern, filler in _gaps():
+            for found in pattern.finditer(text.code, start, end):
+                _fill(repaired, found.span(1), filler)
+    if repaired != source:
+        tree = parser.parse(bytes(repaired))
+    # Attributes carry facts, so they go only from where the grammar still stumbles.
+    if stray := list(_stray_attributes(text, damaged(tree.root_node))):
+        for span in stray:
+            _fill(repaired, span, b" ")
+        tree = parser.parse(bytes(repaired))
+    return tree
+
+
+def damaged(root: Node) -> list[Span]:
+    """The items that hold a parse error, in order. A module, impl or trait is blamed only for an error of its own."""
+    spans = []
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        broken = [child for child in node.children if child.has_error]
+        has_members = node.type in ("mod_item", "impl_item", "trait_item", "foreign_mod_item")
+        if broken and (
+            node.type in ("source_file", "declaration_list")
+            or (has_members and broken == [node.child_by_field_name("body")])
+        ):
+            pending += broken
+        else:
+            spans.append(node.byte_range)
+    return sorted(spans)
+
+
+@cache
+def _gaps() -> list[tuple[re.Pattern[bytes], bytes]]:
+    return [(re.compile(pattern), filler) for pattern, filler in _GAPS]
+
+
+def _stray_attributes(text: Text, spans: list[Span]) -> Iterator[Span]:
+    """Those on pattern fields, tuple elements and closures, where the grammar has none."""
+    for start, end in spans:
+        for found in _ATTRIBUTE.finditer(text.code, start, end):
+            attribute = found.start(), text.group_end(found.end() - 1)
+            if not text.code.startswith(b"error", found.end()) and not _ITEM.match(text.code, _past(text, found)):
+                yield attribute
+
+
+def _past(text: Text, attribute: re.Match[bytes]) -> int:
+    """Where the thing starts that a run of attributes is on."""
+    following: re.Match[bytes] | None = attribute
+    while following:
+        target = text.skip(text.group_end(following.end() - 1))
+        following = _ATTRIBUTE.match(text.code, target)
+    return target
+
+
+def _fill(repaired: bytearray, span: Span, filler: bytes) -> None:
+    """Line ends stay, so that the tree's rows are the source's."""
+    start, end = span
+    repaired[start:end] = re.sub(rb"[^\n]", filler, repaired[start:end])

@@ -1,0 +1,171 @@
+"""The facts that come from a file's items: types and functions, imports, `mod` lines and error variants."""
+
+import re
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from rust_ai_native.adapters.source import doctests
+from rust_ai_native.adapters.source.facts import ErrorVariant, FileFacts, Import, Item, Module
+from rust_ai_native.adapters.source.tagged_nodes import attributes, field_text, first_node, inner_attributes, members
+from rust_ai_native.adapters.source.text import Text, spaced
+from rust_ai_native.adapters.source.tokens import doc_text, string_value
+
+Role = Literal["fn", "method", "trait fn", "foreign fn", "mod", "other"]
+
+_KINDS: dict[str, Literal["fn", "struct", "enum", "trait", "union"]] = {
+    "function_item": "fn",
+    "struct_item": "struct",
+    "enum_item": "enum",
+    "trait_item": "trait",
+    "union_item": "union",
+}
+_FUNCTIONS_OF: dict[str, Role] = {"impl_item": "method", "trait_item": "trait fn", "foreign_mod_item": "foreign fn"}
+_NESTED = re.compile(rb"(?:fn|struct|enum|trait|union|use|mod)(?=[\s{:])")
+_NESTED_ITEMS = {*_KINDS, "function_signature_item", "use_declaration", "mod_item"}
+_TAG = re.compile(rb"spec|cell|verifies")
+_AS = re.compile(rb"\s+as\s+|\s+")
+
+
+class Member(NamedTuple):
+    node: Node
+    before: list[Node]
+    """The attributes and comments above it."""
+    role: Role
+
+
+class Items:
+    """Walks the lists of items, and enters a function's body only where a text search finds an item in it."""
+
+    def __init__(self, root: Node, text: Text, facts: FileFacts) -> None:
+        self._text = text
+        self._source = text.source
+        self._facts = facts
+        self.members: dict[int, Member] = {}
+        """By the offset where each starts, and where a function's name and a body start."""
+        self.modules: list[tuple[int, Module]] = []
+        self._seen: set[int] = set()
+        self._bodies: list[tuple[Node, tuple[str, ...]]] = []
+        self._visit(root, ())
+        for body, within in self._bodies.copy():
+            for found in _NESTED.finditer(text.code, body.start_byte + 1, body.end_byte):
+                word = None if text.code[found.start() - 1] > 96 else root.descendant_for_byte_range(*found.span())
+                item = word.parent if word and not word.is_named else None
+                if item and item.type in _NESTED_ITEMS and (holder := item.parent):
+                    self._visit(holder, within)
+
+    def _visit(self, holder: Node, within: tuple[str, ...]) -> None:
+        pending = [(holder, within)]
+        while pending:
+            holder, within = pending.pop()
+            if holder.id in self._seen:
+                continue
+            self._seen.add(holder.id)
+            owner = holder.parent
+            functions = _FUNCTIONS_OF.get(owner.type, "fn") if owner else "fn"
+            for node, before in members(holder):
+                kind = node.type
+                body = node.child_by_field_name("body")
+                is_function = kind in ("function_item", "function_signature_item")
+                role: Role = functions if is_function else "mod" if kind == "mod_item" else "other"
+                name = node.child_by_field_name("name")
+                member = Member(node, before, role)
+                for part in (node, name, body):
+                    if part:
+                        self.members[part.start_byte] = member
+                if kind == "use_declaration":
+                    self._import(node, before, within)
+                elif kind == "mod_item" and body:
+                    pending.append((body, (*within, field_text(node, "name", self._source))))
+                elif kind == "mod_item":
+                    self._module(node, before, within)
+                elif kind in _FUNCTIONS_OF and body:
+                    pending.append((body, within))
+                else:
+                    self._bodies.append((body or node, within))
+                if name and kind in _KINDS and (role == "fn" or not is_function):
+                    self._item(node, name, before)
+
+    def _item(self, node: Node, name: Node, before: list[Node]) -> None:
+        source = self._source
+        own = [each for each in before if not self._inner(each)]  # `//!` belongs to the module.
+        if (body := node.child_by_field_name("body")) and self._opens_with_inner(body):
+            own += [each for each in inner_attributes(node) if doc_text(self._slice(each)) is None or self._inner(each)]
+        written = source[own[0].start_byte : own[-1].end_byte] if own else b""
+        tags = self._tags(own) if _TAG.search(written) else ()
+        docs = self._docs(own) if b"```" in written or b"~~~" in written else []
+        is_pub = source.startswith(b"pub", node.start_byte) and self._slice(node.children[0]) == b"pub"
+        item = Item(
+            self._text.line(name.start_byte),
+            node.start_byte,
+            _KINDS[node.type],
+            self._slice(name).decode(),
+            is_pub,
+            tags,
+            doctests.has_doctest(docs),
+            doctests.has_fence(docs),
+        )
+        self._facts.items.append(item)
+        if item.kind == "struct" and b"error" in written:
+            self._errors(item, name, "", before)
+        elif item.kind == "enum" and body and self._text.code.find(b"error", *body.byte_range) >= 0:
+            for variant, above in members(body):
+                self._errors(
+                    item, variant.child_by_field_name("name") or variant, field_text(variant, "name", source), above
+                )
+
+    def _opens_with_inner(self, body: Node) -> bool:
+        first = self._text.skip(body.start_byte + 1)
+        return self._source.find(b"!", body.start_byte, first + 2) >= 0
+
+    def _inner(self, comment: Node) -> bool:
+        return self._source.startswith((b"//!", b"/*!"), comment.start_byte)
+
+    def _tags(self, nodes: list[Node]) -> tuple[str, ...]:
+        return tuple(
+            f"{name.decode()}({spaced(self._source, arguments.start_byte + 1, arguments.end_byte - 1)})"
+            for name, arguments, _ in attributes(nodes, self._source)
+            if arguments and _TAG.fullmatch(name)
+        )
+
+    def _docs(self, nodes: list[Node]) -> list[str]:
+        docs = []
+        for node in nodes:
+            if (doc := doc_text(self._slice(node).rstrip(b"\n"))) is not None:
+                docs.append(doc.decode())
+            elif (value := self._value(b"doc", [node])) is not None:
+                docs.append(value)
+        return docs
+
+    def _value(self, key: bytes, nodes: list[Node]) -> str | None:
+        """The string of a `#[key = "..."]`."""
+        for name, _, node in attributes(nodes, self._source):
+            if name == key and (value := node.named_children[-1].child_by_field_name("value")):
+                return string_value(self._slice(value))
+        return None
+
+    def _errors(self, owner: Item, name: Node, variant: str, nodes: list[Node]) -> None:
+        for last, arguments, node in attributes(nodes, self._source):
+            if last != b"error" or not arguments or b"::" in self._text.code[node.start_byte : arguments.start_byte]:
+                continue
+            strings = [self._slice(each) for each in arguments.children if each.type.endswith("string_literal")]
+            plain = next((each for each in strings if each.startswith(b'"')), None)
+            raw = None if plain else next((string_value(each) for each in strings), None)
+            message = plain.strip(b'"').decode() if plain else raw or ""
+            line = self._text.line(name.start_byte)
+            found = ErrorVariant(line, name.start_byte, owner.name, variant, message, owner.attrs, raw is not None)
+            self._facts.errors.append(found)
+
+    def _import(self, node: Node, before: list[Node], within: tuple[str, ...]) -> None:
+        if argument := node.child_by_field_name("argument"):
+            written = self._text.code[argument.start_byte : argument.end_byte]
+            tree = _AS.sub(lambda gap: b" as " if gap[0].strip() else b"", written).removeprefix(b"::")
+            start = first_node(node, before, self._source).start_byte
+            self._facts.imports.append(Import(self._text.line(start), node.start_byte, tree.decode(), within))
+
+    def _module(self, node: Node, before: list[Node], within: tuple[str, ...]) -> None:
+        name = field_text(node, "name", self._source).removeprefix("r#")
+        self.modules.append((node.start_byte, Module(name, self._value(b"path", before), within)))
+
+    def _slice(self, node: Node) -> bytes:
+        return self._source[node.start_byte : node.end_byte]

@@ -1,0 +1,112 @@
+"""Which folders are crates, which files they hold, and what those are called.
+
+Paths are plain strings, relative to the root and joined by `/`: a large tree has thousands, and every call lists them.
+"""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.source.manifests import package_name
+from rust_ai_native.supervisor.errors import Refusal
+
+SCANNED = ("src", "tests")
+
+
+class Crate(Struct, frozen=True):
+    folder: str
+    """`.` for the root itself."""
+    name: str
+    """The folder's name. A crate at the root has its package's, so that a clone under another name agrees."""
+    names: frozenset[str]
+    """What a policy may call it: `name`, and for a crate at the root also its folder's name."""
+    literal: bool
+    """Named by a root of its own, rather than by `dir/*`."""
+
+    @property
+    def prefix(self) -> str:
+        return "" if self.folder == "." else f"{self.folder}/"
+
+    def module(self, path: str) -> str:
+        """The module path of a file of this crate: `my_app::a` for `crates/my-app/src/a/mod.rs`."""
+        parts = path.removeprefix(self.prefix).removeprefix("src/").removesuffix(".rs").split("/")
+        if parts[-1] in ("lib", "main", "mod"):
+            parts.pop()
+        return "::".join([self.name.replace("-", "_"), *parts])
+
+
+def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) -> list[Crate]:
+    """The crate folders that exist, in scan order. `dir/*` stands for each child folder of `dir`."""
+    literal: dict[str, bool] = {}
+    for entry in roots:
+        if entry.endswith("/*"):
+            parent = relative(root, entry[:-2])
+            for child in _children(f"{root}/{parent}"):
+                if child.is_dir() and child.name not in skip_dirs:
+                    literal.setdefault(_spellable(posixpath.normpath(f"{parent}/{child.name}")), False)
+        elif os.path.isdir(root / entry):
+            literal[relative(root, entry)] = True
+    ordered = sorted(literal, key=lambda folder: [] if folder == "." else folder.split("/"))
+    return [_crate(root, folder, literal[folder]) for folder in ordered]
+
+
+def crate_of(crates: Iterable[Crate], path: str) -> Crate | None:
+    """The innermost crate whose folder holds `path`."""
+    holders = (crate for crate in crates if path.startswith(crate.prefix))
+    return max(holders, key=lambda crate: len(crate.prefix), default=None)
+
+
+def rust_files(root: Path, crate: Crate, skip_dirs: Collection[str] = (), links: list[str] | None = None) -> list[str]:
+    """The `.rs` files under a crate's `src/` and `tests/`, in scan order."""
+    return [path for part in SCANNED for path in walk(root, crate.prefix + part, (".rs",), skip_dirs, links)]
+
+
+def walk(
+    root: Path, start: str, suffixes: tuple[str, ...], skip_dirs: Collection[str] = (), links: list[str] | None = None
+) -> Iterator[str]:
+    """The regular files below `start` that end in one of `suffixes`: depth first, files and folders in name order.
+
+    A missing `start` is empty, and it may be a symlink. Those below it are not followed; the ones that would have
+    counted are added to `links`.
+    """
+    prefix = "" if start == "." else f"{start}/"
+    for child in _children(f"{root}/{start}"):
+        name = child.name
+        if child.is_symlink():
+            if links is not None and (name.endswith(suffixes) or (os.path.isdir(child) and name not in skip_dirs)):
+                links.append(_spellable(prefix + name))
+        elif child.is_dir():
+            if name not in skip_dirs:
+                yield from walk(root, prefix + name, suffixes, skip_dirs, links)
+        elif name.endswith(suffixes) and name not in suffixes and child.is_file():
+            yield _spellable(prefix + name)
+
+
+def relative(root: Path, path: str) -> str:
+    """`path` as reports spell it: from the root, without `./` or a final `/`. Symlinks stay as they are."""
+    return os.path.relpath(path, root) if os.path.isabs(path) else posixpath.normpath(path)
+
+
+def _crate(root: Path, folder: str, literal: bool) -> Crate:
+    base = os.path.basename(os.path.normpath(root / folder))
+    name = (package_name(root) or base) if folder == "." else base
+    return Crate(folder, name, frozenset({name, base}), literal)
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _spellable(path: str) -> str:
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        raise Refusal(f"the name of {os.fsencode(path)!r} is not UTF-8, so no report can hold it; rename it") from None
+    return path

@@ -1,0 +1,107 @@
+"""The little that a scan needs from `Cargo.toml`. Asking cargo would take longer than the whole scan."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.project.documents import read_toml
+
+
+class _Inherited(Struct):
+    workspace: bool = False
+
+
+class _Package(Struct):
+    name: str | None = None
+    edition: str | _Inherited = "2015"
+
+
+class _Dependency(Struct):
+    path: str | None = None
+    workspace: bool = False
+
+
+class _Workspace(Struct):
+    members: list[str] = []
+    exclude: list[str] = []
+    package: _Package | None = None
+    dependencies: dict[str, str | _Dependency] = {}
+
+
+class _Needs(Struct, rename="kebab"):
+    dependencies: dict[str, str | _Dependency] = {}
+    dev_dependencies: dict[str, str | _Dependency] = {}
+    build_dependencies: dict[str, str | _Dependency] = {}
+
+
+class _Manifest(_Needs):
+    package: _Package | None = None
+    workspace: _Workspace | None = None
+    target: dict[str, _Needs] = {}
+
+
+def package_name(folder: Path) -> str | None:
+    package = _manifest(folder).package
+    return package.name if package else None
+
+
+def edition_of(file: Path) -> str:
+    """The edition of the package that holds `file`; outside any package, 2021."""
+    inherits = False
+    for folder in file.parents:
+        manifest = _manifest(folder)
+        if manifest.package and not inherits:
+            if isinstance(manifest.package.edition, str):
+                return manifest.package.edition
+            inherits = True
+        if inherits and manifest.workspace and (shared := manifest.workspace.package):
+            return shared.edition if isinstance(shared.edition, str) else "2021"
+    return "2021"
+
+
+def member_folders(root: Path) -> list[str]:
+    """The workspace's members, from the root: its package, those it lists, and their path dependencies below it."""
+    top = _manifest(root)
+    if (workspace := top.workspace) is None:
+        return ["."] if top.package else []
+    listed = [os.path.relpath(root / match, root) for pattern in workspace.members for match in _expand(root, pattern)]
+    excluded = tuple(f"{os.path.normpath(path)}/" for path in workspace.exclude)
+    named = tuple(f"{os.path.normpath(path)}/" for path in workspace.members)
+    members = set()
+    pending = [".", *listed]
+    while pending:
+        folder = pending.pop()
+        if folder in members or (f"{folder}/".startswith(excluded) and not f"{folder}/".startswith(named)):
+            continue
+        manifest = top if folder == "." else _manifest(root / folder)
+        if manifest.package:
+            members.add(folder)
+            needed = (os.path.relpath(root / path, root) for path in _path_dependencies(folder, manifest, workspace))
+            pending += (path for path in needed if not path.startswith(".."))
+    return sorted(members)
+
+
+def _path_dependencies(folder: str, manifest: _Manifest, workspace: _Workspace) -> set[str]:
+    paths = set()
+    for needs in (manifest, *manifest.target.values()):
+        for table in (needs.dependencies, needs.dev_dependencies, needs.build_dependencies):
+            for name, need in table.items():
+                inherited = isinstance(need, _Dependency) and need.workspace
+                base, stated = (".", workspace.dependencies.get(name)) if inherited else (folder, need)
+                if isinstance(stated, _Dependency) and stated.path:
+                    paths.add(os.path.join(base, stated.path))
+    return paths
+
+
+def _expand(root: Path, pattern: str) -> list[str]:
+    if not any(sign in pattern for sign in "*?["):
+        return [pattern]
+    import glob
+
+    return glob.glob(pattern, root_dir=root, recursive=True)
+
+
+def _manifest(folder: Path) -> _Manifest:
+    path = folder / "Cargo.toml"
+    return read_toml(path, _Manifest) if os.path.isfile(path) else _Manifest()

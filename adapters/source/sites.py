@@ -1,0 +1,198 @@
+"""The facts that come from expressions: unwraps, unsafe code, environment reads, constructions and sweeps.
+
+They are searched for in the text, so a macro's arguments and code that did not parse are read like any other.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from rust_ai_native.adapters.source.context import Context
+from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
+from rust_ai_native.adapters.source.items import Member
+from rust_ai_native.adapters.source.text import NAME, Text, keyword, spaced
+from rust_ai_native.adapters.source.tokens import integer_value
+
+_CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]*?>\s*+)?\(")
+_UNWRAPS = (keyword(b"unwrap"), keyword(b"expect"))
+_UNSAFE = keyword(b"unsafe", rb'\s*+(?:(\{)|(impl)\b|(?:extern\s*+"*+\s*+)?fn\s++(%s))' % NAME)
+_CLASSIC_ENV = ("var", "var_os", "set_var", "remove_var")
+_ENV = (*_CLASSIC_ENV, "vars", "vars_os")
+_CONSTRUCTOR = re.compile(rb"::\s*+(new|default|builder|(?:try_)?(?:new|from|with)(?:_\w+)?)(?![\w\x80-\xff])")
+# A path such as `Shape::Square` is taken whole, so that a variant is not mistaken for a type.
+_TYPE = re.compile(rb"([A-Z](?<![\w\x80-\xff].)[\w\x80-\xff]*+)(?:(?:::[A-Z]\w*+)+|\s*+([{(),;.}\]]))")
+_NEVER_CELLS = frozenset((b"Some", b"None", b"Ok", b"Err", b"Self", b"String"))
+_HOLD_VALUES = frozenset(("arguments", "block", "expression_statement", "base_field_initializer"))
+_FOR = keyword(b"for")
+
+
+class Sites:
+    def __init__(self, root: Node, text: Text, context: Context, members: dict[int, Member]) -> None:
+        self._root = root
+        self._text = text
+        self._context = context
+        self._members = members
+
+    def unwraps(self) -> Iterator[Site]:
+        text = self._text
+        for pattern in _UNWRAPS:
+            for found in self._search(pattern):
+                at = found.start()
+                if text.follows(b".", at) and not text.follows(b"..", at):
+                    if _CALL.match(text.code, found.end()):
+                        yield self._site(at, at, found[0].decode(), classic=True)
+                elif self._owner(at)[0] in (b"Option", b"Result"):
+                    yield self._site(at, at, found[0].decode(), classic=False)
+
+    def unsafes(self) -> Iterator[Site]:
+        for found in self._search(_UNSAFE):
+            at = found.start()
+            if found[1]:
+                yield self._site(at, self._context.attributed.get(at, at), "block", classic=True)
+            elif found[2]:
+                yield self._site(at, at, "impl", classic=False)
+            else:
+                member = self._members.get(found.start(3))
+                role = member.role if member else "fn"
+                if role != "foreign fn":
+                    yield self._site(at, found.start(3), f"fn {found[3].decode()}", classic=role != "trait fn")
+
+    def env_reads(self, imports: list[Import]) -> Iterator[Site]:
+        text = self._text
+        if b"env" not in text.code:
+            return
+        modules, functions = {b"env"}, {}
+        for path, bound in (leaf for each in imports if "env" in each.tree for leaf in each.leaves()):
+            if path[-2:] == ["std", "env"]:
+                modules.add(bound.encode())
+            elif path[-3:-1] == ["std", "env"]:
+                functions.update({name if bound == "*" else bound: name for name in _ENV if path[-1] in (name, "*")})
+        declarations = [member.node.byte_range for each in imports if (member := self._members.get(each.order))]
+        for name in {*_ENV, *functions}:
+            for found in self._search(keyword(name.encode())):
+                at = found.start()
+                owner, start = self._owner(at)
+                called = _CALL.match(text.code, found.end()) is not None
+                if owner in modules and name in _ENV:
+                    if called or not any(first <= at < last for first, last in declarations):
+                        classic = called and owner == b"env" and name in _CLASSIC_ENV
+                        yield self._site(at, self._path_start(start), name, classic=classic)
+                elif name in functions and called and not any(text.follows(sign, at) for sign in (b".", b"::", b"fn")):
+                    yield self._site(at, at, functions[name], classic=False)
+
+    def constructions(self, facts: FileFacts) -> None:
+        text = self._text
+        for found in self._search(_CONSTRUCTOR):
+            owner, start = self._owner(found.start(1))
+            if not owner:
+                continue
+            if found[1] == b"new" and start not in self._context.macros and _CALL.match(text.code, found.end()):
+                facts.ctors.append(Ctor(text.line(self._path_start(start)), found.start(1), owner.decode()))
+            elif owner not in _NEVER_CELLS:
+                facts.built.setdefault(owner.decode(), []).append(text.line(start))
+        for found in _TYPE.finditer(text.code):
+            if found[2] and found[1] not in _NEVER_CELLS and self._is_value(found):
+                facts.built.setdefault(found[1].decode(), []).append(text.line(found.start()))
+
+    def sweeps(self) -> Iterator[Sweep]:
+        range_loop_ends: list[int] = []
+        for start, end in self._context.classic_tests.merged:
+            for found in _FOR.finditer(self._text.code, start, end):
+                word = self._root.descendant_for_byte_range(*found.span())
+                loop = word and word.parent
+                iterable = loop and loop.type == "for_expression" and loop.child_by_field_name("value")
+                if not (loop and iterable):
+                    continue
+                at = loop.start_byte
+                line, in_test = self._text.line(self._context.attributed.get(at, at)), at in self._context.tests
+                if shift := self._shift_of_one(iterable):
+                    yield Sweep(line, at, "bitmask", spaced(self._text.source, *shift.byte_range), in_test)
+                while iterable.type == "parenthesized_expression":
+                    iterable = _operands(iterable)[0]
+                if iterable.type == "range_expression":
+                    range_loop_ends = [*(each for each in range_loop_ends if each > at), loop.end_byte]
+                    if len(range_loop_ends) >= 3:
+                        yield Sweep(line, at, "nested-loops", str(len(range_loop_ends)), in_test)
+
+    def _search(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
+        return (found for found in pattern.finditer(self._text.code) if found.start() not in self._context.quoted)
+
+    def _site(self, at: int, start: int, name: str, *, classic: bool) -> Site:
+        context = self._context
+        classic = classic and at not in context.macros
+        in_test, classic_test = at in context.tests, at in context.classic_tests
+        return Site(self._text.line(start), at, name, classic, in_test, classic_test, context.reason(at))
+
+    def _owner(self, at: int) -> tuple[bytes, int]:
+        """The path segment before the one at `at`, and its offset: `T` in `T::<u8>::f`, and `Tr` in `<T as Tr>::f`."""
+        text = self._text
+        if not text.follows(b"::", at):
+            return b"", at
+        end = text.skip_back(text.skip_back(at) - 2)
+        if not text.follows(b">", end):
+            return text.word_before(end)
+        opening = self._angle_start(end)
+        if text.follows(b"::", opening):
+            return text.word_before(text.skip_back(opening) - 2)
+        inner = text.skip_back(end - 1)
+        trait = text.word_before(self._angle_start(inner) if text.follows(b">", inner) else inner)
+        return (trait[0], opening) if text.word_before(self._path_start(trait[1]))[0] == b"as" else (b"", at)
+
+    def _angle_start(self, end: int) -> int:
+        code, depth = self._text.code, 0
+        for at in range(end - 1, max(end - 1000, 0), -1):
+            depth += (code[at] == ord(">") and code[at - 1] != ord("-")) - (code[at] == ord("<"))
+            if depth == 0:
+                return at
+        return end
+
+    def _path_start(self, segment: int) -> int:
+        while self._text.follows(b"::", segment):
+            word, start = self._text.word_before(self._text.skip_back(segment) - 2)
+            if not word:
+                break
+            segment = start
+        return segment
+
+    def _is_value(self, name: re.Match[bytes]) -> bool:
+        """Whether a type's name stands for a value of it, as in `T { a }`, `T(a)` and `Box::new(T)`."""
+        at = name.start()
+        if at in self._context.macros:
+            macro = self._context.macros.start_of(at)
+            opener = self._text.word_before(self._text.skip_back(macro - 1) - 1)[0]
+            could_be = name[2] in b"{(." or (name[2] == b")" and self._text.follows(b"(", at))
+            is_pattern = opener.endswith(b"matches") or b"matches!" in self._text.code[max(macro, at - 200) : at]
+            is_attribute = self._text.code[macro] == ord("#")
+            is_header = self._text.word_before(at)[0] in (b"struct", b"enum", b"impl", b"for", b"trait", b"let")
+            return could_be and not (is_pattern or is_attribute or is_header or at in self._context.quoted)
+        node = self._root.descendant_for_byte_range(*name.span(1))
+        if node is None or (node.type != "identifier" and name[2] != b"{"):
+            return False
+        holder = node.parent
+        while holder and holder.type in ("scoped_identifier", "scoped_type_identifier"):
+            node, holder = holder, holder.parent
+        if holder is None or "identifier" not in node.type:
+            return False
+        if "type" in node.type:
+            return holder.type == "struct_expression"
+        kind = holder.type
+        return kind.endswith("_expression") or kind in _HOLD_VALUES or holder.child_by_field_name("value") == node
+
+    def _shift_of_one(self, iterable: Node) -> Node | None:
+        pending = [iterable]
+        while pending:
+            node = pending.pop()
+            if node.type in ("parenthesized_expression", "range_expression", "binary_expression"):
+                operands = _operands(node)
+                operator = node.child_by_field_name("operator")
+                if operator and operator.type == "<<":
+                    left = operands[0]
+                    if integer_value(self._text.source[left.start_byte : left.end_byte]) == 1:
+                        return node
+                pending += reversed(operands)
+        return None
+
+
+def _operands(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra]

@@ -1,0 +1,174 @@
+"""What was worked out from each file's content, kept in memory and on disk until that content changes.
+
+On disk it is one file, replaced whole. Whatever is wrong with that file, it is only a miss.
+"""
+
+import hashlib
+import os
+import threading
+import time
+import zlib
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from rust_ai_native.supervisor import VERSION
+from rust_ai_native.supervisor.cache import project_cache, project_folder
+from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.tools.call import Call
+
+T = TypeVar("T")
+Stamp = tuple[int, int, int, int]
+
+FILE_BYTES = 16 * 1024 * 1024
+SETTLING_NS = 2 * 10**9
+"""The coarsest file times in use. A file younger than this can change again and keep its stamp."""
+_PART = "facts"
+
+
+class Entry(Struct, Generic[T], array_like=True, gc=False):
+    stamp: Stamp | None
+    """`None` while the file is too young for its stamp to be trusted."""
+    digest: bytes
+    value: T
+
+
+class FileStore(Generic[T]):
+    """Subclass it with `compute`, and get it with `call.shared(Subclass, call.root)`. Use it from the tool's thread.
+
+    `code` names the packages that `compute` runs: a change to any of them empties the store.
+    """
+
+    def __init__(self, root: Path, name: str, shape: type[T], code: tuple[str, ...]) -> None:
+        self.root = root
+        self._file = f"{name}.msgpack"
+        self._shape = dict[str, Entry[shape]]  # type: ignore[valid-type]
+        self._code = code
+        self._lock = threading.Lock()
+        self._entries: dict[str, Entry[T]] | None = None
+
+    def compute(self, path: str, content: bytes) -> T:
+        """The value of a file with this `normalised` content. It runs in a worker thread."""
+        raise NotImplementedError
+
+    def unreadable(self, path: str, error: OSError) -> T:
+        """The value of a file that cannot be read. It is never kept."""
+        raise NotImplementedError
+
+    def finish(self, call: Call, path: str, content: bytes, value: T) -> T:
+        """Whatever is left to do after `compute` in the tool's own thread, where a child can be run."""
+        return value
+
+    def still_holds(self, path: str, value: T) -> bool:
+        """For a value that depends on more than the file's content."""
+        return True
+
+    def read(self, call: Call, paths: Iterable[str]) -> dict[str, T]:
+        """The values of these root-relative files as they are now, in the order given. Callers must not change them."""
+        with self._lock:
+            if self._entries is None:
+                self._entries = self._load()
+            entries = self._entries
+            values = {path: self._unchanged(path, entries.get(path)) for path in paths}
+            doubtful = [path for path, value in values.items() if value is None]
+            changed = False
+            with closing(_in_threads(self._reread, doubtful)) as results:
+                for path, (entry, content) in zip(doubtful, results, strict=True):
+                    call.checkpoint()
+                    if content is not None:
+                        entry.value = self.finish(call, path, content, entry.value)
+                    values[path] = entry.value
+                    if entry.digest and entry != entries.get(path):
+                        entries[path] = entry
+                        changed = True
+            if changed:
+                for path in entries.keys() - values.keys():
+                    if not os.path.exists(self.root / path):
+                        del entries[path]
+                self._save(entries)
+            return {path: value for path, value in values.items() if value is not None}
+
+    def _unchanged(self, path: str, entry: Entry[T] | None) -> T | None:
+        try:
+            if entry and entry.stamp == _stamp(os.stat(f"{self.root}/{path}")) and self.still_holds(path, entry.value):
+                return entry.value
+        except OSError:
+            pass
+        return None
+
+    def _reread(self, path: str) -> tuple[Entry[T], bytes | None]:
+        """The file's entry, and its content if the value is new."""
+        try:
+            content, stamp = read_file(self.root / path)
+        except OSError as error:
+            return Entry(None, b"", self.unreadable(path, error)), None
+        digest = hashlib.sha256(content).digest()[:16]
+        old = self._entries and self._entries.get(path)
+        if old and old.digest == digest and self.still_holds(path, old.value):
+            return Entry(stamp, digest, old.value), None
+        return Entry(stamp, digest, self.compute(path, content)), content
+
+    def _load(self) -> dict[str, Entry[T]]:
+        with suppress(OSError, msgspec.DecodeError):
+            stored = memoryview((project_folder(self.root) / _PART / self._file).read_bytes())
+            if stored[:4] == self._seal(stored[4:]):
+                return msgspec.msgpack.decode(stored[4:], type=self._shape)
+        return {}
+
+    def _save(self, entries: dict[str, Entry[T]]) -> None:
+        payload = msgspec.msgpack.encode(entries)
+        with suppress(OSError):
+            write_atomic(project_cache(self.root, _PART) / self._file, self._seal(payload) + payload, durable=False)
+
+    def _seal(self, payload: bytes | memoryview) -> bytes:
+        """A checksum that breaks if the payload is damaged, or was written by other code."""
+        return zlib.crc32(payload, _identity(self._code)).to_bytes(4)
+
+
+def read_file(path: Path) -> tuple[bytes, Stamp | None]:
+    """A file's `normalised` content, and a stamp that changes whenever the file does."""
+    settled_before = time.time_ns() - SETTLING_NS
+    with open(path, "rb") as file:
+        status = os.fstat(file.fileno())
+        if status.st_size > FILE_BYTES:
+            raise OSError(f"it is over the limit of {FILE_BYTES >> 20} MiB; split it, or leave it out of the scan")
+        return normalised(file.read()), _stamp(status) if status.st_ctime_ns < settled_before else None
+
+
+def normalised(content: bytes) -> bytes:
+    """Without a BOM and with LF line ends, as rustc reads it."""
+    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _in_threads(work: Callable[[str], T], paths: list[str]) -> Generator[T, None, None]:
+    if len(paths) < 32:
+        yield from map(work, paths)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Only reading and parsing run without the interpreter's lock, so more threads gain nothing.
+    pool = ThreadPoolExecutor(2)
+    try:
+        yield from pool.map(work, paths)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _identity(packages: tuple[str, ...]) -> int:
+    """Tells one installation of these packages from another, without importing them."""
+    specs = filter(None, map(find_spec, packages))
+    folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+    files = [(file.name, file.stat()) for folder in folders for file in os.scandir(folder) if file.is_file()]
+    stamps = sorted((name, status.st_size, status.st_mtime_ns) for name, status in files)
+    return zlib.crc32(repr((VERSION, stamps)).encode())

@@ -1,0 +1,117 @@
+"""Searching Rust as text. It is several times faster than walking a tree, and sees into macros and unparsed code."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+
+from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, lex
+
+NAME = rb"(?:r\#)?[A-Za-z_\x80-\xff][\w\x80-\xff]*+"
+Span = tuple[int, int]
+
+# Every branch starts with a literal, which lets the engine skip to the next candidate.
+_OPAQUE = re.compile(
+    rb"""//[^\n]*+ (?:\s*+//[^\n]*+)*+ | /\*
+       | "(?<=r")[^"]*+"? | "(?:[^"\\]++|\\.)*+"? | \#(?<=r\#)\#*+"
+       | '(?: \\.[^'\n]{0,32} | [^\x80-\xff] | [\xc0-\xff][\x80-\xbf]++ )'""",
+    re.VERBOSE | re.DOTALL,
+)
+_PAIRS = {pair[0]: re.compile(b"[%s]" % re.escape(pair)) for pair in (b"()", b"[]", b"{}")}
+_SPACE = re.compile(rb"\s*+")
+_WORD_BYTES = frozenset(byte for byte in range(256) if re.match(rb"[\w\x80-\xff]", bytes([byte])))
+
+
+def keyword(word: bytes, then: bytes = b"") -> re.Pattern[bytes]:
+    """Finds a whole word. The look-behind comes second, so that the search can start from a literal."""
+    return re.compile(rb"%s(?<![\w\x80-\xff#]%s)(?![\w\x80-\xff])%s" % (word, word, then))
+
+
+class Text:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.code = _masked(source)
+        """The source at the same offsets, with each comment as spaces and each string or character as `"`s."""
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return list(accumulate(len(line) + 1 for line in self.source.split(b"\n")))
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._line_ends, offset) + 1
+
+    def group_end(self, opening: int) -> int:
+        """The offset after the bracket that closes the one at `opening`."""
+        sign = self.code[opening]
+        depth = 0
+        for bracket in _PAIRS[sign].finditer(self.code, opening):
+            depth += 1 if bracket[0][0] == sign else -1
+            if depth == 0:
+                return bracket.end()
+        return len(self.code)
+
+    def skip(self, offset: int) -> int:
+        """Where the next token starts."""
+        space = _SPACE.match(self.code, offset)
+        return space.end() if space else offset
+
+    def skip_back(self, offset: int) -> int:
+        """Where the previous token ends."""
+        while offset and self.code[offset - 1] <= 32:
+            offset -= 1
+        return offset
+
+    def follows(self, sign: bytes, offset: int) -> bool:
+        return self.code.endswith(sign, 0, self.skip_back(offset))
+
+    def word_before(self, offset: int) -> tuple[bytes, int]:
+        """The name that is the previous token, or nothing; and where it starts."""
+        start = end = self.skip_back(offset)
+        while start and self.code[start - 1] in _WORD_BYTES:
+            start -= 1
+        return self.code[start:end], start
+
+
+class Spans:
+    """Ranges of offsets, for asking whether any holds a place."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.merged: list[Span] = []
+        for start, end in sorted(spans):
+            if self.merged and start < self.merged[-1][1]:
+                self.merged[-1] = (self.merged[-1][0], max(end, self.merged[-1][1]))
+            else:
+                self.merged.append((start, end))
+        self._edges = [edge for span in self.merged for edge in span]
+
+    def __contains__(self, offset: int) -> bool:
+        return bisect_right(self._edges, offset) % 2 == 1
+
+    def start_of(self, offset: int) -> int:
+        """Where the range that holds `offset` starts."""
+        return self._edges[bisect_right(self._edges, offset) - 1]
+
+
+def spaced(source: bytes, start: int, end: int) -> str:
+    """Tokens as a procedural macro prints them: `f(a=1,b)` is `f (a = 1 , b)`."""
+    printed = bytearray()
+    for kind, token, _ in lex(source, start, end):
+        if kind != COMMENT:
+            tight = not printed or printed[-1] in b"([" or (kind == CLOSE and token != b"}")
+            printed += token if tight else b" " + token
+    return printed.decode()
+
+
+def _masked(source: bytes) -> bytes:
+    code = bytearray(source)
+    end = 0
+    while found := _OPAQUE.search(source, end):
+        start, end = found.span()
+        sign = source[start]
+        if sign == 35:  # A raw string with hashes, or else a block comment: neither is a regular language.
+            end = max(end, next(lex(source, start - 1, len(source)))[2])
+        elif sign == 47 and source[start + 1] == 42:
+            end = next(lex(source, start, len(source)))[2]
+        code[start:end] = (b" " if sign == 47 else b'"') * (end - start)
+    return bytes(code)
