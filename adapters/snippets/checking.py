@@ -18,7 +18,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 # Both may also match a comment or a string. That costs a second compilation and changes no verdict.
 _MAIN = re.compile(r"\b(?:fn|as)\s+main\b")
-_TEST_CODE = re.compile(r"(?:#\s*\[|\bcfg)[^\]\n]{0,200}?\btest\b")
+_TEST_CODE = re.compile(r"(?:#\s*\[|\bcfg)[^\]]{0,200}?\btest\b")
 _NO_MAIN = "E0601"
 _SCRATCH_FOLDER = re.compile(rb"(?<=/tmp/)(rustc|rmeta)\w{6}\b")
 _OUT_OF_MEMORY = re.compile(rb"^memory allocation of \d+ bytes failed|LLVM ERROR: out of memory", re.MULTILINE)

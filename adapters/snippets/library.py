@@ -82,7 +82,8 @@ def title(item: Item) -> str:
 
 def full_title(item: Item) -> str:
     """A topic that tells the item from its namesakes."""
-    return title(item) if item.kind in ("keyword", "primitive") else "::".join([*item.modules, title(item)])
+    modules = {"keyword": (), "macro": (), "primitive": ("primitive",)}.get(item.kind, item.modules or ("std",))
+    return "::".join([*modules, title(item)])
 
 
 def _special(item: Item) -> Item:
@@ -99,6 +100,9 @@ def _lies_under(item: Item, modules: tuple[str, ...], path: list[str]) -> bool:
         if path[-1] != item.owner:
             return False
         path = path[:-1]
+    # `std::hash::HashMap` does not exist, though `collections/hash` does. Numbers' modules stand in `num`.
+    if len(path) > 1 and path[0] in CRATES and path[1] != "primitive" and modules[:1] not in ((path[1],), ("num",)):
+        return False
     return _words(path) - {*CRATES, "primitive"} <= _words(modules)
 
 
@@ -116,7 +120,7 @@ def _rank(page: Page, path: list[str]) -> tuple[int, ...]:
     built_in = item.kind in ("keyword", "primitive")
     return (
         built_in != (not path or "primitive" in path),
-        item.kind != "keyword",
+        (item.kind == "keyword") == bool(path),
         not page.is_stable,
         bool(path) and item.modules != modules,
         bool(path) and item.modules[:1] != modules[:1],

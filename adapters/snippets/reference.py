@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
+from rust_ai_native.adapters.conform.pages import explain as explain_rule
+from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
 from rust_ai_native.adapters.snippets.library import Library, full_title, title
 from rust_ai_native.adapters.snippets.lints import Lint, describe, list_lints
@@ -14,7 +16,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _NEAREST = 8
 _ERROR_CODE = re.compile(r"(?:error\[)?[Ee]?([0-9]{1,4})\]?")
-_DECORATION = re.compile(r"(?:::)?<.*?>+|\(.*\)$|\[\]$|[`\s]|^::")
+_DECORATION = re.compile(r"(?:::)?<.*?>+|\(.*\)$|^::|^&(?:mut )?")
 
 
 class _Shelf:
@@ -31,10 +33,10 @@ class _Shelf:
 
 async def explain(call: Call, topic: str) -> Explained:
     compiler = await call.shared(Finder).compiler()
-    topic = _DECORATION.sub("", topic).replace(".", "::")
+    topic = _DECORATION.sub("", topic.strip("` \t\r\n")).replace(".", "::")
     if code := _ERROR_CODE.fullmatch(topic):
         return await _error_code(compiler, int(code[1]))
-    if text := _rules().get(topic):
+    if text := explain_rule(topic):
         return _found(compiler, "rule", f"conform rule `{topic}`", text)
     lints = await call.shared(_Shelf, compiler).lints()
     name = topic.replace("-", "_")
@@ -50,7 +52,7 @@ async def explain(call: Call, topic: str) -> Explained:
         return await _lint(compiler, clippy, lints)
     if topic.startswith("clippy::") and not compiler.has("clippy-driver"):
         raise Refusal("clippy is not installed; run `rustup component add clippy`")
-    nearest = await call.in_thread(_nearest, topic, [*_rules(), *lints], library)
+    nearest = await call.in_thread(_nearest, topic, [*RULES, *lints], library)
     unread = "" if library else "; keywords and the standard library need `rustup component add rust-src`"
     return _unknown(compiler, f"no topic `{topic}`{unread}", nearest)
 
@@ -75,7 +77,9 @@ def _page(compiler: Compiler, library: Library, pages: list[Page], others: list[
     page, item = pages[0], pages[0].item
     heading = f"{item.kind} `{title(item)}`, from {item.file.relative_to(library.folder)}:{page.line}"
     count = Counter(title(each.item) for each in pages)
-    namesakes = [(title if count[title(each.item)] == 1 else full_title)(each.item) for each in pages]
+    namesakes = [
+        (title if each.item.owner and count[title(each.item)] == 1 else full_title)(each.item) for each in pages
+    ]
     also = [*others, *(each for each in dict.fromkeys(namesakes) if each != namesakes[0])]
     return _found(compiler, "keyword" if item.kind == "keyword" else "std_item", heading, page.markdown(), also)
 
@@ -110,7 +114,3 @@ def _unknown(compiler: Compiler, verdict: str, nearest: list[str]) -> Explained:
     return Explained(
         status="red", verdict=f"{verdict} [{compiler.version}]", compiler=compiler.version, nearest=nearest
     )
-
-
-def _rules() -> dict[str, str]:
-    return {}

@@ -22,7 +22,7 @@ class Explained(Result, kw_only=True):
         if self.nearest:
             yield f"{'See also' if self.text else 'Nearest'}: {', '.join(self.nearest)}"
         if self.text:
-            yield f"\n{self.text}"
+            yield from ("", *self.text.split("\n"))
 
 
 class Checked(Result, kw_only=True):
@@ -45,7 +45,7 @@ class Ran(Checked, kw_only=True):
         for name, text in (("stderr", self.stderr), ("stdout", self.stdout)):
             if text:
                 yield f"== {name} =="
-                yield text.removesuffix("\n")
+                yield from text.removesuffix("\n").split("\n")
         if self.diagnostics:
             yield "== compiler =="
             yield from super().details()

@@ -17,7 +17,7 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 _PANIC_CODE = 101
-_PANIC = re.compile(r"thread '.*' panicked at ")
+_PANIC = re.compile(r"thread '.{0,300}' panicked at ")
 _THREAD_ID = re.compile(r"^(thread '.*') \(\d+\)(?= panicked at | has overflowed)", re.MULTILINE)
 _TEST_SUMMARY = re.compile(r"^test result: \w+\. ((\d+) passed; .* filtered out)(; finished in \S+s)$", re.MULTILINE)
 _NO_LINKER = re.compile(r"linker `.*` not found")

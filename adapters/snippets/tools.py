@@ -11,6 +11,7 @@ from rust_ai_native.supervisor.cli.program import Direct
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, not_blank
+from rust_ai_native.supervisor.tools.results import Result
 
 _TOPIC_BYTES = 200
 
@@ -61,7 +62,12 @@ class RunArgs(SnippetArgs, frozen=True, kw_only=True):
     tests: Annotated[bool, Field("Run the `#[test]` functions, one at a time, in place of `main`.")] = False
 
 
-@tool("snippets reference", effects=READS, example="Vec::retain", private=True, rooted=False)
+def _report(result: Result, args: Arguments) -> str:
+    """A page, or a program's output, is what the command was run for, so it goes to stdout."""
+    return "\n".join([result.verdict, *result.details()])
+
+
+@tool("snippets reference", effects=READS, example="Vec::retain", private=True, rooted=False, show=_report)
 async def snippet_reference(call: Call, args: ReferenceArgs) -> Explained:
     """Look up Rust's documentation in the installed toolchain: an error code, a rustc or clippy lint, a keyword, or
     an item of the standard library. Also explains this tool's own rules. An unknown topic lists the nearest.
@@ -81,7 +87,7 @@ async def snippet_check(call: Call, args: CheckArgs) -> Checked:
     return await check(call, args.source, args.edition, clippy=args.clippy)
 
 
-@tool("snippets run", effects=READS, example="demo.rs --stdin input.txt", private=True, rooted=False)
+@tool("snippets run", effects=READS, example="demo.rs --stdin input.txt", private=True, rooted=False, show=_report)
 async def snippet_run(call: Call, args: RunArgs) -> Ran:
     """Build and run a Rust snippet, or its tests, in a sandbox away from your files, environment and network. Gives
     diagnostics, stdout, stderr and the ending: exited, panicked, signalled, not_compiled, or the limit that it hit.
