@@ -27,14 +27,14 @@ class Context:
     def __init__(self, text: Text, members: dict[int, Member]) -> None:
         self._text = text
         self._members = members
-        macros, quoted = [], []
+        macros, quoted = [], list(text.macro_items())
         for name, span in _macros(text):
             macros.append(span)
             if name in _QUOTING:
                 quoted.append(span)
         self.quoted = Spans(quoted)
         """Tokens that are not code where they stand, such as a `macro_rules!` body."""
-        self.macros = Spans(macros)
+        self._in_macros = Spans(macros)
         self.attributed: dict[int, int] = {}
         """Where the attributes start, by the offset of what they are on."""
         self.test_only = False
@@ -70,7 +70,7 @@ class Context:
         if not telling:
             return
         start, end, role = self._extent(first, target, inner)
-        seen = first not in self.macros
+        seen = first not in self._in_macros
         deviates = False
         for found, last in telling:
             arguments = found.end(), last - 1
@@ -96,14 +96,14 @@ class Context:
         text = self._text
         if inner and not text.follows(b"{", first):
             return 0, len(text.code), "other"
-        member = self._members.get(target)
-        if member and not member.node.has_error:
-            return first_node(member.node, member.before, text.source).start_byte, member.node.end_byte, member.role
+        node, before, role = self._members.get(target) or (None, [], "other")
+        if node and not node.has_error:
+            return first_node(node, before, text.source).start_byte, node.end_byte, role
         if inner:
             return target, text.group_end(target), "other"
         header = _HEADER.match(text.code, target)
-        roles: dict[bytes, Role] = {b"fn": "fn", b"mod": "mod"}
-        role = member.role if member else roles.get(header[1], "other") if header else "other"
+        if header and not node:
+            role = "fn" if header[1] == b"fn" else "mod" if header[1] == b"mod" else "other"
         stops = b";{" if header else b";" if _BINDING.match(text.code, target) else b";{,"
         at = target
         while found := _PUNCTUATION.search(text.code, at):

@@ -12,14 +12,14 @@ from rust_ai_native.adapters.source.facts import MARKERS, Damage, Fact, FileFact
 from rust_ai_native.adapters.source.grammar import damaged
 from rust_ai_native.adapters.source.items import Items
 from rust_ai_native.adapters.source.sites import Sites
-from rust_ai_native.adapters.source.text import Span, Text
+from rust_ai_native.adapters.source.text import Span, Spans, Text
 
 
 def extract(root: Node, source: bytes) -> FileFacts:
     text = Text(source)
     facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=tagged.extract(root, source))
-    if gaps := _lines(text, damaged(root)):
-        facts.damage = Damage("gap", "", gaps[0][0], tuple(gaps))
+    if gaps := Spans((first, last + 1) for first, last in _lines(text, damaged(root))).merged:
+        facts.damage = Damage("gap", "", gaps[0][0], tuple((first, end - 1) for first, end in gaps))
 
     items = Items(root, text, facts)
     context = Context(text, items.members)
@@ -27,7 +27,7 @@ def extract(root: Node, source: bytes) -> FileFacts:
         item.in_test = item.order in context.tests
     for start, module in items.modules:
         module.in_test = start in context.tests
-        module.classic_test = start in context.classic_tests and items.members[start].node.parent == root
+        module.classic_test = start in context.classic_tests and items.members[start][0].parent == root
         facts.modules.append(module)
     facts.test_only = context.test_only
     facts.test_spans = _lines(text, context.tests.merged)
@@ -39,7 +39,7 @@ def extract(root: Node, source: bytes) -> FileFacts:
     facts.unsafes = list(sites.unsafes())
     facts.env_reads = list(sites.env_reads(facts.imports))
     facts.sweeps = list(sites.sweeps())
-    sites.constructions(facts)
+    sites.constructions(facts, items.code)
     facts.comments = marked_comments(text, MARKERS)
     _put_in_order(root, facts)
     return facts

@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser, Tree
 
-from rust_ai_native.adapters.source.text import Span, Text
+from rust_ai_native.adapters.source.text import Span, Spans, Text
 
 _LANGUAGE = Language(tree_sitter_rust.language())
 
@@ -46,10 +46,14 @@ def parse(source: bytes) -> Tree:
         return tree
     text = Text(source)
     repaired = bytearray(source)
-    for start, end in damaged(tree.root_node):
+    for start, end in _whole_lines(source, damaged(tree.root_node)):
         for pattern, filler in _gaps():
             for found in pattern.finditer(text.code, start, end):
                 _fill(repaired, found.span(1), filler)
+    for start, end in text.macro_items():
+        _fill(repaired, (start, end), b" ")
+        repaired[start : start + 5] = b"use m"  # Something for its attributes and its `pub` to be on.
+        repaired[end - 1] = ord(";")
     if repaired != source:
         tree = parser.parse(bytes(repaired))
     # Attributes carry facts, so they go only from where the grammar still stumbles.
@@ -76,6 +80,12 @@ def damaged(root: Node) -> list[Span]:
         else:
             spans.append(node.byte_range)
     return sorted(spans)
+
+
+def _whole_lines(source: bytes, spans: list[Span]) -> list[Span]:
+    """The parser's recovery may leave the word that it stumbled on just outside the error."""
+    widened = ((source.rfind(b"\n", 0, start) + 1, source.find(b"\n", end) + 1 or len(source)) for start, end in spans)
+    return Spans(widened).merged
 
 
 @cache

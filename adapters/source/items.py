@@ -1,14 +1,14 @@
 """The facts that come from a file's items: types and functions, imports, `mod` lines and error variants."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tree_sitter import Node
 
 from rust_ai_native.adapters.source import doctests
 from rust_ai_native.adapters.source.facts import ErrorVariant, FileFacts, Import, Item, Module
 from rust_ai_native.adapters.source.tagged_nodes import attributes, field_text, first_node, inner_attributes, members
-from rust_ai_native.adapters.source.text import Text, spaced
+from rust_ai_native.adapters.source.text import Span, Text, spaced
 from rust_ai_native.adapters.source.tokens import doc_text, string_value
 
 Role = Literal["fn", "method", "trait fn", "foreign fn", "mod", "other"]
@@ -24,14 +24,12 @@ _FUNCTIONS_OF: dict[str, Role] = {"impl_item": "method", "trait_item": "trait fn
 _NESTED = re.compile(rb"(?:fn|struct|enum|trait|union|use|mod)(?=[\s{:])")
 _NESTED_ITEMS = {*_KINDS, "function_signature_item", "use_declaration", "mod_item"}
 _TAG = re.compile(rb"spec|cell|verifies")
+_TELLING = re.compile(rb"```|~~~|(?:spec|cell|verifies|error)\s*+[(\[{]")
 _AS = re.compile(rb"\s+as\s+|\s+")
 
 
-class Member(NamedTuple):
-    node: Node
-    before: list[Node]
-    """The attributes and comments above it."""
-    role: Role
+Member = tuple[Node, list[Node], Role]
+"""An item or statement, the attributes and comments above it, and what it is."""
 
 
 class Items:
@@ -45,11 +43,14 @@ class Items:
         """By the offset where each starts, and where a function's name and a body start."""
         self.modules: list[tuple[int, Module]] = []
         self._seen: set[int] = set()
-        self._bodies: list[tuple[Node, tuple[str, ...]]] = []
+        self._code: list[tuple[Span, tuple[str, ...]]] = []
         self._visit(root, ())
-        for body, within in self._bodies.copy():
-            for found in _NESTED.finditer(text.code, body.start_byte + 1, body.end_byte):
-                word = None if text.code[found.start() - 1] > 96 else root.descendant_for_byte_range(*found.span())
+        outermost = self._code.copy()
+        self.code = [span for span, _ in outermost]
+        """The parts that can hold expressions."""
+        for (start, end), within in outermost:
+            for found in _NESTED.finditer(text.code, start + 1, end):
+                word = root.descendant_for_byte_range(*found.span())
                 item = word.parent if word and not word.is_named else None
                 if item and item.type in _NESTED_ITEMS and (holder := item.parent):
                     self._visit(holder, within)
@@ -65,36 +66,41 @@ class Items:
             functions = _FUNCTIONS_OF.get(owner.type, "fn") if owner else "fn"
             for node, before in members(holder):
                 kind = node.type
-                body = node.child_by_field_name("body")
+                if kind == "use_declaration":
+                    self.members[node.start_byte] = (node, before, "other")
+                    self._import(node, before, within)
+                    continue
+                body, name = node.child_by_field_name("body"), node.child_by_field_name("name")
                 is_function = kind in ("function_item", "function_signature_item")
                 role: Role = functions if is_function else "mod" if kind == "mod_item" else "other"
-                name = node.child_by_field_name("name")
-                member = Member(node, before, role)
-                for part in (node, name, body):
-                    if part:
-                        self.members[part.start_byte] = member
-                if kind == "use_declaration":
-                    self._import(node, before, within)
-                elif kind == "mod_item" and body:
+                self.members[node.start_byte] = member = (node, before, role)
+                if name:
+                    self.members[name.start_byte] = member
+                if body:
+                    self.members[body.start_byte] = member
+                if kind == "mod_item" and body:
                     pending.append((body, (*within, field_text(node, "name", self._source))))
                 elif kind == "mod_item":
                     self._module(node, before, within)
                 elif kind in _FUNCTIONS_OF and body:
                     pending.append((body, within))
-                else:
-                    self._bodies.append((body or node, within))
+                elif kind not in ("struct_item", "enum_item"):
+                    self._code.append(((body or node).byte_range, within))
                 if name and kind in _KINDS and (role == "fn" or not is_function):
-                    self._item(node, name, before)
+                    self._item(node, name, body, before)
 
-    def _item(self, node: Node, name: Node, before: list[Node]) -> None:
+    def _item(self, node: Node, name: Node, body: Node | None, before: list[Node]) -> None:
         source = self._source
-        own = [each for each in before if not self._inner(each)]  # `//!` belongs to the module.
-        if (body := node.child_by_field_name("body")) and self._opens_with_inner(body):
-            own += [each for each in inner_attributes(node) if doc_text(self._slice(each)) is None or self._inner(each)]
-        written = source[own[0].start_byte : own[-1].end_byte] if own else b""
-        tags = self._tags(own) if _TAG.search(written) else ()
+        start = node.start_byte
+        own = []
+        if before and _TELLING.search(source, before[0].start_byte, start):
+            own = [each for each in before if not self._is_inner_doc(each)]
+        if body and self._opens_with_inner(body):
+            own += [each for each in inner_attributes(node) if self._is_inner_doc(each) or not each.is_extra]
+        written = b"".join(map(self._slice, own))
+        tags = self._tags(own) if own else ()
         docs = self._docs(own) if b"```" in written or b"~~~" in written else []
-        is_pub = source.startswith(b"pub", node.start_byte) and self._slice(node.children[0]) == b"pub"
+        is_pub = source.startswith(b"pub", start) and self._text.code[self._text.skip(start + 3)] != ord("(")
         item = Item(
             self._text.line(name.start_byte),
             node.start_byte,
@@ -102,8 +108,8 @@ class Items:
             self._slice(name).decode(),
             is_pub,
             tags,
-            doctests.has_doctest(docs),
-            doctests.has_fence(docs),
+            bool(docs) and doctests.has_doctest(docs),
+            bool(docs) and doctests.has_fence(docs),
         )
         self._facts.items.append(item)
         if item.kind == "struct" and b"error" in written:
@@ -118,7 +124,7 @@ class Items:
         first = self._text.skip(body.start_byte + 1)
         return self._source.find(b"!", body.start_byte, first + 2) >= 0
 
-    def _inner(self, comment: Node) -> bool:
+    def _is_inner_doc(self, comment: Node) -> bool:
         return self._source.startswith((b"//!", b"/*!"), comment.start_byte)
 
     def _tags(self, nodes: list[Node]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from rust_ai_native.adapters.source.context import Context
 from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
 from rust_ai_native.adapters.source.items import Member
-from rust_ai_native.adapters.source.text import NAME, Text, keyword, spaced
+from rust_ai_native.adapters.source.text import NAME, Span, Text, keyword, spaced
 from rust_ai_native.adapters.source.tokens import integer_value
 
 _CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]*?>\s*+)?\(")
@@ -21,7 +21,8 @@ _CLASSIC_ENV = ("var", "var_os", "set_var", "remove_var")
 _ENV = (*_CLASSIC_ENV, "vars", "vars_os")
 _CONSTRUCTOR = re.compile(rb"::\s*+(new|default|builder|(?:try_)?(?:new|from|with)(?:_\w+)?)(?![\w\x80-\xff])")
 # A path such as `Shape::Square` is taken whole, so that a variant is not mistaken for a type.
-_TYPE = re.compile(rb"([A-Z](?<![\w\x80-\xff].)[\w\x80-\xff]*+)(?:(?:::[A-Z]\w*+)+|\s*+([{(),;.}\]]))")
+# Nor is a name with an underscore one: that is a constant.
+_TYPE = re.compile(rb"([A-Z](?<![\w\x80-\xff].)[A-Za-z0-9\x80-\xff]*+)(?:(?:::[A-Z]\w*+)+|\s*+([{(),;.}\]]))")
 _NEVER_CELLS = frozenset((b"Some", b"None", b"Ok", b"Err", b"Self", b"String"))
 _HOLD_VALUES = frozenset(("arguments", "block", "expression_statement", "base_field_initializer"))
 _FOR = keyword(b"for")
@@ -53,8 +54,7 @@ class Sites:
             elif found[2]:
                 yield self._site(at, at, "impl", classic=False)
             else:
-                member = self._members.get(found.start(3))
-                role = member.role if member else "fn"
+                *_, role = self._members.get(found.start(3)) or ("fn",)
                 if role != "foreign fn":
                     yield self._site(at, found.start(3), f"fn {found[3].decode()}", classic=role != "trait fn")
 
@@ -68,7 +68,7 @@ class Sites:
                 modules.add(bound.encode())
             elif path[-3:-1] == ["std", "env"]:
                 functions.update({name if bound == "*" else bound: name for name in _ENV if path[-1] in (name, "*")})
-        declarations = [member.node.byte_range for each in imports if (member := self._members.get(each.order))]
+        declarations = [member[0].byte_range for each in imports if (member := self._members.get(each.order))]
         for name in {*_ENV, *functions}:
             for found in self._search(keyword(name.encode())):
                 at = found.start()
@@ -81,7 +81,7 @@ class Sites:
                 elif name in functions and called and not any(text.follows(sign, at) for sign in (b".", b"::", b"fn")):
                     yield self._site(at, at, functions[name], classic=False)
 
-    def constructions(self, facts: FileFacts) -> None:
+    def constructions(self, facts: FileFacts, code: list[Span]) -> None:
         text = self._text
         for found in self._search(_CONSTRUCTOR):
             owner, start = self._owner(found.start(1))
@@ -91,7 +91,7 @@ class Sites:
                 facts.ctors.append(Ctor(text.line(self._path_start(start)), found.start(1), owner.decode()))
             elif owner not in _NEVER_CELLS:
                 facts.built.setdefault(owner.decode(), []).append(text.line(start))
-        for found in _TYPE.finditer(text.code):
+        for found in (found for span in code for found in _TYPE.finditer(text.code, *span)):
             if found[2] and found[1] not in _NEVER_CELLS and self._is_value(found):
                 facts.built.setdefault(found[1].decode(), []).append(text.line(found.start()))
 
@@ -166,7 +166,7 @@ class Sites:
             is_attribute = self._text.code[macro] == ord("#")
             is_header = self._text.word_before(at)[0] in (b"struct", b"enum", b"impl", b"for", b"trait", b"let")
             return could_be and not (is_pattern or is_attribute or is_header or at in self._context.quoted)
-        node = self._root.descendant_for_byte_range(*name.span(1))
+        node = self._root.descendant_for_byte_range(at, at + 1)
         if node is None or (node.type != "identifier" and name[2] != b"{"):
             return False
         holder = node.parent

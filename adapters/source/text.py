@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from io import BytesIO
 from itertools import accumulate
 
 from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, lex
@@ -18,9 +19,14 @@ _OPAQUE = re.compile(
        | '(?: \\.[^'\n]{0,32} | [^\x80-\xff] | [\xc0-\xff][\x80-\xbf]++ )'""",
     re.VERBOSE | re.DOTALL,
 )
-_PAIRS = {pair[0]: re.compile(b"[%s]" % re.escape(pair)) for pair in (b"()", b"[]", b"{}")}
+# Up to the next bracket that changes the depth; a pair with nothing nested in it does not.
+_TO_BRACKET = {
+    ord("("): re.compile(rb"(?:[^()]++|\([^()]*+\))*+[()]"),
+    ord("["): re.compile(rb"(?:[^][]++|\[[^][]*+\])*+[][]"),
+    ord("{"): re.compile(rb"(?:[^{}]++|\{[^{}]*+\})*+[{}]"),
+}
 _SPACE = re.compile(rb"\s*+")
-_WORD_BYTES = frozenset(byte for byte in range(256) if re.match(rb"[\w\x80-\xff]", bytes([byte])))
+_WORD = re.compile(rb"\s*+([\w\x80-\xff]*+)")
 
 
 def keyword(word: bytes, then: bytes = b"") -> re.Pattern[bytes]:
@@ -28,15 +34,19 @@ def keyword(word: bytes, then: bytes = b"") -> re.Pattern[bytes]:
     return re.compile(rb"%s(?<![\w\x80-\xff#]%s)(?![\w\x80-\xff])%s" % (word, word, then))
 
 
+_MACRO_ITEM = keyword(b"macro", rb"\s++\w++\s*+([({])")
+
+
 class Text:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.code = _masked(source)
         """The source at the same offsets, with each comment as spaces and each string or character as `"`s."""
+        self._reversed = self.code[::-1]
 
     @cached_property
     def _line_ends(self) -> list[int]:
-        return list(accumulate(len(line) + 1 for line in self.source.split(b"\n")))
+        return list(accumulate(map(len, BytesIO(self.source))))
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_ends, offset) + 1
@@ -44,12 +54,20 @@ class Text:
     def group_end(self, opening: int) -> int:
         """The offset after the bracket that closes the one at `opening`."""
         sign = self.code[opening]
-        depth = 0
-        for bracket in _PAIRS[sign].finditer(self.code, opening):
-            depth += 1 if bracket[0][0] == sign else -1
-            if depth == 0:
-                return bracket.end()
-        return len(self.code)
+        depth, at = 1, opening + 1
+        while depth:
+            if (bracket := _TO_BRACKET[sign].match(self.code, at)) is None:
+                return len(self.code)
+            at = bracket.end()
+            depth += 1 if self.code[at - 1] == sign else -1
+        return at
+
+    def macro_items(self) -> Iterator[Span]:
+        """Nightly's `macro name(...) {...}`."""
+        for found in _MACRO_ITEM.finditer(self.code):
+            end = self.group_end(found.start(1))
+            body = self.skip(end)
+            yield found.start(), self.group_end(body) if found[1] == b"(" and self.code.startswith(b"{", body) else end
 
     def skip(self, offset: int) -> int:
         """Where the next token starts."""
@@ -58,19 +76,18 @@ class Text:
 
     def skip_back(self, offset: int) -> int:
         """Where the previous token ends."""
-        while offset and self.code[offset - 1] <= 32:
-            offset -= 1
-        return offset
+        if not offset or self.code[offset - 1] > 32:
+            return offset
+        space = _SPACE.match(self._reversed, len(self.code) - offset)
+        return len(self.code) - space.end() if space else offset
 
     def follows(self, sign: bytes, offset: int) -> bool:
         return self.code.endswith(sign, 0, self.skip_back(offset))
 
     def word_before(self, offset: int) -> tuple[bytes, int]:
         """The name that is the previous token, or nothing; and where it starts."""
-        start = end = self.skip_back(offset)
-        while start and self.code[start - 1] in _WORD_BYTES:
-            start -= 1
-        return self.code[start:end], start
+        word = _WORD.match(self._reversed, len(self.code) - offset)
+        return (word[1][::-1], len(self.code) - word.end()) if word else (b"", offset)
 
 
 class Spans:

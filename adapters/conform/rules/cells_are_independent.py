@@ -1,7 +1,8 @@
 """Flags a file that declares a cell and imports from the module of another cell.
 
 Groups, `self`, `super` and renames are followed. A module that encloses the importer, or a crate's root, usually holds
-the seam too, so there only the import of the cell itself counts; except as `crate::NAME`, which always does.
+the seam too, so there only the import of the cell itself counts; except as `crate::NAME`, which always does. A module
+may import from its own submodules by a relative path.
 
 Why: a cell that knows its sibling cannot be replaced, or removed, by itself.
 
@@ -45,20 +46,17 @@ def check(project: Project) -> Iterator[Hit]:
 
 def _cell_module(path: list[str], own: list[str], within: tuple[str, ...], cells: dict[str, set[str]]) -> str | None:
     """The last name of the other cell's module that an import reaches into."""
-    here = [*own, *within]
-    if path[0] == "crate":
-        readings = [[own[0], *path[1:]]]
-    elif path[0] in ("self", "super"):
-        rest = [segment for segment in path if segment not in ("self", "super")]
-        readings = [here[: max(1, len(here) - path.count("super"))] + rest]
-    else:
-        readings = [here + path, path]
-    for full in readings:
-        depth = next((depth for depth in range(len(full), 0, -1) if "::".join(full[:depth]) in cells), 0)
-        module = full[:depth]
-        if not module or module == own:
-            continue
-        is_shared = depth == 1 or module == own[:depth]
-        if not is_shared or not cells["::".join(module)].isdisjoint(full[depth : depth + 1]):
-            return module[-1]
-    return None
+    is_relative = path[0] in ("self", "super")
+    if is_relative:
+        here = [*own, *within]
+        path = here[: max(1, len(here) - path.count("super"))] + [
+            each for each in path if each not in ("self", "super")
+        ]
+    elif path[0] == "crate":
+        path = [own[0], *path[1:]]
+    depth = next((depth for depth in range(len(path), 0, -1) if "::".join(path[:depth]) in cells), 0)
+    module = path[:depth]
+    if not module or module == own or (is_relative and module[: len(own)] == own):
+        return None
+    is_shared = depth == 1 or module == own[:depth]
+    return None if is_shared and cells["::".join(module)].isdisjoint(path[depth : depth + 1]) else module[-1]

@@ -11,13 +11,17 @@ from collections.abc import Iterator
 
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, Hit, rule
+from rust_ai_native.adapters.source.facts import ErrorVariant
 
 
 @rule("error-enum-cites-req", DIAGNOSTICS, CITE_REQUIREMENT)
 def check(project: Project) -> Iterator[Hit]:
     reported: set[str] = set()
     for file in project.gated():
-        first = {error.owner: error for error in reversed(file.facts.errors) if not error.cites}
+        first: dict[str, ErrorVariant] = {}
+        for error in sorted(file.facts.errors, key=lambda error: not error.variant):
+            if not error.cites:
+                first.setdefault(error.owner, error)
         for error in first.values():
             symbol = file.symbol(error.owner)
             problem = f"error type `{error.owner}` cites no requirement"
