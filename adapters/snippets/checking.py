@@ -16,10 +16,13 @@ from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
+FOLDER_FULL = "No space left on device"
+
 # Both may also match a comment or a string. That costs a second compilation and changes no verdict.
 _MAIN = re.compile(r"\b(?:fn|as)\s+main\b")
 _TEST_CODE = re.compile(r"(?:#\s*\[|\bcfg)[^\]]{0,200}?\btest\b")
 _NO_MAIN = "E0601"
+_CONSTANT_TOO_LARGE = "tried to allocate more memory than available to compiler"
 _SCRATCH_FOLDER = re.compile(rb"(?<=/tmp/)(rustc|rmeta)\w{6}\b")
 _OUT_OF_MEMORY = re.compile(rb"^memory allocation of \d+ bytes failed|LLVM ERROR: out of memory", re.MULTILINE)
 
@@ -55,7 +58,7 @@ def compiled(compiler: Compiler, outcome: Outcome) -> Checked:
     stray = b"\n".join(line for line in lines if not messages.feed_rustc(line)).strip()
     diagnostics = messages.diagnostics
     passed = outcome.ran or (outcome.ending == Exited(0) and not outcome.limit)
-    limit = None if passed else outcome.limit or _compiler_limit(outcome, stray)
+    limit = None if passed else outcome.limit or _compiler_limit(outcome, stray, messages.errors)
     if passed:
         verdict = f"compiles, with {_tally(diagnostics)}" if diagnostics else "compiles"
     elif limit:
@@ -82,12 +85,18 @@ def limit_behind(number: int, words: bytes) -> Limit | None:
     return named.get(number)
 
 
-def _compiler_limit(outcome: Outcome, stray: bytes) -> Limit | None:
+def _compiler_limit(outcome: Outcome, stray: bytes, errors: list[Diagnostic]) -> Limit | None:
     if isinstance(outcome.ending, Exited) and (limit := limit_behind(outcome.ending.code - 128, stray)):
         return limit
     if b"SIGSEGV" in stray and b"stack" in stray:
         return "stack"
-    return None
+    # Only the compiler's own words count: a diagnostic's rendering quotes the source.
+    said = "\n".join(
+        [stray.decode(errors="replace"), *(note for each in errors if not each.file for note in each.notes)]
+    )
+    if FOLDER_FULL in said:
+        return "folder"
+    return "memory" if any(each.message == _CONSTANT_TOO_LARGE for each in errors) else None
 
 
 def _tally(diagnostics: list[Diagnostic]) -> str:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 KIB = 1024
 MIB = 1024 * KIB
+GIB = 1024 * MIB
 
 SOURCE_BYTES = 256 * KIB
 STDIN_BYTES = MIB
@@ -45,9 +46,10 @@ class Allowance(Struct, frozen=True, kw_only=True):
         return ", ".join(map(self.amount, limits))
 
 
-COMPILER = Allowance(wall_secs=30, cpu_secs=10, memory_bytes=2048 * MIB, file_bytes=FOLDER_BYTES, output_bytes=4 * MIB)
+COMPILER = Allowance(wall_secs=30, cpu_secs=10, memory_bytes=2 * GIB, file_bytes=FOLDER_BYTES, output_bytes=4 * MIB)
 PROGRAM = Allowance(wall_secs=10, cpu_secs=5, memory_bytes=512 * MIB, file_bytes=16 * MIB, output_bytes=64 * KIB)
 
 
 def size(count: int) -> str:
-    return f"{count // MIB} MiB" if count >= MIB else f"{count // KIB} KiB"
+    unit, name = (GIB, "GiB") if count >= GIB else (MIB, "MiB") if count >= MIB else (KIB, "KiB")
+    return f"{count // unit} {name}"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
+from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.conform.pages import explain as explain_rule
 from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
@@ -11,7 +12,6 @@ from rust_ai_native.adapters.snippets.library import Library, full_title, title
 from rust_ai_native.adapters.snippets.lints import Lint, describe, list_lints
 from rust_ai_native.adapters.snippets.pages import Page
 from rust_ai_native.adapters.snippets.results import Explained, Kind
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 _NEAREST = 8
@@ -51,7 +51,7 @@ async def explain(call: Call, topic: str) -> Explained:
     if clippy:
         return await _lint(compiler, clippy, lints)
     if topic.startswith("clippy::") and not compiler.has("clippy-driver"):
-        raise Refusal("clippy is not installed; run `rustup component add clippy`")
+        raise toolchain.missing("cargo-clippy")
     nearest = await call.in_thread(_nearest, topic, [*RULES, *lints], library)
     unread = "" if library else "; keywords and the standard library need `rustup component add rust-src`"
     return _unknown(compiler, f"no topic `{topic}`{unread}", nearest)

@@ -6,7 +6,7 @@ import signal
 from msgspec.structs import asdict, replace
 
 from rust_ai_native.adapters.snippets import jail, limits
-from rust_ai_native.adapters.snippets.checking import compiled, limit_behind, rustc
+from rust_ai_native.adapters.snippets.checking import FOLDER_FULL, compiled, limit_behind, rustc
 from rust_ai_native.adapters.snippets.execution import Outcome
 from rust_ai_native.adapters.snippets.jail import Job
 from rust_ai_native.adapters.snippets.limits import Limit
@@ -69,8 +69,11 @@ def _ended(ran: Ran, outcome: Outcome, *, tests: bool) -> Ran:
         return replace(red, ending="signalled", signal=name, verdict=f"was killed by {name}")
     # The test harness moves a panic's message to stdout.
     last_words = ran.stderr + ran.stdout if tests else ran.stderr
-    if code and "No space left on device" in last_words:
+    if code and FOLDER_FULL in last_words:
         return _at_limit(red, "folder")
+    # A quick loop of spawns meets the kernel's limits before it is next counted.
+    if code and "failed to spawn thread: Os { code: 11," in last_words:
+        return _at_limit(red, "threads")
     if code == _PANIC_CODE and _PANIC.search(last_words):
         return replace(red, ending="panicked", exit_code=code, verdict="panicked")
     return replace(red if code else ran, exit_code=code, verdict=f"exited with code {code}")

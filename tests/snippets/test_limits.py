@@ -69,6 +69,7 @@ def hit(start, tmp_path):
         ("output", 'print!("{}", "x".repeat(65537));', {}),
         ("processes", burst(40), {}),
         ("threads", f"for _ in 0..140 {{ std::thread::spawn(|| {{ {NAP} }}); }} {NAP}", {}),
+        ("threads", f"for _ in 0..300 {{ std::thread::spawn(|| {{ {NAP} }}); }} {NAP}", {}),
         ("file_size", 'std::fs::write("big", vec![0; 17 << 20]).unwrap();', {}),
         ("folder", 'for n in 0..9 { std::fs::write(format!("{n}"), vec![0; 8 << 20]).unwrap(); }', {}),
     ],
@@ -87,6 +88,12 @@ def test_the_compilers_output(hit):
     source = "".join(f'const N{n}: u8 = "";\n' for n in range(50))
     data = hit("snippet_run", source, compiler={"output_bytes": 20_000})
     assert (data["ending"], data["limit"]) == ("limit", "output") and data["diagnostics"]
+
+
+@pytest.mark.parametrize(("limit", "size"), [("folder", "40 << 20"), ("folder", "70 << 20"), ("memory", "3 << 30")])
+def test_a_static_that_is_too_large(hit, limit, size):
+    source = f"static X: [u8; {size}] = [1; {size}]; fn main() {{ std::hint::black_box(&X); }}"
+    assert hit("snippet_run", source)["limit"] == limit
 
 
 def test_the_compilers_stack(hit):

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -35,6 +36,20 @@ def test_a_missing_toolchain_exits_1(tmp_path, no_toolchain):
     done = cli(tmp_path, "snippets", "serve", env=no_toolchain)
     assert (done.returncode, done.stdout) == (1, "") and "rustup default stable" in done.stderr
     assert (tmp_path / "asked").read_text() == "/ 0\n"
+
+
+def test_missing_components_are_named(start, tmp_path):
+    """A sysroot that has rustc and nothing else."""
+    real = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True).stdout.strip()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/rustc").symlink_to(f"{real}/bin/rustc")
+    (tmp_path / "rustc").write_text(f"#!/bin/sh\necho {tmp_path}\n")
+    (tmp_path / "rustc").chmod(0o755)
+    host = start(env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert host.call("snippet_reference", topic="unused_mut").status == "green"
+    assert "component add rust-src" in host.call("snippet_reference", topic="Vec").text
+    assert "component add clippy" in host.call("snippet_reference", topic="clippy::eq_op").text
+    assert "component add clippy" in host.call("snippet_check", source="fn f() {}", clippy=True).text
 
 
 def test_at_the_end_of_input_it_finishes_and_exits_0(start):
