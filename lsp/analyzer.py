@@ -60,7 +60,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     settings: frozenset[Path]
     """Files besides the manifests that decide this launch or the crate graph."""
     generators: frozenset[Path]
-    """Files and folders that decide generated code, which a running analyzer never reads again."""
+    """Files, and folders in the trees, that decide generated code, which a running analyzer never reads again."""
     macros: frozenset[Path]
     """Folders whose code runs in procedural macros."""
 
@@ -69,7 +69,7 @@ class Analyzer:
     def __init__(self, launch: Launch, limits: Limits) -> None:
         """Blocks while it reads the tree. That comes before the start, so that no write falls between the two."""
         self.launch = launch
-        self.disk = Disk(launch.trees | launch.generators, launch.settings | launch.generators)
+        self.disk = Disk(launch.trees, launch.settings | {path for path in launch.generators if not path.is_dir()})
         self.client = Client(self._notified)
         self.documents = Documents(self.client)
         self.documents.changed(filter(_has_bom, self.disk.sources()))

@@ -26,7 +26,12 @@ class Disk:
         self.changes()
 
     def sources(self) -> Iterator[Path]:
-        return (Path(file) for file, stamp in self._files.items() if stamp and file.endswith(".rs"))
+        trees = tuple(f"{tree}/" for tree in self._trees)
+        return (
+            Path(file)
+            for file, stamp in self._files.items()
+            if stamp and file.endswith(".rs") and file.startswith(trees)
+        )
 
     def changes(self) -> set[Path]:
         """The files made, written or removed since the last call."""
@@ -60,8 +65,8 @@ class Disk:
                 del self._folders[folder]
             return []
         self._folders[folder] = stamp if stamp and stamp[0] <= settled else None
-        if folder not in self._trees and any(entry.name == "CACHEDIR.TAG" for entry in entries):
-            return []  # A target folder, whatever its name.
+        if folder not in self._trees and _is_target(folder):
+            return []
         new = []
         for entry in entries:
             if (entry.name.endswith(".rs") or entry.name == "Cargo.toml") and os.path.isfile(entry.path):
@@ -70,6 +75,12 @@ class Disk:
                 self._folders[entry.path] = None
                 new.append(entry.path)
         return new
+
+
+def _is_target(folder: str) -> bool:
+    """Cargo tags the target folders that it makes, whatever their name."""
+    is_usual = folder.endswith("/target") and os.path.exists(f"{folder}/../Cargo.toml")
+    return is_usual or os.path.exists(f"{folder}/CACHEDIR.TAG")
 
 
 def _may_hold_sources(entry: os.DirEntry[str]) -> bool:

@@ -28,7 +28,7 @@ class Frames:
     def between_frames(self) -> bool:
         return not self._buffer and self._length is None
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes | bytearray) -> None:
         self._buffer += data
 
     def next_body(self) -> bytes | None:

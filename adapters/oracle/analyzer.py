@@ -60,11 +60,14 @@ async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_sec
 
 
 def warm_up(call: Call) -> None:
-    """Start the root's analyzer without waiting for it. A failure is left for the call that needs an answer."""
+    """Start the root's analyzer without waiting for it. A failure is left for the call that needs an answer.
+
+    No other root's analyzer is stopped for it.
+    """
 
     async def start() -> None:
         with suppress(Refusal, OSError):
-            await session_of(call).run(partial(plan_launch, call), lambda analyzer: trio.lowlevel.checkpoint())
+            await session_of(call).warm_up(partial(plan_launch, call))
 
     call.nursery.start_soon(start)
 

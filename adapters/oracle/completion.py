@@ -47,10 +47,11 @@ async def entries_at(subject: Subject, line: int, character: int) -> list[Entry]
 
 
 async def flag_panics(call: Call, entries: list[Entry], subject: Subject, line: int) -> None:
+    if not (panicking := [entry for entry in entries if entry.name in _PANICKING]):
+        return
     from rust_ai_native.adapters.conform.drafts import flags_unwrap
 
-    panicking = [entry for entry in entries if entry.name in _PANICKING]
-    if panicking and await call.in_thread(flags_unwrap, call, subject.file, line, subject.text.content):
+    if await call.in_thread(flags_unwrap, call, subject.file, line, subject.text.content):
         for entry in panicking:
             entry.unsafe, entry.reason = True, _WHY_UNSAFE
 

@@ -19,7 +19,9 @@ from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_SYMBOLS = 200
-_KEYWORD, _SNIPPET = 14, 15
+_VARIABLE, _KEYWORD, _SNIPPET = 6, 14, 15
+_INTRODUCED = re.compile(r"\n(?:pub\S* )?(use [^;]*|\w[\w !]*)")
+"""A top-level import, or an item up to its name."""
 _PROBE = "rust_ai_native_scope"
 _PUBLIC_STRUCT = re.compile(r"\bpub\s+struct\s+[^;{]+?\(")
 
@@ -39,9 +41,10 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
             entries = [entry for entry in entries if entry.kind not in (_KEYWORD, _SNIPPET) and entry.name != _PROBE]
         if not entries:
             await subject.require_analysed(line, character)
-        # What the file itself names goes before the prelude, which would otherwise fill the list.
-        words = set(re.findall(r"\w+", text))
-        symbols = sorted(entries, key=lambda entry: entry.name.rstrip("!:") not in words)[:_MOST_SYMBOLS]
+        # Variables and the file's own names go before the prelude, which would otherwise fill the list.
+        own = set(re.findall(r"\w+", " ".join(_INTRODUCED.findall(f"\n{text}"))))
+        entries.sort(key=lambda entry: entry.kind != _VARIABLE and entry.name.rstrip("!:") not in own)
+        symbols = entries[:_MOST_SYMBOLS]
         await flag_panics(call, symbols, subject, line)
         seam = _seam(call.root, subject)
         branded = [

@@ -12,6 +12,8 @@ from rust_ai_native.adapters.oracle.answers import (
     TypeAnswer,
     TypeArgs,
 )
+from rust_ai_native.adapters.oracle.bench_tool import tcg_bench
+from rust_ai_native.adapters.oracle.validate_tool import tcg_validate
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.supervisor.cli.program import Direct
 from rust_ai_native.supervisor.tools.call import Call
@@ -80,7 +82,7 @@ def _serve(root: Path, args: Arguments) -> int:
     return serve(root)
 
 
-REGISTRY = Registry([tcg_complete, tcg_scope, tcg_type])
+REGISTRY = Registry([tcg_bench, tcg_complete, tcg_scope, tcg_type, tcg_validate])
 DIRECT = [
     Direct(
         words="tcg serve",

@@ -1,0 +1,93 @@
+"""Every place where the workspace spells an item's name, to catch what the analyzer's own search cannot see."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import trio
+from msgspec import Struct
+from tree_sitter import Node
+
+from rust_ai_native.adapters.dev.atlas import Atlas
+from rust_ai_native.adapters.dev.symbols import Target
+from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.lsp.messages import Location, Range
+
+_DOC_LINE = re.compile(r"\s*//[/!]")
+_FENCE = re.compile(r"\s*//[/!]\s*```(.*)")
+_RUST_FENCE = re.compile(r"(?:rust|no_run|should_panic|compile_fail|ignore|edition\d+|[\s,`])*")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//.*')
+
+
+class Mentions(Struct):
+    uses: list[Location] = []
+    """Those that resolve to the target."""
+    unresolved: list[Location] = []
+    has_namesakes: bool = False
+    """Some resolve to something else."""
+
+
+async def sort_mentions(atlas: Atlas, target: Target, known: Collection[Location]) -> Mentions:
+    """Ask what each mention means, but for the `known` ones."""
+    taken = {(place.path, place.range.end) for place in (*known, target.place)}
+    goal = {target.place, *await atlas.follow("definition", target.place)}
+    mentions = Mentions()
+    for place, is_code in await trio.to_thread.run_sync(lambda: list(_mentions(atlas, target.word))):
+        if (place.path, place.range.end) in taken:
+            continue
+        defined = await atlas.follow("definition", place) if is_code else []
+        if not defined and not _is_of_another_type(atlas, target, place):
+            mentions.unresolved.append(place)
+        elif not defined:
+            mentions.has_namesakes = True
+        elif goal.intersection(defined) or goal.intersection(await atlas.follow("declaration", place)):
+            mentions.uses.append(place)
+        else:
+            mentions.has_namesakes = True
+    return mentions
+
+
+def _is_of_another_type(atlas: Atlas, target: Target, place: Location) -> bool:
+    """`Vec::new` needs no analyzer to tell it from `Account::new`. A trait's item can follow any type."""
+    text = atlas.text(place.path)
+    line, character = text.ours(place.range.start)
+    qualifier = re.search(r"\b([A-Z]\w*)::$", text.line(line)[max(character - 100, 0) : character])
+    fitting = ("Self", *target.definition.name.split("::"))
+    return qualifier is not None and qualifier[1] not in fitting and not target.is_of_a_trait
+
+
+def _mentions(atlas: Atlas, word: str) -> Iterator[tuple[Location, bool]]:
+    """Each with whether it is code, as opposed to a doc example."""
+    # The word comes first in the pattern, so that the search can skip ahead to it.
+    pattern = re.compile(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})")
+    for path in atlas.files_with(pattern):
+        text = atlas.text(path)
+        for line, character, is_code in _in_file(text.lines, text.content, pattern):
+            span = Range(text.theirs(line, character), text.theirs(line, character + len(word)))
+            yield Location(path.as_uri(), span), is_code
+
+
+def _in_file(lines: list[str], content: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int, bool]]:
+    tree = parse(content.encode()).root_node
+    fence: str | None = None
+    for row, line in enumerate(lines):
+        if opened := _FENCE.match(line):
+            fence = opened[1] if fence is None else None
+        elif doc := _DOC_LINE.match(line):
+            if fence is not None and _RUST_FENCE.fullmatch(fence):
+                code = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), line[doc.end() :])
+                yield from ((row + 1, doc.end() + found.start(), False) for found in pattern.finditer(code))
+        else:
+            for found in pattern.finditer(line):
+                start = (row, len(line[: found.start()].encode()))
+                if _is_a_name(tree.descendant_for_point_range(start, (row, start[1] + 1))):
+                    yield row + 1, found.start(), True
+
+
+def _is_a_name(node: Node | None) -> bool:
+    """An identifier outside attributes, whose keys only look like names."""
+    if node is None or not node.type.endswith("identifier"):
+        return False
+    while node := node.parent:
+        if node.type == "attribute":
+            return False
+    return True

@@ -1,0 +1,128 @@
+"""From a name as people write it to the definitions that bear it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from rust_ai_native.adapters.dev.atlas import Atlas
+from rust_ai_native.adapters.dev.navigation import Definition, segments_of
+from rust_ai_native.adapters.oracle.subject import ailment
+from rust_ai_native.lsp.messages import DocumentSymbol, Location, Symbol
+from rust_ai_native.supervisor.errors import Refusal
+
+_CRATE, _VARIABLE, _IMPL = 4, 13, 19
+_STD = ("std", "core", "alloc")
+_NEAREST = 8
+
+
+async def lookup(atlas: Atlas, name: str, *, local_first: bool = False) -> list[Symbol]:
+    """The definitions that fit `name` best, the workspace's first. With `local_first` those hide any others."""
+    *qualifiers, last = segments_of(name)
+    local = await _fitting(atlas, await bearing(atlas, last, "workspace"), qualifiers)
+    local = local or await _fitting(atlas, await _unindexed(atlas, last), qualifiers)
+    skips_others = qualifiers[:1] == ["crate"] or (local_first and local)
+    others = await bearing(atlas, last, "workspaceAndDependencies") if not skips_others else []
+    ranked = [*local, *await _fitting(atlas, sorted(others, key=_is_fetched), qualifiers)]
+    if not ranked:
+        raise await _unknown(atlas, name)
+    best = min(rank for rank, _ in ranked)
+    return list({symbol.location: symbol for rank, symbol in ranked if rank == best}.values())
+
+
+async def bearing(atlas: Atlas, name: str, scope: str) -> list[Symbol]:
+    """The indexed definitions of exactly this name. Despite its name, the wider scope leaves the workspace out."""
+    found = await _search(atlas, name, scope)
+    exact = (symbol for symbol in found if symbol.name.removeprefix("r#") == name and symbol.kind != _CRATE)
+    return sorted(exact, key=lambda symbol: symbol.location)
+
+
+async def describe(atlas: Atlas, symbol: Symbol) -> Definition:
+    return await atlas.define(symbol.location, symbol.name, _owner(symbol))
+
+
+async def _search(atlas: Atlas, query: str, scope: str) -> list[Symbol]:
+    params = {"query": query, "searchScope": scope, "searchKind": "allSymbols"}
+    return await atlas.analyzer.ask("workspace/symbol", params, list[Symbol] | None) or []
+
+
+async def _unindexed(atlas: Atlas, name: str) -> list[Symbol]:
+    """Fields, and items under a `cfg` that is off. The index has neither, but each file's own outline does."""
+    introduced = rf"(?:fn|struct|enum|union|trait|type|const|static|mod|macro_rules!)\s+(?:r#)?{name}\b"
+    found: list[Symbol] = []
+    for path in atlas.files_with(re.compile(name)):
+        if re.search(rf"{introduced}|\b{name}\s*:[^:]", atlas.text(path).content):
+            params = {"textDocument": {"uri": path.as_uri()}}
+            outline = await atlas.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
+            found += (symbol for symbol in _flat(path, outline or [], None) if symbol.name.removeprefix("r#") == name)
+    return found
+
+
+def _flat(path: Path, outline: list[DocumentSymbol], owner: str | None) -> Iterator[Symbol]:
+    for each in outline:
+        if each.kind not in (_VARIABLE, _IMPL):
+            yield Symbol(each.name, each.kind, Location(path.as_uri(), each.selection_range), owner)
+        yield from _flat(path, each.children, each.name.rpartition(" for ")[2].removeprefix("impl "))
+
+
+async def _fitting(atlas: Atlas, symbols: list[Symbol], qualifiers: list[str]) -> list[tuple[int, Symbol]]:
+    if not qualifiers:
+        return [(0, symbol) for symbol in symbols]
+    ranked = []
+    for symbol in symbols:
+        # A path costs a request, and std alone has hundreds of `new`. Most are told apart by their type.
+        if _owner(symbol) in (None, qualifiers[-1]) or (atlas.is_local(symbol.location) and qualifiers[-1].islower()):
+            path = segments_of((await describe(atlas, symbol)).name)[:-1]
+            if path in ([], [_owner(symbol)]):  # It is disabled or generated, so only its file hints at its module.
+                path = [*symbol.location.path.with_suffix("").as_posix().replace("-", "_").split("/"), *path]
+            if (rank := _rank(qualifiers, path)) is not None:
+                ranked.append((rank, symbol))
+    return ranked
+
+
+def _rank(qualifiers: list[str], path: list[str]) -> int | None:
+    """How closely what was written fits the path of a definition, from 0; `None` if it does not.
+
+    Users write the path of a re-export, which skips modules (`std::collections::HashMap`), or names a facade crate
+    (`serde` for `serde_core`).
+    """
+    first, *rest = qualifiers
+    crate, *modules = path or [""]
+    if first == "crate" or (first in _STD and crate in _STD):
+        qualifiers = [crate, *rest]
+    fits = [
+        path == qualifiers,
+        path[-len(qualifiers) :] == qualifiers,
+        _is_subsequence(qualifiers, path),
+        _is_subsequence(qualifiers, [*crate.split("_"), *modules]),
+    ]
+    return fits.index(True) if any(fits) else None
+
+
+def _is_subsequence(part: Sequence[str], whole: Sequence[str]) -> bool:
+    remaining = iter(whole)
+    return all(segment in remaining for segment in part)
+
+
+def _owner(symbol: Symbol) -> str | None:
+    return (symbol.container_name or "").partition("<")[0].rpartition("::")[2] or None
+
+
+def _is_fetched(symbol: Symbol) -> bool:
+    """std comes before the dependencies, most of which are somebody else's."""
+    return "/analyzer/std-" not in symbol.location.uri
+
+
+async def _unknown(atlas: Atlas, name: str) -> Refusal:
+    if reason := ailment(atlas.analyzer):
+        return Refusal(f"`{name}` was not found, which may only mean that {reason}")
+    last = segments_of(name)[-1]
+    known = [*await _search(atlas, "", "workspace"), *await _search(atlas, last, "workspaceAndDependencies")]
+    by_name: dict[str, list[Symbol]] = {}
+    for symbol in known:
+        by_name.setdefault(symbol.name.lower(), []).append(symbol)
+    close = [symbol for each in get_close_matches(last.lower(), by_name, _NEAREST) for symbol in by_name[each]]
+    close.sort(key=lambda symbol: not atlas.is_local(symbol.location))
+    nearest = dict.fromkeys([(await describe(atlas, symbol)).name for symbol in close[:_NEAREST]])
+    hint = f"the nearest are {', '.join(nearest)}" if nearest else "no name is near it, so check the spelling"
+    return Refusal(f"nothing is named `{name}` in the workspace, its dependencies or std; {hint}")
