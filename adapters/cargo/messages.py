@@ -9,6 +9,7 @@ spelled it: relative to the workspace's root, or absolute if it lies outside.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 
 import msgspec
@@ -64,6 +65,11 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     @property
     def is_error(self) -> bool:
         return self.level == "error"
+
+    @property
+    def gist(self) -> str:
+        """Its words, less the place by which they may name a closure: that moves with every edit above it."""
+        return re.sub(r":\d+", "", f"{self.message} {self.label}")
 
 
 class _Text(Struct):
@@ -141,6 +147,14 @@ class _Finished(Struct, tag="build-finished", tag_field="reason"):
 
 _FROM_CARGO = msgspec.json.Decoder(Artifact | ScriptRun | _Message | _Finished)
 _FROM_RUSTC = msgspec.json.Decoder(_Said)
+_REPORTS = re.compile(r"^(?=error: |warning: | +(?:Compiling|Checking|Finished) )", re.MULTILINE)
+_FAILED_SCRIPT = re.compile(r"custom build command for `[^ ]+ [^ ]+ \((/.*)\)`")
+_NOTE_LINES = 40
+
+
+def from_first_error(stderr: str) -> str:
+    """Why cargo stopped, without the progress before it."""
+    return stderr[max(stderr.find("error"), 0) :].strip()
 
 
 def in_workspace(file: str) -> bool:
@@ -182,6 +196,18 @@ class Messages:
         except (msgspec.DecodeError, UnicodeDecodeError):
             return False
         return True
+
+    def feed_failures(self, stderr: str) -> None:
+        """Add the errors that only a failed cargo's stderr has: a build script's, or the death of a compiler."""
+        for block in _REPORTS.split(stderr):
+            message, _, rest = block.strip().removeprefix("error: ").partition("\n")
+            if block.startswith("error: ") and not ("previous error" in message and self.errors):
+                notes = [line.strip() for line in rest.splitlines() if _worth_reading(line.strip())][-_NOTE_LINES:]
+                files = [f"{folder}/build.rs" for folder in _FAILED_SCRIPT.findall(message)]
+                found = Diagnostic(level="error", code="", message=message, notes=notes, files=files, rendered=block)
+                self._seen.setdefault((message,), found)
+        if not self.errors:
+            self._seen[()] = Diagnostic(level="error", code="", message="cargo failed", notes=[stderr.strip()[-2000:]])
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -269,3 +295,7 @@ def _edit(span: _Span) -> Edit:
 def _is_tally(said: _Said) -> bool:
     """Bare rustc ends by counting what it said."""
     return not said.spans and (said.message.startswith("aborting due to") or said.message.endswith(" emitted"))
+
+
+def _worth_reading(line: str) -> bool:
+    return bool(line) and not line.startswith(("cargo:", "Caused by:", "note: To improve backtraces"))

@@ -21,3 +21,11 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True):
     end_character: int | None = None
     suggestion: str | None = None
     """The fix that rustc proposes."""
+    notes: list[str] | None = None
+    """rustc's other labels, notes and helps."""
+
+    def lines(self, file: str = "") -> list[str]:
+        """For a terminal: the place and message, then whatever else rustc said, indented."""
+        place = f"{self.file or file}:{self.line}:{self.character} " if self.line else ""
+        more = [self.label, *(self.notes or ()), self.suggestion and f"fix: {self.suggestion}"]
+        return [f"{place}{self.category} {self.code} — {self.message}", *(f"  {each}" for each in more if each)]

@@ -35,6 +35,8 @@ def declarations(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> dict[str
     module = tree.module_of(file)
     if module is None or declaring_file(root, file, drafts):
         return {}
+    if any(f'{PurePosixPath(file).name}"' in tree.text(parent) for parent, _ in tree.parents(module) if parent != file):
+        return {}  # A `#[path]` or `include!` names it, perhaps under a `cfg` that is off.
     parent, names = next(tree.parents(module), (None, ()))
     if parent is None or not all(map(str.isidentifier, names)) or _has_mod(tree.code(parent), names[0], "{"):
         return {}

@@ -1,0 +1,130 @@
+"""Running `cargo check` in the shadow, and learning which files it really compiled."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages, from_first_error, in_workspace
+from rust_ai_native.adapters.cargo.settings import Build
+from rust_ai_native.adapters.cargo.shadow.tree import Tree, signature
+from rust_ai_native.adapters.cargo.shadow.units import HASH, Packages, Unit, locked_packages, profiles, units_in
+from rust_ai_native.supervisor.children.command import Exited
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_DEADLINE_SECS = 1800
+
+
+class Unloadable(Refusal):
+    """Cargo stopped before it compiled anything. The message is its own words."""
+
+
+class Attempt(Struct, frozen=True):
+    """A unit of a local package that was part of a build."""
+
+    unit: Unit
+    inputs: str
+    ran: bool
+    passed: bool
+    is_test: bool
+    """Known only of a unit that passed, as is the next."""
+    is_depended_on: bool
+
+
+class Outcome(Struct, frozen=True):
+    """What cargo said, with the user's paths: relative to the workspace's root, or absolute outside it."""
+
+    passed: bool
+    diagnostics: list[Diagnostic]
+    attempts: list[Attempt]
+    tree: Tree
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.is_error]
+
+    def path(self, spelled: str) -> str:
+        """The real path of a file that rustc named."""
+        return os.path.realpath(os.path.join(self.tree.workspace, spelled))
+
+    def readers(self, path: str) -> list[Attempt]:
+        """The units that rustc read this file for."""
+        names = {os.path.basename(path)}
+        names.update(os.path.basename(link) for link, target in self.tree.listing.links.items() if target == path)
+        endings = tuple(f"{name}:".replace(" ", "\\ ") for name in names)
+        return [
+            attempt
+            for attempt in self.attempts
+            if any(
+                line.endswith(endings) and self.path(self.tree.original(line[:-1].replace("\\ ", " "))) == path
+                for line in attempt.inputs.split("\n")
+            )
+        ]
+
+
+class Compiler(Struct, frozen=True):
+    tree: Tree
+    target: Path
+    build: Build
+
+    @property
+    def packages(self) -> Packages:
+        return locked_packages(Path(self.tree.mirror(self.tree.workspace), "Cargo.lock"))
+
+    def local_units(self) -> list[Unit]:
+        local = self.packages.local
+        return [unit for profile in profiles(self.target) for unit in units_in(profile, local)]
+
+    async def check(self, call: Call, undo: Sequence[str] = (), watch: Callable[[str], None] | None = None) -> Outcome:
+        """Check every target of the workspace, as far as each can get, so that no error depends on a race."""
+        tree = self.tree
+        # Cargo finds its configuration and the toolchain from the working folder, so that stays the user's.
+        argv = ["cargo", "check", *self.build.workspace(), "--all-targets", "--keep-going", *self.build.flags()]
+        argv += ["--message-format=json", f"--manifest-path={tree.mirror(call.root)}/Cargo.toml"]
+        env = {"CARGO_TARGET_DIR": str(self.target), "CARGO_BUILD_BUILD_DIR": str(self.target)}
+        stamp = self.target.with_name("started")
+        stamp.touch()
+        hidden = os.fsencode(tree.folder)
+        messages = Messages(lambda file: in_workspace(file) or file in tree.listing.files)
+        finished = await call.run(
+            toolchain.command(
+                call.root,
+                *argv,
+                env=env,
+                stdout=lambda line: messages.feed(line.replace(hidden, b"")),
+                watch=watch,
+                quiet=True,
+                undo=undo,
+                timeout=_DEADLINE_SECS,
+            )
+        )
+        toolchain.require_present("cargo", finished)
+        if not isinstance(finished.ending, Exited):
+            raise Refusal(
+                f"`cargo check` {finished.ending} in the shadow; repeat the call, or run it yourself to see why"
+            )
+        # Cargo spells a manifest that it cannot parse from its working folder.
+        words = tree.original(finished.output.text().replace(os.path.relpath(tree.folder, call.root), ""))
+        if messages.success is None:
+            raise Unloadable(from_first_error(words))
+        if not finished.ok:
+            messages.feed_failures(words)
+        attempts = await call.in_thread(self._attempts, messages, signature(stamp)[0])
+        return Outcome(finished.ok, messages.diagnostics, attempts, tree)
+
+    def _attempts(self, messages: Messages, started: int) -> list[Attempt]:
+        """Units left by builds with other features are in the folder too, and must not count."""
+        passed = {digits: each for each in messages.artifacts for digits in HASH.findall(" ".join(each.filenames))}
+        attempts = []
+        for unit in self.local_units():
+            artifact = passed.get(unit.hash)
+            if artifact:
+                offered = artifact.target.is_library or "custom-build" in artifact.target.kind
+                test = artifact.profile.test
+                attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, test, offered and not test))
+            elif unit.started() >= started:
+                attempts.append(Attempt(unit, unit.inputs(), True, False, False, False))
+        return attempts

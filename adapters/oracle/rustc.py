@@ -1,0 +1,122 @@
+"""rustc's word on drafts: which errors count, and whether its silence about a file means anything."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo import messages
+from rust_ai_native.adapters.cargo.shadow.compiling import Outcome
+from rust_ai_native.adapters.cargo.shadow.session import Shadow, open_shadow
+from rust_ai_native.adapters.oracle import modules
+from rust_ai_native.adapters.oracle.arguments import text_of
+from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.spelling import Spelling
+from rust_ai_native.adapters.oracle.validate_tool import Engine
+from rust_ai_native.supervisor.tools.call import Call
+
+# Borrows are checked after names and types, so where rustc reports this planted fault it has reported the file's own.
+_PROBE = "\n#[cfg({})] const _: () = {{ fn _probe(a: &mut u8) -> [&mut u8; 2] {{ [&mut *a, &mut *a] }} }};"
+_PROBES = [_PROBE.format(condition) for condition in ("test", "not(test)")]
+_TEST_CODE = re.compile(r"#!?\[[^\]]{0,200}\btest\b")
+
+
+class Compiled(Struct, frozen=True):
+    engine: Engine
+    diagnostics: list[Diagnostic]
+    lacking: Literal["running", "refused"] | None = None
+    """The status to give in place of green, if some file was not checked."""
+    not_checked: list[str] = []
+    preexisting: list[Diagnostic] = []
+    hidden: bool = False
+    """rustc never got to a file that it would have compiled, so the analyzer may know more."""
+    degraded: bool = False
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.category == "error"]
+
+
+async def compile_drafts(
+    call: Call, drafts: Mapping[str, str | None], features: list[str] | None, patience: float
+) -> Compiled:
+    """`drafts` go by root-relative file, the validated one first. A `None` stands for the saved text."""
+    paths = {file: str(call.root / file) for file in drafts}
+    async with open_shadow(call, features, patience) as shadow:
+        outcome, texts = await check_declared(call, shadow, drafts)
+        own = [each for each in outcome.diagnostics if any(outcome.path(f) in paths.values() for f in each.files)]
+        caused, old = await _elsewhere(shadow, outcome, own)
+        spelling = Spelling(call.root, outcome.tree.workspace, next(iter(drafts)))
+        counted = [spelling.of(each) for each in sorted([*own, *caused], key=lambda each: not each.is_error)]
+        preexisting = [spelling.of(each) for each in old]
+        if len(old) < len(outcome.errors):
+            return Compiled("rustc", counted, preexisting=preexisting)
+        if outcome.passed:
+            unread = [_never_compiled(file) for file, path in paths.items() if not outcome.readers(path)]
+            return Compiled("rustc", counted, "refused" if unread else None, unread)
+        if hidden := await _hidden(call, shadow, outcome, list(drafts), texts):
+            first = preexisting[0].lines()[0]
+            reasons = [f"rustc did not get to `{file}`; first mend {first}" for file in hidden]
+            return Compiled("rustc", counted, "refused", reasons, preexisting, hidden=True)
+        skipped = "while the old errors stand, rustc skips their crate's lints and the crates that depend on it"
+        return Compiled("rustc", counted, None, [skipped], preexisting)
+
+
+async def check_declared(
+    call: Call, shadow: Shadow, drafts: Mapping[str, str | None]
+) -> tuple[Outcome, dict[str, str]]:
+    """Cargo's verdict, with a `mod` for each file that needs one; and the texts that it was given."""
+    texts = {file: text for file, text in drafts.items() if text is not None}
+    outcome = await _check(call, shadow, texts)
+    declared: dict[str, str] = {}
+    for file in drafts:
+        if not outcome.readers(str(call.root / file)):
+            declared |= modules.declarations(call.root, file, texts | declared)
+    return await _check(call, shadow, texts | declared) if declared else outcome, texts | declared
+
+
+async def _check(call: Call, shadow: Shadow, texts: Mapping[str, str]) -> Outcome:
+    return await shadow.check({str(call.root / file): text.encode() for file, text in texts.items()})
+
+
+async def _elsewhere(
+    shadow: Shadow, outcome: Outcome, own: list[messages.Diagnostic]
+) -> tuple[list[messages.Diagnostic], list[messages.Diagnostic]]:
+    """The errors outside the drafts: those that the drafts cause, and those that the saved files give too."""
+    counted = set(map(id, own))
+    others = [each for each in outcome.errors if id(each) not in counted]
+    saved = await shadow.saved_errors() if others else None
+    known = {_identity(each) for each in saved.errors} if saved else set()
+    return [each for each in others if _identity(each) not in known], [e for e in others if _identity(e) in known]
+
+
+def _identity(error: messages.Diagnostic) -> tuple[object, ...]:
+    return error.file, error.line, error.character, error.code, error.gist
+
+
+async def _hidden(call: Call, shadow: Shadow, outcome: Outcome, files: list[str], texts: dict[str, str]) -> list[str]:
+    """The files whose errors, if they had any, other files' errors would hide."""
+    doubtful = {}
+    for file in files:
+        text = text_of(call.root, file, texts.get(file))
+        readers = outcome.readers(str(call.root / file))
+        has_tests = any(each.is_test for each in readers) or not _TEST_CODE.search(text)
+        if not (readers and has_tests and all(each.passed for each in readers)):
+            doubtful[file] = text
+    hidden = [file for file in doubtful if not outcome.readers(str(call.root / file))]
+    for file in [file for file in doubtful if file not in hidden]:
+        # One at a time, since a probe fails its crate and so hides the crates that depend on it.
+        probed = await _check(call, shadow, texts | {file: doubtful[file] + "".join(_PROBES)})
+        path, last = str(call.root / file), doubtful[file].count("\n") + 1
+        reached = {e.line - last for e in probed.errors if e.code == "E0499" and probed.path(e.file or "") == path}
+        if 1 not in reached and (2 not in reached or _TEST_CODE.search(doubtful[file])):
+            hidden.append(file)
+    return hidden
+
+
+def _never_compiled(file: str) -> str:
+    return (
+        f"cargo does not compile `{file}`: a `cfg` or a target's required features turn it off, or it is in no crate "
+        "of the workspace; pass the `features` that it needs, or name its own workspace as `root`"
+    )

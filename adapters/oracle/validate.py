@@ -1,0 +1,172 @@
+"""A verdict on drafts: a compiler's diagnostics, then the conform gate's findings."""
+
+import math
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import trio
+
+from rust_ai_native.adapters.cargo.shadow.compiling import Unloadable
+from rust_ai_native.adapters.cargo.shadow.session import StillBuilding
+from rust_ai_native.adapters.oracle import analyzer, rustc
+from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
+from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.enrichment import Enrichment, enrich
+from rust_ai_native.adapters.oracle.errors import NotReady, OracleError, WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.rustc import Compiled
+from rust_ai_native.adapters.oracle.validate_tool import Engine, Validation
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.results import Status
+
+T = TypeVar("T")
+
+PATIENCE_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
+_PATIENCE_SECS = 45
+_LOOKS_SLOW_SECS = 10
+"""The analyzer takes a core for seconds as it loads, so it starts after rustc's answer unless that is this late."""
+_STAND_IN_SECS = 10
+"""With the patience before it, just under the minute after which several hosts give up."""
+
+
+async def validate(
+    call: Call,
+    drafts: Mapping[str, str | None],
+    engine: Engine = "rustc",
+    features: list[str] | None = None,
+    patience: float | None = None,
+    *,
+    warm_up: bool = True,
+) -> Validation:
+    """Judge the first of `drafts` along with the others. A `None` stands for the saved text.
+
+    After `patience` seconds of a first build, the analyzer stands in for rustc.
+    """
+    drafts = {relative_file(call.root, file): text for file, text in drafts.items()}
+    for file in drafts:
+        if (call.root / file).is_dir() or any(map(os.path.isfile, (call.root / file).parents)):
+            raise Refusal(f"`{file}` cannot be a file, as it is a folder or lies under a file; correct the path")
+    texts = {file: text_of(call.root, file, text) for file, text in drafts.items()}
+    async with _meanwhile(call, partial(call.in_thread, enrich, call, texts)) as gate:
+        if engine == "analyzer":
+            compiled = await _by_analyzer(call, drafts)
+        else:
+            compiled = await _by_rustc(call, drafts, features, _patience() if patience is None else patience)
+        validation = _verdict(next(iter(drafts)), compiled, await gate())
+    if warm_up and call.root not in (warmed := call.shared(_warmed_roots)):
+        warmed.add(call.root)
+        analyzer.warm_up(call)
+    return validation
+
+
+async def _by_rustc(
+    call: Call, drafts: Mapping[str, str | None], features: list[str] | None, patience: float
+) -> Compiled:
+    async def prepare_stand_in() -> None:
+        await trio.sleep(min(_LOOKS_SLOW_SECS, patience) if patience < math.inf else patience)
+        analyzer.warm_up(call)
+
+    try:
+        async with _meanwhile(call, prepare_stand_in):
+            compiled = await rustc.compile_drafts(call, drafts, features, patience)
+    except Unloadable as error:
+        raise WorkspaceUnloadable(str(error)) from None
+    except StillBuilding:
+        reason = f"rustc has no answer after {patience:g} s, as a first build is still running; repeat the call"
+        compiled = Compiled("rustc", [], lacking="running", not_checked=[reason], hidden=True)
+    if not compiled.hidden:
+        return compiled
+    try:
+        stand_in = await _by_analyzer(call, drafts, _STAND_IN_SECS if patience < math.inf else None)
+    except OracleError as error:
+        stand_in = Compiled("rustc", [], not_checked=[f"the analyzer cannot stand in: {error.kind} ({error.detail})"])
+    return msgspec.structs.replace(
+        compiled,
+        engine=stand_in.engine,
+        diagnostics=stand_in.diagnostics,
+        not_checked=compiled.not_checked + stand_in.not_checked,
+        degraded=True,
+    )
+
+
+async def _by_analyzer(call: Call, drafts: Mapping[str, str | None], wait_secs: float | None = None) -> Compiled:
+    given = {file: text for file, text in drafts.items() if text is not None}
+    found: list[Diagnostic] = []
+    gaps: dict[str, None] = {}
+    for index, file in enumerate(drafts):
+        try:
+            analysis = await analyzer.diagnostics(call, file, given, wait_secs)
+        except NotReady as error:
+            return Compiled("analyzer", found, lacking="running", not_checked=[str(error)], degraded=True)
+        found += [msgspec.structs.replace(each, file=file if index else None) for each in analysis.diagnostics]
+        gaps |= dict.fromkeys(filter(None, [analysis.unchecked, analysis.unhealthy]))
+    return Compiled("analyzer", found, lacking="refused" if gaps else None, not_checked=list(gaps), degraded=bool(gaps))
+
+
+def _verdict(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
+    errors, new = compiled.errors, sum(not finding.baselined for finding in gate.findings)
+    status: Status = "red" if errors or new else compiled.lacking or "green"
+    who = "rustc" if compiled.engine == "rustc" else "rust-analyzer alone"
+    if errors:
+        places = ", ".join(list(dict.fromkeys(each.file or file for each in errors if each.line))[:5])
+        parts = [f"{who} finds {len(errors)} error(s){places and f' in {places}'}"]
+    else:
+        parts = [] if compiled.lacking else [f"{who} finds no error"]
+    parts += [f"not checked: {compiled.not_checked[0]}"] if compiled.lacking else []
+    parts += [f"{new or 'no'} new conform finding(s)" if gate.judged else "there is no conform policy, so no rule ran"]
+    parts += [f"{len(compiled.preexisting)} old error(s) elsewhere"] if compiled.preexisting else []
+    return Validation(
+        status=status,
+        verdict=f"{file}: {'; '.join(parts)}",
+        diagnostics=compiled.diagnostics,
+        facts=gate.facts,
+        markers=[],
+        conform_findings=gate.findings,
+        advice=gate.advice,
+        degraded=compiled.degraded,
+        engine=compiled.engine,
+        not_checked=compiled.not_checked,
+        preexisting=compiled.preexisting,
+    )
+
+
+@asynccontextmanager
+async def _meanwhile(call: Call, work: Callable[[], Awaitable[T]]) -> AsyncIterator[Callable[[], Awaitable[T]]]:
+    """Do `work` beside the block, which may await its result. Its failure waits until then, and stops no compiler."""
+    send, receive = trio.open_memory_channel[T | Exception](1)
+    scope = trio.CancelScope()
+
+    async def run() -> None:
+        with scope:
+            try:
+                send.send_nowait(await work())
+            except Exception as error:
+                send.send_nowait(error)
+
+    async def result() -> T:
+        if isinstance(outcome := await receive.receive(), Exception):
+            raise outcome
+        return outcome
+
+    call.nursery.start_soon(run)
+    try:
+        yield result
+    finally:
+        scope.cancel()
+
+
+def _warmed_roots() -> set[Path]:
+    """Once is enough: an analyzer that stopped for want of use, or is missing, should not be tried after each call."""
+    return set()
+
+
+def _patience() -> float:
+    given = os.environ.get(PATIENCE_VARIABLE, str(_PATIENCE_SECS))
+    if not given.replace(".", "", 1).isdecimal():
+        raise Refusal(f"{PATIENCE_VARIABLE} is `{given}`; set it to a number of seconds")
+    return float(given)
