@@ -40,8 +40,8 @@ def tcg() -> int:
 
 
 def _run(**identity: Any) -> int:
-    program = Program(registry=toolsets.commands(), direct=toolsets.DIRECT, snapshot=_snapshot, **identity)
-    return program.main(sys.argv[1:])
+    registry, direct = toolsets.commands()
+    return Program(registry=registry, direct=direct, snapshot=_snapshot, **identity).main(sys.argv[1:])
 
 
 def _snapshot(call: Call) -> Inputs:
@@ -74,6 +74,7 @@ def mcp() -> int:
 
 
 def _serve(options: ServerOptions) -> int:
+    from rust_ai_native.adapters.guidance import instructions
     from rust_ai_native.adapters.project.roots import ProjectRoots
     from rust_ai_native.supervisor.mcp.server import Settings, serve
     from rust_ai_native.supervisor.runs.browsing import run_resources
@@ -81,7 +82,7 @@ def _serve(options: ServerOptions) -> int:
     roots = ProjectRoots(Path(options.path), [Path(folder) for folder in options.allow_root])
     names = options.tools.split(",")
     settings = Settings(
-        instructions=toolsets.instructions(names),
+        instructions=instructions(names),
         roots=roots,
         rules=Rules(deadline_secs=options.deadline_secs, snapshot=_snapshot),
         wait_secs=options.wait_secs,

@@ -1,41 +1,51 @@
-"""The tool sets, and the commands beside them."""
+"""The tool sets that `--tools` composes, and the commands beside them. A set is imported only if it is used."""
 
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
+from collections.abc import Callable, Iterable
 
+from rust_ai_native.supervisor.cli.program import Direct
 from rust_ai_native.supervisor.tools.declare import Registry
 
-SETS = {
-    "core": ["gates", "conform", "specmap", "upkeep", "oracle"],
-    "dev": ["dev"],
-    "snippets": ["snippets"],
-}
+
+def _core() -> Registry:
+    from rust_ai_native.adapters import guidance
+    from rust_ai_native.adapters.conform import tools as conform
+    from rust_ai_native.adapters.gates import tools as gates
+    from rust_ai_native.adapters.oracle import tools as oracle
+    from rust_ai_native.adapters.specmap import tools as specmap
+    from rust_ai_native.adapters.upkeep import tools as upkeep
+
+    return gates.REGISTRY | conform.REGISTRY | specmap.REGISTRY | upkeep.REGISTRY | oracle.REGISTRY | guidance.REGISTRY
 
 
-def _exports(name: str, folders: list[str]) -> list[Any]:
-    modules = [f"rust_ai_native.adapters.{folder}" for folder in folders]
-    found = [import_module(f"{each}.tools") for each in modules if find_spec(each) and find_spec(f"{each}.tools")]
-    return [getattr(module, name) for module in found if hasattr(module, name)]
+def _dev() -> Registry:
+    from rust_ai_native.adapters.dev import tools as dev
+
+    return dev.REGISTRY
 
 
-_ALL = [*SETS["core"], "dev", "snippets", "operate"]
-DIRECT = [each for listed in _exports("DIRECT", _ALL) for each in listed]
+def _snippets() -> Registry:
+    from rust_ai_native.adapters.snippets import tools as snippets
+
+    return snippets.REGISTRY
 
 
-def compose(names: list[str]) -> Registry:
+SETS: dict[str, Callable[[], Registry]] = {"core": _core, "dev": _dev, "snippets": _snippets}
+
+
+def compose(names: Iterable[str]) -> Registry:
     registry = Registry()
-    for each in _exports("REGISTRY", [folder for name in names for folder in SETS[name]]):
-        registry |= each
+    for name in names:
+        registry |= SETS[name]()
     return registry
 
 
-def commands() -> Registry:
-    registry = compose(list(SETS))
-    for each in _exports("COMMANDS", _ALL):
-        registry |= each
-    return registry
+def commands() -> tuple[Registry, list[Direct]]:
+    """Every tool of every set, and what only the command line has."""
+    from rust_ai_native.adapters.dev import tools as dev
+    from rust_ai_native.adapters.operate import tools as operate
+    from rust_ai_native.adapters.oracle import tools as oracle
+    from rust_ai_native.adapters.snippets import tools as snippets
+    from rust_ai_native.adapters.specmap import tools as specmap
 
-
-def instructions(names: list[str]) -> str:
-    return ""
+    direct = [*oracle.DIRECT, *operate.DIRECT, *snippets.DIRECT, *getattr(dev, "DIRECT", [])]
+    return compose(SETS) | specmap.COMMANDS | operate.COMMANDS, direct

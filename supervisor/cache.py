@@ -3,13 +3,13 @@
 import fcntl
 import hashlib
 import os
-from functools import cache
 from pathlib import Path
 
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.files import write_atomic
 
 ROOT_MARKER = "root"
+_held: dict[Path, int] = {}
 
 
 def cache_home() -> Path:
@@ -29,16 +29,24 @@ def project_cache(root: Path, part: str) -> Path:
     """Make and return the folder for one kind of file (`runs`, `facts`, `shadow`, ...) about `root`."""
     folder = project_folder(root)
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _hold(folder)
+    _hold(root, folder)
     if not (folder / ROOT_MARKER).exists():
         write_atomic(folder / ROOT_MARKER, os.fsencode(root), durable=False)
     (folder / part).mkdir(exist_ok=True)
     return folder / part
 
 
-@cache
-def _hold(folder: Path) -> None:
-    """Share the lock `FOLDER.lock` until this process ends. Whoever removes the folder must hold it alone."""
-    lock = os.open(folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    fcntl.flock(lock, fcntl.LOCK_SH)
-    os.utime(lock)
+def release_deleted() -> None:
+    """Let go of the folders whose projects are gone, so that a server of many days does not keep them for good."""
+    for root in [root for root in list(_held) if not root.is_dir()]:
+        os.close(_held.pop(root))
+
+
+def _hold(root: Path, folder: Path) -> None:
+    """Share the lock `FOLDER.lock` from now on. Whoever removes the folder must hold it alone."""
+    if root not in _held:
+        lock = os.open(folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        os.utime(lock)
+        if _held.setdefault(root, lock) != lock:
+            os.close(lock)

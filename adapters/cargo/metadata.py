@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.supervisor.errors import Refusal
@@ -51,6 +52,12 @@ class Package(Struct, frozen=True):
     def library(self) -> Target | None:
         return next((target for target in self.targets if target.is_library), None)
 
+    def binary_id(self, target: Target) -> str:
+        """nextest's name for a target's test binary, which starts each of its tests' ids."""
+        if target.is_library:
+            return self.name
+        return f"{self.name}::{target.name if target.kind == ['test'] else f'{target.kind[0]}/{target.name}'}"
+
 
 class Workspace(Struct, frozen=True):
     packages: list[Package]
@@ -58,6 +65,8 @@ class Workspace(Struct, frozen=True):
     workspace_root: str
     target_directory: str
     build_directory: str | None = None
+    document: bytes = b""
+    """All that cargo said, to hand on to nextest."""
 
     @property
     def members(self) -> list[Package]:
@@ -85,4 +94,13 @@ async def load_workspace(call: Call) -> Workspace:
     toolchain.require_present("cargo", finished)
     if not finished.ok:
         raise Refusal(f"cargo cannot load the workspace; mend what it names:\n{finished.output.text().strip()}")
-    return msgspec.json.decode(finished.stdout, type=Workspace)
+    workspace = replace(msgspec.json.decode(finished.stdout, type=Workspace), document=finished.stdout)
+    call.shared(LastSeen, call.root).workspace = workspace
+    return workspace
+
+
+class LastSeen:
+    """A root's workspace as last loaded, for those who cannot wait for cargo and can do without."""
+
+    def __init__(self, root: Path) -> None:
+        self.workspace: Workspace | None = None

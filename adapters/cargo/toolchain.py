@@ -21,10 +21,14 @@ INSTALL = {
 
 
 def search_path() -> str:
-    """`PATH`, then the places where Rust, git and a linker usually are."""
+    folders = [*os.environ.get("PATH", "").split(os.pathsep), *usual_folders()]
+    return os.pathsep.join(dict.fromkeys(filter(None, folders)))
+
+
+def usual_folders() -> list[str]:
+    """Where Rust, git and a linker usually are."""
     cargo_home = os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
-    usual = [f"{cargo_home}/bin", "/usr/local/cargo/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
-    return os.pathsep.join(dict.fromkeys(filter(None, [*os.environ.get("PATH", "").split(os.pathsep), *usual])))
+    return [f"{cargo_home}/bin", "/usr/local/cargo/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
 
 
 def find(program: str) -> str | None:
@@ -42,6 +46,7 @@ def command(root: Path, *argv: str, env: Mapping[str, str | None] | None = None,
         "CARGO_TERM_COLOR": "never",
         "CARGO_TERM_PROGRESS_WHEN": "never",
         "CARGO_TERM_QUIET": "false",
+        "CARGO_TERM_VERBOSE": "false",
         "RUSTUP_AUTO_INSTALL": "0",
     }
     spare = ["sccache", *(os.path.basename(wrapper) for wrapper in wrappers if wrapper)]

@@ -33,7 +33,9 @@ def read_json(path: Path, shape: type[T]) -> T:
     import json  # Its errors give a line and column, where msgspec's give a byte.
 
     try:
-        return conformed(path, json.loads(read_text(path)), shape)
+        document = json.loads(read_text(path))
+        msgspec.json.encode(document)  # Fails on an escape that is half of a surrogate pair, as any later write would.
+        return conformed(path, document, shape)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{path} is not valid JSON: {error}; mend that line") from None
 

@@ -6,31 +6,73 @@ Once it has ended, every file does.
 
 import hashlib
 import os
+import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.metadata import LastSeen
 from rust_ai_native.supervisor.tools.call import Call
 
 Stamp = tuple[int, int, int, int]
+"""A file's ctime, which no program can set, then its mtime, size and inode."""
+
 _NEVER_ENTERED = frozenset({".git", ".hg", ".jj", ".ledger", "node_modules", "__pycache__", ".venv"})
-_SUFFIXES = (
-    ".rs",
-    ".toml",
-    "Cargo.lock",
-    "rust-toolchain",
-    ".cargo/config",
-    "baseline.json",
-    "specmap.json",
-    ".jtd.json",
+_SETTINGS = re.compile(
+    r"(^|/)(Cargo\.(toml|lock)|\.?(rustfmt|clippy)\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|nextest\.toml)$"
+    r"|^(conform|specmap|rust-ai-native)\.toml$|^specmap\.json$|baseline\.json$|\.jtd\.json$|^spec/|^discipline/registry/"
 )
+_COMPILED = re.compile(r"(^|/)(src|tests|examples|benches)/|(^|/)build\.rs$")
 _CLOCK_GRAIN_NS = 50_000_000
 """File times come from a coarse clock, so a file this fresh can change again and keep its stamp."""
 
 
+class ProjectInputs:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._digests = call.shared(_Digests, call.root)
+        self._at_start = self._digests.of(self._stamps())
+        self._at_end: dict[str, Stamp] | None = None
+
+    def settle(self) -> list[str]:
+        self._at_end = self._stamps()
+        return self._changed_since_start(self._at_end)
+
+    def changed(self) -> list[str]:
+        now = self._stamps()
+        if self._at_end is None:
+            return self._changed_since_start(now)
+        return [path for path in _differing(self._at_end, now) if not path.endswith((".log", ".jsonl"))]
+
+    def _changed_since_start(self, stamps: dict[str, Stamp]) -> list[str]:
+        changed = _differing(self._at_start, self._digests.of(stamps))
+        return [path for path in changed if path not in stamps or not self._is_own_work(path, stamps[path][0])]
+
+    def _is_own_work(self, path: str, changed_at: int) -> bool:
+        if path not in self._at_start and (path.endswith("Cargo.lock") or not _matters_when_new(path)):
+            return True
+        if changed_at <= self._call.journal.written.get(self._call.root / path, 0):
+            return True
+        return path.endswith(".rs") and any(start <= changed_at <= end for start, end in self._build_script_runs())
+
+    def _build_script_runs(self) -> Iterator[tuple[int, int]]:
+        """When the members' build scripts ran, as some generate sources. Cargo writes a file before and after each."""
+        if not (workspace := self._call.shared(LastSeen, self._call.root).workspace):
+            return
+        built = Path(workspace.build_directory or workspace.target_directory)
+        for package in workspace.members:
+            for pattern in (f"*/build/{package.name}-*/root-output", f"*/*/build/{package.name}-*/root-output"):
+                for ended in built.glob(pattern):
+                    with suppress(OSError):
+                        yield ended.with_name("invoked.timestamp").stat().st_mtime_ns, ended.stat().st_ctime_ns
+
+    def _stamps(self) -> dict[str, Stamp]:
+        return dict(_walk(str(self._call.root), "")) if (self._call.root / "Cargo.toml").exists() else {}
+
+
 class _Digests:
-    """Content hashes, kept across runs for as long as a file's stamp stands."""
+    """Content hashes of the inputs among some files, kept across runs for as long as a file's stamp stands."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -42,51 +84,19 @@ class _Digests:
         for path, stamp in stamps.items():
             if (entry := known.get(path)) and entry[0] == stamp:
                 digests[path] = entry[1]
-                continue
-            with suppress(OSError), open(self._root / path, "rb") as file:
-                digests[path] = hashlib.file_digest(file, "sha256").digest()
+            elif path.endswith(".rs") or _SETTINGS.search(path):
+                with suppress(OSError):
+                    digests[path] = hashlib.sha256((self._root / path).read_bytes()).digest()
         self._known = {path: (stamps[path], digest) for path, digest in digests.items() if stamps[path][0] < settled}
         return digests
 
 
-class ProjectInputs:
-    def __init__(self, call: Call) -> None:
-        self._root = call.root
-        self._call = call
-        self._digests = call.shared(_Digests, call.root)
-        self._at_start = self._read_inputs(self._stamps())
-        self._at_end: dict[str, Stamp] | None = None
-
-    def settle(self, written: Collection[Path]) -> list[str]:
-        self._at_end = self._stamps()
-        return self._changed_since_start(self._at_end, written)
-
-    def changed(self, written: Collection[Path]) -> list[str]:
-        now = self._stamps()
-        if self._at_end is None:
-            return self._changed_since_start(now, written)
-        return [path for path in _differing(self._at_end, now) if not path.endswith((".log", ".jsonl"))]
-
-    def _changed_since_start(self, stamps: dict[str, Stamp], written: Collection[Path]) -> list[str]:
-        changed = _differing(self._at_start, self._read_inputs(stamps))
-        return [path for path in changed if not self._written_by_run(path, stamps.get(path), written)]
-
-    def _written_by_run(self, path: str, stamp: Stamp | None, written: Collection[Path]) -> bool:
-        return self._root / path in written
-
-    def _read_inputs(self, stamps: dict[str, Stamp]) -> dict[str, bytes]:
-        return self._digests.of({path: stamp for path, stamp in stamps.items() if _is_input(path)})
-
-    def _stamps(self) -> dict[str, Stamp]:
-        is_project = (self._root / "Cargo.toml").exists()
-        return dict(_walk(str(self._root), "")) if is_project else {}
+def _matters_when_new(path: str) -> bool:
+    """Tests leave Rust files about (trybuild, code generators), but not where cargo looks for targets and modules."""
+    return not path.endswith(".rs") or bool(_COMPILED.search(path))
 
 
-def _is_input(path: str) -> bool:
-    return path.endswith(_SUFFIXES) or path.startswith(("spec/", "discipline/registry/"))
-
-
-def _differing(before: dict[str, bytes] | dict[str, Stamp], after: dict[str, bytes] | dict[str, Stamp]) -> list[str]:
+def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
     return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
 
 

@@ -19,7 +19,7 @@ class Capture:
         self._tail = bytearray()
 
     def write(self, data: bytes) -> None:
-        if self._spool and self._spooled == self.size < _SPOOL_BYTES:
+        if data and self._spool and self._spooled == self.size < _SPOOL_BYTES:
             try:
                 with self._spool.open("ab") as file:
                     file.write(data)

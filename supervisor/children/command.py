@@ -1,5 +1,6 @@
 """What to start, and how it ended. Plain values: `runner` does the work."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -22,6 +23,8 @@ class Command(Struct, frozen=True):
     """Joins stderr, in order, as output; or is data: kept whole in `Finished.stdout`, or handed over line by line."""
     watch: Callable[[str], None] | None = None
     """Sees each line of the output as it arrives, cut to 64 KiB."""
+    omit: re.Pattern[bytes] | None = None
+    """Lines that were asked for only so that `watch` can count them, and so are not kept."""
     quiet: bool = False
     """Leave the command and its output out of the report and the stored log."""
     shown: Sequence[str] | None = None

@@ -82,6 +82,7 @@ class Child:
         self._mark = os.urandom(8).hex()
         self._keeper: trio.Process | None = None
         self._followed: list[tuple[FdStream, Callable[[bytes], object]]] = []
+        self._unended = b""
         self._watched = Lines(self._watch, _CHUNK)
 
     async def wait(self) -> Ending:
@@ -163,6 +164,7 @@ class Child:
         # A daemon that was spared may hold a pipe open for good, so we never wait for its end.
         for stream, take in self._followed:
             self._drain(stream, take, chunks=32)
+        self.output.write(self._unended)
         self._watched.close()
 
     def _read_ending(self) -> Ending:
@@ -196,9 +198,14 @@ class Child:
         return False
 
     def _take_output(self, chunk: bytes) -> None:
-        self.output.write(chunk)
         if self._command.watch:
             self._watched.write(chunk)
+        if omit := self._command.omit:
+            lines, end, self._unended = (self._unended + chunk).rpartition(b"\n")
+            chunk = omit.sub(b"", lines + end)
+            if len(self._unended) > _CHUNK:
+                chunk, self._unended = chunk + self._unended, b""
+        self.output.write(chunk)
 
     def _watch(self, line: bytes) -> None:
         if self._command.watch:

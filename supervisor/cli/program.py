@@ -1,5 +1,6 @@
 """An executable: finding the command that a command line names, and its help."""
 
+import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -72,7 +73,7 @@ class Program(Struct, frozen=True, kw_only=True):
         parser.declare(parameters)
         if "json" not in (parameter.name for parameter in parameters):
             parser.add_argument("--json", dest="as_json", action="store_true", help="Print the structured result.")
-        self._declare_common(parser)
+        self._declare_common(parser, rooted=tool.rooted)
         namespace = parser.parse_intermixed_args(argv)
         options = parser.options(Options, namespace)
         given = parser.given(parameters, namespace)
@@ -89,14 +90,15 @@ class Program(Struct, frozen=True, kw_only=True):
             with Options().logging(by_default=True):
                 return command.main(Path("/"), Arguments())
         parser.declare(parameters_of(command.arguments))
-        self._declare_common(parser)
+        self._declare_common(parser, rooted=True)
         namespace = parser.parse_intermixed_args(argv)
         args = parser.options(command.arguments, namespace)
         with parser.options(Options, namespace).logging(by_default=False):
             return command.main(_root(namespace.root), args)
 
-    def _declare_common(self, parser: Parser) -> None:
-        parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help="The project. Default: `.`.")
+    def _declare_common(self, parser: Parser, *, rooted: bool) -> None:
+        doc = "The project. Default: `.`." if rooted else argparse.SUPPRESS
+        parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help=doc)
         parser.declare(parameters_of(Options), "general options")
 
     def _spellings(self) -> list[_Spelling]:

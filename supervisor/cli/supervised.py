@@ -6,6 +6,7 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.eviction import trim
 from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.lifetime import supervise
 from rust_ai_native.supervisor.runs.rules import Rules
@@ -32,6 +33,8 @@ def run_supervised(tool: Tool, args: Arguments, place: Place, rules: Rules) -> t
 
     if (run := supervise(main)) is None:
         raise Refusal("interrupted by a signal, so there is no verdict")
+    if tool.rooted:
+        trim()
     return run.result, run.journal, run.recorder.log if run.recorder else None
 
 
@@ -39,9 +42,12 @@ async def _show_progress(run: Run) -> None:
     await trio.sleep(0.5)
     if run.journal.quiet:
         return
+    if sys.stderr.isatty():
+        from rust_ai_native.supervisor.views.progress import show
+
+        await show(run.journal)
     said = ""
     while True:
-        await trio.sleep(_LINE_SECS - 1)
+        await trio.sleep(_LINE_SECS)
         if (progress := run.journal.progress()) != said:
             print(f"... {(said := progress)}", file=sys.stderr, flush=True)
-        await trio.sleep(1)

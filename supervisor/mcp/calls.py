@@ -20,7 +20,7 @@ from rust_ai_native.supervisor.runs.report import Report, render
 from rust_ai_native.supervisor.runs.run import Request, Run
 from rust_ai_native.supervisor.runs.scheduler import Scheduler, Turn
 from rust_ai_native.supervisor.runs.store import Recorder
-from rust_ai_native.supervisor.tools.declare import Rooting, Tool, Waiting
+from rust_ai_native.supervisor.tools.declare import Paging, Rooting, Tool
 from rust_ai_native.supervisor.tools.decoding import construct, examine
 from rust_ai_native.supervisor.tools.fields import Place, parameters_of
 from rust_ai_native.supervisor.tools.results import NextCall, Result, Running
@@ -50,22 +50,25 @@ class ToolCalls:
         try:
             root, issues = self._root_of(tool, given, root)
             values, found = examine(tool.parameters("mcp"), given, Place(root, confined=not issues))
-            waiting = Waiting(**{name: values.pop(name, None) for name in Waiting.__struct_fields__})
+            paging, wait_secs = (
+                Paging(values.pop("run", None), values.pop("offset", None)),
+                values.pop("wait_secs", None),
+            )
             values.pop("root", None)
-            if waiting.run is not None:
+            if paging.run is not None:
                 found = [issue for issue in found if issue.rule != "required"]
             guarded = any(p.field.guard and p.name == issue.field for p in tool.parameters("mcp") for issue in found)
-            if issues := [*([] if guarded else issues), *found] or list(waiting.issues()):
+            if issues := [*([] if guarded else issues), *found] or list(paging.issues()):
                 raise InvalidArguments(issues)
-            if waiting.run is not None:
-                return partial(self._page, root, waiting.run, waiting.offset or 0, caller)
+            if paging.run is not None:
+                return partial(self._page, root, paging.run, paging.offset or 0, caller)
             request = Request(tool, construct(tool.arguments, values), Place(root, confined=True))
         except Exception as error:
             return partial(_at_once, refused(error, private=tool.private), root, caller)
         patience = trio.CancelScope()
-        if waiting.wait_secs is None:
+        if wait_secs is None:
             self._default_waits.add(patience)
-        wait = caller.host.wait_secs if waiting.wait_secs is None else waiting.wait_secs
+        wait = caller.host.wait_secs if wait_secs is None else wait_secs
         patience.deadline = trio.current_time() + wait
         assert isinstance(given, dict)
         return partial(self._complete, self._scheduler.admit(request), patience, given, caller)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.supervisor import NAME, VERSION, logs
+from rust_ai_native.supervisor.cache import release_deleted
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.mcp.calls import Caller, ToolCalls
 from rust_ai_native.supervisor.mcp.catalogue import Catalogue, Json, text_param
@@ -32,6 +33,7 @@ from rust_ai_native.supervisor.tools.fields import Place
 CALLS_IN_FLIGHT = 1024
 _UNSUPPORTED_VERSION = -32022
 _SERVER_INFO = {"name": NAME, "version": VERSION}
+_TRIM_SECS = 60
 _CACHEABLE = ("/list", "/read", "/discover")
 
 Work = Callable[[], Awaitable[Json]]
@@ -95,6 +97,8 @@ class _Server:
 
             transport.start_soon(stdio.watch)
             transport.start_soon(stop_when_broken)
+            if self._settings.roots:
+                transport.start_soon(_trim_cache)
             self._connection = Connection(stdio, transport, lambda: self._revision)
             async with trio.open_nursery() as requests:
                 async for request in self._connection.requests():
@@ -202,6 +206,15 @@ class _Server:
         except Refusal:
             return None
         return Call(Place(root, confined=True), self._services, Journal(family.name))
+
+
+async def _trim_cache() -> None:
+    while True:
+        await trio.sleep(_TRIM_SECS)
+        from rust_ai_native.supervisor.eviction import trim
+
+        release_deleted()
+        await trio.to_thread.run_sync(trim, abandon_on_cancel=True)
 
 
 async def _outcome(work: Work, method: str, revision: Revision) -> Json | ProtocolError:

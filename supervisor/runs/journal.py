@@ -57,11 +57,14 @@ class Journal:
         self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         self.main = Step(tool)
         self.steps: list[Step] = []
-        self.written: set[Path] = set()
+        self.written: dict[Path, int] = {}
+        """When the run last wrote each file, in nanoseconds."""
         self.folder: Path | None = None
         """Where children's output streams to. Without one, only its two ends are kept, in memory."""
         self.quiet = False
         """Leave out the steps' headers and, on the command line, progress."""
+        self.brief = False
+        """The result says it all, so the children's output goes to the stored log alone."""
         self._spools = 0
 
     def capture(self, step: Step, command: Command) -> Capture:

@@ -37,9 +37,9 @@ def render(
     lines = [result.verdict, *result.details(), f"root: {root}"] if answer is None else answer.split("\n")
     if answer is not None and result.status != "green":
         lines.insert(0, result.verdict)
-    narrated = journal if answer is None else None
+    narrated = journal if answer is None and journal and not journal.brief else None
     indent = 2 if isinstance(result, JsonResult) else 0
-    text_fits = bool(indent) or size_of("\n".join(lines)) + (narrated.size() + 100 if narrated else 0) < limit
+    text_fits = bool(indent) or size_of("\n".join(lines)) + (narrated.size() if narrated else 0) + 300 < limit
     stored = log(not text_fits or len(_encoded(fields, indent)) > limit)
     if journal and stored:
         fields |= {"run": journal.id, "log": _printable(str(stored)), "log_uri": RUN_URI + journal.id}
@@ -50,6 +50,7 @@ def render(
         own = {name: value for name, value in fields.items() if name not in _LEADING}
         text = _encoded(own | fields, indent).decode()
     elif text_fits:
+        lines += [f"log: {stored}"] if stored and journal and journal.brief and result.status != "green" else []
         transcript = b"".join(narrated.transcript()).decode(errors="replace") if narrated else ""
         text = "\n".join([*lines, transcript] if transcript else lines)
     else:

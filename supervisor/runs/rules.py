@@ -1,7 +1,6 @@
 """What a program decides about all its runs."""
 
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct
@@ -12,10 +11,10 @@ from rust_ai_native.supervisor.tools.call import Call
 class Inputs(Protocol):
     """What a run's verdict depends on, as it was when the run began. Both methods block."""
 
-    def settle(self, written: Collection[Path]) -> list[str]:
+    def settle(self) -> list[str]:
         """At the run's end: the inputs that someone else changed meanwhile."""
 
-    def changed(self, written: Collection[Path]) -> list[str]:
+    def changed(self) -> list[str]:
         """The inputs that someone else has changed by now."""
 
 

@@ -65,7 +65,7 @@ class Run:
         self.scope.cancel()
 
     async def changed_inputs(self) -> list[str]:
-        return await self._call.in_thread(self._inputs.changed, self.journal.written) if self._inputs else []
+        return await self._call.in_thread(self._inputs.changed) if self._inputs else []
 
     async def perform(self, queue: Queue) -> None:
         request = self.request
@@ -111,7 +111,7 @@ class Run:
         if self._rules.snapshot and request.pace != "quick" and not request.tool.effects.writes:
             self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
         result = await execute(request.tool, self._call, request.args)
-        if self._inputs and (changed := await self._call.in_thread(self._inputs.settle, self.journal.written)):
+        if self._inputs and (changed := await self._call.in_thread(self._inputs.settle)):
             self.void = True
             names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
             return Refused(verdict=f"no current verdict: {names} changed while {request.tool.name} ran; run it again")

@@ -73,10 +73,11 @@ class Scheduler:
             turn.decided.set()
         if run is None:
             return None
+        quick = turn.request.pace == "quick"
         run.waiters += 1
         try:
-            # A quick run cannot be joined later, so its call stays with it to the end.
-            with trio.CancelScope() if turn.request.pace == "quick" else patience:
+            # A quick run cannot be joined later, so its call stays with it to the end, or else drops it.
+            with trio.CancelScope() if quick and not turn.request.tool.impatient else patience:
                 await run.done.wait()
         except trio.Cancelled:
             if run.waiters == 1:
@@ -85,6 +86,8 @@ class Scheduler:
         finally:
             run.waiters -= 1
         if not run.done.is_set():
+            if quick:
+                run.cancel()
             return None
         self._forget(run)
         return run

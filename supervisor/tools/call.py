@@ -71,8 +71,8 @@ class Call:
         self.state.entries.append(text)
 
     def wrote(self, path: Path) -> None:
-        """Note that this run changed `path`, which therefore does not make its verdict stale."""
-        self.journal.written.add(path)
+        """Note that any change to `path` up to now was this run's own, and so does not make its verdict stale."""
+        self.journal.written[path] = time.time_ns()
 
     def step(self, name: str, *, on_stdout: bool = False) -> "Call":
         """A named part of the run, to enter with `with`. Steps are reported in the order they are made."""

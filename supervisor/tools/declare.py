@@ -58,6 +58,9 @@ class Waiting(Arguments, frozen=True):
             only="mcp",
         ),
     ] = None
+
+
+class Paging(Arguments, frozen=True):
     run: Annotated[str | None, Field("Read the log of this run instead of starting one.", only="mcp")] = None
     offset: Annotated[int | None, Field("With `run`: the byte to read from. Default 0.", only="mcp")] = None
 
@@ -77,6 +80,7 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
     effects: Effects
     pace: Pace
     pace_of: Callable[[Any], Pace] | None
+    impatient: bool
     private: bool
     rooted: bool
     show: Callable[[Any, Any], str] | None
@@ -90,7 +94,9 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
         return f"{' '.join(self.doc.split())} Command line: `{NAME} {self.commands[0]}`."
 
     def parameters(self, surface: Literal["mcp", "cli"]) -> list[Parameter]:
-        groups = [self.arguments, *([Rooting] if self.rooted else []), *([Waiting] if self.pace != "quick" else [])]
+        lasting = self.pace != "quick"
+        shared = [(Rooting, self.rooted), (Waiting, lasting or self.impatient), (Paging, lasting)]
+        groups = [self.arguments, *(group for group, applies in shared if applies)]
         return [each for group in groups for each in parameters_of(group) if each.field.only in (None, surface)]
 
 
@@ -100,6 +106,7 @@ def tool(
     example: str = "",
     pace: Pace = "quick",
     pace_of: Callable[[Any], Pace] | None = None,
+    impatient: bool = False,
     private: bool = False,
     rooted: bool = True,
     show: Callable[[Any, Any], str] | None = None,
@@ -108,8 +115,10 @@ def tool(
 
     `commands` are its command-line spellings: words, then perhaps a flag that tells it from a sibling
     (`specmap --check`). `example` is what follows them in its help. `pace_of(args)` overrides `pace` for one call.
-    A `private` tool sees submitted source, so nothing of its run is stored. One that is not `rooted` needs no
-    project. `show(result, args)` gives the command line's stdout, in place of the report.
+    An `impatient` quick tool waits on something that loads apart from it, so its run can be dropped, and answered
+    with `running`, when the host's limit is near. A `private` tool sees submitted source, so nothing of its run is
+    stored. One that is not `rooted` needs no project. `show(result, args)` gives the command line's stdout, in place
+    of the report.
     """
 
     def declare(function: Callable[[Call, Any], Result | Awaitable[Result]]) -> Tool:
@@ -126,6 +135,7 @@ def tool(
             effects=effects,
             pace=pace,
             pace_of=pace_of,
+            impatient=impatient,
             private=private,
             rooted=rooted,
             show=show,

@@ -1,0 +1,89 @@
+"""Following what cargo prints for people: its progress, its waits, and its errors as whole blocks."""
+
+import re
+from pathlib import Path
+
+from rust_ai_native.adapters.cargo.locks import lock_holder
+from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.supervisor.tools.call import Call
+
+KEPT_ERRORS = 20
+_ERROR_BYTES = 12_000
+_STATUS = re.compile(r" +(Blocking|Compiling|Checking|Downloading|Updating|Finished|Running|Doc-tests) (.*)")
+_TALLIES = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
+_BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
+
+
+class Excerpt:
+    """The lines of one error. A long one keeps its start, which says what failed, and its end, which says why."""
+
+    def __init__(self, first: str, limit: int = _ERROR_BYTES) -> None:
+        self._half = limit // 2
+        self._head = first[: self._half]
+        self._tail = ""
+        self._cut = len(first) > self._half
+
+    def add(self, line: str) -> None:
+        if len(line) > self._half // 3:
+            line = line[: self._half // 3] + " [...]"  # A linker's command line, say.
+        if not self._tail and len(self._head) + len(line) < self._half:
+            self._head += "\n" + line
+            return
+        self._tail += "\n" + line
+        if len(self._tail) > self._half:
+            self._tail, self._cut = "\n" + self._tail[-self._half :].partition("\n")[2], True
+
+    def __str__(self) -> str:
+        return (self._head + ("\n[...]" if self._cut else "") + self._tail).rstrip()
+
+
+class CargoOutput:
+    """Give `watch` to any cargo command that runs in the user's tree."""
+
+    def __init__(self, call: Call, workspace: Workspace) -> None:
+        self.built = False
+        """Cargo has finished compiling, and let go of its lock."""
+        self._call = call
+        self._workspace = workspace
+        self._errors: list[Excerpt] = []
+        self._open: Excerpt | None = None
+
+    @property
+    def errors(self) -> list[str]:
+        """Without repeats: a crate and its tests are compiled apart, and fail alike."""
+        blocks = list(dict.fromkeys(map(str, self._errors)))
+        return [block for block in blocks if not block.startswith(_TALLIES)] or blocks
+
+    def watch(self, line: str) -> None:
+        state = self._call.state
+        state.waiting_for = None
+        if status := _STATUS.match(line):
+            self._open = None
+            self._note(*status.groups())
+        elif line.startswith(("error:", "error[")):
+            self._lock_file_is_settled()
+            self._open = Excerpt(line) if len(self._errors) < KEPT_ERRORS else None
+            self._errors += [self._open] if self._open else []
+        elif line.startswith(_BLOCK_ENDS):
+            self._open = None
+        elif self._open:
+            self._open.add(line)
+
+    def _note(self, verb: str, subject: str) -> None:
+        state = self._call.state
+        if verb == "Blocking":
+            holder = lock_holder(self._workspace, state.pids)
+            what = subject.removeprefix("waiting for file lock on ")
+            state.waiting_for = f"cargo's lock on the {what}" + (f", held by {holder}" if holder else "")
+        elif verb in ("Compiling", "Checking", "Downloading", "Updating"):
+            state.activity = f"{verb.lower()} {subject.partition(' ')[0]}"
+        else:
+            state.activity, self.built = None, True
+        if verb not in ("Blocking", "Updating"):
+            self._lock_file_is_settled()
+
+    def _lock_file_is_settled(self) -> None:
+        """Cargo brings `Cargo.lock` up to date before it does anything else."""
+        lock_file = Path(self._workspace.workspace_root, "Cargo.lock")
+        if lock_file not in self._call.journal.written:
+            self._call.wrote(lock_file)

@@ -1,0 +1,94 @@
+"""Narrowing a gate to the packages that a change can affect."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.metadata import Package, Workspace
+from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
+from rust_ai_native.adapters.gates.arguments import Selecting
+from rust_ai_native.adapters.project.git import changed_files
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_AFFECTS_ALL = re.compile(
+    r"^Cargo\.(toml|lock)$|^(rust-ai-native|\.?rustfmt|\.?clippy)\.toml$|^\.config/nextest\.toml$|^discipline/registry/"
+    r"|(^|/)(rust-toolchain(\.toml)?|\.cargo/.*)$"
+)
+
+
+async def select(call: Call, args: Selecting) -> tuple[Selection, list[str]]:
+    """The packages to check, and a note on why, if `changed` could not narrow them."""
+    everything = await select_workspace(call, args.features)
+    if not args.changed:
+        return everything, []
+    workspace = everything.workspace
+    if Path(workspace.workspace_root) != call.root:
+        return everything, ["`changed` selects every package, since the root is not the workspace's"]
+    touched: set[str] = set()
+    files: set[str] = set()
+    for file in await changed_files(call, args.base):
+        if (call.root / file).is_relative_to(workspace.target_directory):
+            continue
+        owner = _owner(workspace, call.root / file)
+        if owner is None or _AFFECTS_ALL.search(file):
+            return everything, [f"`changed` selects every package, since {file} changed"]
+        touched.add(owner.name)
+        files.add(str(call.root / file))
+    touched |= await call.in_thread(_readers, workspace, files)
+    affected = _with_dependants(workspace, touched)
+    packages = [package for package in everything.packages if package.name in affected]
+    if packages == everything.packages:
+        return everything, ["`changed` selects every package, since the change can affect them all"]
+    return await _with_workspace_features(call, everything, packages), []
+
+
+def _owner(workspace: Workspace, file: Path) -> Package | None:
+    """The member whose folder is nearest above the file, unless another crate's is nearer still."""
+    members = {package.folder: package for package in workspace.members}
+    others = {Path(each.path) for package in workspace.members for each in package.dependencies if each.path}
+    return members.get(next((folder for folder in file.parents if folder in members or folder in others), Path()))
+
+
+def _readers(workspace: Workspace, files: set[str]) -> set[str]:
+    """The members that compiled one of these files from outside their own folder, by `#[path]` or `include_str!`.
+
+    rustc's `.d` files list what each target read when it was last built, its own root first.
+    """
+    roots = {target.src_path: package.name for package in workspace.members for target in package.targets}
+    stems = {target.name.replace("-", "_") for package in workspace.members for target in package.targets}
+    readers = {roots[file] for file in files if file in roots}
+    built = Path(workspace.build_directory or workspace.target_directory)
+    for listing in [*built.glob("debug/deps/*.d"), *built.glob("*/debug/deps/*.d")] if files else []:
+        if listing.stem.rpartition("-")[0] in stems and b"../" in (text := listing.read_bytes()):
+            lines = (line[:-1].replace("\\ ", " ") for line in os.fsdecode(text).splitlines() if line.endswith(":"))
+            read = [os.path.normpath(os.path.join(workspace.workspace_root, line)) for line in lines]
+            readers |= {roots[read[0]]} if read and read[0] in roots and not files.isdisjoint(read) else set()
+    return readers
+
+
+def _with_dependants(workspace: Workspace, names: set[str]) -> set[str]:
+    while True:
+        users = {p.name for p in workspace.members if any(each.path and each.name in names for each in p.dependencies)}
+        if users <= names:
+            return names
+        names = names | users
+
+
+async def _with_workspace_features(call: Call, everything: Selection, packages: list[Package]) -> Selection:
+    """Under `--workspace` a package also gets the features that its siblings ask of it. Narrowing must keep those."""
+    if not any(package.features for package in packages):
+        return everything.only(packages)
+    argv = ["cargo", "tree", *everything.flags(), "--depth=0", "--prefix=none", "--format={f}|{p}"]
+    finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
+    if not finished.ok:
+        raise Refusal(f"cargo cannot resolve the workspace; mend what it names:\n{finished.output.text().strip()}")
+    names = {package.name for package in packages}
+    rows = (line.partition("|") for line in finished.stdout.decode(errors="replace").splitlines())
+    enabled = [(package.partition(" ")[0], features.split(",")) for features, _, package in rows if features]
+    features = sorted({f"{name}/{each}" for name, listed in enabled if name in names for each in listed})
+    narrowed = everything.only(packages)
+    return replace(narrowed, build=replace(narrowed.build, features=(*narrowed.build.features, *features)))
