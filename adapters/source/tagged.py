@@ -135,7 +135,7 @@ class _Reading:
                 continue
             text = self.source[tag.start_byte : tag.end_byte]
             if tag.type not in ("attribute_item", "inner_attribute_item"):
-                if tag.type != "macro_invocation" or in_arguments or not self.source.startswith(b"scope", hint):
+                if tag.type != "macro_invocation" or in_arguments or not re.match(rb"[\w:]*scope!\W*spec:", text):
                     continue
                 advice = "`scope!` counts only among a module's items; move it there"
             elif not in_arguments:

@@ -29,7 +29,10 @@ def command_root(struct: "Node", before: list["Node"], source: bytes) -> Command
     if body is None or not _derives(b"Parser", before, source):
         return None
     for field, above in members(body):
-        kind = field.child_by_field_name("type")
+        if field.type == "visibility_modifier":  # A tuple's field has no node of its own.
+            kind = field.next_named_sibling
+        else:
+            kind = field.child_by_field_name("type") if field.type == "field_declaration" else field
         if kind and [b"subcommand"] in _arguments(b"command", above, source) and (enum := _type_name(kind, source)):
             inner = kind.child_by_field_name("type_arguments")
             optional = inner.named_children[0] if enum == "Option" and inner and inner.named_children else None
@@ -78,8 +81,8 @@ def _given_name(before: list["Node"], source: bytes) -> str | None:
 
 def _arguments(attribute: bytes, before: list["Node"], source: bytes) -> Iterator[list[bytes]]:
     """The tokens of each comma-separated argument of every such attribute, less what is in brackets."""
-    for name, arguments, _ in attributes(before, source):
-        if name != attribute or arguments is None:
+    for name, arguments, node in attributes(before, source):
+        if name != attribute or arguments is None or b"::" in source[node.start_byte : arguments.start_byte]:
             continue
         argument: list[bytes] = []
         depth = 0

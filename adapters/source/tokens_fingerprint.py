@@ -126,12 +126,13 @@ def _is_binary(root: "Node", offset: int, length: int) -> bool:
     # tree-sitter reads `return || 1` as `(return) || 1`, and `if a {} &&b` as one expression.
     if left.type in ("return_expression", "break_expression", "yield_expression"):
         return any(child.type != "label" for child in left.named_children)
-    if not _BLOCKS.fullmatch(left.type):
+    is_braced_macro = left.type == "macro_invocation" and left.children[-1].children[0].type == "{"
+    if not (is_braced_macro or _BLOCKS.fullmatch(left.type)):
         return True
     outer = left.parent
     while outer and outer.start_byte == left.start_byte and outer.type != "expression_statement":
         outer = outer.parent
-    return not (outer and outer.type in ("expression_statement", "block"))
+    return not (outer and outer.type in ("expression_statement", "block", "match_arm"))
 
 
 @lru_cache(maxsize=8192)

@@ -2,22 +2,29 @@
 
 import os
 import posixpath
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.source import layout
-from rust_ai_native.adapters.source.facts import Damage, FileFacts
+from rust_ai_native.adapters.source.facts import Damage, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
 from rust_ai_native.adapters.source.layout import Crate
 from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Tagged
+from rust_ai_native.adapters.source.tagged_uri import VERBS
+from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config
 from rust_ai_native.adapters.specmap.findings import Findings, unreadable
-from rust_ai_native.adapters.specmap.index import Edge, Item
+from rust_ai_native.adapters.specmap.index import Edge, Index, Item
 from rust_ai_native.adapters.specmap.reading import Schemas
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+
+Wanted = Callable[[str, str], bool]
+"""Asked with a Rust file's path and its module."""
 
 SCHEMA_SUFFIX = ".jtd.json"
 _UNNAMED = (
@@ -51,13 +58,24 @@ class Code(Struct):
                 self.edges.append(Edge(path, symbol, tag.line, "authored", tag.uri, tag.verb, tag.pin, tag.reason))
 
 
-def read_code(call: Call, config: Config, findings: Findings, root_crate: str | None = None) -> Code:
-    """`root_crate` is another name for a crate at the root."""
-    listed = _source_paths(call.root, config, findings, root_crate)
-    paths = [path for _, path in listed]
+def read_code(
+    call: Call,
+    config: Config,
+    committed: Committed,
+    findings: Findings,
+    *,
+    root_crate: str | None = None,
+    only: Wanted | None = None,
+) -> Code:
+    listed = [
+        (crate, path, crate.module(path)) for crate, path in _source_paths(call.root, config, findings, root_crate)
+    ]
+    if only:
+        listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
+    paths = [path for _, path, _ in listed]
     findings.note_overlaps(paths)
     facts = call.shared(SourceIndex, call.root).read(call, paths)
-    code = Code([SourceFile(crate, path, crate.module(path), facts[path]) for crate, path in listed], files=len(paths))
+    code = Code([SourceFile(crate, path, module, facts[path]) for crate, path, module in listed], files=len(paths))
     for source in code.sources:
         if damage := source.facts.damage:
             _report_damage(call.root, source, damage, findings)
@@ -66,6 +84,9 @@ def read_code(call: Call, config: Config, findings: Findings, root_crate: str | 
             findings.take(source.path, tagged.warnings, tagged.notes)
     _add_commands(code, findings)
     _add_schemas(call, config, code, findings)
+    for source in code.sources:
+        if (damage := source.facts.damage) and damage.spans and committed.index:
+            _keep_unread_entries(call.root, source.path, damage, committed.index, code)
     return code
 
 
@@ -101,7 +122,9 @@ def _empty_root(entry: str, config: Config) -> Refusal:
 def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Findings) -> None:
     path = source.path
     if damage.kind == "gap":
-        findings.note("parser-gap", path, 0, damage.describe(path))
+        lines = ", ".join(f"{first}-{last}" for first, last in damage.spans)
+        message = f"our grammar cannot parse line(s) {lines}, which are valid Rust; a new tag there may go unseen"
+        findings.note("parser-gap", path, 0, message)
         return
     if damage.kind == "syntax":
         findings.warn("unparseable-source", path, damage.line, f"syn cannot parse: {damage.detail}")
@@ -157,3 +180,23 @@ def _add_schemas(call: Call, config: Config, code: Code, findings: Findings) -> 
     for path in paths:
         code.add("<schema>", path, posixpath.basename(path).removesuffix(SCHEMA_SUFFIX), schemas[path])
         findings.take(path, schemas[path].warnings, schemas[path].notes)
+
+
+def _keep_unread_entries(root: Path, path: str, gap: Damage, old: Index, code: Code) -> None:
+    """What the index holds from lines that our grammar cannot parse stays, for as long as the text holds its tags."""
+    text = (root / path).read_bytes()
+    fresh = {item.symbol: item for item in code.items if item.file == path}
+    seen = Counter(edge.uri for edge in code.edges if edge.file == path)
+    edges = [edge for edge in old.edges if edge.file == path and edge.verb in VERBS]
+    for item in old.code_items:
+        end = item.end_line or item.line
+        if item.file != path or not any(first <= end and item.line <= last for first, last in gap.spans):
+            continue
+        if twin := fresh.get(item.symbol):
+            if twin.end_line == end and twin.line > item.line and covers(list(gap.spans), twin.line - 1):
+                twin.line, twin.fingerprint = item.line, item.fingerprint  # The gap swallowed its first attributes.
+            continue
+        own = [edge for edge in edges if edge.from_symbol == item.symbol and item.line <= edge.line <= end]
+        if all(text.count(edge.uri.encode()) > seen[edge.uri] for edge in own):
+            code.items.append(item)
+            code.edges += own

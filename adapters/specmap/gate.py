@@ -28,7 +28,7 @@ def check(call: Call) -> SpecmapReport:
     found = scan(call, committed)
     is_current = committed.holds(found.index)
     if not is_current and (name := _other_root_name(found, committed.index)) is not None:
-        found = scan(call, committed, name)
+        found = scan(call, committed, root_crate=name)
         message = f"it calls the root crate `{name}`, which is accepted; the next write uses the package's name"
         found.findings.note("root-crate-name", INDEX, 0, message)
         is_current = committed.holds(found.index)
@@ -108,6 +108,8 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
 def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: str) -> SpecmapReport:
     report.status = "red" if faults else "green"
     report.verdict = f"{command}: {'. '.join(faults) or otherwise} ({report.counts})."
+    if gaps := sum(note.code == "parser-gap" for note in report.notes) + report.unlisted.get("parser-gap", 0):
+        report.verdict += f" {gaps} file(s) were parsed only in part."
     return report
 
 

@@ -6,9 +6,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.facts import covers
 from rust_ai_native.adapters.source.tagged_uri import VERBS
-from rust_ai_native.adapters.specmap.code import Code, read_code
+from rust_ai_native.adapters.specmap.code import Code, Wanted, read_code
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config, load_config
 from rust_ai_native.adapters.specmap.documents import Specs, read_specs
@@ -27,14 +26,14 @@ class Scan(Struct):
     """Those of the index, and those whose unit's revision it does not store."""
 
 
-def scan(call: Call, committed: Committed, root_crate: str | None = None) -> Scan:
+def scan(call: Call, committed: Committed, *, root_crate: str | None = None, only: Wanted | None = None) -> Scan:
+    """`root_crate` is another name for a crate at the root. With `only`, the other Rust files are left out."""
     config = load_config(call.root) or DEFAULTS
     findings = Findings()
     if config is DEFAULTS:
         findings.note("no-config", CONFIG, 0, "no such file, so defaults apply; `rust-ai-native init` writes one")
-    code = read_code(call, config, findings, root_crate)
+    code = read_code(call, config, committed, findings, root_crate=root_crate, only=only)
     specs = read_specs(call, config, findings)
-    _keep_unread_entries(code, committed)
     for link in dict.fromkeys(findings.links):
         findings.note("symlink", link, 0, "links below a root are not followed, so this was not read")
 
@@ -80,21 +79,3 @@ def _overloaded(edges: list[Edge], limit: int) -> Iterator[Finding]:
         if 0 < limit <= (count := len({edge.uri for edge in own})):
             file, line = min((edge.file, edge.line) for edge in own)
             yield Finding("overloaded-item", file, line, f"`{symbol}` realises {count} distinct spec points {advice}")
-
-
-def _keep_unread_entries(code: Code, committed: Committed) -> None:
-    """What the index holds from lines that our grammar cannot parse stays: not seeing it is no sign that it is gone."""
-    gaps = {each.path: damage.spans for each in code.sources if (damage := each.facts.damage) and damage.spans}
-    if not gaps or committed.index is None:
-        return
-    seen = {(item.file, item.symbol) for item in code.items}
-    kept = [
-        item
-        for item in committed.index.code_items
-        if (item.file, item.symbol) not in seen and covers(list(gaps.get(item.file, ())), item.line)
-    ]
-    owners = {(item.file, item.symbol) for item in kept}
-    code.items += kept
-    code.edges += [
-        edge for edge in committed.index.edges if (edge.file, edge.from_symbol) in owners and edge.verb in VERBS
-    ]

@@ -1,5 +1,6 @@
 """The edges around one spec unit or symbol, from a fresh scan."""
 
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -7,11 +8,15 @@ import msgspec
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.source.tagged_uri import SCHEME, BadTag, split_uri
 from rust_ai_native.adapters.specmap import trace_text
+from rust_ai_native.adapters.specmap.code import read_code
 from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
 from rust_ai_native.adapters.specmap.documents import with_kind
+from rust_ai_native.adapters.specmap.findings import Findings
 from rust_ai_native.adapters.specmap.index import Unit
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
+from rust_ai_native.adapters.specmap.trace_files import Search, holding
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -19,7 +24,7 @@ _NAMED = 30
 
 
 def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> Trace:
-    found = scan(call, Committed(call.root))
+    found = _scan_around(call, target)
     edges = found.index.edges
     uri = _uri(found, target) if target.startswith(SCHEME) else None
     if uri:
@@ -44,6 +49,7 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
             from rust_ai_native.adapters.specmap.prose import cached_prose
 
             text, source = cached_prose(call, graph)
+            call.say(f"trace explain --prose: {source}")
             verdict += f"; {source}"
         else:
             text = trace_text.of_unit(near, uri) if uri else trace_text.of_items(near)
@@ -55,6 +61,25 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
         explanation=text,
         **msgspec.structs.asdict(graph),
     )
+
+
+def _scan_around(call: Call, target: str) -> Scan:
+    """Parse only the Rust files that can hold the target's edges, then those that can hold their neighbours."""
+    committed, search = Committed(call.root), Search(call.root)
+    uris = {target, target.rpartition("~")[0]} - {""}
+    is_uri = target.startswith(SCHEME)
+    nearest = cache(search.citing(uris) if is_uri else search.declaring(target))
+    edges = read_code(call, load_config(call.root) or DEFAULTS, committed, Findings(), only=nearest).edges
+    if is_uri:
+        further = holding(edge.from_symbol for edge in edges if edge.uri in uris)
+    else:
+        further = search.citing(edge.uri for edge in edges if _names(target, edge.from_symbol))
+    return scan(call, committed, only=lambda path, module: nearest(path, module) or further(path, module))
+
+
+def _names(target: str, symbol: str) -> bool:
+    """A target is a whole symbol, or its end from a `::` or from the space in a command."""
+    return symbol == target or symbol.endswith(target if target.startswith("::") else (f"::{target}", f" {target}"))
 
 
 def _uri(found: Scan, target: str) -> str:
@@ -77,9 +102,7 @@ def _uri(found: Scan, target: str) -> str:
 
 
 def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
-    """A target is a whole symbol, or its end from a `::` or from the space in a command."""
-    endings = (target,) if target.startswith("::") else (f"::{target}", f" {target}")
-    symbols = {each.symbol for each in found.index.code_items if each.symbol.endswith(endings) or each.symbol == target}
+    symbols = {item.symbol for item in found.index.code_items if _names(target, item.symbol)}
     if not symbols:
         raise _not_found(found, f"no tagged item is named `{target}`; give a tagged item or module, or a spec:// URI")
     if only_one and target in symbols:

@@ -187,7 +187,8 @@ def _fence(element: Element, previous: Block | None) -> str:
     if "fact" in element.attributes:
         if not (previous and previous.leaves and previous.leaves[-1].fact == element.attributes["fact"]):
             raise Violation(element.line, "a <fence> can be bound only to the fact just before it")
-        previous.leaves[-1].bound = True
+        for leaf in previous.leaves:
+            leaf.bound = leaf.fact == element.attributes["fact"]
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return "\n".join([ticks + element.attributes.get("lang", ""), *([text] if text else []), ticks])
 

@@ -79,7 +79,7 @@ def _read_section(document: Document, section: Element, level: int) -> str:
     heading = None if title is None else f"{'#' * level} {title}" + ("" if anchor is None else f" {{#{anchor}}}")
     markdown = "".join([*(f"{part}\n\n" for part in (heading, status, *blocks) if part is not None), *subsections])
     kind = None
-    if title is not None and status is None and blocks and blocks[0].name == "p":
+    if (level > 1 or anchor is not None) and status is None and blocks and blocks[0].name == "p":
         kind = document.kind_of(blocks[0].leaves[0].text.partition("\n")[0], blocks[0].line)
     if title is not None and anchor is not None and document.accepts(anchor, line):
         shape = "branch" if subsections else "leaf"
