@@ -13,8 +13,8 @@ def notes_on(findings: list[Finding], new: list[Finding], frozen: Collection[str
     classic = {each.fingerprint for each in new if not each.hit.added}
     if added := [each for each in new if each.fingerprint not in classic]:
         yield (
-            f"{len(added)} of the new finding(s) are of kinds that the reference did not detect, so they may be old "
-            f"code; mend them, or accept them with one {_FREEZE}"
+            f"{len(added)} of the new finding(s) are of kinds that the reference (1.0.0) did not detect; if they are "
+            f"old code that it passed, one {_FREEZE} accepts them"
         )
     unkeyed = {_less_module(fingerprint) for fingerprint in stale}
     if rekeyed := sum(_less_module(each.fingerprint) in unkeyed for each in new if "::" in each.fingerprint):

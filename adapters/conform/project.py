@@ -1,5 +1,6 @@
 """A project as the rules see it: the policy, and the facts of each file that the policy says to scan."""
 
+import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -130,9 +131,12 @@ class Project:
     def _list(self) -> dict[str, Crate]:
         """Each file to scan, in scan order, with its crate."""
         owners = {}
+        for entry in self.rust.roots:
+            self.call.path(entry.removesuffix("/*"))
         for crate in self.crates:
-            for part in layout.SCANNED:
-                self.call.path(crate.prefix + part)
+            for folder in (crate.folder, *(crate.prefix + part for part in layout.SCANNED)):
+                if os.path.islink(f"{self.call.root}/{folder}"):
+                    self.call.path(folder)
             paths = layout.rust_files(self.call.root, crate, self.rust.skip_dirs, self.links)
             if unsaved := [path for path in self._drafts if path not in paths and self._would_list(crate, path)]:
                 paths = sorted(paths + unsaved, key=lambda path: path.split("/"))

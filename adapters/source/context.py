@@ -55,7 +55,8 @@ class Context:
         """That of the innermost deviation that gives one. Empty if none does; `None` outside all of them."""
         if offset not in self._deviating:
             return None
-        for index in reversed(range(bisect_right(self.deviations, (offset + 1,)))):
+        outermost = bisect_right(self.deviations, (self._deviating.start_of(offset),))
+        for index in reversed(range(outermost, bisect_right(self.deviations, (offset + 1,)))):
             _, end, reason = self.deviations[index]
             if offset < end and reason:
                 return reason

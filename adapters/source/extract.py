@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from tree_sitter import Node
 
 from rust_ai_native.adapters.source import tagged
+from rust_ai_native.adapters.source.ancestry import Ancestry
 from rust_ai_native.adapters.source.comments import marked_comments
 from rust_ai_native.adapters.source.context import Context
 from rust_ai_native.adapters.source.facts import MARKERS, Damage, Fact, FileFacts, Lines
@@ -55,8 +56,9 @@ def _put_in_order(root: Node, facts: FileFacts) -> None:
     others: Sequence[Fact] = [*facts.items, *facts.imports, *facts.unsafes, *facts.errors, *facts.sweeps]
     crowded = Counter(fact.line for fact in (*calls, *others))
     places = [((fact.line, fact.order, -root.end_byte), fact) for fact in others]
-    for fact in calls:
-        start, end = _call_around(root, fact.order) if 1 < crowded[fact.line] < 100 else (fact.order, 0)
+    ancestry = Ancestry(root)
+    for fact in sorted(calls, key=lambda fact: fact.order):
+        start, end = _callee(ancestry, fact.order) if crowded[fact.line] > 1 else (fact.order, 0)
         places.append(((fact.line, start, -end), fact))
     for order, (_, fact) in enumerate(sorted(places, key=lambda place: place[0])):
         fact.order = order
@@ -65,8 +67,7 @@ def _put_in_order(root: Node, facts: FileFacts) -> None:
         each.sort(key=lambda fact: fact.order)
 
 
-def _call_around(root: Node, name: int) -> Span:
+def _callee(ancestry: Ancestry, name: int) -> Span:
     """From the receiver's or path's start to the function's name."""
-    node = root.descendant_for_byte_range(name, name + 1)
-    callee = node and node.parent
-    return callee.byte_range if callee and callee.type != "token_tree" else (name, name)
+    holder = ancestry.at(name)[-2:][0]
+    return holder.byte_range if holder.type in ("field_expression", "scoped_identifier") else (name, name)

@@ -45,6 +45,8 @@ def parse(source: bytes) -> Tree:
     if not tree.root_node.has_error:
         return tree
     text = Text(source)
+    if any(text.code.count(opening) != text.code.count(closing) for opening, closing in (b"()", b"[]", b"{}")):
+        return tree
     repaired = bytearray(source)
     for start, end in _whole_lines(source, damaged(tree.root_node)):
         for pattern, filler in _gaps():

@@ -77,8 +77,9 @@ def member_folders(root: Path) -> list[str]:
         manifest = top if folder == "." else _manifest(root / folder)
         if manifest.package:
             members.add(folder)
-            needed = (os.path.relpath(root / path, root) for path in _path_dependencies(folder, manifest, workspace))
-            pending += (path for path in needed if not path.startswith(".."))
+            needed = _path_dependencies(folder, manifest, workspace)
+            pending += (os.path.relpath(path, root) for path in needed if path.startswith(f"{root}/"))
+            pending += (path for path in needed if not path.startswith(("..", "/")))
     return sorted(members)
 
 
@@ -90,7 +91,7 @@ def _path_dependencies(folder: str, manifest: _Manifest, workspace: _Workspace) 
                 inherited = isinstance(need, _Dependency) and need.workspace
                 base, stated = (".", workspace.dependencies.get(name)) if inherited else (folder, need)
                 if isinstance(stated, _Dependency) and stated.path:
-                    paths.add(os.path.join(base, stated.path))
+                    paths.add(os.path.normpath(os.path.join(base, stated.path)))
     return paths
 
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from rust_ai_native.adapters.source.ancestry import Ancestry
 from rust_ai_native.adapters.source.context import Context
 from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
 from rust_ai_native.adapters.source.items import Member
-from rust_ai_native.adapters.source.text import NAME, Span, Text, keyword, spaced
+from rust_ai_native.adapters.source.text import NAME, Span, Spans, Text, keyword, spaced
 from rust_ai_native.adapters.source.tokens import integer_value
 
-_CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]*?>\s*+)?\(")
+_CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]{0,500}?>\s*+)?\(")
 _UNWRAPS = (keyword(b"unwrap"), keyword(b"expect"))
 _UNSAFE = keyword(b"unsafe", rb'\s*+(?:(\{)|(impl)\b|(?:extern\s*+"*+\s*+)?fn\s++(%s))' % NAME)
 _CLASSIC_ENV = ("var", "var_os", "set_var", "remove_var")
@@ -31,6 +32,7 @@ _FOR = keyword(b"for")
 class Sites:
     def __init__(self, root: Node, text: Text, context: Context, members: dict[int, Member]) -> None:
         self._root = root
+        self._ancestry = Ancestry(root)
         self._text = text
         self._context = context
         self._members = members
@@ -68,14 +70,14 @@ class Sites:
                 modules.add(bound.encode())
             elif path[-3:-1] == ["std", "env"]:
                 functions.update({name if bound == "*" else bound: name for name in _ENV if path[-1] in (name, "*")})
-        declarations = [member[0].byte_range for each in imports if (member := self._members.get(each.order))]
+        declarations = Spans(self._members[each.order][0].byte_range for each in imports)
         for name in {*_ENV, *functions}:
             for found in self._search(keyword(name.encode())):
                 at = found.start()
                 owner, start = self._owner(at)
                 called = _CALL.match(text.code, found.end()) is not None
                 if owner in modules and name in _ENV:
-                    if called or not any(first <= at < last for first, last in declarations):
+                    if called or at not in declarations:
                         classic = called and owner == b"env" and name in _CLASSIC_ENV
                         yield self._site(at, self._path_start(start), name, classic=classic)
                 elif name in functions and called and not any(text.follows(sign, at) for sign in (b".", b"::", b"fn")):
@@ -166,12 +168,10 @@ class Sites:
             is_attribute = self._text.code[macro] == ord("#")
             is_header = self._text.word_before(at)[0] in (b"struct", b"enum", b"impl", b"for", b"trait", b"let")
             return could_be and not (is_pattern or is_attribute or is_header or at in self._context.quoted)
-        node = self._root.descendant_for_byte_range(at, at + 1)
-        if node is None or (node.type != "identifier" and name[2] != b"{"):
-            return False
-        holder = node.parent
+        upward = reversed(self._ancestry.at(at))
+        node, holder = next(upward), next(upward, None)
         while holder and holder.type in ("scoped_identifier", "scoped_type_identifier"):
-            node, holder = holder, holder.parent
+            node, holder = holder, next(upward, None)
         if holder is None or "identifier" not in node.type:
             return False
         if "type" in node.type:

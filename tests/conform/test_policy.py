@@ -115,6 +115,8 @@ def test_over_mcp_no_root_leads_outside(app):
     app.write({"../outside/src/lib.rs": UNSAFE, "conform.toml": '[rust]\nroots = ["../outside"]'})
     assert "leads outside the root" in app.check().text
     assert "NEW unsafe-gate ../outside/src/lib.rs" in cli(app.root, "conform", "check").stderr
+    (app.policy().root / "src").symlink_to("../outside/src")
+    assert "leads outside the root" in app.check().text
 
 
 def test_each_rule_is_explained_as_a_resource(host):

@@ -91,6 +91,7 @@ def test_extreme_files_get_a_verdict(app):
     deep = "mod m {" * 1500 + UNWRAP + "}" * 1500
     chained = "fn g() { x" + ".unwrap()" * 3000 + "; }"
     assert len(app.write({"src/a.rs": deep, "src/b.rs": chained}).new()) == 3001
+    assert "src/b.rs:" in app.write({"src/b.rs": "fn g() {" + "m!( #[a \n" * 300}).check().data["unchecked"][0]
     os.truncate(app.root / "src/b.rs", store.FILE_BYTES + 1)
     assert "src/b.rs cannot be read: it is over the limit of 16 MiB" in app.check().text
 
