@@ -1,0 +1,137 @@
+"""Accepting what a project is today, so that the floor is green until the next new fault."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import tomlkit
+from msgspec import Struct
+from tomlkit.items import Array
+
+from rust_ai_native.adapters.cargo.metadata import require_manifest
+from rust_ai_native.adapters.cargo.settings import load_build
+from rust_ai_native.adapters.conform import gate as conform
+from rust_ai_native.adapters.conform.baseline import load_baseline
+from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.gates.adopt import accept_today
+from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
+from rust_ai_native.adapters.source import layout
+from rust_ai_native.adapters.specmap import gate as specmap
+from rust_ai_native.adapters.specmap.config import Config, load_config
+from rust_ai_native.adapters.upkeep import ledger
+from rust_ai_native.adapters.upkeep.results import Adopted, InitReport
+from rust_ai_native.adapters.upkeep.survey import units
+from rust_ai_native.adapters.upkeep.writer import Writer
+from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_ORPHANS_TITLE = "Public items that had no spec tag at adoption"
+
+
+class _Registry(Struct):
+    entries: list[dict[str, Any]]
+
+
+def require_readable(call: Call, force: bool) -> None:
+    """Refuse a file that adoption would trip over, while nothing is written yet."""
+    require_manifest(call.root)
+    load_build(call.root)
+    load_baseline(call.path(paths.CONFORM_BASELINE))
+    if not force:
+        load_policy(call.root)
+        load_config(call.root)
+    for name in (paths.DEBT, paths.TESTS_BASELINE):
+        if call.path(name).exists():
+            read_json(call.path(name), _Registry)
+
+
+async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
+    adopted = report.adopted = Adopted()
+    for name, accept in (("conform", _accept_findings), ("specmap", _accept_orphans)):
+        try:
+            await call.in_thread(accept, call, writer, report, adopted)
+        except Refusal as refusal:
+            report.not_accepted.append(f"{name}: {refusal}")
+    today = await accept_today(call)
+    adopted.failing_tests, adopted.clippy_warnings = today.failing_tests, today.clippy_warnings
+    report.not_accepted += today.not_accepted
+    report.verdict = f"init: {adopted}"
+    if report.not_accepted:
+        report.status = "red"
+        report.verdict += f"; {len(report.not_accepted)} fault(s) cannot be accepted: mend them and adopt again"
+
+
+def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
+    rust = load_policy(call.root).rust
+    crates = units(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs))
+    document = tomlkit.parse(read_text(call.path(paths.CONFORM_POLICY)))
+    table = document.setdefault("rust", tomlkit.table())
+    table.pop("exempt", None)
+    _extend(table, "gated", [crate.name for crate in crates if crate.names.isdisjoint(rust.gated)])
+    writer.update(paths.CONFORM_POLICY, document.as_string().rstrip("\n") + "\n")
+    adopted.gated_crates = len(crates)
+    before = load_baseline(call.path(paths.CONFORM_BASELINE))
+    frozen = conform.freeze(call, paths.CONFORM_BASELINE, False)
+    if frozen.status != "green":
+        raise Refusal(frozen.verdict)
+    after = load_baseline(call.path(paths.CONFORM_BASELINE))
+    adopted.conform_findings = len(after)
+    if after != before:
+        writer.changed(paths.CONFORM_BASELINE)
+
+
+def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
+    config = load_config(call.root)
+    assert config
+    document = tomlkit.parse(read_text(call.path(paths.SPECMAP_CONFIG)))
+    if not _has_spec(call, config):
+        crates = layout.crates(call.root, config.scan_roots)
+        bare = {crate.name for crate in crates if crate.names.isdisjoint(config.exempt)}
+        _extend(document, "exempt", sorted(bare))
+        report.notes.append(
+            "There is no spec, so public items need no tags yet. To start that ratchet, write spec/NAME.md with "
+            f"headings that end in {{#anchor}}, empty `exempt` in {paths.SPECMAP_CONFIG}, and run "
+            f"`{NAME} init --specmark --adopt`"
+        )
+    elif orphans := specmap.blocking_orphans(call):
+        debt = _orphans_debt(call, writer, report)
+        _extend(document, "dispositioned", [{"symbol": symbol, "debt": debt} for symbol in orphans])
+        adopted.orphans = len(orphans)
+    writer.update(paths.SPECMAP_CONFIG, document.as_string())
+    specmap.write(call)
+    writer.changed(paths.SPECMAP_INDEX)
+    if (checked := specmap.check(call)).status != "green":
+        raise Refusal(f"{checked.verdict} (`{NAME} specmap --check` lists them)")
+
+
+def _has_spec(call: Call, config: Config) -> bool:
+    found = (path for start in config.spec_roots for path in layout.walk(call.root, start, (".md", ".xml")))
+    return any(found) or bool(config.root_spec_docs or config.external_specs)
+
+
+def _orphans_debt(call: Call, writer: Writer, report: InitReport) -> str:
+    """The id of the debt that the accepted orphans cite. It is filed once."""
+    registry = read_json(call.path(paths.DEBT), dict[str, Any])
+    ids = {str(entry.get("id")): entry.get("title") for entry in registry["entries"]}
+    if filed := next((name for name, title in ids.items() if title == _ORPHANS_TITLE), None):
+        return filed
+    numbers = [int(found[1]) for name in ids if (found := re.fullmatch(r"DBT-([0-9]{1,9})", name))]
+    debt = f"DBT-{max(numbers, default=0) + 1:04}"
+    registry["entries"].append(
+        {"id": debt, "kind": "orphan-code", "severity": "P3", "title": _ORPHANS_TITLE, "disposition": "accepted"}
+    )
+    writer.update(paths.DEBT, pretty_json(registry).decode() + "\n")
+    if (call.root / ledger.DEBT.path).exists():
+        report.notes.append(f"next: `{NAME} ledger render` shows the new debt {debt}")
+    return debt
+
+
+def _extend(table: Any, key: str, values: Iterable[Any]) -> None:
+    """Add to a list, one value a line. People write a list of tables both inline and as `[[key]]`."""
+    listed = table.setdefault(key, tomlkit.array())
+    for value in values:
+        listed.append(value)
+        if isinstance(listed, Array) and (len(listed) > 3 or isinstance(value, dict)):
+            listed.multiline(True)

@@ -1,0 +1,60 @@
+"""How `init` writes: never over a file that it was not asked to change, and never over a policy without a backup."""
+
+import itertools
+import os
+
+from rust_ai_native.adapters.project.documents import read_text
+from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.upkeep.results import FileAction
+from rust_ai_native.adapters.upkeep.templates import POLICIES
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.tools.call import Call
+
+
+class Writer:
+    def __init__(self, call: Call, planned: dict[str, str]) -> None:
+        """Judges every place first, so that a refusal leaves nothing half done."""
+        self.actions: dict[str, FileAction] = {}
+        self._call = call
+        self._planned = planned
+        for name in planned:
+            nearest = next(each for each in (call.path(name), *call.path(name).parents) if os.path.lexists(each))
+            if not (nearest.is_file() if nearest == call.path(name) else nearest.is_dir()):
+                raise Refusal(f"{nearest} is in the way of the file {name}; move it")
+
+    def write_planned(self, *, force: bool) -> None:
+        for name, text in self._planned.items():
+            if not self._call.path(name).exists():
+                write_atomic(self._call.path(name), text)
+                self.actions[name] = FileAction(name, "wrote")
+            elif force and name in POLICIES and (backup := self._back_up(name)):
+                write_atomic(self._call.path(name), text)
+                self.actions[name] = FileAction(name, "replaced", backup)
+            else:
+                self.actions[name] = FileAction(name, "kept")
+
+    def update(self, name: str, text: str) -> None:
+        path = self._call.path(name)
+        if text != read_text(path):
+            first = self.actions[name].action == "kept"
+            backup = self._back_up(name) if first and name in POLICIES else None
+            rewrite(path, text)
+            self.changed(name, backup)
+
+    def changed(self, name: str, backup: str | None = None) -> None:
+        """Note a change, also one that another engine made."""
+        if name not in self.actions:
+            self.actions[name] = FileAction(name, "wrote")
+        elif self.actions[name].action == "kept":
+            self.actions[name] = FileAction(name, "updated", backup)
+
+    def _back_up(self, name: str) -> str | None:
+        """A file that is just as `init` writes it holds nothing to lose. No backup replaces an earlier one."""
+        content = self._call.path(name).read_bytes()
+        if content == self._planned[name].encode():
+            return None
+        names = (f"{name}.bak.{number}" if number else f"{name}.bak" for number in itertools.count())
+        backup = next(each for each in names if not os.path.lexists(self._call.root / each))
+        write_atomic(self._call.root / backup, content)
+        return backup
