@@ -1,0 +1,134 @@
+"""Checking each program by running it: a rustup proxy is on `PATH` even where its component is missing."""
+
+import os
+import re
+import tempfile
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.operate.hosts import executable
+from rust_ai_native.adapters.operate.results import Check, Checkup
+from rust_ai_native.adapters.snippets.running import prove
+from rust_ai_native.supervisor import NAME, VERSION, eviction
+from rust_ai_native.supervisor.cache import cache_home
+from rust_ai_native.supervisor.children.command import Finished
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.units import size
+
+_PROGRAMS = {
+    "cargo": ("cargo",),
+    "rustc": ("rustc",),
+    "rustfmt": ("cargo", "fmt"),
+    "cargo-clippy": ("cargo", "clippy"),
+    "cargo-nextest": ("cargo", "nextest"),
+    "rust-analyzer": ("rust-analyzer",),
+    "git": ("git",),
+}
+_PATIENCE_SECS = 60
+
+
+async def examine(call: Call) -> Checkup:
+    """Programs run in the project, so it is its pinned toolchain that answers."""
+    probes: list[Callable[[Call], Awaitable[Check]]] = [
+        *(partial(_program, name) for name in _PROGRAMS),
+        *(_standard_library, _linker, _sandbox, _cache),
+        *(partial(_namesake, path) for path in _other_installations()),
+    ]
+    found: dict[int, Check] = {}
+
+    async def probe(index: int) -> None:
+        found[index] = await probes[index](call)
+
+    async with trio.open_nursery() as nursery:
+        for index in range(len(probes)):
+            nursery.start_soon(probe, index)
+    checks = [found[index] for index in sorted(found)]
+    if gaps := [check.name for check in checks if check.state == "gap"]:
+        return Checkup(status="red", verdict=f"{len(gaps)} gap(s): {', '.join(gaps)}", checks=checks)
+    warnings = sum(check.state == "warning" for check in checks)
+    return Checkup(status="green", verdict=f"{NAME} {VERSION} has all it needs; {warnings} warning(s)", checks=checks)
+
+
+async def _program(name: str, call: Call) -> Check:
+    finished = await _run(call, *_PROGRAMS[name], "--version")
+    if finished.ok:
+        return Check(name, "ok", _said(finished))
+    return Check(name, "gap", _said(finished), _toolchain_fix(finished) or toolchain.INSTALL[name])
+
+
+async def _standard_library(call: Call) -> Check:
+    finished = await _run(call, "rustc", "--print", "sysroot")
+    sysroot = Path(os.fsdecode(finished.stdout).strip())
+    library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / "lib/rustlib/src/rust/library")
+    if finished.ok and (library / "core/src/lib.rs").is_file():
+        return Check("rust-src", "ok", str(library))
+    found = f"rust-analyzer needs the source of std at {library}" if finished.ok else _said(finished)
+    return Check("rust-src", "gap", found, _toolchain_fix(finished) or "run `rustup component add rust-src`")
+
+
+async def _linker(call: Call) -> Check:
+    try:
+        with tempfile.TemporaryDirectory(prefix=f"{NAME}-") as folder:
+            finished = await _run(call, "rustc", "-", "--out-dir", folder, stdin=b"fn main() {}")
+    except OSError as error:
+        return Check("linker", "gap", str(error), "set TMPDIR to a folder that can be written")
+    if finished.ok:
+        return Check("linker", "ok", "rustc built a program")
+    fix = "with rustc working, install a C compiler: `apt install build-essential` or `xcode-select --install`"
+    return Check("linker", "gap", _said(finished), _toolchain_fix(finished) or fix)
+
+
+async def _sandbox(call: Call) -> Check:
+    try:
+        return Check("bubblewrap", "ok", await prove(call))
+    except (Refusal, OSError) as refusal:
+        cause, _, fix = str(refusal).partition("; ")
+        return Check("bubblewrap", "warning", f"only the snippet tools need it: {cause}", fix or None)
+
+
+async def _cache(call: Call) -> Check:
+    try:
+        cache_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_home()):
+            return Check("cache", "ok", f"{cache_home()}, capped at {size(eviction.cap_bytes())}")
+    except OSError as error:
+        found = f"cannot write in {cache_home()}: {error.strerror}"
+        return Check("cache", "gap", found, "set RUST_AI_NATIVE_CACHE to a folder that can be written")
+    except Refusal as refusal:
+        cause, _, fix = str(refusal).partition("; ")
+        return Check("cache", "gap", cause, fix)
+
+
+def _other_installations() -> list[Path]:
+    ours = executable(NAME).parent
+    found = (path for folder in os.get_exec_path() for path in sorted(Path(folder).glob(f"{NAME}*")))
+    programs = {path.resolve(): path for path in found if path.is_file() and os.access(path, os.X_OK)}
+    return [path.absolute() for real, path in programs.items() if real.parent != ours]
+
+
+async def _namesake(path: Path, call: Call) -> Check:
+    finished = await _run(call, str(path), "--version")
+    version = f"it says `{_said(finished)}`" if finished.ok else "it has no --version, like the Rust original"
+    fix = f"remove it, or put {executable(NAME).parent} earlier on PATH"
+    return Check("PATH", "warning", f"{path} is from another installation ({version})", fix)
+
+
+async def _run(call: Call, *argv: str, stdin: bytes | None = None) -> Finished:
+    command = toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True, timeout=_PATIENCE_SECS)
+    return await call.run(command)
+
+
+def _said(finished: Finished) -> str:
+    text = finished.stdout.decode(errors="replace") if finished.ok else finished.output.text()
+    return text.strip().partition("\n")[0] or f"it {finished.ending}"
+
+
+def _toolchain_fix(finished: Finished) -> str | None:
+    """Where the project pins a toolchain that is not there, no component is the cause."""
+    absent = re.search("toolchain '([^']+)' is not installed", _said(finished))
+    return f"run `rustup toolchain install {absent[1]}`" if absent else None
