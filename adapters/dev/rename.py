@@ -33,12 +33,11 @@ async def _preview(new_name: str, atlas: Atlas, target: Target) -> Rename:
     moves = dict(move for change in changes for move in _moves(change))
     edited = [Location(path.as_uri(), edit.range) for path, each in edits.items() for edit in each]
     mentions = await sort_mentions(atlas, target, edited)
-    blind = [*mentions.uses, *mentions.unresolved]
     is_unique = not (mentions.has_namesakes or moves or await bearing(atlas, target.word, "workspaceAndDependencies"))
-    by_name = [place for place in blind if is_unique and _is_inside(atlas, place.path) and _is_free(place, edits)]
-    for place in by_name:
+    blind = [place for place in mentions.unresolved if _is_free(place, edits)]
+    by_name, left = (blind, []) if is_unique else ([], blind)
+    for place in [*by_name, *(place for place in mentions.uses if _is_free(place, edits))]:
         edits[place.path].add(TextEdit(place.range, new_name))
-    left = [place for place in blind if place not in by_name and _is_free(place, edits)]
     files = sorted(edits.keys() | moves.keys())
     if outside := [path for path in files if not _is_inside(atlas, path)]:
         raise Refusal(f"the rename would change {outside[0]}, outside the root; name the workspace's folder as `root`")

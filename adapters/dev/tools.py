@@ -1,5 +1,7 @@
 """The `dev` tool set."""
 
+from rust_ai_native.adapters.dev.check_tool import cargo_check
+from rust_ai_native.adapters.dev.hook_tool import HOOK
 from rust_ai_native.adapters.dev.navigation import (
     ItemArgs,
     Outline,
@@ -10,11 +12,12 @@ from rust_ai_native.adapters.dev.navigation import (
     SymbolArgs,
     Symbols,
 )
+from rust_ai_native.adapters.dev.test_tool import cargo_test
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
 
 
-@tool("find-symbol", effects=READS, example="Account::open")
+@tool("find-symbol", effects=READS, impatient=True, example="Account::open")
 async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
     """Find each definition of a name, with its place, signature and docs.
 
@@ -25,7 +28,7 @@ async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
     return await find(call, args)
 
 
-@tool("find-references", effects=READS, example="Account::open")
+@tool("find-references", effects=READS, impatient=True, example="Account::open")
 async def find_references(call: Call, args: ItemArgs) -> References:
     """List the uses of an item across the workspace, by file, each with its line of source.
 
@@ -45,7 +48,7 @@ def outline(call: Call, args: OutlineArgs) -> Outline:
     return outline_of(call, args.file)
 
 
-@tool("rename-preview", effects=READS, example="Account::open --new-name create | git apply")
+@tool("rename-preview", effects=READS, impatient=True, example="Account::open --new-name create | git apply")
 async def rename_preview(call: Call, args: RenameArgs) -> Rename:
     """Give the diff that renames an item across the workspace, for `git apply`. It writes nothing.
 
@@ -56,4 +59,5 @@ async def rename_preview(call: Call, args: RenameArgs) -> Rename:
     return await preview(call, args)
 
 
-REGISTRY = Registry([find_references, find_symbol, outline, rename_preview])
+REGISTRY = Registry([cargo_check, cargo_test, find_references, find_symbol, outline, rename_preview])
+DIRECT = [HOOK]

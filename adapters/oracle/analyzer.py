@@ -52,8 +52,9 @@ async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_sec
 
     async def analyse(analyzer: Analyzer) -> Analysis:
         subject = await focus(analyzer, call.root, file, drafts)
+        subject = await subject.declared() or subject
         found = [_diagnostic(subject.text, problem) for problem in await subject.problems()]
-        return Analysis(found, subject.unchecked, ailment(analyzer))
+        return Analysis(found, await subject.unchecked(), ailment(analyzer))
 
     text_of(call.root, file, drafts.get(file))
     return await consult(call, analyse, wait_secs)
@@ -114,7 +115,14 @@ async def consult_file(
         raise ProtocolFault(detail, f"give a line from 1 to {lines}")
 
     async def at_the_position(analyzer: Analyzer) -> T:
-        return await operation(await focus(analyzer, call.root, file, {**overlays, file: text}), line, character)
+        subject = await focus(analyzer, call.root, file, {**overlays, file: text})
+        try:
+            return await operation(subject, line, character)
+        except Refusal:
+            # A file in no crate has only empty answers, which are refused. Asking first would slow every other call.
+            if not (declared := await subject.declared()):
+                raise
+        return await operation(declared, line, character)
 
     return await consult(call, at_the_position)
 

@@ -33,7 +33,10 @@ async def complete(call: Call, args: CompleteArgs, overlays: Mapping[str, str]) 
         verdict = f"{counted(len(kept), len(entries))} completion(s) at {subject.file}:{line}:{character}"
         return CompleteAnswer(entries=kept, **outcome(subject.analyzer, verdict))
 
-    return await consult_file(call, args.file, args.content, args.position, overlays, ask)
+    answer = await consult_file(call, args.file, args.content, args.position, overlays, ask)
+    if answer.degraded:
+        call.say(answer.verdict)  # The command line's bare array has no room for it.
+    return answer
 
 
 async def entries_at(subject: Subject, line: int, character: int) -> list[Entry]:

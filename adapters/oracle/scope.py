@@ -46,7 +46,7 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
         entries.sort(key=lambda entry: entry.kind != _VARIABLE and entry.name.rstrip("!:") not in own)
         symbols = entries[:_MOST_SYMBOLS]
         await flag_panics(call, symbols, subject, line)
-        seam = _seam(call.root, subject)
+        seam = await _seam(subject)
         branded = [
             *_brands(file, text),
             *(_brands(seam, text_of(call.root, seam, overlays.get(seam))) if seam != file else ()),
@@ -66,9 +66,9 @@ def _cell(root: Path, file: str) -> str:
     return (crate or layout.Crate(".", "crate", frozenset(), False)).module(file)
 
 
-def _seam(root: Path, subject: Subject) -> str:
+async def _seam(subject: Subject) -> str:
     """The declaring file. A crate's root has none, and is its own seam."""
-    parent = subject.parent
+    parent, root = await subject.parent(), subject.root
     if parent and parent.suffix == ".rs" and Path(os.path.realpath(parent)).is_relative_to(root):
         return parent.relative_to(root).as_posix()
     return subject.file

@@ -10,7 +10,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.lsp.analyzer import Analyzer
-from rust_ai_native.lsp.messages import Link, Position, Problem, Problems
+from rust_ai_native.lsp.messages import Link, Problem, Problems
 from rust_ai_native.lsp.text import Text
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -26,23 +26,36 @@ class Subject(Struct, frozen=True):
     """The file that an operation is about, as the analyzer now holds it."""
 
     analyzer: Analyzer
+    root: Path
     file: str
-    path: Path
     text: Text
-    parent: Path | None
-    """The file that declares it, or the manifest for a crate's root; `None` if it is in no crate."""
+    drafts: dict[str, str]
 
-    async def ask(self, method: str, line: int, character: int, shape: Any, **more: object) -> Any:
-        return await self.analyzer.ask_at(method, self.path, self.text.theirs(line, character), shape, **more)
+    @property
+    def path(self) -> Path:
+        return self.root / self.file
+
+    async def ask(self, method: str, line: int, character: int, shape: Any) -> Any:
+        return await self.analyzer.ask_at(method, self.path, self.text.theirs(line, character), shape)
 
     async def problems(self) -> list[Problem]:
         params = {"textDocument": {"uri": self.path.as_uri()}}
         report: Problems = await self.analyzer.ask("textDocument/diagnostic", params, Problems)
         return report.items
 
-    @property
-    def unchecked(self) -> str | None:
-        if self.parent:
+    async def parent(self) -> Path | None:
+        """The file that declares it, or the manifest for a crate's root; `None` if it is in no crate."""
+        found = await self.ask("experimental/parentModule", 1, 0, list[Link] | None)
+        return found[0].location.path if found else None
+
+    async def declared(self) -> "Subject | None":
+        """The same with a `mod` for it, if it is in no crate for want of one."""
+        if await self.parent() or not (added := modules.declarations(self.root, self.file, self.drafts)):
+            return None
+        return await focus(self.analyzer, self.root, self.file, self.drafts | added)
+
+    async def unchecked(self) -> str | None:
+        if await self.parent():
             return None
         return (
             f"`{self.file}` is part of no crate that the analyzer sees: no `mod` reaches it, a `cfg` turns it off, or "
@@ -51,7 +64,7 @@ class Subject(Struct, frozen=True):
 
     async def require_analysed(self, line: int, character: int) -> None:
         """Refuse if an empty answer about this place may only mean that the analyzer cannot see it."""
-        if reason := self.unchecked or ailment(self.analyzer):
+        if reason := await self.unchecked() or ailment(self.analyzer):
             raise Refusal(f"no answer: {reason}")
         here = self.text.theirs(line, character)
         for problem in await self.problems():
@@ -61,18 +74,12 @@ class Subject(Struct, frozen=True):
 
 
 async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, str]) -> Subject:
-    """Lay `drafts` over the disk, and with them a `mod` for each file that needs one."""
-    path = root / file
+    """Lay `drafts` over the disk, and with them a `mod` for each new file that needs one."""
     shown = {name: text_of(root, name, text) for name, text in {file: None, **drafts}.items()}
-    # A file that is not saved is most likely not declared, and finding that out first would cost a second analysis.
     for name in [name for name in shown if not (root / name).exists()]:
         shown |= modules.declarations(root, name, shown)
     await analyzer.show({root / name: text for name, text in shown.items()})
-    parent = await _parent(analyzer, path)
-    if parent is None and (declarations := modules.declarations(root, file, shown)):
-        await analyzer.show({root / name: text for name, text in (shown | declarations).items()})
-        parent = await _parent(analyzer, path)
-    return Subject(analyzer, file, path, analyzer.text(path), parent)
+    return Subject(analyzer, root, file, analyzer.text(root / file), shown)
 
 
 def ailment(analyzer: Analyzer) -> str | None:
@@ -83,8 +90,3 @@ def ailment(analyzer: Analyzer) -> str | None:
     said = re.sub(r" ?Please refer to the language server logs[^.]*\.| Stack backtrace:.*", "", said)[:600]
     cure = next((cure for sign, cure in _CURES.items() if sign in said), "run `cargo check`, and mend what it names")
     return f"rust-analyzer is degraded ({said}); {cure}"
-
-
-async def _parent(analyzer: Analyzer, path: Path) -> Path | None:
-    found = await analyzer.ask_at("experimental/parentModule", path, Position(0, 0), list[Link] | None)
-    return found[0].location.path if found else None

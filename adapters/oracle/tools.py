@@ -31,6 +31,7 @@ def _own_fields(answer: TypeAnswer | ScopeAnswer) -> dict[str, object]:
 @tool(
     "tcg type",
     effects=READS,
+    impatient=True,
     private=True,
     example="src/lib.rs --position 12:8",
     show=lambda answer, args: msgspec.json.encode(_own_fields(answer)).decode(),
@@ -45,6 +46,7 @@ async def tcg_type(call: Call, args: TypeArgs) -> TypeAnswer:
 @tool(
     "tcg complete",
     effects=READS,
+    impatient=True,
     private=True,
     example="src/lib.rs --position 12:8 --prefix un",
     show=lambda answer, args: pretty_json(answer.entries).decode(),
@@ -62,6 +64,7 @@ async def tcg_complete(call: Call, args: CompleteArgs) -> CompleteAnswer:
 @tool(
     "tcg scope",
     effects=READS,
+    impatient=True,
     private=True,
     example="src/account.rs",
     show=lambda answer, args: pretty_json(_own_fields(answer)).decode(),

@@ -1,0 +1,59 @@
+"""Framing, positions and the look at the disk, which need no analyzer."""
+
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rust_ai_native.lsp import disk
+from rust_ai_native.lsp.disk import Disk
+from rust_ai_native.lsp.text import Text
+from support.frame_properties import PIECES, check_stream, read
+from support.projects import write
+
+
+@given(st.lists(st.sampled_from(PIECES)).map(b"".join) | st.binary(), st.integers(1, 9))
+def test_any_stream_is_read_alike_in_any_chunks(stream, size):
+    check_stream(stream, size)
+
+
+@pytest.mark.parametrize(
+    ("stream", "outcome"),
+    [
+        (b"content-length:2\r\nContent-Type: a/b; charset=utf-8\r\n\r\n{}", ([b"{}"], False)),
+        (b"Content-Length: 2\r\n\r\n{}Content-Le", ([b"{}"], False)),
+        (b"Content-Length: 2\r\n\r\n{}warning - x", ([b"{}"], True)),
+        (b"Content-Length: -2\r\n\r\n", ([], True)),
+        (b"Content-Length: 2\n\n{}", ([], True)),
+        (b"Content-Length: 1\r\nContent-Length: 2\r\n\r\n{}", ([], True)),
+        (b"Content-Length: 268435457\r\n\r\n", ([], True)),
+        (b"\r\n", ([], True)),
+        (b"a" * 1024, ([], True)),
+    ],
+    ids=range(9),
+)
+def test_frames_a_byte_at_a_time(stream, outcome):
+    assert read(stream, 1) == outcome
+
+
+@given(st.text("aé😀\u2028\r"), st.integers(0, 20), st.sampled_from(["utf-8", "utf-16"]))
+def test_a_position_survives_the_servers_encoding(line, character, encoding):
+    text = Text(f"😀\n{line}\n", encoding)
+    assert text.ours(text.theirs(2, character)) == (2, min(character, len(line)))
+
+
+def test_a_rewrite_within_one_tick_of_the_clock_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "_stamp", lambda path: (2**63, 0, 0, 0) if os.path.exists(path) else None)
+    watched = Disk([write(tmp_path, {"a.rs": "1"})], [])
+    assert watched.changes() == set()
+    write(tmp_path, {"a.rs": "2", "new/b.rs": ""})
+    assert watched.changes() == {tmp_path / "a.rs", tmp_path / "new/b.rs"}
+
+
+def test_targets_hidden_folders_and_loops_are_not_watched(tmp_path):
+    write(tmp_path, dict.fromkeys(["Cargo.toml", "target/a.rs", "out/CACHEDIR.TAG", "out/a.rs", ".git/a.rs"], ""))
+    write(tmp_path, {"src/target/mod.rs": ""})
+    (tmp_path / "src/loop").symlink_to(tmp_path)
+    os.mkfifo(tmp_path / "src/pipe.rs")
+    assert list(Disk([tmp_path], []).sources()) == [tmp_path / "src/target/mod.rs"]
