@@ -24,7 +24,7 @@ class Checked(Result, kw_only=True):
         return (line for each in self.diagnostics for line in each.lines())
 
 
-@tool("cargo-check", effects=BUILDS, pace="slow", example="--package app --clippy")
+@tool("cargo check", effects=BUILDS, pace="slow", example="--package app --clippy")
 async def cargo_check(call: Call, args: CheckArgs) -> Checked:
     """Compile the saved workspace, tests included, and list what rustc or clippy says.
 

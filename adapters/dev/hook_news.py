@@ -82,6 +82,7 @@ def _new_findings(call: Call, file: str, old: str) -> list[str]:
 
     def live(drafts: dict[str, bytes]) -> list[tuple[Finding, bytes]]:
         project = Project(call, policy, drafts)
+        project.judged = project.files  # Removing a test, say, causes a finding in another file.
         lines = dict(enumerate((drafts.get(file) or project.source(file)).split(b"\n"), 1))
         found = [each for each in findings_of(project) if each.is_live and each.fingerprint not in frozen]
         return [(each, lines.get(each.line, b"").strip() if each.file == file else b"") for each in found]

@@ -86,8 +86,7 @@ async def _elsewhere(
     """The errors outside the drafts: those that the drafts cause, and those that the saved files give too."""
     counted = set(map(id, own))
     others = [each for each in outcome.errors if id(each) not in counted]
-    saved = await shadow.saved_errors() if others else None
-    known = {_identity(each) for each in saved.errors} if saved else set()
+    known = set(map(_identity, await shadow.saved_errors() if others else ()))
     return [each for each in others if _identity(each) not in known], [e for e in others if _identity(e) in known]
 
 

@@ -2,11 +2,9 @@
 
 import math
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import trio
@@ -18,16 +16,16 @@ from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.oracle.enrichment import Enrichment, enrich
 from rust_ai_native.adapters.oracle.errors import NotReady, OracleError, WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.meanwhile import meanwhile
 from rust_ai_native.adapters.oracle.rustc import Compiled
 from rust_ai_native.adapters.oracle.validate_tool import Engine, Validation
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 
-T = TypeVar("T")
-
 PATIENCE_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
 _PATIENCE_SECS = 45
+_ANALYZER_SECS = 45
 _LOOKS_SLOW_SECS = 10
 """The analyzer takes a core for seconds as it loads, so it starts after rustc's answer unless that is this late."""
 _STAND_IN_SECS = 10
@@ -52,11 +50,12 @@ async def validate(
         if (call.root / file).is_dir() or any(map(os.path.isfile, (call.root / file).parents)):
             raise Refusal(f"`{file}` cannot be a file, as it is a folder or lies under a file; correct the path")
     texts = {file: text_of(call.root, file, text) for file, text in drafts.items()}
-    async with _meanwhile(call, partial(call.in_thread, enrich, call, texts)) as gate:
+    patience = _patience() if patience is None else patience
+    async with meanwhile(call, partial(call.in_thread, enrich, call, texts)) as gate:
         if engine == "analyzer":
-            compiled = await _by_analyzer(call, drafts)
+            compiled = await _by_analyzer(call, drafts, _ANALYZER_SECS if patience < math.inf else None)
         else:
-            compiled = await _by_rustc(call, drafts, features, _patience() if patience is None else patience)
+            compiled = await _by_rustc(call, drafts, features, patience)
         validation = _verdict(next(iter(drafts)), compiled, await gate())
     if warm_up and call.root not in (warmed := call.shared(_warmed_roots)):
         warmed.add(call.root)
@@ -72,7 +71,7 @@ async def _by_rustc(
         analyzer.warm_up(call)
 
     try:
-        async with _meanwhile(call, prepare_stand_in):
+        async with meanwhile(call, prepare_stand_in):
             compiled = await rustc.compile_drafts(call, drafts, features, patience)
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
@@ -94,7 +93,7 @@ async def _by_rustc(
     )
 
 
-async def _by_analyzer(call: Call, drafts: Mapping[str, str | None], wait_secs: float | None = None) -> Compiled:
+async def _by_analyzer(call: Call, drafts: Mapping[str, str | None], wait_secs: float | None) -> Compiled:
     given = {file: text for file, text in drafts.items() if text is not None}
     found: list[Diagnostic] = []
     gaps: dict[str, None] = {}
@@ -133,31 +132,6 @@ def _verdict(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
         not_checked=compiled.not_checked,
         preexisting=compiled.preexisting,
     )
-
-
-@asynccontextmanager
-async def _meanwhile(call: Call, work: Callable[[], Awaitable[T]]) -> AsyncIterator[Callable[[], Awaitable[T]]]:
-    """Do `work` beside the block, which may await its result. Its failure waits until then, and stops no compiler."""
-    send, receive = trio.open_memory_channel[T | Exception](1)
-    scope = trio.CancelScope()
-
-    async def run() -> None:
-        with scope:
-            try:
-                send.send_nowait(await work())
-            except Exception as error:
-                send.send_nowait(error)
-
-    async def result() -> T:
-        if isinstance(outcome := await receive.receive(), Exception):
-            raise outcome
-        return outcome
-
-    call.nursery.start_soon(run)
-    try:
-        yield result
-    finally:
-        scope.cancel()
 
 
 def _warmed_roots() -> set[Path]:

@@ -176,6 +176,14 @@ def test_a_damaged_shadow_is_mended(check, project, damage):
     assert check(root, "src/a.rs").codes == ["E0308"]
 
 
+def test_a_corrupt_artifact_is_rebuilt(check, project):
+    root = project(PAIR)
+    assert check(root).status == "green"
+    for artifact in shadow_of(root).glob("target/debug/deps/libdep-*.rmeta"):
+        artifact.write_bytes(artifact.read_bytes()[:40])
+    assert check(root, content="\n" + CALLER).status == "green"
+
+
 def test_what_lies_outside_the_root_is_found(check, project, tmp_path):
     write(
         tmp_path,

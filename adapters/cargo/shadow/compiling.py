@@ -53,7 +53,7 @@ class Outcome(Struct, frozen=True):
     def readers(self, path: str) -> list[Attempt]:
         """The units that rustc read this file for."""
         names = {os.path.basename(path)}
-        names.update(os.path.basename(link) for link, target in self.tree.listing.links.items() if target == path)
+        names.update(os.path.basename(link) for link, to in self.tree.listing.links.items() if to.target == path)
         endings = tuple(f"{name}:".replace(" ", "\\ ") for name in names)
         return [
             attempt

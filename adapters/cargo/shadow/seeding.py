@@ -17,8 +17,11 @@ from rust_ai_native.supervisor.tools.call import Call
 
 
 async def seed(call: Call, compiler: Compiler, theirs: Path) -> int:
-    """Copy the units that the next check needs and lacks, and count them."""
-    if not profiles(theirs) or not compiler.packages.fetched:
+    """Copy the units that the first check needs, and count them."""
+    fetched = compiler.packages.fetched
+    # Their unit over one that we built ourselves would look fresh, and rustc would then reject the pair.
+    begun = any(_finished(unit) for profile in profiles(compiler.target) for unit in units_in(profile, fetched))
+    if begun or not fetched or not profiles(theirs):
         return 0
     # A target folder gathers gigabytes of other builds. To learn what this one needs, cargo is stopped as it starts.
     with trio.CancelScope() as planning:
@@ -38,8 +41,8 @@ def _copy_units(call: Call, compiler: Compiler, theirs: Path) -> int:
         built = {unit.hash: unit for unit in units_in(source, fetched)}
         for unit in units_in(profile, fetched):
             call.checkpoint()
-            if unit.hash in built and not _finished(unit):
-                unit.erase()
+            unit.erase()
+            if unit.hash in built:
                 count += _copy_unit(built[unit.hash], source, profile)
     return count
 

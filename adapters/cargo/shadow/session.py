@@ -19,6 +19,7 @@ import msgspec
 import trio
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
 from rust_ai_native.adapters.cargo.shadow import drafting, outside, seeding, traces
@@ -32,6 +33,8 @@ from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.tools.call import Call
 
 _SHAPES_THE_BUILD = ("Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config", "rust-toolchain.toml")
+_BAD_METADATA = ("E0460", "E0514", "E0786")
+"""A dependency's artifact is of another build or compiler, or is corrupt."""
 _REFRESH_SECS = 600
 """How long the incremental state may lag behind the saved files."""
 
@@ -97,38 +100,29 @@ class Shadow:
         self._lock: int | None = None
         self._state = _State()
         self._unsaved = False
-        self._saved: tuple[bytes, float, Outcome] | None = None
+        self._saved: tuple[float, Outcome] | None = None
         self._entered = 0.0
 
-    async def saved(self) -> Outcome:
-        """Cargo's verdict on the saved files, given since this call began."""
-        if self._saved and self._saved[0] == self._state.version and self._saved[1] >= self._entered:
-            return self._saved[2]
-        return await self._check_saved()
-
-    async def saved_errors(self) -> Outcome | None:
-        """The same if it is red, perhaps from an earlier call."""
-        state = self._state
-        if state.built_version == state.version and state.passed:
-            return None
-        outcome = self._saved[2] if self._saved and self._saved[0] == state.version else await self._check_saved()
-        return None if outcome.passed else outcome
+    async def saved_errors(self) -> list[Diagnostic]:
+        """Cargo's errors on the saved files, perhaps remembered from an earlier call."""
+        if self._state.passed and self._state.built_version == self._state.version:
+            return []
+        return (self._remembered(since=0) or await self._check_saved()).errors
 
     async def check(self, drafts: Mapping[str, bytes]) -> Outcome:
         """Cargo's verdict with `drafts` in place, by absolute path."""
         drafts = {path: text for path, text in drafts.items() if text != self._compiler.tree.content(path)}
         if not drafts:
-            return await self.saved()
+            return self._remembered(since=self._entered) or await self._check_saved()
         self._unsaved = True
         return await self._check(drafts)
 
     async def enter(self, call: Call, build: Build, deadline: float) -> None:
-        entered = trio.current_time()
         with trio.move_on_at(deadline) as waiting:
             await self._turn.acquire()
             try:
-                self._call, self._entered = call, entered
                 await self._take_lock()
+                self._call, self._entered = call, time.time()
             except BaseException:
                 self._release()
                 raise
@@ -166,6 +160,13 @@ class Shadow:
             os.close(self._lock)
         self._lock, self._unsaved = None, False
         self._turn.release()
+
+    def _remembered(self, since: float) -> Outcome | None:
+        """The latest check of the saved files, if it was this process's and they have not changed."""
+        state = self._state
+        if self._saved and self._saved[0] == state.built_at >= since and state.built_version == state.version:
+            return self._saved[1]
+        return None
 
     def _needs_building(self) -> bool:
         state = self._state
@@ -224,12 +225,13 @@ class Shadow:
         await self._call.in_thread(traces.keep_incremental_state, self._home)
         state.built, state.built_version, state.built_at = self._compiler.build, state.version, time.time()
         state.passed, self._unsaved = outcome.passed, True
-        self._saved = (state.version, self._entered, outcome)
+        self._saved = (state.built_at, outcome)
         return outcome
 
     async def _check(self, drafts: Mapping[str, bytes]) -> Outcome:
         """Again, for as long as a failure is the shadow's own fault."""
         call, compiler, state = self._call, self._compiler, self._state
+        wiped = False
         while True:
             try:
                 outcome = await (drafting.check_drafts(call, compiler, drafts) if drafts else compiler.check(call))
@@ -237,9 +239,10 @@ class Shadow:
                 if await self._adopt(outside.wanted_by_cargo(compiler.tree, str(error))):
                     continue
                 raise
-            if state.seeding and any(f"{state.users_build_dir}/" in error.rendered for error in outcome.errors):
-                # Generated code that we copied names a file in the user's target folder, which has been cleaned.
-                state.seeding, self._unsaved = False, True
+            # Generated code that we copied may name a file in the user's target folder, which has been cleaned.
+            astray = state.seeding and any(f"{state.users_build_dir}/" in error.rendered for error in outcome.errors)
+            if not wiped and (astray or any(error.code in _BAD_METADATA for error in outcome.errors)):
+                state.seeding, state.built, self._unsaved, wiped = False, None, True, True
                 await call.in_thread(remove, compiler.target)
             elif not await self._adopt(outside.wanted_by_errors(compiler.tree, outcome.errors)):
                 return outcome

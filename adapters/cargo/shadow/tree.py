@@ -6,6 +6,7 @@ and no other is touched.
 """
 
 import os
+import re
 import shutil
 import stat
 import time
@@ -25,6 +26,8 @@ LARGE_FILE_BYTES = 32 * 1024**2
 _NEVER = frozenset({".hg", ".jj", ".svn", "node_modules"})
 _MARKS_A_CACHE = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 _GIT_NAMES = frozenset({"HEAD", "packed-refs", "refs", "shallow"})
+_SURROGATE = re.compile("[\ud800-\udfff]")
+"""In a name that is not UTF-8, which no manifest or source can spell."""
 _RACY_NS = 2 * 10**9
 """A file changed this lately may change again within the same tick of its clock, so its times prove nothing."""
 
@@ -37,12 +40,18 @@ class Copy(Struct, frozen=True, array_like=True):
     copy: Signature
 
 
+class Link(Struct, frozen=True, array_like=True):
+    target: str
+    is_copied: bool
+    """If not, the shadow's link leads to the user's own folder."""
+
+
 class Listing(Struct):
     """What the shadow holds, by the user's absolute paths."""
 
     files: dict[str, Copy] = {}
     folders: set[str] = set()
-    links: dict[str, str] = {}
+    links: dict[str, Link] = {}
 
 
 class Changes(Struct):
@@ -54,7 +63,7 @@ class Changes(Struct):
 class Found(Struct):
     files: dict[str, Signature] = {}
     folders: set[str] = set()
-    links: dict[str, str] = {}
+    links: dict[str, Link] = {}
 
 
 class Tree:
@@ -77,7 +86,7 @@ class Tree:
 
     def update(self, found: Found) -> Changes:
         held, changes = self.listing, Changes()
-        moved = [path for path, target in held.links.items() if found.links.get(path) != target]
+        moved = [path for path, link in held.links.items() if found.links.get(path) != link]
         changes.relinked = bool(moved)
         for path in [*(held.files.keys() - found.files.keys()), *moved, *(held.folders - found.folders)]:
             remove(self.mirror(path))
@@ -86,11 +95,10 @@ class Tree:
         for path in sorted(found.folders - held.folders):
             self._make_folder(path)
             changes.paths.append(path)
-        for path, target in found.links.items():
-            if held.links.get(path) != target:
+        for path, link in found.links.items():
+            if held.links.get(path) != link:
                 remove(self.mirror(path))
-                copied = target in found.files or target in found.folders
-                os.symlink(self.mirror(target) if copied else target, self.mirror(path))
+                os.symlink(self.mirror(link.target) if link.is_copied else link.target, self.mirror(path))
                 changes.paths.append(path)
         held.folders, held.links = found.folders, found.links
         overwritten = False
@@ -155,7 +163,7 @@ class Tree:
 
 def scan(starts: Iterable[str], skipped: frozenset[str]) -> Found:
     """Everything at or under `starts` that a build may read."""
-    found, size = Found(), 0
+    found, targets, size = Found(), dict[str, str](), 0
     asked = set(starts)
     pending = list(asked)
     while pending:
@@ -169,7 +177,7 @@ def scan(starts: Iterable[str], skipped: frozenset[str]) -> Found:
             if entry.path in skipped:
                 continue
             if entry.is_symlink():
-                target = found.links[entry.path] = os.path.realpath(entry.path)
+                target = targets[entry.path] = os.path.realpath(entry.path)
                 if _holds_source(target):
                     pending.append(target)
             elif entry.is_dir():
@@ -182,6 +190,10 @@ def scan(starts: Iterable[str], skipped: frozenset[str]) -> Found:
                 f"the workspace holds over {MAX_FILES:,} files or {MAX_BYTES >> 30} GiB, too much to copy (reached in "
                 f"{path}); put a file named CACHEDIR.TAG in each large folder that the build does not read"
             )
+    # What is reached through a symlink must not be copied too: the copy would be written through the link.
+    if linked := {start for start in asked if any(f"{start}/".startswith(f"{link}/") for link in targets)}:
+        return scan(asked - linked, skipped)
+    found.links = {path: Link(each, each in found.files or each in found.folders) for path, each in targets.items()}
     return found
 
 
@@ -201,7 +213,7 @@ def _entries(folder: str, found: Found, *, asked: bool) -> Iterator[os.DirEntry[
             wanted = entry.is_dir(follow_symlinks=False)  # A worktree's would lead git to the user's index.
         else:
             wanted = name not in _NEVER and not (name == "target" and "Cargo.toml" in entries)
-        if wanted:
+        if wanted and not _SURROGATE.search(name):
             yield entry
 
 

@@ -1,0 +1,55 @@
+"""`cargo_check` on the saved workspace."""
+
+import pytest
+
+from support.programs import cli
+from support.projects import manifest, write
+
+FILES = {
+    "Cargo.toml": manifest(extra='[workspace]\nmembers = ["other"]\n[features]\nextra = []\n'),
+    "src/lib.rs": '#[cfg(feature = "extra")]\ncompile_error!("extra is on");\npub fn f() -> u8 { return 1; }\n',
+    "other/Cargo.toml": manifest("other"),
+    "other/src/lib.rs": "",
+}
+
+
+@pytest.fixture
+def cargo_check(server):
+    return lambda root, **arguments: server.call("cargo_check", root=str(root), **arguments)
+
+
+def listed(reply):
+    return [(each["category"], each["code"], each.get("file"), each["line"]) for each in reply.data["diagnostics"]]
+
+
+def test_errors_come_first_once_each_with_label_and_fix(cargo_check, project):
+    root = project(FILES | {"src/lib.rs": "fn unused() {}\n", "other/src/lib.rs": "pub fn f(s: &str) -> String { s }"})
+    reply = cargo_check(root)
+    assert listed(reply) == [("error", "E0308", "other/src/lib.rs", 1), ("warning", "dead_code", "src/lib.rs", 1)]
+    assert reply.data["verdict"] == "cargo check: 1 error(s), 1 warning(s)"
+    assert "expected `String`, found `&str`" in reply.text and "insert `.to_string()` at 1:31" in reply.text
+    assert "Checking" not in reply.text
+    assert cargo_check(root, package="app").status == "green"
+    assert cli(root, "cargo", "check").returncode == 1
+
+
+def test_clippy_features_and_settings(cargo_check, project):
+    root = project(FILES)
+    assert cargo_check(root).status == "green"
+    assert listed(cargo_check(root, clippy=True)) == [("error", "clippy::needless_return", "src/lib.rs", 3)]
+    assert "extra is on" in cargo_check(root, features=["extra"]).text
+    write(root, {"rust-ai-native.toml": '[build]\nfeatures = ["extra"]\n'})
+    assert (cargo_check(root).status, cargo_check(root, features=[]).status) == ("red", "green")
+
+
+def test_a_failing_build_script_is_red_in_its_own_words(cargo_check, project):
+    reply = cargo_check(project({"build.rs": 'fn main() { panic!("no protoc") }\n'}))
+    assert (reply.status, "no protoc" in reply.text) == ("red", True)
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"package": "nope"}, {"package": "--help"}, {"package": "*"}, {"features": ["nope"]}], ids=str
+)
+def test_an_unknown_package_or_feature_is_refused_by_name(cargo_check, project, arguments):
+    reply = cargo_check(project(FILES), **arguments)
+    assert (reply.status, arguments.get("package", "nope") in reply.data["verdict"]) == ("refused", True)
