@@ -1,6 +1,7 @@
 """Items as Rust means them. To tree-sitter, an item's attributes and doc comments are its preceding siblings."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from rust_ai_native.adapters.source.tokens import doc_text
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _COMMENTS = ("line_comment", "block_comment")
+_INNER = ("inner_attribute_item", *_COMMENTS)
 
 
 def members(body: "Node") -> Iterator[tuple["Node", list["Node"]]]:
@@ -35,12 +37,7 @@ def first_node(node: "Node", before: list["Node"], source: bytes) -> "Node":
 def inner_attributes(item: "Node") -> list["Node"]:
     """The `#![...]` that open an item's body."""
     body = item.child_by_field_name("body")
-    node = body and body.named_child_count and body.named_child(0)
-    found = []
-    while node and (node.type == "inner_attribute_item" or node.type in _COMMENTS):
-        found.append(node)
-        node = node.next_named_sibling
-    return found
+    return list(takewhile(lambda node: node.type in _INNER, body.named_children)) if body else []
 
 
 def attributes(nodes: list["Node"], source: bytes) -> Iterator[tuple[bytes, "Node | None", "Node"]]:

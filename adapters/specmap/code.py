@@ -13,12 +13,13 @@ from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.facts import Damage, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
 from rust_ai_native.adapters.source.layout import Crate
+from rust_ai_native.adapters.source.store import read_file
 from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Tagged
 from rust_ai_native.adapters.source.tagged_uri import VERBS
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config
 from rust_ai_native.adapters.specmap.findings import Findings, unreadable
-from rust_ai_native.adapters.specmap.index import Edge, Index, Item
+from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, Edge, Index, Item
 from rust_ai_native.adapters.specmap.reading import Schemas
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -127,7 +128,11 @@ def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Fin
         findings.note("parser-gap", path, 0, message)
         return
     if damage.kind == "syntax":
-        findings.warn("unparseable-source", path, damage.line, f"syn cannot parse: {damage.detail}")
+        from rust_ai_native.adapters.source.tokens_errors import lexical_error_line
+
+        line = lexical_error_line(read_file(root / path)[0])
+        message = LEXICAL_ERROR if line else f"syn cannot parse: {damage.detail}"
+        findings.warn("unparseable-source", path, line or damage.line, message)
     else:
         findings.warnings.append(unreadable(path, damage.detail, damage.line))
     # Folders below tests/ hold inputs that are broken on purpose. One that names no spec hides no edge and no orphan.

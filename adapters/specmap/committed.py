@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.source.store import normalised
-from rust_ai_native.adapters.specmap.index import INDEX, WARNING_ORDER, Finding, Index
+from rust_ai_native.adapters.specmap.index import INDEX, LEXICAL_ERROR, WARNING_ORDER, Finding, Index
 
 # The warnings that every writer of the format words alike, among those that quote a parser.
 _FIXED_XML = re.compile(r"vocabulary is closed|forbids entities|^content after")
@@ -64,6 +64,6 @@ def _loose_key(warning: Finding) -> tuple[str, str, int] | None:
     code = warning.code
     if code in ("invalid-spec-attr", "invalid-verifies-attr") and _PARSER_WORDS.match(warning.message):
         return code, warning.file, warning.line
-    if code in ("unparseable-source", "invalid-schema-json"):
+    if code in ("unparseable-source", "invalid-schema-json") and warning.message != LEXICAL_ERROR:
         return code, warning.file, 0
     return (code, warning.file, 0) if code == "xml-dialect" and not _FIXED_XML.search(warning.message) else None

@@ -91,7 +91,7 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
             (report.orphans if orphan.debt is None else report.dispositioned).append(orphan)
         report.ratchet = Ratchet(len(report.orphans), len(report.dispositioned), len(found.config.exempt))
     if not index.edges and found.code.sources:
-        message = "no code is tagged, so that there are no suspects holds only by vacuity"
+        message = "no code is tagged, so the check for suspects passes by vacuity; tag an item"
         findings.note("no-edges", CONFIG, 0, message)
     if findings.untrue:
         message = (

@@ -51,7 +51,7 @@ def cached_prose(call: Call, graph: Subgraph) -> tuple[str, str]:
     entry = _Entry(1, _KIND, _PRODUCER, epoch, subject, int(time.time()), _prose(graph, epoch))
     try:
         stored, counters = call.path(f".ledger/objects/{key[:2]}/{key}"), call.path(".ledger/telemetry.json")
-        with call.shared(threading.Lock):
+        with call.shared(_ledger_lock):
             telemetry = _load(counters, _Telemetry) or _Telemetry()
             if hit := _load(stored, _Entry):
                 entry = hit
@@ -64,6 +64,10 @@ def cached_prose(call: Call, graph: Subgraph) -> tuple[str, str]:
         return entry.body, f"not cached: {error}"
     source = "a cache hit" if hit else "a cache miss, computed fresh"
     return entry.body, f"{source} (epoch {_digits(epoch)[:8]}; {telemetry.hits} hit(s), {telemetry.misses} miss(es))"
+
+
+def _ledger_lock() -> threading.Lock:
+    return threading.Lock()
 
 
 def _prose(graph: Subgraph, epoch: str) -> str:

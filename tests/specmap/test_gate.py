@@ -204,6 +204,13 @@ def test_a_document_that_breaks_keeps_its_entries(traced, path, good):
     assert reply.status == "red" and path in reply.data["verdict"] and app.stored == before
 
 
+def test_a_lexical_error_is_stored_in_fixed_words(traced):
+    faults = ["fn f(\n{\n", "fn f(\n]", "\n\\", '\n"a\n\n', "\n/* a\n", '\nconst A: &str = "\\q"; (', "\n“"]
+    app = traced({f"src/f{n}.rs": text for n, text in enumerate(faults)})
+    stored = (2, "syn cannot parse: cannot parse string into token stream")
+    assert app.rows("warnings", "line", "message") == [stored] * len(faults)
+
+
 def test_a_mistyped_spec_root_does_not_empty_the_index(pinned):
     before = pinned.stored
     reply = pinned.replace("specmap.toml", "\n\n", '\nspec_roots = ["specs"]\n').write()
@@ -211,7 +218,7 @@ def test_a_mistyped_spec_root_does_not_empty_the_index(pinned):
 
 
 def test_another_parsers_wording_is_accepted_and_kept(pinned):
-    pinned.edit({"spec/B.xml": "<spec>", "tests/ui/x.rs": "fn (", "src/a.rs": "#[verifies(a)] fn f() {}"}).write()
+    pinned.edit({"spec/B.xml": "<spec>", "tests/ui/x.rs": "fn ()", "src/a.rs": "#[verifies(a)] fn f() {}"}).write()
     index = json.loads(pinned.stored)
     assert [each["code"] for each in index["warnings"]] == [
         "xml-dialect",
