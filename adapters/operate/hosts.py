@@ -1,7 +1,6 @@
 """Where each agent host keeps a project's servers, and what our entry there says."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -91,8 +90,9 @@ def executable(name: str) -> Path:
 def _pinned_variables() -> dict[str, str]:
     """A host that was started from the desktop has none of the shell's variables."""
     pinned = {name: os.path.abspath(os.environ[name]) for name in _PLACES if os.environ.get(name)}
-    usual = os.pathsep.join(toolchain.usual_folders())
-    if any(toolchain.find(program) and not shutil.which(program, path=usual) for program in toolchain.INSTALL):
+    usual = {os.path.realpath(folder) for folder in toolchain.usual_folders()}
+    found = filter(None, map(toolchain.find, toolchain.INSTALL))
+    if any(os.path.realpath(os.path.dirname(program)) not in usual for program in found):
         pinned["PATH"] = os.environ["PATH"]
     return pinned
 

@@ -1,5 +1,6 @@
 """Following runs from another process, by their stored records."""
 
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ _Frames = Iterator[list[Record]]
 def watch(root: Path, name: str | None, *, as_json: bool) -> int:
     folder = find_run(root, name)[0] if name else None
     frames = _one_run(folder) if folder else _every_run(root)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)  # So that the terminal gets its cursor back.
     try:
         if as_json or not sys.stdout.isatty():
             _print_changes(frames, as_json)

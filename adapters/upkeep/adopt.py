@@ -14,6 +14,7 @@ from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.gates.adopt import accept_today
+from rust_ai_native.adapters.gates.known import load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
 from rust_ai_native.adapters.source import layout
@@ -38,17 +39,21 @@ def require_readable(call: Call, force: bool) -> None:
     """Refuse a file that adoption would trip over, while nothing is written yet."""
     require_manifest(call.root)
     load_build(call.root)
+    _stored(call)
     load_baseline(call.path(paths.CONFORM_BASELINE))
     if not force:
         load_policy(call.root)
         load_config(call.root)
-    for name in (paths.DEBT, paths.TESTS_BASELINE):
-        if call.path(name).exists():
-            read_json(call.path(name), _Registry)
+    if call.path(paths.TESTS_BASELINE).exists():
+        load_known(call.path(paths.TESTS_BASELINE))
+    if call.path(paths.DEBT).exists():
+        read_json(call.path(paths.DEBT), _Registry)
 
 
 async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
     adopted = report.adopted = Adopted()
+    before = _stored(call)
+    call.journal.brief = True  # What was accepted is counted, and its output stays in the log.
     for name, accept in (("conform", _accept_findings), ("specmap", _accept_orphans)):
         try:
             await call.in_thread(accept, call, writer, report, adopted)
@@ -57,10 +62,19 @@ async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
     today = await accept_today(call)
     adopted.failing_tests, adopted.clippy_warnings = today.failing_tests, today.clippy_warnings
     report.not_accepted += today.not_accepted
+    for name, content in _stored(call).items():
+        if content != before.get(name):
+            writer.changed(name, existed=name in before)
     report.verdict = f"init: {adopted}"
     if report.not_accepted:
         report.status = "red"
         report.verdict += f"; {len(report.not_accepted)} fault(s) cannot be accepted: mend them and adopt again"
+
+
+def _stored(call: Call) -> dict[str, bytes]:
+    """The files that the gates write for us."""
+    names = (paths.CONFORM_BASELINE, paths.SPECMAP_INDEX, paths.TESTS_BASELINE, paths.CLIPPY_BASELINE)
+    return {name: call.path(name).read_bytes() for name in names if call.path(name).exists()}
 
 
 def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
@@ -72,14 +86,9 @@ def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Ad
     _extend(table, "gated", [crate.name for crate in crates if crate.names.isdisjoint(rust.gated)])
     writer.update(paths.CONFORM_POLICY, document.as_string().rstrip("\n") + "\n")
     adopted.gated_crates = len(crates)
-    before = load_baseline(call.path(paths.CONFORM_BASELINE))
-    frozen = conform.freeze(call, paths.CONFORM_BASELINE, False)
-    if frozen.status != "green":
+    if (frozen := conform.freeze(call)).status != "green":
         raise Refusal(frozen.verdict)
-    after = load_baseline(call.path(paths.CONFORM_BASELINE))
-    adopted.conform_findings = len(after)
-    if after != before:
-        writer.changed(paths.CONFORM_BASELINE)
+    adopted.conform_findings = len(load_baseline(call.path(paths.CONFORM_BASELINE)))
 
 
 def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
@@ -101,7 +110,6 @@ def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Ado
         adopted.orphans = len(orphans)
     writer.update(paths.SPECMAP_CONFIG, document.as_string())
     specmap.write(call)
-    writer.changed(paths.SPECMAP_INDEX)
     if (checked := specmap.check(call)).status != "green":
         raise Refusal(f"{checked.verdict} (`{NAME} specmap --check` lists them)")
 

@@ -40,7 +40,7 @@ def _scaffold(call: Call, asked: str | None, force: bool, with_specmark: bool) -
     names = [crate.name for crate in units(call.root, layout.crates(call.root, found.roots))]
     planned = starting_files(namespace, found, names)
     notes = [
-        f"no gate scans the member `{folder}`, which has no source in a src/ or tests/ under the root"
+        f"no rule sees the source of the member `{folder}`, which is not in a src/ folder under the root"
         for folder in found.unscanned
     ]
     if asked not in (None, namespace):
@@ -92,7 +92,7 @@ def _first_index(call: Call, writer: Writer) -> list[str]:
         written = specmap.write(call)
     except Refusal as refusal:
         return [f"{paths.SPECMAP_INDEX} was not written: {refusal}. Then run `{NAME} specmap`"]
+    writer.changed(paths.SPECMAP_INDEX, existed=False)
     if written.status != "green":
         return [written.verdict]
-    writer.changed(paths.SPECMAP_INDEX)
     return [f"next: `{NAME} floor`. It is red on untagged public items; `{NAME} init --adopt` accepts today's"]

@@ -19,7 +19,7 @@ class Survey(Struct, frozen=True):
     members: list[str]
     roots: list[str]
     unscanned: list[str]
-    """Members that lie outside the root, or keep their source where no gate looks."""
+    """Members that lie outside the root, or keep their source outside `src/`."""
     external_specs: list[ExternalSpec]
 
 
@@ -39,7 +39,8 @@ def survey(root: Path) -> Survey:
     inside = [folder for folder in members if folder.split("/")[0] != ".."]
     scanned = [crate.folder for crate in layout.crates(root, inside) if layout.rust_files(root, crate)]
     roots = sorted(_roots(root, scanned or inside, inside)) or ["crates/*" if (root / "crates").is_dir() else "."]
-    unscanned = [folder for folder in members if folder not in scanned]
+    in_src = [folder for folder in inside if any(layout.walk(root, posixpath.join(folder, "src"), (".rs",)))]
+    unscanned = [folder for folder in members if folder not in in_src]
     return Survey(members, roots, unscanned, list(_external_specs(root)))
 
 

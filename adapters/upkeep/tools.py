@@ -24,7 +24,7 @@ def _namespace(name: str, place: Place) -> Breach | None:
 def _cell_name(name: str, place: Place) -> Breach | None:
     if not re.fullmatch("[a-z_][a-z0-9_]*", name):
         return Breach("cell_name", "must be snake_case: a-z, 0-9 and `_`, with no digit first", {"cell": name})
-    if name in KEYWORDS or name in ("_", "lib", "main"):
+    if name in KEYWORDS or name in ("lib", "main"):
         return Breach("cell_name", f"Rust or cargo reserves `{name}`; choose another", {"cell": name})
     return None
 

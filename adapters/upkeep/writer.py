@@ -40,14 +40,12 @@ class Writer:
             first = self.actions[name].action == "kept"
             backup = self._back_up(name) if first and name in POLICIES else None
             rewrite(path, text)
-            self.changed(name, backup)
+            self.changed(name, existed=True, backup=backup)
 
-    def changed(self, name: str, backup: str | None = None) -> None:
+    def changed(self, name: str, *, existed: bool, backup: str | None = None) -> None:
         """Note a change, also one that another engine made."""
-        if name not in self.actions:
-            self.actions[name] = FileAction(name, "wrote")
-        elif self.actions[name].action == "kept":
-            self.actions[name] = FileAction(name, "updated", backup)
+        if name not in self.actions or self.actions[name].action == "kept":
+            self.actions[name] = FileAction(name, "updated" if existed else "wrote", backup)
 
     def _back_up(self, name: str) -> str | None:
         """A file that is just as `init` writes it holds nothing to lose. No backup replaces an earlier one."""

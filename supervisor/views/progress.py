@@ -26,7 +26,7 @@ async def show(journal: Journal) -> None:
     with canvas(Console(stderr=True)) as live:
         while True:
             steps = journal.steps or [journal.main]
-            live.update(under_way(journal.progress(), steps, journal.failures()), refresh=True)
+            live.update(under_way(journal.main.name, steps, journal.failures()), refresh=True)
             await trio.sleep(FRAME_SECS)
 
 
@@ -55,5 +55,8 @@ def _bar(step: Step | StepRecord, status: str | None) -> ProgressBar:
 
 
 def _detail(step: Step | StepRecord) -> str:
-    count = f"{step.done}/{step.total}" if step.total and step.done is not None else ""
-    return "  ".join(filter(None, [count, ", ".join(step.running) if isinstance(step, StepRecord) else ""]))
+    count = f"{step.done or 0}/{step.total}" if step.total else None
+    if step.ended:
+        return count or ""
+    doing = ", ".join(step.running) if isinstance(step, StepRecord) else step.activity
+    return "  ".join(filter(None, [count, f"waiting for {step.waiting_for}" if step.waiting_for else doing]))

@@ -1,0 +1,136 @@
+"""`init --adopt`, and the journeys that the manual promises."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import tomli
+
+from support.programs import PATIENCE, cli, commit_all, executable
+from support.projects import tree, write
+
+FLAWED = """\
+pub fn port(text: &str) -> u16 {
+    return text.parse().unwrap();
+}
+
+#[test]
+fn broken() {
+    assert_eq!(port("1"), 2);
+}
+"""
+NEW_FAULTS = {
+    "no-unwrap-in-domain": "const _: fn(Option<u8>) -> u8 = |value| value.unwrap();\n",
+    "clippy::ptr_arg": "fn _length(text: &String) -> usize {\n    text.len()\n}\n",
+    "app fresh": "#[test]\nfn fresh() {\n    panic!();\n}\n",
+}
+
+
+def test_after_adoption_only_a_new_fault_is_red(project, serve):
+    root = project({"src/lib.rs": FLAWED})
+    server = serve(root)
+    reply = server.call("init", adopt=True)
+    assert reply.status == "green", reply
+    counts = {"gated_crates": 1, "conform_findings": 2, "orphans": 0, "failing_tests": 1, "clippy_warnings": 1}
+    assert reply.data["adopted"] == counts and "To start that ratchet" in reply.text
+    assert (root / "src/lib.rs").read_text() == FLAWED
+    assert server.call("floor").status == "green"
+    for words, fault in NEW_FAULTS.items():
+        write(root, {"src/lib.rs": f"{fault}\n{FLAWED}"})
+        reply = server.call("floor")
+        assert reply.status == "red" and words in reply.text
+
+
+def test_existing_policies_are_edited_and_orphans_get_a_debt(project, serve):
+    conform = '# Mine.\r\n[rust]\r\nroots = ["."] # Why.\r\n\r\n[[rust.exempt]]\r\nunit = "app"\r\nreason = "old"\r\n'
+    specmap = 'namespace = "app"\nscan_roots = ["."]\n\n[[dispositioned]]\nsymbol = "app::a"\ndebt = "DBT-0007"\n'
+    debt = {"id": "DBT-0007", "severity": "P1", "title": "Old", "disposition": "open", "own": 1}
+    files = {"conform.toml": conform, "specmap.toml": specmap, "spec/app.md": "# App {#app}\n"}
+    files |= {"src/lib.rs": "pub fn a() {}\npub fn b() {}\n"}
+    root = project(files | {"discipline/registry/debt.json": json.dumps({"entries": [debt]})})
+    server = serve(root)
+    assert server.call("init", adopt=True).data["adopted"]["orphans"] == 1
+    edited = (root / "conform.toml").read_bytes().decode()
+    assert edited.startswith('# Mine.\r\n[rust]\r\nroots = ["."] # Why.\r\n')
+    assert tomli.loads(edited)["rust"] == {"roots": ["."], "gated": ["app"]}
+    assert (root / "conform.toml.bak").read_bytes().decode() == conform
+    assert tomli.loads((root / "specmap.toml").read_text())["dispositioned"][1] == {
+        "symbol": "app::b",
+        "debt": "DBT-0008",
+    }
+    kept, filed = json.loads((root / "discipline/registry/debt.json").read_text())["entries"]
+    assert (kept, filed["id"]) == (debt, "DBT-0008")
+    assert server.call("specmap_check").status == "green"
+
+    before = tree(root)
+    assert server.call("init", adopt=True).status == "green"
+    assert tree(root) == before
+    write(root, {"src/lib.rs": "pub fn c() {}\n"})
+    assert "app::c" in server.call("specmap_check").text
+
+
+def test_what_cannot_be_accepted_is_named(project, serve):
+    root = project({"src/lib.rs": "/// ```\n/// panic!();\n/// ```\npub fn  f() {}\n"})
+    server = serve(root)
+    reply = server.call("init", adopt=True)
+    faults = "\n".join(reply.data["not_accepted"])
+    assert reply.status == "red" and "cargo fmt" in faults and "doctest" in faults
+
+    write(root, {"src/lib.rs": "pub fn f( {\n"})
+    baseline = (root / "conform-baseline.json").read_text()
+    assert "conform: " in server.call("init", adopt=True).text
+    assert (root / "conform-baseline.json").read_text() == baseline
+
+
+def test_a_bad_file_stops_adoption_before_any_write(project, serve):
+    root = project()
+    server = serve(root)
+    for name in ("conform.toml", "specmap.toml", "conform-baseline.json", "discipline/registry/tests-baseline.json"):
+        before = tree(write(root, {name: "["}))
+        reply = server.call("init", adopt=True)
+        assert reply.status == "refused" and name in reply.text and tree(root) == before
+        (root / name).unlink()
+
+
+def test_from_an_empty_folder_to_a_traced_cell(tmp_path, serve):
+    subprocess.run(["cargo", "new", "--quiet", "--lib", "solver"], cwd=tmp_path, check=True)
+    root = tmp_path / "solver"
+    without_vibe = [folder for folder in os.get_exec_path() if not shutil.which("vibe", path=folder)]
+    server = serve(root, env={"PATH": os.pathsep.join(without_vibe)})
+    (line,) = re.findall(r"^specmark = .*", server.call("init", specmark=True).text, re.MULTILINE)
+    write(
+        root,
+        {
+            "Cargo.toml": f"{(root / 'Cargo.toml').read_text()}{line}\n",
+            "spec/solver.md": "# Solver {#root}\n\n## By satisfiability {#sat}\n",
+            "src/lib.rs": f'specmark::scope!("spec://solver/solver#root");\n\n{(root / "src/lib.rs").read_text()}',
+        },
+    )
+    uri = "spec://solver/solver#sat"
+    cell = {"crate": ".", "cell": "sat", "seam": "DepSolver", "variant": "sat", "spec_uri": uri}
+    for tool, arguments in (("codemod_add_cell", cell), ("specmap_write", {}), ("floor", {})):
+        reply = server.call(tool, **arguments)
+        assert reply.status == "green", reply
+    assert "solver::sat::SatDepSolver" in server.call("trace_explain", target=uri).text
+
+
+def test_the_commands_of_the_getting_started_page(project):
+    page = (Path(__file__).parents[2] / "docs/getting-started.md").read_text()
+    root = project({"src/lib.rs": FLAWED, ".gitignore": "target\n"})
+    commit_all(root)
+    identity = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    environment = {"PATH": f"{Path(executable()).parent}:{os.environ['PATH']}", "GIT_CONFIG_GLOBAL": os.devnull}
+    finished = subprocess.run(
+        ["sh", "-exc", "".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))],
+        cwd=root,
+        env=os.environ | identity | environment,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE * 3,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "implements ← `app`" in finished.stdout
+    assert cli(root, "runs").stdout.count(" floor ") == 2
