@@ -19,10 +19,10 @@ from rust_ai_native.adapters.source.text import Span, Spans, Text
 def extract(root: Node, source: bytes) -> FileFacts:
     text = Text(source)
     facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=tagged.extract(root, source))
-    if gaps := Spans((first, last + 1) for first, last in _lines(text, damaged(root))).merged:
+    items = Items(root, text, facts)
+    if gaps := Spans((first, last + 1) for first, last in _lines(text, damaged(root) + items.statements)).merged:
         facts.damage = Damage("gap", "", gaps[0][0], tuple((first, end - 1) for first, end in gaps))
 
-    items = Items(root, text, facts)
     context = Context(text, items.members)
     for item in facts.items:
         item.in_test = item.order in context.tests

@@ -66,6 +66,14 @@ def parse(source: bytes) -> Tree:
     return tree
 
 
+def is_fragment(source: bytes) -> bool:
+    """Whether this is one bracketed expression, as a file for `include!` may be."""
+    if not Text(source).code.rstrip().endswith((b"]", b"}", b")")):
+        return False
+    root = parse(b"const _: T = %s\n;" % source).root_node
+    return not root.has_error and root.child_count == 1
+
+
 def damaged(root: Node) -> list[Span]:
     """The items that hold a parse error, in order. A module, impl or trait is blamed only for an error of its own."""
     spans = []

@@ -45,8 +45,11 @@ class SourceIndex(FileStore[FileFacts]):
         """Only a real Rust parser can tell a gap in our grammar from a mistake in the file."""
         if value.damage is None or value.damage.kind != "gap":
             return value
+        from rust_ai_native.adapters.source.grammar import is_fragment
         from rust_ai_native.adapters.source.rustfmt import syntax_error
 
+        if is_fragment(content):
+            return value
         edition = edition_of(self.root / path)
         if (damage := syntax_error(call, path, content, edition)) is None:
             return replace(value, edition=edition)

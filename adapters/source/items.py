@@ -23,8 +23,9 @@ _KINDS: dict[str, Literal["fn", "struct", "enum", "trait", "union"]] = {
 _FUNCTIONS_OF: dict[str, Role] = {"impl_item": "method", "trait_item": "trait fn", "foreign_mod_item": "foreign fn"}
 _NESTED = re.compile(rb"(?:fn|struct|enum|trait|union|use|mod)(?=[\s{:])")
 _NESTED_ITEMS = {*_KINDS, "function_signature_item", "use_declaration", "mod_item"}
+_STATEMENTS = ("let_declaration", "expression_statement")
 _TAG = re.compile(rb"spec|cell|verifies")
-_TELLING = re.compile(rb"```|~~~|(?:spec|cell|verifies|error)\s*+[(\[{]")
+_TELLING = re.compile(rb"(?:spec|cell|verifies|error)\s*+[(\[{]")
 _AS = re.compile(rb"\s+as\s+|\s+")
 
 
@@ -42,6 +43,8 @@ class Items:
         self.members: dict[int, Member] = {}
         """By the offset where each starts, and where a function's name and a body start."""
         self.modules: list[tuple[int, Module]] = []
+        self.statements: list[Span] = []
+        """Those that stand among items, which the grammar allows and Rust does not."""
         self._seen: set[int] = set()
         self._code: list[tuple[Span, tuple[str, ...]]] = []
         self._visit(root, ())
@@ -70,6 +73,8 @@ class Items:
                     self.members[node.start_byte] = (node, before, "other")
                     self._import(node, before, within)
                     continue
+                if kind in _STATEMENTS and holder.type != "block" and node.children[0].type != "macro_invocation":
+                    self.statements.append(node.byte_range)
                 body, name = node.child_by_field_name("body"), node.child_by_field_name("name")
                 is_function = kind in ("function_item", "function_signature_item")
                 role: Role = functions if is_function else "mod" if kind == "mod_item" else "other"
@@ -93,13 +98,15 @@ class Items:
         source = self._source
         start = node.start_byte
         own = []
-        if before and _TELLING.search(source, before[0].start_byte, start):
-            own = [each for each in before if not self._is_inner_doc(each)]
+        if before:
+            first = before[0].start_byte
+            if _has_fence(source[first:start]) or _TELLING.search(self._text.code, self._text.skip(first), start):
+                own = [each for each in before if not self._is_inner_doc(each)]
         if body and self._opens_with_inner(body):
             own += [each for each in inner_attributes(node) if self._is_inner_doc(each) or not each.is_extra]
         written = b"".join(map(self._slice, own))
         tags = self._tags(own) if own else ()
-        docs = self._docs(own) if b"```" in written or b"~~~" in written else []
+        docs = self._docs(own) if _has_fence(written) else []
         is_pub = source.startswith(b"pub", start) and self._text.code[self._text.skip(start + 3)] != ord("(")
         item = Item(
             self._text.line(name.start_byte),
@@ -175,3 +182,7 @@ class Items:
 
     def _slice(self, node: Node) -> bytes:
         return self._source[node.start_byte : node.end_byte]
+
+
+def _has_fence(written: bytes) -> bool:
+    return b"```" in written or b"~~~" in written

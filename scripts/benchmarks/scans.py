@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -38,6 +37,13 @@ TINY = """
     //- conform.toml
     [rust]
     roots = ["."]
+"""
+METER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+wall, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
+print(f"{wall:.2f} s, CPU {cpu:.2f} s, peak {used.ru_maxrss >> 10} MB, exit {os.waitstatus_to_exitcode(status)}")
 """
 
 
@@ -134,12 +140,9 @@ def _time_growth(bench):
 
 
 def _cost(root, *argv):
-    started = time.perf_counter()
-    process = subprocess.Popen([executable(), *argv], cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    return f"{wall:.2f} s, CPU {cpu:.2f} s, peak {usage.ru_maxrss >> 10} MB, exit {process.returncode}"
+    """Measured from a small process of its own, since a child's peak memory starts at its parent's."""
+    done = subprocess.run([sys.executable, "-S", "-c", METER, executable(), *argv], cwd=root, capture_output=True)
+    return done.stdout.decode().splitlines()[-1]
 
 
 def _typical_source(root):

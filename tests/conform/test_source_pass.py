@@ -63,6 +63,16 @@ def test_an_unknown_gap_is_neither_red_nor_unseen(app):
     assert app.check().data["stale"] == app.freeze().data["removed"] == []
 
 
+@pytest.mark.parametrize("code", ["let x = 1;", "mod m { f(); }", "word", "[1, 2"])
+def test_a_statement_among_items_is_a_syntax_error(app, code):
+    assert "src/a.rs:1 has a syntax error" in app.write({"src/a.rs": code}).check().data["verdict"]
+
+
+def test_an_expression_for_include_is_searched_as_text(app):
+    reply = app.write({"src/a.rs": "// A table.\n&[1, x.unwrap()]\n"}).check()
+    assert reply.data["unchecked"] == [] and [each["line"] for each in reply.data["new"]] == [2]
+
+
 def test_a_doubtful_file_is_judged_by_its_crates_edition(app):
     app.write({"src/a.rs": "fn f() { let async = 1; g(async, 2); }"})
     assert "src/a.rs:1 has a syntax error" in app.check().text
