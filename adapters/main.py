@@ -40,8 +40,7 @@ def tcg() -> int:
 
 
 def _run(**identity: Any) -> int:
-    registry, direct = toolsets.commands()
-    return Program(registry=registry, direct=direct, snapshot=_snapshot, **identity).main(sys.argv[1:])
+    return Program(commands=toolsets.commands, snapshot=_snapshot, **identity).main(sys.argv[1:])
 
 
 def _snapshot(call: Call) -> Inputs:

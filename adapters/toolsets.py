@@ -1,9 +1,9 @@
 """The tool sets that `--tools` composes, and the commands beside them. A set is imported only if it is used."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from rust_ai_native.supervisor.cli.program import Direct
-from rust_ai_native.supervisor.tools.declare import Registry
+from rust_ai_native.supervisor.tools.declare import Registry, Tool
 
 
 def _core() -> Registry:
@@ -39,13 +39,29 @@ def compose(names: Iterable[str]) -> Registry:
     return registry
 
 
-def commands() -> tuple[Registry, list[Direct]]:
-    """Every tool of every set, and what only the command line has."""
-    from rust_ai_native.adapters.dev import tools as dev
-    from rust_ai_native.adapters.operate import tools as operate
-    from rust_ai_native.adapters.oracle import tools as oracle
-    from rust_ai_native.adapters.snippets import tools as snippets
+def commands() -> Iterator[list[Tool | Direct]]:
+    """Every tool of every set, and what only the command line has. Those that must start soonest come first."""
+    from rust_ai_native.adapters.conform import tools as conform
+
+    yield [*conform.REGISTRY]
     from rust_ai_native.adapters.specmap import tools as specmap
 
-    direct = [*oracle.DIRECT, *operate.DIRECT, *snippets.DIRECT, *getattr(dev, "DIRECT", [])]
-    return compose(SETS) | specmap.COMMANDS | operate.COMMANDS, direct
+    yield [*specmap.REGISTRY, *specmap.COMMANDS]
+    from rust_ai_native.adapters.upkeep import tools as upkeep
+
+    yield [*upkeep.REGISTRY]
+    from rust_ai_native.adapters.gates import tools as gates
+
+    yield [*gates.REGISTRY]
+    from rust_ai_native.adapters.oracle import tools as oracle
+
+    yield [*oracle.REGISTRY, *oracle.DIRECT]
+    from rust_ai_native.adapters.dev import tools as dev
+
+    yield [*dev.REGISTRY, *dev.DIRECT]
+    from rust_ai_native.adapters.snippets import tools as snippets
+
+    yield [*snippets.REGISTRY, *snippets.DIRECT]
+    from rust_ai_native.adapters.operate import tools as operate
+
+    yield [*operate.COMMANDS, *operate.DIRECT]

@@ -46,6 +46,7 @@ async def cargo_test(
 
 class _Reader:
     def __init__(self, call: Call, selection: Selection, on_built: Callable[[], None]) -> None:
+        self._call = call
         self._state = call.state
         self._packages = selection.packages
         self._on_built = on_built
@@ -53,8 +54,8 @@ class _Reader:
         self._run = TestRun()
         self._binary = ""
         self._executable = ""
-        self._open = 0
-        """How many of this binary's `running N tests` still lack their `test result:`."""
+        self._open = False
+        """The binary has said `running N tests`, and no `test result:` since."""
         self._failed = False
         self._slow: set[str] = set()
         self._recent: deque[str] = deque(maxlen=30)
@@ -86,7 +87,9 @@ class _Reader:
             # A line that merely looks like a failure, printed by a test that runs tests.
             run.outcomes = {name: outcome for name, outcome in run.outcomes.items() if outcome != "failed"}
             for binary in self._cut_short:
-                self._fail(binary, "it exited with code 0 before its tests had ended; does one call `process::exit`?")
+                reason = "it exited with code 0 before its tests had ended; does one call `process::exit`?"
+                self._fail(binary, reason)
+                self._call.say(f"{binary}: {reason}")
         elif finished.code != 101 or not run.count("failed"):
             run.errors = self._cargo.errors if not self._cargo.built else ["\n".join(self._recent).strip()]
             run.broken = finished.code == 101 and not self._cargo.built
@@ -117,10 +120,10 @@ class _Reader:
             self._binary = self._doctests_of(found[4]) if found[4] else self._binary_at(found[1], found[3])
             self._executable = os.path.basename(found[2] or "")
         elif found := _STARTED.match(line):
-            self._open += 1
+            self._open = True
             state.done, state.total = state.done or 0, (state.total or 0) + int(found[1])
         elif line.startswith("test result: "):
-            self._open, self._explaining = max(self._open - 1, 0), None
+            self._open, self._explaining = False, None
         elif found := _SLOW.match(line):
             self._slow.add(found[1])
         elif re.search(r"error: (doc)?test failed, to rerun pass", line):
@@ -143,7 +146,7 @@ class _Reader:
             self._cut_short.append(binary)
         if binary:
             self._run.binaries[binary] = "failed" if self._failed else "passed"
-        self._open, self._failed = 0, False
+        self._open, self._failed = False, False
         self._slow.clear()
 
     def _fail(self, binary: str, reason: str) -> None:

@@ -8,15 +8,17 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.metadata import Workspace
 
 
-def lock_holder(workspace: Workspace, keepers: Collection[int]) -> str | None:
+def lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> str | None:
     """From Linux's `/proc/locks`, where a row is `ID: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE ...`."""
     import psutil
 
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     folders = {Path(workspace.target_directory), Path(workspace.build_directory or workspace.target_directory)}
     locks = [lock for folder in folders for depth in ("*", "*/*") for lock in folder.glob(f"{depth}/.cargo*-lock")]
+    if "package cache" in what:
+        locks = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]
     with suppress(OSError, psutil.Error):
-        inodes = {str(lock.stat().st_ino) for lock in [*locks, *home.glob(".package-cache*")]}
+        inodes = {str(lock.stat().st_ino) for lock in locks}
         for row in map(str.split, Path("/proc/locks").read_text().splitlines()):
             if row[1] == "FLOCK" and row[5].rpartition(":")[2] in inodes and int(row[4]) > 0:
                 holder = psutil.Process(int(row[4]))

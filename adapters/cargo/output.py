@@ -72,8 +72,8 @@ class CargoOutput:
     def _note(self, verb: str, subject: str) -> None:
         state = self._call.state
         if verb == "Blocking":
-            holder = lock_holder(self._workspace, state.pids)
             what = subject.removeprefix("waiting for file lock on ")
+            holder = lock_holder(self._workspace, what, state.pids)
             state.waiting_for = f"cargo's lock on the {what}" + (f", held by {holder}" if holder else "")
         elif verb in ("Compiling", "Checking", "Downloading", "Updating"):
             state.activity = f"{verb.lower()} {subject.partition(' ')[0]}"

@@ -53,8 +53,12 @@ def command(root: Path, *argv: str, env: Mapping[str, str | None] | None = None,
     return Command(argv, root, {**plain, **(env or {})}, spare=spare, **options)
 
 
-def missing(program: str, words: str = "") -> Refusal:
-    return Refusal(f"`{program}` is not installed{f' ({words})' if words else ''}; {INSTALL[program]}")
+class Missing(Refusal):
+    """A program is not installed."""
+
+
+def missing(program: str, words: str = "") -> Missing:
+    return Missing(f"`{program}` is not installed{f' ({words})' if words else ''}; {INSTALL[program]}")
 
 
 def require_present(program: str, finished: Finished) -> None:

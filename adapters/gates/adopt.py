@@ -32,7 +32,9 @@ async def accept_today(call: Call) -> Accepted:
     for name, accept in (("fmt", _formatting), ("test", _tests), ("clippy", _warnings)):
         try:
             with call.step(name) as step:
+                before = len(accepted.not_accepted)
                 await accept(step, selection, accepted)
+                step.state.status = "red" if accepted.not_accepted[before:] else "green"
         except Refusal as refusal:
             accepted.not_accepted.append(str(refusal))
     return accepted

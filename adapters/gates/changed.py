@@ -1,17 +1,16 @@
-"""Narrowing a gate to the packages that a change can affect."""
+"""Narrowing a gate to the packages that a change can affect.
+
+Every member that could ask for a feature of a selected one depends on it, and so is selected too.
+"""
 
 import os
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates.arguments import Selecting
 from rust_ai_native.adapters.project.git import changed_files
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 _AFFECTS_ALL = re.compile(
@@ -43,7 +42,7 @@ async def select(call: Call, args: Selecting) -> tuple[Selection, list[str]]:
     packages = [package for package in everything.packages if package.name in affected]
     if packages == everything.packages:
         return everything, ["`changed` selects every package, since the change can affect them all"]
-    return await _with_workspace_features(call, everything, packages), []
+    return everything.only(packages), []
 
 
 def _owner(workspace: Workspace, file: Path) -> Package | None:
@@ -76,19 +75,3 @@ def _with_dependants(workspace: Workspace, names: set[str]) -> set[str]:
         if users <= names:
             return names
         names = names | users
-
-
-async def _with_workspace_features(call: Call, everything: Selection, packages: list[Package]) -> Selection:
-    """Under `--workspace` a package also gets the features that its siblings ask of it. Narrowing must keep those."""
-    if not any(package.features for package in packages):
-        return everything.only(packages)
-    argv = ["cargo", "tree", *everything.flags(), "--depth=0", "--prefix=none", "--format={f}|{p}"]
-    finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
-    if not finished.ok:
-        raise Refusal(f"cargo cannot resolve the workspace; mend what it names:\n{finished.output.text().strip()}")
-    names = {package.name for package in packages}
-    rows = (line.partition("|") for line in finished.stdout.decode(errors="replace").splitlines())
-    enabled = [(package.partition(" ")[0], features.split(",")) for features, _, package in rows if features]
-    features = sorted({f"{name}/{each}" for name, listed in enabled if name in names for each in listed})
-    narrowed = everything.only(packages)
-    return replace(narrowed, build=replace(narrowed.build, features=(*narrowed.build.features, *features)))

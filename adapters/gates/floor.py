@@ -69,7 +69,8 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     async with trio.open_nursery() as nursery:
         nursery.start_soon(loosening.run)
         await _run_in_order(steps, idle, keep_going=args.keep_going)
-    if args.no_loosening:
+    # An unknown `base`, or no git, must not pass for "nothing was loosened" when the caller asked.
+    if args.no_loosening or (args.base and loosening.finding and loosening.finding.status == "refused"):
         steps["loosening"] = loosening
         wanted.append("loosening")
     assert loosening.finding

@@ -1,6 +1,7 @@
 """The floor's `test` and `test-gate` steps, which share one run of the tests."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.libtest import cargo_test
@@ -25,11 +26,13 @@ class SharedTests:
         self._gated: TestRun | None = None
 
     async def test(self, call: Call, *, keep_going: bool, both_runners: bool) -> Finding:
-        if self._known is None or not toolchain.find("cargo-nextest"):
+        if self._known is not None:
+            with suppress(toolchain.Missing):  # The test gate then says how to install nextest.
+                self._gated, documented = await run_suite(
+                    call, self._selection, self._known, doctests=not both_runners, on_built=self._on_built
+                )
+        if self._gated is None:
             return self._finding(await self._plain(call, keep_going or bool(self._known)), "cargo test")
-        self._gated, documented = await run_suite(
-            call, self._selection, self._known, doctests=not both_runners, on_built=self._on_built
-        )
         if both_runners and not self._gated.trouble:
             return self._finding(self._gated + await self._plain(call, True), "nextest, then cargo test")
         return self._finding(

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import LastSeen
+from rust_ai_native.adapters.project.roots import is_worktree
 from rust_ai_native.supervisor.tools.call import Call
 
 Stamp = tuple[int, int, int, int]
@@ -106,7 +107,7 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError:
         return
-    if prefix and ("CACHEDIR.TAG" in entries or _is_worktree(entries.get(".git"))):
+    if prefix and ("CACHEDIR.TAG" in entries or is_worktree(entries.get(".git"))):
         return
     for name, entry in entries.items():
         with suppress(OSError):
@@ -116,8 +117,3 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
             elif entry.is_file():
                 found = entry.stat()
                 yield prefix + name, (found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino)
-
-
-def _is_worktree(marker: os.DirEntry[str] | None) -> bool:
-    """A submodule has a `.git` file too, and its sources do count."""
-    return marker is not None and marker.is_file() and b"/worktrees/" in Path(marker.path).read_bytes()

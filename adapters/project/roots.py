@@ -44,6 +44,11 @@ class ProjectRoots:
         return f"{root} is not among this server's roots; {fix}"
 
 
+def is_worktree(git: os.DirEntry[str] | None) -> bool:
+    """Whether a folder's `.git` entry makes it a linked checkout. A submodule has a `.git` file too, and is not one."""
+    return git is not None and git.is_file() and _follow(Path(git.path)).parent.name == "worktrees"
+
+
 def _is_project(folder: Path) -> bool:
     return any(next(folder.glob(marker), None) for marker in _MARKERS)
 

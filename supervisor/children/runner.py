@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from pathlib import Path
 
 import trio
 from trio.lowlevel import FdStream
@@ -27,7 +26,8 @@ from rust_ai_native.supervisor.children.command import (
     TimedOut,
 )
 
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
+# Imported, and not run as a script, so that its compiled form is cached.
+_KEEPER = ["-c", "import sys; sys.path.append(sys.argv[1]); import keeper; keeper.start()", os.path.dirname(__file__)]
 _CHUNK = 64 * 1024
 _DATA_LINE_BYTES = 256 * 1024 * 1024
 _PATIENCE_SECS = 1.5
@@ -125,7 +125,7 @@ class Child:
             self._follow(output, self._take_output)
             try:
                 self._keeper = await trio.lowlevel.open_process(
-                    [sys.executable, "-I", "-S", _KEEPER, str(lifeline), str(report)],
+                    [sys.executable, "-I", "-S", *_KEEPER, str(lifeline), str(report)],
                     stdin=their_stdin,
                     stdout=their_stdout,
                     stderr=their_stderr,

@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
             if get_origin(kind) is Literal:
                 typed |= {"type": type(get_args(kind)[0]), "choices": get_args(kind)}
             else:
-                typed["metavar"] = "FILE" if field.from_file else parameter.name.upper()
+                typed["metavar"] = "FILE" if field.from_file else "N" if kind is int else parameter.name.upper()
             if field.positional:
                 count = "*" if listed else "?" if field.flags or not parameter.required else None
                 operand: dict[str, Any] = {"metavar": parameter.name.upper(), "nargs": count, **typed}

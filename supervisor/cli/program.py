@@ -3,11 +3,12 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.supervisor import NAME, VERSION
 from rust_ai_native.supervisor.cli.options import Options
@@ -16,7 +17,7 @@ from rust_ai_native.supervisor.cli.performing import perform, tell_failure
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.runs.rules import Rules, Snapshot
-from rust_ai_native.supervisor.tools.declare import Registry, Tool
+from rust_ai_native.supervisor.tools.declare import Tool
 from rust_ai_native.supervisor.tools.decoding import decode
 from rust_ai_native.supervisor.tools.fields import Arguments, Place, parameters_of
 
@@ -32,19 +33,28 @@ class Direct(Struct, frozen=True, kw_only=True):
     main: Callable[..., int]
     """`main(root, args)` gives the exit code. It may raise a `Refusal`."""
 
+    @property
+    def commands(self) -> tuple[str]:
+        return (self.words,)
+
 
 class _Spelling(Struct, frozen=True):
     words: tuple[str, ...]
     selector: str | None
     command: Tool | Direct
 
+    @classmethod
+    def of(cls, text: str, command: Tool | Direct) -> "_Spelling":
+        words, _, selector = text.partition(" --")
+        return cls(tuple(words.split()), f"--{selector}" if selector else None, command)
+
 
 class Program(Struct, frozen=True, kw_only=True):
     name: str
     summary: str
     example: str
-    registry: Registry
-    direct: Sequence[Direct] = ()
+    commands: Callable[[], Iterable[Sequence[Tool | Direct]]]
+    """In groups, each imported only if no earlier one has the command. Those that share a first word share a group."""
     snapshot: Snapshot | None = None
     prefix: str | None = None
     """The word that this executable stands for: `rust-ai-native-conform` is `rust-ai-native conform`."""
@@ -101,19 +111,22 @@ class Program(Struct, frozen=True, kw_only=True):
         parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help=doc)
         parser.declare(parameters_of(Options), "general options")
 
-    def _spellings(self) -> list[_Spelling]:
-        spellings = []
-        named: list[tuple[str, Tool | Direct]] = [(text, tool) for tool in self.registry for text in tool.commands]
-        for text, command in sorted([*named, *((each.words, each) for each in self.direct)], key=lambda pair: pair[0]):
-            words = text.split()
-            selector = words.pop() if words[-1].startswith("--") else None
-            if self.prefix is None or words.pop(0) == self.prefix:
-                spellings.append(_Spelling(tuple(words), selector, command))
-        return spellings
+    def _spellings(self, first: str | None) -> list[_Spelling]:
+        """Those of the group that has the word `first`, or else all."""
+        spellings: list[_Spelling] = []
+        for group in self.commands():
+            found = [_Spelling.of(text, each) for each in group for text in each.commands]
+            if any(each.words[0] == (self.prefix or first) for each in found):
+                spellings = found
+                break
+            spellings += found
+        if self.prefix:
+            spellings = [replace(each, words=each.words[1:]) for each in spellings if each.words[0] == self.prefix]
+        return sorted(spellings, key=lambda each: (each.words, each.selector or ""))
 
     def _find(self, argv: list[str]) -> tuple[_Spelling, list[str]]:
         """The command with the most words in common with `argv`, and the arguments that are left for it."""
-        candidates, words, rest = self._spellings(), list[str](), list[str]()
+        candidates, words, rest = self._spellings(self._first_word(argv)), list[str](), list[str]()
         argv = list(argv)
         while argv:
             if argv[0].partition("=")[0] in self.leading:
@@ -138,10 +151,14 @@ class Program(Struct, frozen=True, kw_only=True):
             sys.exit(0)
         self._fail(f"unknown command or option `{argv[0]}`" if argv else "a command is required", candidates)
 
+    def _first_word(self, argv: list[str]) -> str | None:
+        pairs = zip(["", *argv], argv, strict=False)
+        return next((word for before, word in pairs if before not in self.leading and not word.startswith("-")), None)
+
     def _doc(self, spelling: _Spelling) -> str:
         """A command's own text, then its siblings', since `specmap --help` is the place to learn of `--check`."""
         depth = len(spelling.words)
-        others = [each for each in self._spellings() if each.words[:depth] == spelling.words]
+        others = [each for each in self._spellings("".join(spelling.words[:1])) if each.words[:depth] == spelling.words]
         others = [each for each in others if each.command is not spelling.command]
         return spelling.command.doc + (f"\n\nsee also:\n{_table(others)}" if others else "")
 
@@ -157,14 +174,17 @@ class Program(Struct, frozen=True, kw_only=True):
 
 
 def _table(spellings: list[_Spelling]) -> str:
+    import textwrap
+
     rows = {}
     for spelling in spellings:
         command = spelling.command
         name = " ".join([*spelling.words, *filter(None, [spelling.selector])])
-        if isinstance(command, Direct) or command.commands[0].endswith(name):
+        if command.commands[0].endswith(name):
             rows[name] = " ".join(command.doc.split()).partition(". ")[0].rstrip(".")
     width = max(map(len, rows), default=0)
-    return "\n".join(f"  {name:{width}}  {summary}" for name, summary in rows.items())
+    lines = (f"  {name:{width}}  {summary}" for name, summary in rows.items())
+    return "\n".join(textwrap.fill(line, 110, subsequent_indent=" " * (width + 4)) for line in lines)
 
 
 def _root(given: str) -> Path:

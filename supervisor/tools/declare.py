@@ -12,7 +12,6 @@ Every declaration is imported at start-up, so a module that holds one imports it
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from inspect import cleandoc, iscoroutinefunction
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
@@ -22,6 +21,8 @@ from rust_ai_native.supervisor.errors import Issue, Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, Parameter, not_blank, parameters_of
 from rust_ai_native.supervisor.tools.results import Result
+
+_CO_COROUTINE = 0x80  # As in `inspect`, whose import would add a tenth to a scanning command.
 
 
 class Effects(Struct, frozen=True):
@@ -87,7 +88,7 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
 
     @property
     def is_async(self) -> bool:
-        return iscoroutinefunction(self.function)
+        return bool(self.function.__code__.co_flags & _CO_COROUTINE)
 
     @property
     def description(self) -> str:
@@ -129,7 +130,7 @@ def tool(
             function=function,
             arguments=function.__annotations__["args"],
             result=function.__annotations__["return"],
-            doc=cleandoc(function.__doc__),
+            doc="\n".join(line.strip() for line in function.__doc__.strip().splitlines()),
             commands=commands,
             example=example,
             effects=effects,

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -14,7 +13,8 @@ PATIENCE = 240
 
 
 def executable(name="rust-ai-native"):
-    return str(Path(sys.executable).with_name(name))
+    """From this environment, unless the benchmarks name one that holds the package as users install it."""
+    return os.path.join(os.environ.get("INSTALLED_BIN") or os.path.dirname(sys.executable), name)
 
 
 def cli(root, *args, program="rust-ai-native", stdin=None, env=None):
