@@ -122,6 +122,10 @@ def _empty_root(entry: str, config: Config) -> Refusal:
 
 def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Findings) -> None:
     path = source.path
+    if damage.kind == "gap" and source.facts.edition is None:  # rustfmt was not asked: it is a table for `include!`.
+        message = "syn cannot parse: this file is one expression, and holds no item to tag"
+        findings.warn("unparseable-source", path, damage.line, message)
+        return
     if damage.kind == "gap":
         lines = ", ".join(f"{first}-{last}" for first, last in damage.spans)
         message = f"our grammar cannot parse line(s) {lines}, which are valid Rust; a new tag there may go unseen"

@@ -24,6 +24,9 @@ def parse_markdown(text: str) -> Document:
     lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
+    if "\r" in text:
+        message = "a carriage return alone does not end a line, so units after it are missed; save with LF or CRLF"
+        document.notes.append(Remark("carriage-return", text.count("\n", 0, text.index("\r")) + 1, message))
     headings = _read_lines(document, lines)
     for place, heading in enumerate(headings):
         if anchored := _split_anchor(heading.text):

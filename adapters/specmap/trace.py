@@ -12,7 +12,7 @@ from rust_ai_native.adapters.specmap.code import read_code
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
 from rust_ai_native.adapters.specmap.documents import with_kind
-from rust_ai_native.adapters.specmap.findings import Findings
+from rust_ai_native.adapters.specmap.findings import UNREAD, Findings
 from rust_ai_native.adapters.specmap.index import Unit
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
@@ -41,7 +41,9 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
     graph = msgspec.convert({"target": target, **msgspec.structs.asdict(near)}, Subgraph, from_attributes=True)
 
     unread = list(found.findings.unread.values())
+    gaps = [f"{note.file}: {note.message}" for note in found.findings.notes if note.code == "parser-gap"]
     verdict = f"`{target}`: {len(graph.items)} item(s), {len(graph.edges)} edge(s), {len(graph.suspects)} suspect(s)"
+    verdict += f"; {len(gaps)} file(s) were parsed only in part" if gaps else ""
     if form == "json":
         text = pretty_json({**msgspec.structs.asdict(graph), "unread": unread} if unread else graph).decode() + "\n"
     else:
@@ -53,7 +55,7 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
             verdict += f"; {source}"
         else:
             text = trace_text.of_unit(near, uri) if uri else trace_text.of_items(near)
-        text += "".join(f"\nincomplete: {cause}\n" for cause in unread)
+        text += "".join(f"\nincomplete: {cause}\n" for cause in unread + gaps)
     return Trace(
         status="red" if unread else "green",
         verdict=verdict + (f"; incomplete, as {len(unread)} file(s) could not be read" if unread else ""),
@@ -95,10 +97,11 @@ def _uri(found: Scan, target: str) -> str:
     alike = [known for known in found.specs.known if known.endswith(f"#{anchor}")]
     alike = alike or [known for known in found.specs.known if known.startswith(f"{document}#")]
     dangling = [f"{edge.file}:{edge.line}" for edge in found.index.edges if edge.uri == uri]
-    advice = f"similar: {_listed(alike)}" if alike else f"the project's start with {SCHEME}{found.config.namespace}/"
-    raise _not_found(
-        found, f"no spec unit is `{uri}`; {advice}" + (f". Tagged at {_listed(dangling)}" if dangling else "")
+    advice = (
+        f"similar: {_listed(alike)}" if alike else f"this project's URIs start with {SCHEME}{found.config.namespace}/"
     )
+    tagged = f". Tagged at {_listed(dangling)}" if dangling else ""
+    raise _not_found(found, f"no spec unit is `{uri}`; {advice}{tagged}")
 
 
 def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
@@ -117,19 +120,13 @@ def _units(found: Scan, uris: set[str], target: str | None) -> list[Unit]:
     if target and not units:
         units = [found.specs.known[target][0]]
     # A suspect makes no sense beside a unit that shows no revision.
-    suspected = {suspect.uri for suspect in found.suspects}
-    return [
-        with_kind(unit, kind)
-        if unit.uri in suspected and not unit.revision and (kind := found.specs.kind(unit.uri))
-        else unit
-        for unit in units
-    ]
+    kinds = {suspect.uri: found.specs.kind(suspect.uri) for suspect in found.suspects}
+    return [with_kind(unit, kind) if not unit.revision and (kind := kinds.get(unit.uri)) else unit for unit in units]
 
 
 def _not_found(found: Scan, message: str) -> Refusal:
-    return Refusal(
-        ". ".join([message, *(f"Not searched: {cause}" for cause in list(found.findings.unread.values())[:5])])
-    )
+    dropped = [str(each) for each in found.index.warnings if each.code in (*UNREAD, "pair-collision")]
+    return Refusal("\n".join([message, *(f"Not searched: {each}" for each in dropped[:5])]))
 
 
 def _listed(names: list[str]) -> str:

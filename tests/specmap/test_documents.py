@@ -40,6 +40,7 @@ def test_markdown_units(traced, text, anchors):
         ("<!--\n# A {#a}\n-->\n# B {#b}", "commented-heading", 2, ["a", "b"]),
         (" # A {#a}", "indented-heading", 1, []),
         ("\n@fact/code:X y", "unread-fact", 2, []),
+        ("Text.\r# A {#a}\r", "carriage-return", 1, []),
         ("```\n# A {#a}", "unclosed-fence", 1, []),
         ("# A {#a}\n@fact:K `req x`", "malformed-kind-line", 2, ["a", "K"]),
     ],

@@ -180,10 +180,11 @@ def test_an_unread_file_is_red_and_never_shrinks_the_index(pinned, path, content
         ("src/new.rs", "fn f( {", "red"),
         ("tests/it.rs", "fn f( {", "red"),
         ("tests/it/tagged.rs", TAG + "fn f( {", "red"),
+        ("src/table_to_include.rs", "[1, 2]", "green"),
         ("tests/ui/broken_on_purpose.rs", "fn f( {", "green"),
     ],
 )
-def test_recording_a_broken_file_excuses_only_a_test_input(pinned, path, content, status):
+def test_recording_a_broken_file_excuses_only_one_that_hides_nothing(pinned, path, content, status):
     assert pinned.edit({path: content}).rows("warnings", "code", "file") == [("unparseable-source", path)]
     reply = pinned.check()
     assert reply.status == status and path in reply.text
@@ -218,7 +219,7 @@ def test_a_mistyped_spec_root_does_not_empty_the_index(pinned):
 
 
 def test_another_parsers_wording_is_accepted_and_kept(pinned):
-    pinned.edit({"spec/B.xml": "<spec>", "tests/ui/x.rs": "fn ()", "src/a.rs": "#[verifies(a)] fn f() {}"}).write()
+    pinned.edit({"spec/B.xml": "<spec>", "tests/ui/x.rs": "fn", "src/a.rs": "#[verifies(a)] fn f() {}"}).write()
     index = json.loads(pinned.stored)
     assert [each["code"] for each in index["warnings"]] == [
         "xml-dialect",

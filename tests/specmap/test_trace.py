@@ -143,6 +143,12 @@ def test_a_trace_that_could_not_read_a_file_says_so(app):
     reply = app.edit({"src/b.rs": '#[verifies("spec://n/A#a")] fn f( {'}).trace("parse")
     assert reply.status == "red" and "code item `app::parse`" in reply.text and "incomplete: src/b.rs" in reply.text
     assert "src/b.rs" in app.trace("f").text
+    assert "spec/X.xml" in app.edit({"spec/X.xml": "<spec>"}).trace("spec://n/X#x").text
+
+
+def test_a_trace_names_a_grammar_gap_that_may_hide_an_edge(app):
+    reply = app.edit({"src/b.rs": '#[verifies("spec://n/A#a")]\ntrait G = Send;'}).trace("spec://n/A#a")
+    assert reply.status == "green" and "incomplete: src/b.rs" in reply.text and "only in part" in reply.data["verdict"]
 
 
 def test_no_spelling_hides_a_file_from_a_trace(app):
