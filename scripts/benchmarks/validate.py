@@ -110,13 +110,14 @@ def seeded_edits(bench, ours, root, files):
             continue
         file, match = chance.choice(places)
         draft = texts[file][: match.start()] + match.expand(replacement) + texts[file][match.end() :]
-        status = ours.call("tcg_validate", file=str(file), content=draft).status
+        reply = ours.call("tcg_validate", file=str(file), content=draft)
+        status = reply.status
         (theirs / file).write_text(draft)
         expected = "green" if bench.shell(theirs, *CHECK) else "red"
         (theirs / file).write_text(texts[file])
         if status == expected:
             tally[f"both {status}"] += 1
-        elif (status, expected) == ("refused", "green"):
+        elif expected == "green" and "cargo does not compile" in reply.data["verdict"]:
             tally["named as not compiled"] += 1
         else:
             tally[f"{status} where cargo is {expected} ({file})"] += 1

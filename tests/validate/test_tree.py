@@ -8,7 +8,9 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree, remove, scan
+from rust_ai_native.adapters.cargo.shadow.scanning import Scanner, is_settled, signature
+from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree, remove
+from support.programs import eventually
 
 NAMES = st.sampled_from(["a.rs", "b.rs", "d", "d/a.rs", "d/e", "d/e/b.rs"])
 CHANGES = st.tuples(st.sampled_from(["write", "write", "delete", "rename", "link"]), NAMES, NAMES)
@@ -30,6 +32,12 @@ def apply(root, kind, first, second):
             path.symlink_to(root / second)
 
 
+def follow(tree, scanner):
+    """Bring the copy up to date, and give the paths that changed."""
+    found = scanner.scan([tree.workspace], frozenset())
+    return [] if (outdated := tree.outdated(found)) is None else tree.update(found, outdated).paths
+
+
 def seen(root):
     """Each entry's text, or else whether it is a folder, with symlinks followed."""
     paths = [Path(folder, name) for folder, folders, files in os.walk(root) for name in folders + files]
@@ -42,23 +50,36 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
         root = Path(scratch, "root").resolve()
         root.mkdir()
         tree = Tree(Path(scratch, "shadow").resolve(), str(root), Listing())
-        copy = Path(tree.mirror(root))
+        copy, scanner = Path(tree.mirror(root)), Scanner()
         for changes in rounds:
             for change in changes:
                 apply(root, *change)
             wanted = seen(root)
-            if not tree.is_current(found := scan([str(root)], frozenset())):
-                tree.update(found)
+            follow(tree, scanner)
             assert seen(copy) == seen(root) == wanted
-            assert all(os.stat(tree.mirror(path)).st_mtime > OLD[0] for path in found.files)
+            assert all(os.stat(tree.mirror(path)).st_mtime > OLD[0] for path in tree.listing.files)
 
 
 def test_an_unchanged_file_keeps_its_time(tmp_path):
     root = tmp_path / "root"
     apply(root, "write", "a.rs", "text")
     tree = Tree(tmp_path / "shadow", str(root), Listing())
-    tree.update(scan([str(root)], frozenset()))
+    follow(tree, Scanner())
     before = os.stat(tree.mirror(root / "a.rs"))
     apply(root, "write", "a.rs", "text")
-    assert tree.update(scan([str(root)], frozenset())).paths == []
+    assert follow(tree, Scanner()) == []
     assert os.stat(tree.mirror(root / "a.rs")).st_mtime_ns == before.st_mtime_ns
+
+
+def test_changes_are_seen_in_files_and_folders_old_enough_to_be_trusted(tmp_path):
+    root = tmp_path / "root"
+    for name in ("a.rs", "d/a.rs", "d/e/b.rs"):
+        apply(root, "write", name, "first")
+    tree, scanner = Tree(tmp_path / "shadow", str(root), Listing()), Scanner()
+    assert eventually(lambda: is_settled(signature(root / "d/e/b.rs")))
+    follow(tree, scanner)
+    assert tree.outdated(scanner.scan([str(root)], frozenset())) is None
+    for change in [("write", "a.rs", "again"), ("rename", "d/e/b.rs", "d/b.rs"), ("delete", "d/a.rs", "")]:
+        apply(root, *change)
+        assert follow(tree, scanner)
+        assert seen(Path(tree.mirror(root))) == seen(root)

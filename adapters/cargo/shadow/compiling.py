@@ -9,7 +9,8 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages, from_first_error, in_workspace
 from rust_ai_native.adapters.cargo.settings import Build
-from rust_ai_native.adapters.cargo.shadow.tree import Tree, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import signature
+from rust_ai_native.adapters.cargo.shadow.tree import Tree
 from rust_ai_native.adapters.cargo.shadow.units import HASH, Packages, Unit, locked_packages, profiles, units_in
 from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
@@ -52,17 +53,21 @@ class Outcome(Struct, frozen=True):
 
     def readers(self, path: str) -> list[Attempt]:
         """The units that rustc read this file for."""
-        names = {os.path.basename(path)}
-        names.update(os.path.basename(link) for link, to in self.tree.listing.links.items() if to.target == path)
+        links = [link for link, to in self.tree.listing.links.items() if to.target == path]
+        names = {os.path.basename(each) for each in (path, *links)}
+        resolve = (
+            self.path if self.tree.listing.links else self._joined
+        )  # Many files share a name, and this is quicker.
         endings = tuple(f"{name}:".replace(" ", "\\ ") for name in names)
-        return [
-            attempt
-            for attempt in self.attempts
-            if any(
-                line.endswith(endings) and self.path(self.tree.original(line[:-1].replace("\\ ", " "))) == path
-                for line in attempt.inputs.split("\n")
-            )
-        ]
+
+        def reads(attempt: Attempt) -> bool:
+            spelled = (line[:-1].replace("\\ ", " ") for line in attempt.inputs.split("\n") if line.endswith(endings))
+            return any(resolve(self.tree.original(each)) == path for each in spelled)
+
+        return list(filter(reads, self.attempts))
+
+    def _joined(self, spelled: str) -> str:
+        return os.path.normpath(os.path.join(self.tree.workspace, spelled))
 
 
 class Compiler(Struct, frozen=True):

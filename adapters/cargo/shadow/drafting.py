@@ -9,7 +9,8 @@ import trio
 
 from rust_ai_native.adapters.cargo.shadow import traces
 from rust_ai_native.adapters.cargo.shadow.compiling import Compiler, Outcome
-from rust_ai_native.adapters.cargo.shadow.tree import Copy, remove, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import signature
+from rust_ai_native.adapters.cargo.shadow.tree import Copy, remove
 from rust_ai_native.adapters.cargo.shadow.units import Unit
 from rust_ai_native.supervisor.tools.call import Call
 

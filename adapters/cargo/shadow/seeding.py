@@ -11,7 +11,7 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.adapters.cargo.shadow.compiling import Compiler
-from rust_ai_native.adapters.cargo.shadow.tree import Signature, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import Signature, signature
 from rust_ai_native.adapters.cargo.shadow.units import Unit, names_in, profiles, units_in
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -24,7 +24,8 @@ from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
 from rust_ai_native.adapters.cargo.shadow import drafting, outside, seeding, traces
 from rust_ai_native.adapters.cargo.shadow.compiling import Compiler, Outcome, Unloadable
-from rust_ai_native.adapters.cargo.shadow.tree import Listing, Signature, Tree, remove, scan, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import UNKNOWN, Scanner, Signature, signature
+from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree, remove
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
 from rust_ai_native.supervisor.errors import Refusal
@@ -99,6 +100,9 @@ class Shadow:
         self._turn = trio.Semaphore(1)
         self._lock: int | None = None
         self._state = _State()
+        self._stored: Signature | None = None
+        """The state file's, when it last said what `_state` does."""
+        self._scanner = Scanner()
         self._unsaved = False
         self._saved: tuple[float, Outcome] | None = None
         self._entered = 0.0
@@ -114,7 +118,6 @@ class Shadow:
         drafts = {path: text for path, text in drafts.items() if text != self._compiler.tree.content(path)}
         if not drafts:
             return self._remembered(since=self._entered) or await self._check_saved()
-        self._unsaved = True
         return await self._check(drafts)
 
     async def enter(self, call: Call, build: Build, deadline: float) -> None:
@@ -140,6 +143,7 @@ class Shadow:
         try:
             if self._unsaved:
                 write_atomic(self._home / "state", msgspec.msgpack.encode(self._state), durable=False)
+                self._stored = signature(self._home / "state")
         except (OSError, UnicodeEncodeError) as error:
             remove(self._home / "state")  # The next call copies the files afresh.
             logs.event("shadow.forgotten", "warning", reason=str(error))
@@ -273,6 +277,9 @@ class Shadow:
         await self._call.in_thread(self._recover_and_copy)
 
     def _load_state(self) -> _State:
+        stored, self._stored = self._stored, signature(self._home / "state")
+        if stored == self._stored != UNKNOWN:
+            return self._state
         try:
             return msgspec.msgpack.decode((self._home / "state").read_bytes(), type=_State)
         except (OSError, msgspec.DecodeError):
@@ -293,13 +300,13 @@ class Shadow:
     def _copy_files(self) -> None:
         state, tree = self._state, self._compiler.tree
         skipped = frozenset({state.users_target, state.users_build_dir, os.path.realpath(cache_home())})
-        found = scan([state.workspace, str(self._root), *state.adopted], skipped)
-        if tree.is_current(found):
+        found = self._scanner.scan([state.workspace, str(self._root), *state.adopted], skipped)
+        if (outdated := tree.outdated(found)) is None:
             return
         # Should we die among the copies, the state must not vouch for them.
         remove(self._home / "state")
         version, state.version, self._unsaved = state.version, b"", True
-        changes = tree.update(found)
+        changes = tree.update(found, outdated)
         if changes.relinked:
             for unit in self._compiler.local_units():
                 unit.erase()

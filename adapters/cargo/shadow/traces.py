@@ -15,7 +15,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.shadow.tree import remove, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import signature
+from rust_ai_native.adapters.cargo.shadow.tree import remove
 from rust_ai_native.adapters.cargo.shadow.units import Unit, names_in, profiles, units_in
 from rust_ai_native.supervisor.files import write_atomic
 

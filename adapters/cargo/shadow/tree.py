@@ -6,44 +6,22 @@ and no other is touched.
 """
 
 import os
-import re
 import shutil
 import stat
-import time
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.adapters.cargo.shadow.scanning import UNKNOWN, Found, Link, Signature, is_settled, signature
 
-MAX_FILES = 200_000
-MAX_BYTES = 2 * 1024**3
-LARGE_FILE_BYTES = 32 * 1024**2
-"""A larger file is copied only once the compiler asks for it."""
-
-_NEVER = frozenset({".hg", ".jj", ".svn", "node_modules"})
-_MARKS_A_CACHE = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
-_GIT_NAMES = frozenset({"HEAD", "packed-refs", "refs", "shallow"})
-_SURROGATE = re.compile("[\ud800-\udfff]")
-"""In a name that is not UTF-8, which no manifest or source can spell."""
-_RACY_NS = 2 * 10**9
-"""A file changed this lately may change again within the same tick of its clock, so its times prove nothing."""
-
-Signature = tuple[int, int, int, int]
-_UNKNOWN: Signature = (0, 0, 0, 0)
+_SOURCES = (".rs", ".toml", ".lock")
+"""The copies that drafts, cargo and build scripts write over, and which are therefore looked at each time."""
 
 
-class Copy(Struct, frozen=True, array_like=True):
+class Copy(Struct, frozen=True, array_like=True, gc=False):
     original: Signature
     copy: Signature
-
-
-class Link(Struct, frozen=True, array_like=True):
-    target: str
-    is_copied: bool
-    """If not, the shadow's link leads to the user's own folder."""
 
 
 class Listing(Struct):
@@ -60,12 +38,6 @@ class Changes(Struct):
     """A symlink moved, which may put an older file in a newer one's place."""
 
 
-class Found(Struct):
-    files: dict[str, Signature] = {}
-    folders: set[str] = set()
-    links: dict[str, Link] = {}
-
-
 class Tree:
     def __init__(self, folder: Path, workspace: str, listing: Listing) -> None:
         self.folder = str(folder)
@@ -79,12 +51,20 @@ class Tree:
         """`text` with the user's paths in place of the shadow's."""
         return text.replace(self.folder, "")
 
-    def is_current(self, found: Found) -> bool:
-        held = self.listing
-        files = {path: Copy(signed, signature(self.folder + path)) for path, signed in found.files.items()}
-        return (found.folders, found.links, files) == (held.folders, held.links, held.files)
+    def outdated(self, found: Found) -> list[str] | None:
+        """The files that may differ from their copies; `None` if the whole tree is as it should be."""
+        held, files = self.listing, self.listing.files
+        paths = [
+            path
+            for path, signed in found.files.items()
+            if (known := files.get(path)) is None
+            or known.original != signed
+            or (path.endswith(_SOURCES) and known.copy != signature(self.folder + path))
+        ]
+        same_shape = (len(found.files), found.folders, found.links) == (len(files), held.folders, held.links)
+        return None if same_shape and not paths else paths
 
-    def update(self, found: Found) -> Changes:
+    def update(self, found: Found, outdated: list[str]) -> Changes:
         held, changes = self.listing, Changes()
         moved = [path for path, link in held.links.items() if found.links.get(path) != link]
         changes.relinked = bool(moved)
@@ -102,13 +82,13 @@ class Tree:
                 changes.paths.append(path)
         held.folders, held.links = found.folders, found.links
         overwritten = False
-        for path, signed in found.files.items():
-            now = Copy(signed, signature(self.folder + path))
+        for path in outdated:
             before = held.files.get(path)
-            if before != now and self._copy(path, signed):
-                if before is None or before.copy == now.copy or before.original != signed:
+            foreign = before is not None and before.copy != signature(self.mirror(path))
+            if self._copy(path, found.files[path]):
+                overwritten |= foreign and not path.endswith("/Cargo.lock")
+                if before is None or not foreign or before.original != found.files[path]:
                     changes.paths.append(path)
-                overwritten |= bool(before and before.copy != now.copy and not path.endswith("/Cargo.lock"))
         if overwritten:
             self._rerun_build_scripts()
         return changes
@@ -142,8 +122,7 @@ class Tree:
             if mode & stat.S_IXUSR and not os.access(mirror, os.X_OK):
                 os.chmod(mirror, 0o755)
         after = signature(mirror)
-        settled = time.time_ns() - signed[1] > _RACY_NS
-        self.listing.files[path] = Copy(signed if settled else _UNKNOWN, after)
+        self.listing.files[path] = Copy(signed if is_settled(signed) else UNKNOWN, after)
         return after != before
 
     def _make_folder(self, path: str) -> None:
@@ -156,87 +135,9 @@ class Tree:
     def _rerun_build_scripts(self) -> None:
         """One of them wrote over a source file, which has just been put back: cargo would not know to run it again."""
         for path, held in self.listing.files.items():
-            if path.endswith("/build.rs") and held.copy != _UNKNOWN:
+            if path.endswith("/build.rs") and held.copy != UNKNOWN:
                 os.utime(self.mirror(path))
                 self.listing.files[path] = Copy(held.original, signature(self.mirror(path)))
-
-
-def scan(starts: Iterable[str], skipped: frozenset[str]) -> Found:
-    """Everything at or under `starts` that a build may read."""
-    found, targets, size = Found(), dict[str, str](), 0
-    asked = set(starts)
-    pending = list(asked)
-    while pending:
-        path = pending.pop()
-        if path in found.folders or path in found.files:
-            continue
-        if os.path.isfile(path):
-            found.files[path] = signature(path)
-            continue
-        for entry in _entries(path, found, asked=path in asked):
-            if entry.path in skipped:
-                continue
-            if entry.is_symlink():
-                target = targets[entry.path] = os.path.realpath(entry.path)
-                if _holds_source(target):
-                    pending.append(target)
-            elif entry.is_dir():
-                pending.append(entry.path)
-            elif entry.is_file() and (signed := signature(entry.path))[2] <= LARGE_FILE_BYTES:
-                found.files[entry.path] = signed
-                size += signed[2]
-        if len(found.files) > MAX_FILES or size > MAX_BYTES:
-            raise Refusal(
-                f"the workspace holds over {MAX_FILES:,} files or {MAX_BYTES >> 30} GiB, too much to copy (reached in "
-                f"{path}); put a file named CACHEDIR.TAG in each large folder that the build does not read"
-            )
-    # What is reached through a symlink must not be copied too: the copy would be written through the link.
-    if linked := {start for start in asked if any(f"{start}/".startswith(f"{link}/") for link in targets)}:
-        return scan(asked - linked, skipped)
-    found.links = {path: Link(each, each in found.files or each in found.folders) for path, each in targets.items()}
-    return found
-
-
-def _entries(folder: str, found: Found, *, asked: bool) -> Iterator[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = {entry.name: entry for entry in listing}
-    except OSError:
-        return
-    if not asked and (not _MARKS_A_CACHE.isdisjoint(entries) or _is_worktree(entries.get(".git"))):
-        return
-    found.folders.add(folder)
-    for name, entry in entries.items():
-        if folder.endswith("/.git"):
-            wanted = name in _GIT_NAMES
-        elif name == ".git":
-            wanted = entry.is_dir(follow_symlinks=False)  # A worktree's would lead git to the user's index.
-        else:
-            wanted = name not in _NEVER and not (name == "target" and "Cargo.toml" in entries)
-        if wanted and not _SURROGATE.search(name):
-            yield entry
-
-
-def _is_worktree(git: os.DirEntry[str] | None) -> bool:
-    """Agent hosts keep whole checkouts inside the project. A submodule has a `.git` file too, and is needed."""
-    return git is not None and git.is_file() and Path(os.fsdecode(Path(git).read_bytes())).parent.name == "worktrees"
-
-
-def _holds_source(path: str) -> bool:
-    """Whether to copy what a symlink leads to. Folders of other things can be vast, and stay linked."""
-    if not os.path.isdir(path):
-        return os.path.isfile(path) and signature(path)[2] <= LARGE_FILE_BYTES
-    with suppress(OSError):
-        return any(name == "Cargo.toml" or name.endswith(".rs") for name in os.listdir(path))
-    return False
-
-
-def signature(path: str | Path) -> Signature:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return _UNKNOWN
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def remove(path: str | Path) -> None:

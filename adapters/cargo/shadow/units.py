@@ -12,7 +12,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.shadow.tree import Signature, remove, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import Signature, signature
+from rust_ai_native.adapters.cargo.shadow.tree import remove
 from rust_ai_native.adapters.project.documents import read_toml
 
 HASH = re.compile(r"(?<=[-/])[0-9a-f]{16}(?![0-9a-f])")
