@@ -44,6 +44,22 @@ def test_the_change_set(tmp_path, project, serve):
     assert (touched(server), touched(server, base="start")) == ([], changed)
 
 
+def test_each_wire_takes_only_its_own_paths(project, serve):
+    wires = ["a/**", "a", "a?b", "[ab]/c", "a/c", "**/c", "b/*"]
+    root = project(registry([f"touch:{wire}" for wire in wires]))
+    commit_all(root)
+    write(root, dict.fromkeys(["a-b", "a/b", "a/c", "a0", "b/c", "b/é"], ""))
+    (debt,) = serve(root).call("tripwire").data["fired"]
+    assert {wire["wire"].removeprefix("touch:"): " ".join(wire["paths"]) for wire in debt["matched"]} == {
+        "a/**": "a/b a/c",
+        "a?b": "a-b a/b",
+        "[ab]/c": "a/c b/c",
+        "a/c": "a/c",
+        "**/c": "a/c b/c",
+        "b/*": "b/c b/é",
+    }
+
+
 def test_the_report(project, serve):
     root = project()
     commit_all(root)
