@@ -57,10 +57,10 @@ class Launch(Struct, frozen=True, kw_only=True):
     """Where each process gets a folder for its temporary files, which a killed one would leave behind."""
     trees: frozenset[Path]
     """The folders that hold the sources and manifests."""
-    settings: frozenset[Path]
-    """Files besides the manifests that decide this launch or the crate graph."""
-    generators: frozenset[Path]
-    """Files, and folders in the trees, that decide generated code, which a running analyzer never reads again."""
+    inputs: frozenset[Path]
+    """Besides the manifests: the files, and folders in the trees, whose change calls for a new plan and a reload."""
+    digest: str
+    """Of the inputs that a running analyzer never reads again. Like any other difference, a new one restarts it."""
     macros: frozenset[Path]
     """Folders whose code runs in procedural macros."""
 
@@ -69,7 +69,7 @@ class Analyzer:
     def __init__(self, launch: Launch, limits: Limits) -> None:
         """Blocks while it reads the tree. That comes before the start, so that no write falls between the two."""
         self.launch = launch
-        self.disk = Disk(launch.trees, launch.settings | {path for path in launch.generators if not path.is_dir()})
+        self.disk = Disk(launch.trees, (path for path in launch.inputs if not path.is_dir()))
         self.client = Client(self._notified)
         self.documents = Documents(self.client)
         self.documents.changed(filter(_has_bom, self.disk.sources()))
@@ -111,8 +111,8 @@ class Analyzer:
                     with trio.move_on_after(0 if cause.garbled else 1):
                         self.ending = await child.wait()
                     nursery.cancel_scope.cancel()
-        except OSError as error:
-            cause = Disconnected(f"it could not be started: {error}")
+        except Exception as error:  # This runs in the root nursery, where it would end the whole server.
+            cause = Disconnected(f"it could not be run: {error!r}")
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
             self.client.end(cause)

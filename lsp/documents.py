@@ -15,6 +15,7 @@ class Documents:
 
     def __init__(self, client: Client) -> None:
         self.open: dict[Path, str] = {}
+        self.drafts: Mapping[Path, str] = {}
         self._client = client
         self._versions = count(1)
         self._stale: set[Path] = set()
@@ -37,7 +38,7 @@ class Documents:
                 self._push(path, text)
         for path, text in drafts.items():
             self._push(path, text)
-        self._stale = set(drafts)
+        self.drafts, self._stale = drafts, set(drafts)
         for path in list(self._vanishing):
             while not path.exists() and await self._is_known(path):
                 await trio.sleep(0.002)

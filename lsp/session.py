@@ -123,11 +123,8 @@ class Session:
             return await self._start(await plan())
         self._changed |= analyzer.disk.changes()
         launch = analyzer.launch
-        reload = any(path.name == "Cargo.toml" or path in launch.settings for path in self._changed)
-        restart = self._changed_in(launch.generators)
-        if reload or restart:
-            launch = await plan()
-        if restart or launch != analyzer.launch:
+        reload = self._changed_in(launch.inputs) or any(path.name == "Cargo.toml" for path in self._changed)
+        if reload and (launch := await plan()) != analyzer.launch:
             await self._discard("its settings changed")
             return await self._start(launch)
         analyzer.documents.changed(path for path in self._changed if path.suffix == ".rs")
@@ -139,7 +136,7 @@ class Session:
         return analyzer
 
     def _changed_in(self, places: frozenset[Path]) -> bool:
-        return any(path.is_relative_to(place) for place in places for path in self._changed)
+        return any(not places.isdisjoint([path, *path.parents]) for path in self._changed)
 
     async def _start(self, launch: Launch) -> Analyzer:
         analyzer = await trio.to_thread.run_sync(Analyzer, launch, self._limits)

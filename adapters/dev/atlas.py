@@ -29,6 +29,9 @@ class Atlas:
         """In the source of the workspace or a path dependency: not fetched, and not generated."""
         return place.path in self._sources
 
+    def is_std(self, place: Location) -> bool:
+        return place.path.is_relative_to(self.analyzer.launch.options["cargo"]["sysrootSrc"])
+
     def files_with(self, pattern: re.Pattern[str]) -> list[Path]:
         return sorted(path for path in self._sources if pattern.search(self.text(path).content))
 

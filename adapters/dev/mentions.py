@@ -1,13 +1,17 @@
 """Every place where the workspace spells an item's name, to catch what the analyzer's own search cannot see."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager
+from itertools import groupby
+from pathlib import Path
 
 import trio
 from msgspec import Struct
 from tree_sitter import Node
 
 from rust_ai_native.adapters.dev.atlas import Atlas
+from rust_ai_native.adapters.dev.macro_bodies import Point, spelled_out
 from rust_ai_native.adapters.dev.symbols import Target
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.lsp.messages import Location, Range
@@ -31,19 +35,47 @@ async def sort_mentions(atlas: Atlas, target: Target, known: Collection[Location
     taken = {(place.path, place.range.end) for place in (*known, target.place)}
     goal = {target.place, *await atlas.follow("definition", target.place)}
     mentions = Mentions()
-    for place, is_code in await trio.to_thread.run_sync(lambda: list(_mentions(atlas, target.word))):
-        if (place.path, place.range.end) in taken:
-            continue
-        defined = await atlas.follow("definition", place) if is_code else []
-        if not defined and not _is_of_another_type(atlas, target, place):
-            mentions.unresolved.append(place)
-        elif not defined:
-            mentions.has_namesakes = True
-        elif goal.intersection(defined) or goal.intersection(await atlas.follow("declaration", place)):
+
+    async def is_settled(place: Location, asked: Location) -> bool:
+        if not (defined := await atlas.follow("definition", asked)):
+            return False
+        if goal.intersection(defined) or goal.intersection(await atlas.follow("declaration", asked)):
             mentions.uses.append(place)
         else:
             mentions.has_namesakes = True
+        return True
+
+    found = await trio.to_thread.run_sync(lambda: list(_mentions(atlas, target.word)))
+    found = [(place, is_code) for place, is_code in found if (place.path, place.range.end) not in taken]
+    blind = [place for place, is_code in found if not (is_code and await is_settled(place, place))]
+    plausible = [place for place in blind if not _is_of_another_type(atlas, target, place)]
+    mentions.has_namesakes |= len(plausible) < len(blind)
+    async with _macros_spelled_out(atlas, plausible) as repeated:
+        for place in plausible:
+            if place not in repeated or not await is_settled(place, repeated[place]):
+                mentions.unresolved.append(place)
     return mentions
+
+
+@asynccontextmanager
+async def _macros_spelled_out(atlas: Atlas, places: list[Location]) -> AsyncIterator[dict[Location, Location]]:
+    """Where to ask about each of `places` that lies in a macro's body."""
+    analyzer = atlas.analyzer
+    before = analyzer.documents.drafts
+    drafts: dict[Path, str] = {}
+    points: dict[Location, Point] = {}
+    for path, group in groupby(places, key=lambda place: place.path):
+        text = atlas.text(path)
+        if "macro_rules" in text.content:
+            by_point = {text.ours(place.range.start): place for place in group}
+            draft, repeated = await trio.to_thread.run_sync(spelled_out, text, list(by_point))
+            drafts |= {path: draft} if repeated else {}
+            points |= {by_point[point]: there for point, there in repeated.items()}
+    await analyzer.show({**before, **drafts})
+    texts = {path: analyzer.text(path) for path in drafts}
+    positions = {place: texts[place.path].theirs(*point) for place, point in points.items()}
+    yield {place: Location(place.uri, Range(position, position)) for place, position in positions.items()}
+    await analyzer.show(before)
 
 
 def _is_of_another_type(atlas: Atlas, target: Target, place: Location) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+import trio
+
 from rust_ai_native.adapters.dev.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation import Definition, segments_of
 from rust_ai_native.adapters.oracle.subject import ailment
@@ -23,7 +25,8 @@ async def lookup(atlas: Atlas, name: str, *, local_first: bool = False) -> list[
     local = local or await _fitting(atlas, await _unindexed(atlas, last), qualifiers)
     skips_others = qualifiers[:1] == ["crate"] or (local_first and local)
     others = await bearing(atlas, last, "workspaceAndDependencies") if not skips_others else []
-    ranked = [*local, *await _fitting(atlas, sorted(others, key=_is_fetched), qualifiers)]
+    others.sort(key=lambda symbol: not atlas.is_std(symbol.location))  # Most dependencies are somebody else's.
+    ranked = [*local, *await _fitting(atlas, others, qualifiers)]
     if not ranked:
         raise await _unknown(atlas, name)
     best = min(rank for rank, _ in ranked)
@@ -50,7 +53,7 @@ async def _unindexed(atlas: Atlas, name: str) -> list[Symbol]:
     """Fields, and items under a `cfg` that is off. The index has neither, but each file's own outline does."""
     introduced = rf"(?:fn|struct|enum|union|trait|type|const|static|mod|macro_rules!)\s+(?:r#)?{name}\b"
     found: list[Symbol] = []
-    for path in atlas.files_with(re.compile(name)):
+    for path in await trio.to_thread.run_sync(atlas.files_with, re.compile(name)):
         if re.search(rf"{introduced}|\b{name}\s*:[^:]", atlas.text(path).content):
             params = {"textDocument": {"uri": path.as_uri()}}
             outline = await atlas.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
@@ -106,11 +109,6 @@ def _is_subsequence(part: Sequence[str], whole: Sequence[str]) -> bool:
 
 def _owner(symbol: Symbol) -> str | None:
     return (symbol.container_name or "").partition("<")[0].rpartition("::")[2] or None
-
-
-def _is_fetched(symbol: Symbol) -> bool:
-    """std comes before the dependencies, most of which are somebody else's."""
-    return "/analyzer/std-" not in symbol.location.uri
 
 
 async def _unknown(atlas: Atlas, name: str) -> Refusal:

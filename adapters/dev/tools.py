@@ -32,8 +32,8 @@ async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
 async def find_references(call: Call, args: ItemArgs) -> References:
     """List the uses of an item across the workspace, by file, each with its line of source.
 
-    For a trait, also its implementations. The same word in disabled code, a macro's body or a doc example is listed
-    apart, as unresolved. An ambiguous name gets the candidates.
+    For a trait, also its implementations. Mentions that cannot be resolved, as in disabled code or a doc example,
+    are listed apart. An ambiguous name gets the candidates.
     """
     from rust_ai_native.adapters.dev.references import references
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -29,6 +28,7 @@ from rust_ai_native.lsp.session import Crashed, Session, Sessions
 from rust_ai_native.lsp.text import Text
 from rust_ai_native.supervisor.children.command import NotStarted
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
@@ -67,8 +67,10 @@ def warm_up(call: Call) -> None:
     """
 
     async def start() -> None:
-        with suppress(Refusal, OSError):
+        try:
             await session_of(call).warm_up(partial(plan_launch, call))
+        except Exception as error:
+            refused(error, private=True)  # Logs it if it is a bug. Raising would end the root nursery.
 
     call.nursery.start_soon(start)
 

@@ -10,8 +10,9 @@ from typing import Any
 import trio
 
 from rust_ai_native.adapters.cargo import toolchain
-from rust_ai_native.adapters.cargo.metadata import Dependency, Workspace, load_workspace
+from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
+from rust_ai_native.adapters.oracle import watched
 from rust_ai_native.adapters.oracle.errors import AnalyzerMissing, WorkspaceUnloadable
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor.cache import project_cache
@@ -31,15 +32,16 @@ async def plan_launch(call: Call) -> Launch:
     target = str(cache / "target")
     # Its own log would quote the drafts.
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
-    toolchain_files = [folder / name for folder in (root, *root.parents) for name in _TOOLCHAIN_FILES]
+    read_once = {folder / name for folder in (root, *root.parents) for name in _TOOLCHAIN_FILES}
+    read_once |= {library / "core/src/lib.rs", *await call.in_thread(watched.build_inputs, workspace)}
     return Launch(
         command=Command([program], root, toolchain.command(root, env=env).env),
         options=_options(home, build, target, _without_manifest(library, cache)),
         scratch=cache / "tmp",
-        trees=_trees(workspace),
-        settings=frozenset({home / "Cargo.toml", home / "Cargo.lock", root / SETTINGS}),
-        generators=frozenset({*_build_code(workspace), *toolchain_files, library / "core/src/lib.rs"}),
-        macros=frozenset(_macro_code(workspace)),
+        trees=watched.trees(workspace),
+        inputs=frozenset({home / "Cargo.toml", home / "Cargo.lock", root / SETTINGS, *read_once}),
+        digest=await call.in_thread(_digest, read_once),
+        macros=watched.macro_code(workspace),
     )
 
 
@@ -128,41 +130,10 @@ def _without_manifest(library: Path, cache: Path) -> Path:
     return links
 
 
-def _trees(workspace: Workspace) -> frozenset[Path]:
-    """The folders to look in before each answer: those of the local packages, and not the rest of a large repository.
-
-    A package below the workspace's folder stands for its whole top-level folder, where a glob may gain a member.
-    """
-    home = Path(workspace.workspace_root)
-    folders = {Path(target.src_path).parent for package in workspace.members for target in package.targets}
-    folders |= _reached(workspace, (each for package in workspace.members for each in package.dependencies))
-    folders |= {package.folder for package in workspace.members}
-    tops = {home.joinpath(*each.relative_to(home).parts[:1]) if each.is_relative_to(home) else each for each in folders}
-    return frozenset(folder for folder in tops if tops.isdisjoint(folder.parents))
-
-
-def _build_code(workspace: Workspace) -> set[Path]:
-    members = workspace.members
-    scripts = {Path(each.src_path) for package in members for each in package.targets if "custom-build" in each.kind}
-    used = (each for package in members for each in package.dependencies if each.kind == "build")
-    return scripts | {folder / "src" for folder in _reached(workspace, used)}
-
-
-def _macro_code(workspace: Workspace) -> set[Path]:
-    makers = [package for package in workspace.members if package.library and "proc-macro" in package.library.kind]
-    used = _reached(workspace, (each for package in makers for each in package.dependencies if each.kind is None))
-    own = {Path(package.library.src_path).parent for package in makers if package.library}
-    return own | {folder / "src" for folder in used}
-
-
-def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Path]:
-    """The folders of the path dependencies among these, and of theirs as far as the members tell."""
-    members = {package.folder: package for package in workspace.members}
-    reached, pending = set[Path](), list(dependencies)
-    while pending:
-        if (path := pending.pop().path) and (folder := Path(path)) not in reached:
-            reached.add(folder)
-            pending += (
-                [each for each in members[folder].dependencies if each.kind != "dev"] if folder in members else []
-            )
-    return reached
+def _digest(places: Iterable[Path]) -> str:
+    """Of the contents, so that a build script that rewrites a file which it names causes no restart at every call."""
+    digest = hashlib.sha256()
+    for file in sorted(file for place in places for file in (place, *place.rglob("*.rs")) if file.is_file()):
+        with suppress(OSError), open(file, "rb") as content:
+            digest.update(os.fsencode(file) + hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()

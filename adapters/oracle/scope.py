@@ -19,11 +19,12 @@ from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_SYMBOLS = 200
+_REMEMBERED = 64
 _VARIABLE, _KEYWORD, _SNIPPET = 6, 14, 15
 _INTRODUCED = re.compile(r"\n(?:pub\S* )?(use [^;]*|\w[\w !]*)")
 """A top-level import, or an item up to its name."""
 _PROBE = "rust_ai_native_scope"
-_PUBLIC_STRUCT = re.compile(r"\bpub\s+struct\s+[^;{]+?\(")
+_TUPLE_STRUCT = re.compile(r"struct\s[^;{(]{1,500}\(")
 
 
 async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> ScopeAnswer:
@@ -47,10 +48,8 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
         symbols = entries[:_MOST_SYMBOLS]
         await flag_panics(call, symbols, subject, line)
         seam = await _seam(subject)
-        branded = [
-            *_brands(file, text),
-            *(_brands(seam, text_of(call.root, seam, overlays.get(seam))) if seam != file else ()),
-        ]
+        texts = {file: text} | ({seam: text_of(call.root, seam, overlays.get(seam))} if seam != file else {})
+        branded = [Brand(name, owner) for owner, source in texts.items() for name in call.shared(_Newtypes).of(source)]
         verdict = f"{counted(len(symbols), len(entries))} name(s) in scope in {file}"
         return ScopeAnswer(
             symbols=symbols, cell=cell, seam_file=seam, branded=branded, **outcome(subject.analyzer, verdict)
@@ -74,9 +73,21 @@ async def _seam(subject: Subject) -> str:
     return subject.file
 
 
-def _brands(file: str, text: str) -> Iterator[Brand]:
+class _Newtypes:
+    """Remembered for the last few texts, by hash: parsing a long file takes longer than the rest of an answer."""
+
+    def __init__(self) -> None:
+        self._by_hash: dict[int, list[str]] = {}
+
+    def of(self, text: str) -> list[str]:
+        if (key := hash(text)) not in self._by_hash:
+            self._by_hash = {**dict(list(self._by_hash.items())[-_REMEMBERED:]), key: list(_newtypes(text))}
+        return self._by_hash[key]
+
+
+def _newtypes(text: str) -> Iterator[str]:
     """Top-level, plain `pub` tuple structs whose one field is private."""
-    if not _PUBLIC_STRUCT.search(text):
+    if not _TUPLE_STRUCT.search(text):
         return
     source = text.encode()
 
@@ -88,4 +99,4 @@ def _brands(file: str, text: str) -> Iterator[Brand]:
         if body and body.type == "ordered_field_declaration_list" and spelled(item.child(0)) == "pub":
             is_private = all(part.type != "visibility_modifier" for part in body.children)
             if is_private and len(body.children_by_field_name("type")) == 1:
-                yield Brand(spelled(item.child_by_field_name("name")), file)
+                yield spelled(item.child_by_field_name("name"))

@@ -47,11 +47,21 @@ FILES = files_of("""
     /// ```
     pub fn interest_rate() -> u8 { 3 }
     #[macro_export]
-    macro_rules! rate { () => { $crate::interest_rate() }; (shut) => { $crate::door::close() }; }
+    macro_rules! rate { () => { $crate::interest_rate() }; ($door:ident) => { $door::open() }; }
     #[cfg(any())]
     fn dormant() { interest_rate(); }
     macro_rules! make { () => { pub fn made() {} }; }
     make!();
+    macro_rules! fresh {
+        ($($name:ident),*) => ($(
+            fn $name() -> u8 { // é
+                let _ = ("é", door::open(), Vec::<u8>::new().len());
+                Account::open(0).len()
+            }
+        )*);
+    }
+    fresh!(first, second);
+    impl Account { pub fn len(&self) -> u8 { 0 } }
     //- bank/src/account.rs
     pub mod history;
     pub struct Account {
@@ -178,6 +188,7 @@ def test_references_by_file_with_their_source(host, item):
             "file": "bank/src/account.rs",
             "uses": [{"line": 9, "character": 36, "source": "pub fn open() -> Account { Account::open(0) }"}],
         },
+        {"file": "bank/src/lib.rs", "uses": [{"line": 32, "character": 21, "source": "Account::open(0).len()"}]},
         {
             "file": MAIN,
             "uses": [{"line": 3, "character": 32, "source": 'let (_, a) = ("😀", Account::open(bank::rate!()));'}],
@@ -192,7 +203,9 @@ def test_references_by_file_with_their_source(host, item):
         ({"name": "mint"}, [("bank/src/lib.rs", 12)]),
         ({"name": "made"}, [(MAIN, 5)]),
         ({"name": "length"}, [(MAIN, 5)]),
-        ({"name": "door::open"}, []),
+        ({"name": "door::open"}, [("bank/src/lib.rs", 31)]),
+        ({"name": "Account::len"}, [("bank/src/lib.rs", 32)]),
+        ({"name": "first"}, []),
         ({"file": MAIN, "position": "5:20"}, [(MAIN, 5)]),
     ],
 )
@@ -209,9 +222,9 @@ def test_a_trait_has_its_implementations(host, name, lines):
 
 def test_what_the_analyzer_cannot_see_is_listed_apart(host):
     reply = host.call("find_references", name="interest_rate")
-    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", line) for line in (19, 23)]
-    assert places(reply.data["references"]) == [("bank/src/lib.rs", 25)]
-    assert "2 mention(s) that cannot be resolved" in reply.text
+    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 19)]
+    assert places(reply.data["references"]) == [("bank/src/lib.rs", 23), ("bank/src/lib.rs", 25)]
+    assert "1 mention(s) that cannot be resolved" in reply.text
 
 
 @pytest.mark.parametrize(
@@ -219,6 +232,7 @@ def test_what_the_analyzer_cannot_see_is_listed_apart(host):
     [
         ("Account", "Konto", MAIN, FILES[MAIN].replace("Account", "Konto")),
         ("Account::balance", "r#type", "bank/src/account.rs", "Self { r#type: balance }"),
+        ("Account::len", "size", "bank/src/lib.rs", "Account::open(0).size()"),
         ("audit", "prüfen", MAIN, "a.prüfen()"),
         ("interest_rate", "rate_of", "bank/src/lib.rs", 'bank::rate_of(), 3, "interest_rate"'),
         ("bank::account", "ledger", "bank/src/ledger/history.rs", "pub fn length"),
@@ -239,7 +253,7 @@ def test_a_previewed_rename_applies_and_compiles(host, root, name, new_name, fil
 
 
 def test_a_mention_that_may_mean_something_else_is_left_and_named(host):
-    reply = host.call("rename_preview", name="door::close", new_name="shut")
+    reply = host.call("rename_preview", name="door::open", new_name="unlock")
     assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23)] and "are left, so check them" in reply.text
 
 

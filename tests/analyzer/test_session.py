@@ -259,6 +259,24 @@ def test_generated_code_and_macros_follow_their_sources(serve, project, bare_std
     assert not {"Cargo.lock", "target"} & set(os.listdir(root))
 
 
+def test_generated_code_follows_the_file_that_the_build_script_names(serve, project, bare_std):
+    script = """fn main() {
+        std::fs::copy("data/value.txt", std::env::var("OUT_DIR").unwrap() + "/made.rs").unwrap();
+    }"""
+    # The two macros are built in, but an empty std does not declare them.
+    macros = "".join(
+        f"#[rustc_builtin_macro] macro_rules! {name} {{ () => {{}} }}" for name in ("include", "concat", "env")
+    )
+    included = f'{macros}include!(concat!(env!("OUT_DIR"), "/made.rs"));'
+    root = project({"src/lib.rs": LIB, "src/a.rs": included, "build.rs": script, "data/value.txt": value("u8")})
+    host = serve(root, env=bare_std)
+    assert type_of_x(host) == "u8"
+    write(root, {"data/value.txt": value("i8")})
+    assert type_of_x(host) == "i8"
+    (root / "build.rs").touch()
+    assert type_of_x(host) == "i8" and len(host.events("analyzer.started")) == 2
+
+
 def test_a_member_sees_its_workspace_and_a_path_dependency_outside_it(serve, tmp_path, bare_std):
     files = {
         "ws/Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',

@@ -1,0 +1,69 @@
+"""Which of a workspace's files can change the analyzer's answers, and in what way."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from rust_ai_native.adapters.cargo.metadata import Dependency, Workspace
+from rust_ai_native.lsp.text import saved_text
+
+_MODULE = re.compile(r"\bmod (\w{1,100});")
+_FILE_NAME = re.compile(r'''(?:"|rerun-if-changed=)((?:\.\.?/)*\w[\w ./-]{0,100})"''')
+_FILES_PER_FOLDER = 200
+
+
+def trees(workspace: Workspace) -> frozenset[Path]:
+    """The folders to look in before each answer: those of the local packages, and not the rest of a large repository.
+
+    A package below the workspace's folder stands for its whole top-level folder, where a glob may gain a member.
+    """
+    home = Path(workspace.workspace_root)
+    folders = {Path(target.src_path).parent for package in workspace.members for target in package.targets}
+    folders |= _reached(workspace, (each for package in workspace.members for each in package.dependencies))
+    folders |= {package.folder for package in workspace.members}
+    tops = {home.joinpath(*each.relative_to(home).parts[:1]) if each.is_relative_to(home) else each for each in folders}
+    return frozenset(folder for folder in tops if tops.isdisjoint(folder.parents))
+
+
+def build_inputs(workspace: Workspace) -> set[Path]:
+    """What decides generated code: the build scripts, their path dependencies, and the files that they name."""
+    inputs = set()
+    for package in workspace.members:
+        for script in (Path(target.src_path) for target in package.targets if "custom-build" in target.kind):
+            used = _reached(workspace, (each for each in package.dependencies if each.kind == "build"))
+            inputs |= {script, *(folder / "src" for folder in used), *_named_by(script, package.folder)}
+    return inputs
+
+
+def macro_code(workspace: Workspace) -> frozenset[Path]:
+    makers = [package for package in workspace.members if package.library and "proc-macro" in package.library.kind]
+    used = _reached(workspace, (each for package in makers for each in package.dependencies if each.kind is None))
+    own = {Path(package.library.src_path).parent for package in makers if package.library}
+    return frozenset(own | {folder / "src" for folder in used})
+
+
+def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Path]:
+    """The folders of the path dependencies among these, and of theirs as far as the members tell."""
+    members = {package.folder: package for package in workspace.members}
+    reached, pending = set[Path](), list(dependencies)
+    while pending:
+        if (path := pending.pop().path) and (folder := Path(path)) not in reached:
+            reached.add(folder)
+            pending += (
+                [each for each in members[folder].dependencies if each.kind != "dev"] if folder in members else []
+            )
+    return reached
+
+
+def _named_by(script: Path, package: Path) -> Iterator[Path]:
+    """The script's modules, and what its string literals name. The package's own modules are edited too often."""
+    text = saved_text(script) or ""
+    modules = [script.parent / f"{name}{ending}" for name in _MODULE.findall(text) for ending in (".rs", "")]
+    for place in [*modules, *(package / name for name in _FILE_NAME.findall(text))]:
+        place = Path(os.path.normpath(place))
+        if not package.is_relative_to(place) and place.name != "target":
+            files = (file for file in (place, *place.rglob("*")) if file.is_file())
+            inputs = (file for file in files if file.suffix != ".rs" or not file.is_relative_to(package / "src"))
+            yield from islice(inputs, _FILES_PER_FOLDER)
