@@ -156,8 +156,8 @@ def _in_threads(work: Callable[[str], T], paths: list[str]) -> Generator[T, None
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    # Only reading and parsing run without the interpreter's lock, so more threads gain nothing.
-    pool = ThreadPoolExecutor(2)
+    # Only reading and parsing run without the interpreter's lock. A few threads keep that lock busy; more only queue.
+    pool = ThreadPoolExecutor(3)
     try:
         yield from pool.map(work, paths)
     finally:
