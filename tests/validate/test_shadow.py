@@ -133,15 +133,31 @@ def test_no_trace_remains_of_an_interrupted_draft(check, project, serve, no_anal
     assert check(root).status == "green"
 
 
-def test_cancelling_a_first_build_stops_it(check, project, serve, no_analyzer, tmp_path):
+def test_what_a_build_script_made_of_a_draft_goes_and_its_other_work_stays(check, project, holders, tmp_path):
+    script = f"""use std::{{fs, io::Write}};
+    fn main() {{
+        fs::File::options().append(true).create(true).open(r"{tmp_path}/runs").unwrap().write_all(b"x").unwrap();
+        fs::copy("src/lib.rs", std::env::var("OUT_DIR").unwrap() + "/copy").unwrap();
+    }}"""
+    root, mark = project(PAIR | {"dep/build.rs": script}), f"m{os.urandom(6).hex()}"
+    assert check(root, "dep/src/lib.rs", marked(mark)).status == "green"
+    assert holders(mark) == []
+    for blank in ("\n", "\n\n", "\n\n\n"):
+        assert check(root, content=blank + CALLER).status == "green"
+    assert (tmp_path / "runs").read_text() == "xxx"  # For the saved text, the draft, and the saved text again.
+
+
+@pytest.mark.parametrize("ending", ["cancel", "terminate"])
+def test_a_first_build_is_stopped_with_its_call(check, project, serve, no_analyzer, tmp_path, ending):
     root = project({"build.rs": WAITS.format(tmp_path)})
     host = serve(root, env=no_analyzer)
     call = host.begin("tcg_validate", file="src/lib.rs")
     assert eventually((tmp_path / "begun").exists)
-    host.cancel(call)
+    host.cancel(call) if ending == "cancel" else host.process.terminate()
     assert host.leaves_nothing(60)
     (tmp_path / "go").touch()
-    assert check(root, content=BAD, host=host).codes == ["E0308"]
+    assert check(root, content=BAD).codes == ["E0308"]
+    assert host.close() == 0
 
 
 def test_a_slow_first_build_goes_on_after_the_call(check, project, serve, no_analyzer, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo import toolchain
-from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages, from_first_error, in_workspace
+from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic, Messages, from_first_error, in_workspace
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.cargo.shadow.tree import Tree
@@ -30,9 +30,18 @@ class Attempt(Struct, frozen=True):
     inputs: str
     ran: bool
     passed: bool
-    is_test: bool
-    """Known only of a unit that passed, as is the next."""
-    is_depended_on: bool
+    artifact: Artifact | None
+    """Cargo describes only the compilations that passed."""
+
+    @property
+    def is_test(self) -> bool:
+        return self.artifact is not None and self.artifact.profile.test
+
+    @property
+    def is_depended_on(self) -> bool:
+        if self.artifact is None or self.is_test:
+            return False
+        return self.artifact.target.is_library or "custom-build" in self.artifact.target.kind
 
 
 class Outcome(Struct, frozen=True):
@@ -123,13 +132,11 @@ class Compiler(Struct, frozen=True):
     def _attempts(self, messages: Messages, started: int) -> list[Attempt]:
         """Units left by builds with other features are in the folder too, and must not count."""
         passed = {digits: each for each in messages.artifacts for digits in HASH.findall(" ".join(each.filenames))}
+        scripts = HASH.findall(" ".join(each.out_dir for each in messages.scripts))
         attempts = []
         for unit in self.local_units():
-            artifact = passed.get(unit.hash)
-            if artifact:
-                offered = artifact.target.is_library or "custom-build" in artifact.target.kind
-                test = artifact.profile.test
-                attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, test, offered and not test))
+            if artifact := passed.get(unit.hash):
+                attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, artifact))
             elif unit.started() >= started:
-                attempts.append(Attempt(unit, unit.inputs(), True, False, False, False))
+                attempts.append(Attempt(unit, unit.inputs(), True, unit.hash in scripts, None))
         return attempts

@@ -1,6 +1,7 @@
 """Laying drafts over the shadow for the length of one check."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.cargo.shadow.tree import Copy, remove
 from rust_ai_native.adapters.cargo.shadow.units import Unit
 from rust_ai_native.supervisor.tools.call import Call
+
+_WATCHED_ELSEWHERE = re.compile(r"rerun-if-changed=((?:\.\.)?/.*)")
 
 
 async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, bytes]) -> Outcome:
@@ -48,10 +51,24 @@ def _touched(compiler: Compiler, drafts: list[str], outcome: Outcome) -> list[Un
     """The units that may hold something of the drafts. Others that were rebuilt on the way are worth keeping."""
     readers = [attempt for path in drafts for attempt in outcome.readers(path)]
     ran = [attempt for attempt in outcome.attempts if attempt.ran]
-    # A build script reads what it likes, and a unit that failed early left no list of what it read.
-    sources = [each for each in readers if each.is_depended_on] + [each for each in ran if each.unit.ran_a_script]
-    reached = compiler.packages.dependants(each.unit.package for each in sources)
+    sources = {each.unit.package for each in readers if each.is_depended_on}
+    # A build script may read its own package's files, and those that it asks cargo to watch.
+    folders = {
+        Path(each.artifact.manifest_path).parent: each.unit.package for each in outcome.attempts if each.artifact
+    }
+    owners = {next((folders[each] for each in Path(path).parents if each in folders), None) for path in drafts}
+    for unit in (each.unit for each in ran if each.artifact is None):
+        if (printed := unit.printed()) is not None and (unit.package in owners or _watches(printed, drafts)):
+            sources.add(unit.package)
+    reached = compiler.packages.dependants(sources)
+    # A unit that failed early left no list of what it read.
     return [each.unit for each in ran if each in readers or not each.passed or each.unit.package in reached]
+
+
+def _watches(printed: str, drafts: list[str]) -> bool:
+    """Whether a build script watches one of `drafts` in another package, or a folder above one."""
+    names = {os.path.basename(path.rstrip("/")) for path in _WATCHED_ELSEWHERE.findall(printed)}
+    return any(not names.isdisjoint(Path(path).parts) for path in drafts)
 
 
 def _first_missing(path: str) -> str:

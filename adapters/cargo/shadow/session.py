@@ -184,14 +184,15 @@ class Shadow:
         abandoned = False
 
         async def work() -> None:
-            with build.scope:
-                try:
+            try:
+                with build.scope:
                     await self._seed_and_check()
-                except Exception as error:
-                    build.failure = error
-            build.done.set()
-            if abandoned:
-                self.leave()
+            except Exception as error:
+                build.failure = error
+            finally:
+                build.done.set()
+                if abandoned:
+                    self.leave()
 
         self._call = Call(call.place, call.services, Journal("shadow"))
         call.nursery.start_soon(work)
@@ -271,9 +272,8 @@ class Shadow:
             state.workspace, state.users_target = workspace.workspace_root, workspace.target_directory
             state.users_build_dir = workspace.build_directory or workspace.target_directory
             state.surroundings, state.built, self._unsaved = surroundings, None, True
-        self._compiler = Compiler(
-            Tree(self._home / "tree", state.workspace, state.listing), self._home / "target", build
-        )
+        tree = Tree(self._home / "tree", state.workspace, state.listing)
+        self._compiler = Compiler(tree, self._home / "target", build)
         await self._call.in_thread(self._recover_and_copy)
 
     def _load_state(self) -> _State:

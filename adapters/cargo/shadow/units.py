@@ -38,9 +38,10 @@ class Unit(Struct):
                 lists += [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(f"{self.hash}.d")]
         return "".join(os.fsdecode(Path(path).read_bytes()) for path in lists)
 
-    @property
-    def ran_a_script(self) -> bool:
-        return any(os.path.exists(f"{folder}/stderr") for folder in self.outputs)
+    def printed(self) -> str | None:
+        """If this is the run of a build script, its stdout, which names the files that it watches."""
+        paths = (Path(folder, name) for folder in self.outputs for name in ("output", "stdout"))
+        return next((path.read_text(errors="replace") for path in paths if path.is_file()), None)
 
     def erase(self) -> None:
         """The fingerprint goes first, so that no interruption leaves the unit looking fresh. Its folder stays."""
