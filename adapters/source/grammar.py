@@ -68,7 +68,9 @@ def parse(source: bytes) -> Tree:
 
 def is_fragment(source: bytes) -> bool:
     """Whether this is one bracketed expression, as a file for `include!` may be."""
-    if not Text(source).code.rstrip().endswith((b"]", b"}", b")")):
+    code = Text(source).code.strip()
+    # Where it expects an expression, the grammar takes `fn` or `struct` for a name.
+    if _ITEM.match(code) or not code.endswith((b"]", b"}", b")")):
         return False
     root = parse(b"const _: T = %s\n;" % source).root_node
     return not root.has_error and root.child_count == 1

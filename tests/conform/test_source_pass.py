@@ -63,7 +63,7 @@ def test_an_unknown_gap_is_neither_red_nor_unseen(app):
     assert app.check().data["stale"] == app.freeze().data["removed"] == []
 
 
-@pytest.mark.parametrize("code", ["let x = 1;", "mod m { f(); }", "word", "[1, 2"])
+@pytest.mark.parametrize("code", ["let x = 1;", "mod m { f(); }", "word", "[1, 2", "fn ()", "struct {}"])
 def test_a_statement_among_items_is_a_syntax_error(app, code):
     assert "src/a.rs:1 has a syntax error" in app.write({"src/a.rs": code}).check().data["verdict"]
 
