@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Messages
-from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace, load_workspace
+from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.output import CargoOutput
-from rust_ai_native.adapters.cargo.settings import load_build
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed_name
 from rust_ai_native.adapters.project.editing import line_end
 from rust_ai_native.adapters.upkeep import module_list, specmark
@@ -34,9 +34,8 @@ class Cell(Struct, frozen=True):
 
 
 async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
-    flags = load_build(call.root).flags()
-    workspace = await load_workspace(call)
-    package, library = _crate(call, workspace, folder)
+    selection = await select_workspace(call)
+    package, library = _crate(call, selection.workspace, folder)
     source = call.path(library.src_path)
     texts = {
         call.path(str(source.with_name(f"{cell.module}.rs"))): _module(cell, library.name),
@@ -49,8 +48,8 @@ async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     before = source.read_bytes()
     edit = _plan(call, source, before, cell, texts)
     messages = Messages()
-    argv = ["cargo", "check", f"--package={package.id}", "--all-targets", "--message-format=json", *flags]
-    watch = CargoOutput(call, workspace).watch
+    argv = ["cargo", "check", *selection.only([package]).flags(), "--all-targets", "--message-format=json"]
+    watch = CargoOutput(call, selection.workspace).watch
     check = toolchain.command(call.root, *argv, stdout=messages.feed, watch=watch, undo=edit.command())
     try:
         for name, content in edit.files:

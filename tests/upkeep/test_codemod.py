@@ -42,7 +42,10 @@ def mid_check(library, serve):
 def test_names_come_from_the_manifest_and_the_files_pass_the_gates(project, uses_specmark):
     root = project(
         {
-            "Cargo.toml": '[workspace]\nmembers = ["core"]\nresolver = "2"\n',
+            "Cargo.toml": '[workspace]\nmembers = ["core", "other"]\nresolver = "2"\n',
+            "rust-ai-native.toml": '[build]\nfeatures = ["of-other"]\n',
+            "other/Cargo.toml": manifest("other", "[features]\nof-other = []\n"),
+            "other/src/lib.rs": "\n",
             "rustfmt.toml": "hard_tabs = true\nmax_width = 60\n",
             "conform.toml": '[rust]\nroots = ["core"]\ngated = ["core"]\ngated_pub_doctest = ["core"]\n',
             "core/Cargo.toml": manifest("my-core", f'[lib]\nname = "engine"\n{uses_specmark}'),
