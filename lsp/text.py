@@ -35,6 +35,9 @@ class Text:
         """A character past the line's end clamps."""
         return Position(line - 1, len(self.line(line)[:character].encode(self._codec)) // self._unit)
 
+    def at_offset(self, offset: int) -> Position:
+        return self.theirs(self.content.count("\n", 0, offset) + 1, offset - self.content.rfind("\n", 0, offset) - 1)
+
     def ours(self, position: Position) -> tuple[int, int]:
         before = self.line(position.line + 1).encode(self._codec)[: position.character * self._unit]
         return position.line + 1, len(before.decode(self._codec, "ignore"))

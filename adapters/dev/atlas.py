@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -23,6 +23,8 @@ class Atlas:
         self.analyzer = analyzer
         self.root = root
         self.text = cache(analyzer.text)
+        self.real: Callable[[Path], Path] = cache(Path.resolve)
+        """A file behind a symlink has two names, and git patches it only under its own."""
         self._sources = set(analyzer.disk.sources())
 
     def is_local(self, place: Location) -> bool:

@@ -32,7 +32,7 @@ class Mentions(Struct):
 
 async def sort_mentions(atlas: Atlas, target: Target, known: Collection[Location]) -> Mentions:
     """Ask what each mention means, but for the `known` ones."""
-    taken = {(place.path, place.range.end) for place in (*known, target.place)}
+    taken = {(atlas.real(place.path), place.range.end) for place in (*known, target.place)}
     goal = {target.place, *await atlas.follow("definition", target.place)}
     mentions = Mentions()
 
@@ -46,9 +46,9 @@ async def sort_mentions(atlas: Atlas, target: Target, known: Collection[Location
         return True
 
     found = await trio.to_thread.run_sync(lambda: list(_mentions(atlas, target.word)))
-    found = [(place, is_code) for place, is_code in found if (place.path, place.range.end) not in taken]
+    found = [(place, is_code) for place, is_code in found if (atlas.real(place.path), place.range.end) not in taken]
     blind = [place for place, is_code in found if not (is_code and await is_settled(place, place))]
-    plausible = [place for place in blind if not _is_of_another_type(atlas, target, place)]
+    plausible = [place for place in blind if not _cannot_mean(atlas, target, place)]
     mentions.has_namesakes |= len(plausible) < len(blind)
     async with _macros_spelled_out(atlas, plausible) as repeated:
         for place in plausible:
@@ -78,13 +78,16 @@ async def _macros_spelled_out(atlas: Atlas, places: list[Location]) -> AsyncIter
     await analyzer.show(before)
 
 
-def _is_of_another_type(atlas: Atlas, target: Target, place: Location) -> bool:
-    """`Vec::new` needs no analyzer to tell it from `Account::new`. A trait's item can follow any type."""
+def _cannot_mean(atlas: Atlas, target: Target, place: Location) -> bool:
+    """It takes no analyzer to tell `Account::new` from `Vec::new`, or from a variable called `new`."""
     text = atlas.text(place.path)
     line, character = text.ours(place.range.start)
-    qualifier = re.search(r"\b([A-Z]\w*)::$", text.line(line)[max(character - 100, 0) : character])
-    fitting = ("Self", *target.definition.name.split("::"))
-    return qualifier is not None and qualifier[1] not in fitting and not target.is_of_a_trait
+    before = text.line(line)[max(character - 100, 0) : character].removesuffix("r#")
+    path = target.definition.name.split("::")
+    if qualifier := re.search(r"\b([A-Z]\w*)::$", before):
+        return qualifier[1] not in ("Self", *path) and not target.is_of_a_trait  # A trait's item follows any type.
+    is_method = len(path) > 1 and path[-2][:1].isupper() and f"fn {target.word}" in target.definition.signature
+    return is_method and not before.endswith((".", "::", "fn "))
 
 
 def _mentions(atlas: Atlas, word: str) -> Iterator[tuple[Location, bool]]:

@@ -6,14 +6,17 @@ from difflib import get_close_matches
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.dev.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation import Definition, segments_of
 from rust_ai_native.adapters.oracle.subject import ailment
-from rust_ai_native.lsp.messages import DocumentSymbol, Location, Symbol
+from rust_ai_native.lsp.messages import DocumentSymbol, Location, Range, Symbol
 from rust_ai_native.supervisor.errors import Refusal
 
 _CRATE, _VARIABLE, _IMPL = 4, 13, 19
+"""LSP's kinds of symbol, as the analyzer uses them."""
+_ALIAS = 0
 _STD = ("std", "core", "alloc")
 _NEAREST = 8
 
@@ -36,25 +39,31 @@ async def lookup(atlas: Atlas, name: str, *, local_first: bool = False) -> list[
 async def bearing(atlas: Atlas, name: str, scope: str) -> list[Symbol]:
     """The indexed definitions of exactly this name. Despite its name, the wider scope leaves the workspace out."""
     found = await _search(atlas, name, scope)
-    exact = (symbol for symbol in found if symbol.name.removeprefix("r#") == name and symbol.kind != _CRATE)
+    exact = (symbol for symbol in found if symbol.name.removeprefix("r#") == name)
     return sorted(exact, key=lambda symbol: symbol.location)
 
 
 async def describe(atlas: Atlas, symbol: Symbol) -> Definition:
-    return await atlas.define(symbol.location, symbol.name, _owner(symbol))
+    definition = await atlas.define(symbol.location, symbol.name, _owner(symbol))
+    # An alias is described as the item that it stands for, whose module is not its own.
+    return replace(definition, name=symbol.name) if symbol.kind == _ALIAS else definition
 
 
 async def _search(atlas: Atlas, query: str, scope: str) -> list[Symbol]:
     params = {"query": query, "searchScope": scope, "searchKind": "allSymbols"}
-    return await atlas.analyzer.ask("workspace/symbol", params, list[Symbol] | None) or []
+    found: list[Symbol] | None = await atlas.analyzer.ask("workspace/symbol", params, list[Symbol] | None)
+    return [symbol for symbol in found or () if symbol.kind != _CRATE]
 
 
 async def _unindexed(atlas: Atlas, name: str) -> list[Symbol]:
-    """Fields, and items under a `cfg` that is off. The index has neither, but each file's own outline does."""
+    """What the index lacks: fields and disabled items, which each file's own outline has, and public aliases."""
     introduced = rf"(?:fn|struct|enum|union|trait|type|const|static|mod|macro_rules!)\s+(?:r#)?{name}\b"
     found: list[Symbol] = []
     for path in await trio.to_thread.run_sync(atlas.files_with, re.compile(name)):
-        if re.search(rf"{introduced}|\b{name}\s*:[^:]", atlas.text(path).content):
+        text = atlas.text(path)
+        for alias in re.finditer(rf"\bpub use [^;]*\bas\s+({name})\b", text.content):
+            found.append(Symbol(name, _ALIAS, Location(path.as_uri(), Range(*map(text.at_offset, alias.span(1))))))
+        if re.search(rf"{introduced}|\b{name}\s*:[^:]", text.content):
             params = {"textDocument": {"uri": path.as_uri()}}
             outline = await atlas.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
             found += (symbol for symbol in _flat(path, outline or [], None) if symbol.name.removeprefix("r#") == name)
@@ -123,4 +132,4 @@ async def _unknown(atlas: Atlas, name: str) -> Refusal:
     close.sort(key=lambda symbol: not atlas.is_local(symbol.location))
     nearest = dict.fromkeys([(await describe(atlas, symbol)).name for symbol in close[:_NEAREST]])
     hint = f"the nearest are {', '.join(nearest)}" if nearest else "no name is near it, so check the spelling"
-    return Refusal(f"nothing is named `{name}` in the workspace, its dependencies or std; {hint}")
+    return Refusal(f"no item is named `{name}` in the workspace, its dependencies or std; {hint}")

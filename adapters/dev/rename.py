@@ -1,6 +1,5 @@
 """A rename, as a patch."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -10,7 +9,7 @@ from rust_ai_native.adapters.dev.atlas import Atlas
 from rust_ai_native.adapters.dev.mentions import sort_mentions
 from rust_ai_native.adapters.dev.names import bearing, describe
 from rust_ai_native.adapters.dev.navigation import Rename, RenameArgs
-from rust_ai_native.adapters.dev.patches import patch
+from rust_ai_native.adapters.dev.patches import Texts, lines_of, patch
 from rust_ai_native.adapters.dev.symbols import Target, consult_item
 from rust_ai_native.adapters.oracle.analyzer import outcome
 from rust_ai_native.lsp.client import Declined
@@ -29,15 +28,18 @@ async def _preview(new_name: str, atlas: Atlas, target: Target) -> Rename:
     edits: defaultdict[Path, set[TextEdit]] = defaultdict(set)
     for change in changes:
         if change.text_document:
-            edits[path_of(change.text_document.uri)].update(change.edits)
+            edits[atlas.real(path_of(change.text_document.uri))].update(change.edits)
     moves = dict(move for change in changes for move in _moves(change))
     edited = [Location(path.as_uri(), edit.range) for path, each in edits.items() for edit in each]
     mentions = await sort_mentions(atlas, target, edited)
     is_unique = not (mentions.has_namesakes or moves or await bearing(atlas, target.word, "workspaceAndDependencies"))
-    blind = [place for place in mentions.unresolved if _is_free(place, edits)]
+    blind = [place for place in mentions.unresolved if _is_free(place, edits.get(atlas.real(place.path), ()))]
     by_name, left = (blind, []) if is_unique else ([], blind)
-    for place in [*by_name, *(place for place in mentions.uses if _is_free(place, edits))]:
-        edits[place.path].add(TextEdit(place.range, new_name))
+    for place in [
+        *by_name,
+        *(place for place in mentions.uses if _is_free(place, edits.get(atlas.real(place.path), ()))),
+    ]:
+        edits[atlas.real(place.path)].add(TextEdit(place.range, new_name))
     files = sorted(edits.keys() | moves.keys())
     if outside := [path for path in files if not _is_inside(atlas, path)]:
         raise Refusal(f"the rename would change {outside[0]}, outside the root; name the workspace's folder as `root`")
@@ -56,7 +58,7 @@ async def _require_renameable(atlas: Atlas, target: Target, new_name: str) -> No
             where = atlas.file(origin.path)
             raise Refusal(f"`{definition.name}` is declared outside the workspace, in {where}; rename your own items")
     if not atlas.spells(target.place, target.word):
-        raise Refusal(f"{definition} does not have its name there: a macro or a manifest gives it; edit that")
+        raise Refusal(f"{definition} does not have its name there: an alias, a macro or a manifest gives it; edit that")
     bare = new_name.removeprefix("r#")
     if bare == target.word:
         raise Refusal(f"`{definition.name}` has that name already; give another `new_name`")
@@ -93,17 +95,17 @@ def _moves(change: Change) -> Iterable[tuple[Path, Path]]:
 
 
 def _is_inside(atlas: Atlas, path: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(atlas.root)
+    return atlas.real(path).is_relative_to(atlas.root)
 
 
-def _is_free(place: Location, edits: dict[Path, set[TextEdit]]) -> bool:
+def _is_free(place: Location, edits: Iterable[TextEdit]) -> bool:
     """No edit touches it. One that spells out a field's shorthand only inserts, beside the name."""
     span = place.range
-    return not any(edit.range.start <= span.end and span.start <= edit.range.end for edit in edits.get(place.path, ()))
+    return not any(edit.range.start <= span.end and span.start <= edit.range.end for edit in edits)
 
 
-def _edited(atlas: Atlas, path: Path, edits: set[TextEdit]) -> tuple[str, str] | None:
-    """The file before and after, with its own BOM and line ends, which the analyzer's text lacks."""
+def _edited(atlas: Atlas, path: Path, edits: set[TextEdit]) -> Texts | None:
+    """With the file's own BOM and line ends, which the analyzer's text lacks."""
     if not edits:
         return None
     text = atlas.text(path)
@@ -111,8 +113,10 @@ def _edited(atlas: Atlas, path: Path, edits: set[TextEdit]) -> tuple[str, str] |
     body = saved.removeprefix("\ufeff")
     if body.replace("\r\n", "\n") != text.content:
         raise Refusal(f"{atlas.file(path)} changed during the call, or is not UTF-8; save it, and ask again")
-    lines = body.split("\n")
+    before, after = lines_of(saved), [*lines_of(body), ""]
     for edit in sorted(edits, key=lambda edit: edit.range, reverse=True):
         (first, start), (last, end) = text.ours(edit.range.start), text.ours(edit.range.end)
-        lines[first - 1 : last] = [lines[first - 1][:start] + edit.new_text + lines[last - 1][end:]]
-    return saved, saved.removesuffix(body) + "\n".join(lines)
+        edited = after[first - 1][:start] + edit.new_text + after[last - 1][end:]
+        after[first - 1 : last] = [edited, *[""] * (last - first)]
+    after[0] = saved.removesuffix(body) + after[0]
+    return before, [*after[:-2], after[-2] + after[-1]]

@@ -65,7 +65,7 @@ async def consult_item(call: Call, args: ItemArgs, operation: Callable[[Atlas, T
 
     async def by_place(subject: Subject, line: int, character: int) -> T:
         atlas = Atlas(subject.analyzer, call.root)
-        words = re.finditer(r"(?:r#)?(\w+)", subject.text.line(line))
+        words = re.finditer(r"(?:r#)?('?\w+)", subject.text.line(line))
         word = next((each[1] for each in words if each.start() <= character <= each.end()), None)
         here = subject.text.theirs(line, character)
         used = Location(subject.path.as_uri(), Range(here, here))
@@ -75,7 +75,7 @@ async def consult_item(call: Call, args: ItemArgs, operation: Callable[[Atlas, T
         # A module's definition is the whole of its file. Its name stands in the `mod` that declares it.
         places = [defined[0], *await atlas.follow("declaration", used)]
         place = next((each for each in places if atlas.spells(each, word)), defined[0])
-        if word == "Self" or re.search(rf"\bas\s+{word}\b", subject.text.content):  # Another name for the item.
+        if word == "Self":
             word = atlas.spelling(place).removeprefix("r#") or word
         return await operation(atlas, Target(place, word, _brief(await atlas.define(place, word), 0)))
 

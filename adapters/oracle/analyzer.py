@@ -1,6 +1,7 @@
 """The oracle's way to rust-analyzer: one session per root, shared by every tool."""
 
 import math
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
@@ -109,7 +110,7 @@ async def consult_file(
 
     Bad input is refused before any analyzer starts.
     """
-    file = relative_file(call.root, file)
+    spelled, file = os.path.relpath(call.root / file, call.root), relative_file(call.root, file)
     text = text_of(call.root, file, overlays.get(file) if content is None else content)
     line, character = parse_position(position)
     if line > (lines := text.count("\n") + 1):
@@ -122,9 +123,9 @@ async def consult_file(
             return await operation(subject, line, character)
         except Refusal:
             # A file in no crate has only empty answers, which are refused. Asking first would slow every other call.
-            if not (declared := await subject.declared()):
+            if not (placed := await subject.linked_as(spelled) or await subject.declared()):
                 raise
-        return await operation(declared, line, character)
+        return await operation(placed, line, character)
 
     return await consult(call, at_the_position)
 

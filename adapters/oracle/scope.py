@@ -47,7 +47,7 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
         entries.sort(key=lambda entry: entry.kind != _VARIABLE and entry.name.rstrip("!:") not in own)
         symbols = entries[:_MOST_SYMBOLS]
         await flag_panics(call, symbols, subject, line)
-        seam = await _seam(subject)
+        seam = await _seam(subject) or file
         texts = {file: text} | ({seam: text_of(call.root, seam, overlays.get(seam))} if seam != file else {})
         branded = [Brand(name, owner) for owner, source in texts.items() for name in call.shared(_Newtypes).of(source)]
         verdict = f"{counted(len(symbols), len(entries))} name(s) in scope in {file}"
@@ -55,7 +55,7 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
             symbols=symbols, cell=cell, seam_file=seam, branded=branded, **outcome(subject.analyzer, verdict)
         )
 
-    return await consult_file(call, file, content, position, overlays, ask)
+    return await consult_file(call, args.file, content, position, overlays, ask)
 
 
 def _cell(root: Path, file: str) -> str:
@@ -65,12 +65,12 @@ def _cell(root: Path, file: str) -> str:
     return (crate or layout.Crate(".", "crate", frozenset(), False)).module(file)
 
 
-async def _seam(subject: Subject) -> str:
+async def _seam(subject: Subject) -> str | None:
     """The declaring file. A crate's root has none, and is its own seam."""
     parent, root = await subject.parent(), subject.root
     if parent and parent.suffix == ".rs" and Path(os.path.realpath(parent)).is_relative_to(root):
         return parent.relative_to(root).as_posix()
-    return subject.file
+    return None
 
 
 class _Newtypes:

@@ -48,6 +48,12 @@ class Subject(Struct, frozen=True):
         found = await self.ask("experimental/parentModule", 1, 0, list[Link] | None)
         return found[0].location.path if found else None
 
+    async def linked_as(self, link: str) -> "Subject | None":
+        """The same under the name of a symlink to it, if it is in no crate under its own."""
+        if link == self.file or (self.root / link).resolve() != self.path or await self.parent():
+            return None
+        return await focus(self.analyzer, self.root, link, self.drafts | {link: self.text.content})
+
     async def declared(self) -> "Subject | None":
         """The same with a `mod` for it, if it is in no crate for want of one."""
         if await self.parent() or not (added := modules.declarations(self.root, self.file, self.drafts)):

@@ -62,6 +62,11 @@ FILES = files_of("""
     }
     fresh!(first, second);
     impl Account { pub fn len(&self) -> u8 { 0 } }
+    pub use account::Account as Ledger;
+    pub mod linked;
+    pub fn first_of<'a>(text: &'a str) -> &'a str { text }
+    //- bank/shared.rs
+    pub fn behind_a_link(_: crate::Ledger, _: crate::Account) {}
     //- bank/src/account.rs
     pub mod history;
     pub struct Account {
@@ -94,6 +99,7 @@ def root(tmp_path_factory):
     top = tmp_path_factory.mktemp("navigation")
     (top / "ws").mkdir()
     root = crate(top / "ws", {**FILES, "../.gitignore": "target\nCargo.lock\n"})
+    (root / "bank/src/linked.rs").symlink_to("../shared.rs")
     commit_all(top)
     return root
 
@@ -119,6 +125,7 @@ def places(files):
         ("rate!", ["bank::rate"]),
         ("dormant", ["dormant"]),
         ("bank::made", ["made"]),
+        ("bank::Ledger", ["Ledger"]),
         ("mint", ["coins::mint"]),
         ("Vec::push", ["alloc::vec::Vec::push"]),
         ("std::vec::Vec", ["alloc::vec::Vec"]),
@@ -250,6 +257,15 @@ def test_a_previewed_rename_applies_and_compiles(host, root, name, new_name, fil
     finally:
         git(root, "checkout", ".")
         git(root, "clean", "-fd")
+
+
+def test_a_lifetime_is_renamed_by_its_place(host):
+    reply = host.call("rename_preview", file="bank/src/lib.rs", position="40:17", new_name="'text")
+    assert "+pub fn first_of<'text>(text: &'text str) -> &'text str" in reply.text
+
+
+def test_a_file_behind_a_symlink_is_analysed_under_the_links_name(host):
+    assert "fn behind_a_link" in host.call("tcg_type", file="bank/src/linked.rs", position="1:8").text
 
 
 def test_a_mention_that_may_mean_something_else_is_left_and_named(host):

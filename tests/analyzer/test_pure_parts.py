@@ -1,11 +1,13 @@
-"""Framing, positions and the look at the disk, which need no analyzer."""
+"""Framing, positions, patches and the look at the disk, which need no analyzer."""
 
 import os
+import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rust_ai_native.adapters.dev.patches import lines_of, patch
 from rust_ai_native.lsp import disk
 from rust_ai_native.lsp.disk import Disk
 from rust_ai_native.lsp.text import Text
@@ -57,3 +59,14 @@ def test_targets_hidden_folders_and_loops_are_not_watched(tmp_path):
     (tmp_path / "src/loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "src/pipe.rs")
     assert list(Disk([tmp_path], []).sources()) == [tmp_path / "src/target/mod.rs"]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(["same\n", "same\r\n", "old\n", "split\n", "gone\n"]), max_size=12), st.booleans())
+def test_git_applies_any_patch(tmp_path_factory, lines, final_newline):
+    before = lines_of("".join(lines) + "old" + "\n" * final_newline)
+    after = [line.replace("old", "new").replace("split", "a\nb").replace("gone\n", "") for line in before]
+    root = write(tmp_path_factory.mktemp("patch"), {'a "b"\t.rs': "".join(before)})
+    diff = patch(root, [(root / 'a "b"\t.rs', root / "é.rs", (before, after))])
+    subprocess.run(["git", "apply"], cwd=root, input=diff.encode(), check=True)
+    assert (root / "é.rs").read_bytes() == "".join(after).encode()
