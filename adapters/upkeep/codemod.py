@@ -1,6 +1,8 @@
 """Adding a cell to a library: three edits that stay only if they compile."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -17,6 +19,8 @@ from rust_ai_native.adapters.upkeep import module_list, specmark
 from rust_ai_native.adapters.upkeep.results import CodemodReport
 from rust_ai_native.adapters.upkeep.undo import Edit
 from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.children import runner
+from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
@@ -44,28 +48,24 @@ async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     async with trio.open_nursery() as nursery:
         for path in texts:
             nursery.start_soon(_format, call, package, library, texts, path)
-    # From here to the check nothing waits, so the library is not read long before it is written.
     before = source.read_bytes()
     edit = _plan(call, source, before, cell, texts)
     messages = Messages()
     argv = ["cargo", "check", *selection.only([package]).flags(), "--all-targets", "--message-format=json"]
     watch = CargoOutput(call, selection.workspace).watch
-    check = toolchain.command(call.root, *argv, stdout=messages.feed, watch=watch, undo=edit.command())
-    try:
+    async with _undone_unless_finished(call, edit):
+        if source.read_bytes() != before:
+            raise Refusal(f"{source} changed as the codemod began; run it again")
         for name, content in edit.files:
             write_atomic(Path(os.fsdecode(name)), content)
         write_atomic(source, before[: edit.offset] + edit.insertion + before[edit.offset :])
-        finished = await call.run(check)
-    except BaseException:
-        edit.undo()
-        raise
+        finished = await call.run(toolchain.command(call.root, *argv, stdout=messages.feed, watch=watch))
+        files = [*texts, source] if finished.ok else edit.undo()
     if finished.ok:
-        files = [*texts, source]
         verdict = f"added `{library.name}::{cell.module}::{cell.type_name}`; run `{NAME} specmap` to index it"
         if not any(artifact.target.name == f"{cell.module}_smoke" for artifact in messages.artifacts):
             verdict += ". Its smoke test was not compiled: with `autotests = false` it needs a [[test]] entry"
     else:
-        files = edit.undo()
         toolchain.require_present("cargo", finished)
         verdict = f"`cargo check` {finished.ending} with the cell `{cell.module}`, so the edits were undone"
     return CodemodReport(
@@ -76,6 +76,25 @@ async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
         files=[os.path.relpath(file, call.root) for file in files],
         errors=[error.rendered.rstrip() for error in messages.errors],
     )
+
+
+@asynccontextmanager
+async def _undone_unless_finished(call: Call, edit: Edit) -> AsyncIterator[None]:
+    """A waiting child spans the whole edit, so that its keeper undoes it if we are killed at any moment."""
+    # Our death also ends its input. It must then outlast the keeper's noticing, or it would seem to have been let go.
+    waiter = toolchain.command(call.root, "sh", "-c", "echo; read -r _ || exec sleep 60", undo=edit.command())
+    async with runner.open_peer(waiter) as guard:
+        if not await guard.stdout.receive_some():
+            raise Refusal(f"`sh` {await guard.wait()}, and the codemod needs it to be undone safely")
+        try:
+            yield
+            with suppress(trio.BrokenResourceError):
+                await guard.stdin.send_all(b"\n")
+            if (ending := await guard.wait()) != Exited(0):
+                raise Refusal(f"the codemod's guard {ending}, so the edits were undone; run it again")
+        except BaseException:
+            edit.undo()
+            raise
 
 
 def _crate(call: Call, workspace: Workspace, folder: str) -> tuple[Package, Target]:

@@ -1,6 +1,6 @@
 """Taking a codemod back, and only what is still as it was written.
 
-The keeper of the codemod's `cargo check` also runs this module as a program, so a server that is killed outright
+The keeper of the codemod's guard also runs this module as a program, so a server that is killed outright
 leaves nothing behind either. Running it twice does no harm.
 """
 
