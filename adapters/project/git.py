@@ -23,7 +23,9 @@ async def changed_files(call: Call, base: str | None = None) -> list[str]:
         "--", ".",
     )  # fmt: skip
     changed = {entry[3:] for entry in status.split(b"\0") if entry}
-    if changed and not (call.root / ".git").exists():
+    if not (call.root / ".git").exists():
+        if not changed and not await _git(call, "ls-files", "-z"):
+            raise Refusal(f"the repository above {call.root} ignores it, so no change shows; run `git init` there")
         prefix = (await _git(call, "rev-parse", "--show-prefix")).removesuffix(b"\n")
         changed = {path.removeprefix(prefix) for path in changed}
     if base is not None:

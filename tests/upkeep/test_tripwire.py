@@ -95,6 +95,13 @@ def test_bad_input_is_refused_by_name(project, serve):
     assert server.call("tripwire", debt="../debt.json").data["issues"][0]["rule"] == "inside_root"
 
 
+def test_a_root_that_an_outer_repository_ignores_is_refused(project, tmp_path):
+    root = project(registry([]) | {"../.gitignore": "*"})
+    commit_all(tmp_path)
+    finished = cli(root, "tripwire")
+    assert finished.returncode == 1 and "ignores it" in finished.stderr
+
+
 @pytest.mark.parametrize("base", ["--output=x", "no-such-branch"])
 def test_a_base_is_only_ever_a_revision(project, base):
     root = project(registry([]))
