@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo import messages
 from rust_ai_native.adapters.cargo.shadow.compiling import Outcome
@@ -32,6 +33,8 @@ class Compiled(Struct, frozen=True):
     hidden: bool = False
     """rustc never got to a file that it would have compiled, so the analyzer may know more."""
     degraded: bool = False
+    declared_in: list[str] = []
+    """The files that were given a `mod` which they lack."""
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -42,25 +45,30 @@ async def compile_drafts(
     call: Call, drafts: Mapping[str, str | None], features: list[str] | None, patience: float
 ) -> Compiled:
     """`drafts` go by root-relative file, the validated one first. A `None` stands for the saved text."""
-    paths = {file: str(call.root / file) for file in drafts}
     async with open_shadow(call, features, patience) as shadow:
         outcome, texts = await check_declared(call, shadow, drafts)
-        own = [each for each in outcome.diagnostics if any(outcome.path(f) in paths.values() for f in each.files)]
-        caused, old = await _elsewhere(shadow, outcome, own)
-        spelling = Spelling(call.root, outcome.tree.workspace, next(iter(drafts)))
-        counted = [spelling.of(each) for each in sorted([*own, *caused], key=lambda each: not each.is_error)]
-        preexisting = [spelling.of(each) for each in old]
-        if len(old) < len(outcome.errors):
-            return Compiled("rustc", counted, preexisting=preexisting)
-        if outcome.passed:
-            unread = [_never_compiled(file) for file, path in paths.items() if not outcome.readers(path)]
-            return Compiled("rustc", counted, "refused" if unread else None, unread)
-        if hidden := await _hidden(call, shadow, outcome, list(drafts), texts):
-            first = preexisting[0].lines()[0]
-            reasons = [f"rustc did not get to `{file}`; first mend {first}" for file in hidden]
-            return Compiled("rustc", counted, "refused", reasons, preexisting, hidden=True)
-        skipped = "while the old errors stand, rustc skips their crate's lints and the crates that depend on it"
-        return Compiled("rustc", counted, None, [skipped], preexisting)
+        compiled = await _judged(call, shadow, outcome, list(drafts), texts)
+    return replace(compiled, declared_in=[file for file, text in texts.items() if text != drafts.get(file)])
+
+
+async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str], texts: dict[str, str]) -> Compiled:
+    paths = {file: str(call.root / file) for file in files}
+    own = [each for each in outcome.diagnostics if any(outcome.path(f) in paths.values() for f in each.files)]
+    caused, old = await _elsewhere(shadow, outcome, own)
+    spelling = Spelling(call.root, outcome.tree.workspace, files[0])
+    counted = [spelling.of(each) for each in sorted([*own, *caused], key=lambda each: not each.is_error)]
+    preexisting = [spelling.of(each) for each in old]
+    if len(old) < len(outcome.errors):
+        return Compiled("rustc", counted, preexisting=preexisting)
+    if outcome.passed:
+        unread = [_never_compiled(file) for file, path in paths.items() if not outcome.readers(path)]
+        return Compiled("rustc", counted, "refused" if unread else None, unread)
+    if hidden := await _hidden(call, shadow, outcome, files, texts):
+        first = preexisting[0].lines()[0]
+        reasons = [f"rustc did not get to `{file}`; first mend {first}" for file in hidden]
+        return Compiled("rustc", counted, "refused", reasons, preexisting, hidden=True)
+    skipped = "while the old errors stand, rustc skips their crate's lints and the crates that depend on it"
+    return Compiled("rustc", counted, None, [skipped], preexisting)
 
 
 async def check_declared(

@@ -34,7 +34,7 @@ class Spelling(Struct, frozen=True):
             label=said.label,
             end_line=said.end_line if file else None,
             end_character=said.end_character if file else None,
-            suggestion="; or ".join(self._fix(fix, said) for fix in said.fixes[:_ALTERNATIVES]) or None,
+            suggestion=self._suggestion(said),
             notes=notes or None,
         )
 
@@ -42,8 +42,11 @@ class Spelling(Struct, frozen=True):
         path = Path(os.path.realpath(os.path.join(self.workspace, spelled)))
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
-    def _fix(self, fix: messages.Fix, said: messages.Diagnostic) -> str:
-        return f"{fix.message}: {', '.join(self._edit(edit, said) for edit in fix.edits)}"
+    def _suggestion(self, said: messages.Diagnostic) -> str | None:
+        ways: dict[str, list[str]] = {}
+        for fix in said.fixes:
+            ways.setdefault(fix.message, []).append(", ".join(self._edit(edit, said) for edit in fix.edits))
+        return "; or ".join(f"{why}: {', or '.join(edits[:_ALTERNATIVES])}" for why, edits in ways.items()) or None
 
     def _edit(self, edit: messages.Edit, said: messages.Diagnostic) -> str:
         elsewhere = "" if edit.file == said.file else f"{self.file(edit.file)}:"

@@ -116,6 +116,7 @@ def _verdict(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
         parts = [f"{who} finds {len(errors)} error(s){places and f' in {places}'}"]
     else:
         parts = [] if compiled.lacking else [f"{who} finds no error"]
+    parts += [f"judged as if {parent} had the `mod` that it still lacks" for parent in compiled.declared_in]
     parts += [f"not checked: {compiled.not_checked[0]}"] if compiled.lacking else []
     parts += [f"{new or 'no'} new conform finding(s)" if gate.judged else "there is no conform policy, so no rule ran"]
     parts += [f"{len(compiled.preexisting)} old error(s) elsewhere"] if compiled.preexisting else []

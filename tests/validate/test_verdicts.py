@@ -104,7 +104,13 @@ def test_a_new_file_is_declared_and_checked(check, workspace, file):
 def test_a_saved_file_that_no_mod_declares_is_checked(check, project):
     root = project({"src/lib.rs": "#![deny(warnings)]\n// mod n;\n", "src/n.rs": BAD})
     assert check(root, "src/n.rs").codes == ["E0308"]
-    assert check(root, "src/n.rs", GOOD).status == "green"
+    reply = check(root, "src/n.rs", GOOD)
+    assert (reply.status, "as if src/lib.rs had the `mod`" in reply.data["verdict"]) == ("green", True)
+
+
+def test_each_way_to_mend_an_error_is_suggested(check, workspace):
+    (error,) = check(workspace, WORK, "pub fn f(_: Error) {}\n").data["diagnostics"]
+    assert "`use std::fmt::Error;` at 1:0, or insert `use std::io::Error;`" in error["suggestion"]
 
 
 def test_a_file_that_is_not_compiled_is_never_green(check, project):
