@@ -18,6 +18,7 @@ from rust_ai_native.adapters.gates.test_steps import SharedTests
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
+from rust_ai_native.supervisor.runs.journal import Step
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Result, Status
 
@@ -65,7 +66,13 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     if not selection.packages:
         idle = dict.fromkeys(_CARGO_STEPS, "no package is affected by the change") | idle
     steps = _plan(call, args, selection, known, [name for name in wanted if name not in idle])
-    loosening = _Step(call.step("loosening"), lambda step: check_loosening(step, args.base), [])
+    # Unless it is asked to gate, it only adds to the report, and is no step that an operator should see turn red.
+    beside = (
+        call.step("loosening")
+        if args.no_loosening
+        else Call(call.place, call.services, call.journal, Step("loosening"))
+    )
+    loosening = _Step(beside, lambda step: check_loosening(step, args.base), [])
     async with trio.open_nursery() as nursery:
         nursery.start_soon(loosening.run)
         await _run_in_order(steps, idle, keep_going=args.keep_going)

@@ -20,6 +20,7 @@ Document = Mapping[str, Any]
 Allowances = Callable[[Document], Iterator[str]]
 """What a file lets pass. One that the file did not have before is a loosening."""
 
+_LISTED_OF_A_NEW_FILE = 3
 _NOT_CODE = r'//[^\n]*|/\*.*?\*/|r(?P<hashes>#*)".*?"(?P=hashes)|"(?:[^"\\]|\\.)*+"|\'(?:[^\'\\]|\\.)\''
 _ATTRIBUTE = re.compile(rf'{_NOT_CODE}|#\s*!?\s*\[(?P<body>(?:[^\]"]|"(?:[^"\\]|\\.)*+")*+)\]', re.DOTALL)
 _ESCAPE = re.compile(r"\b(?:allow|expect)\((?P<lints>[^)]*)|(?:^|[(,])(?P<word>ignore|rustfmt::skip|deviates)\b")
@@ -52,7 +53,10 @@ def _compare(call: Call, watched: list[str], before: dict[str, str]) -> list[str
             if path == paths.CONFORM_BASELINE and paths.CONFORM_POLICY not in before:
                 continue
             found = _grown(path, reader, before.get(path), now[path])
-            loosened += [f"{path}: {each}" for each in found if not new_gate or each.startswith("disabled step")]
+            found = [each for each in found if not new_gate or each.startswith("disabled step")]
+            if path not in before and len(found) > _LISTED_OF_A_NEW_FILE:
+                found = [f"new, with {len(found)} entries"]
+            loosened += [f"{path}: {each}" for each in found]
     sources = [path for path in watched if path.endswith(".rs")]
     return loosened + _new_escapes(sources, before, now)
 

@@ -110,8 +110,10 @@ class ToolCalls:
         if run is None:
             return await _at_once(_running(turn, given), root, caller, run=turn.run)
         try:
-            fit = partial(render, budget=caller.host.report_bytes, log=partial(_log_of, run))
-            report = await trio.to_thread.run_sync(fit, run.result, root, run.journal)
+            fit = partial(render, run.result, root, run.journal, budget=caller.host.report_bytes)
+            # Without a log there is no file to read or write, and a thread would only add to a quick answer's time.
+            private = turn.request.tool.private
+            report = fit() if private else await trio.to_thread.run_sync(partial(fit, log=partial(_log_of, run)))
         except Exception as error:
             return await _at_once(refused(error, private=turn.request.tool.private), root, caller)
         return _reply(report, caller.revision, is_error=run.result.status != "green")
@@ -134,7 +136,7 @@ def _reply(report: Report, revision: Revision, *, is_error: bool) -> Json:
 
 def _log_of(run: Run, needed: bool) -> Path | None:
     """A quick run is stored only if its report must be cut."""
-    if needed and not run.recorder and not run.request.tool.private:
+    if needed and not run.recorder:
         with suppress(OSError):
             run.recorder = Recorder(run.journal, run.request.place.root, run.request.args)
             run.recorder.finish(run.result)

@@ -1,7 +1,7 @@
 """Our end of stdin and stdout.
 
-Threads do the blocking: the descriptors may be files, which trio cannot poll, and making one non-blocking would do
-the same to whatever shares it, such as stderr under `2>&1`.
+The descriptors stay blocking, since changing that would change whatever shares them, such as stderr under `2>&1`. So
+each is asked whether it is ready first. A file always is, and trio, which cannot poll one, is never asked to.
 """
 
 import os
@@ -17,35 +17,39 @@ class Stdio:
         self.broken = trio.Event()
         """Set once nobody can read what we write."""
         self.failure: str | None = None
-        self._threads = trio.CapacityLimiter(8)
         self._writing = trio.StrictFIFOLock()
+        self._write_scope = trio.CancelScope()
 
     async def read(self) -> bytes:
         """The next bytes; none at the end of input."""
         try:
-            return await trio.to_thread.run_sync(_read, abandon_on_cancel=True, limiter=self._threads)
+            while not select.select([0], [], [], 0)[0]:
+                await trio.lowlevel.wait_readable(0)
+            return os.read(0, _CHUNK)
         except OSError as error:
             self._fail(f"cannot read stdin: {error.strerror}")
             return b""
 
     async def write_line(self, line: bytes) -> None:
         """Once begun, a line is written whole, even if its request is cancelled."""
+        rest = memoryview(line + b"\n")
         async with self._writing:
             with trio.CancelScope(shield=True) as self._write_scope:
-                if self.broken.is_set():
-                    return
                 try:
-                    await trio.to_thread.run_sync(_write, line + b"\n", abandon_on_cancel=True, limiter=self._threads)
+                    while rest and not self.broken.is_set():
+                        if select.select([], [1], [], 0)[1]:
+                            rest = rest[os.write(1, rest[: select.PIPE_BUF]) :]  # A ready pipe takes this much at once.
+                        else:
+                            await trio.lowlevel.wait_writable(1)
                 except OSError as error:
                     self._fail(f"cannot write stdout: {error.strerror}")
 
     async def watch(self) -> None:
         """Notice a closed stdout without waiting for the next write. Runs until the server stops."""
-        self._write_scope = trio.CancelScope()
         poller = select.poll()
         poller.register(1, 0)
         try:
-            await trio.to_thread.run_sync(poller.poll, abandon_on_cancel=True, limiter=self._threads)
+            await trio.to_thread.run_sync(poller.poll, abandon_on_cancel=True)
         finally:
             self.broken.set()
             self._write_scope.cancel()  # A reader that has stalled must not keep us from stopping.
@@ -53,15 +57,3 @@ class Stdio:
     def _fail(self, reason: str) -> None:
         self.failure = self.failure or reason
         self.broken.set()
-
-
-def _read() -> bytes:
-    select.select([0], [], [])  # The host may have left the descriptor non-blocking.
-    return os.read(0, _CHUNK)
-
-
-def _write(data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        select.select([], [1], [])
-        rest = rest[os.write(1, rest) :]
