@@ -1,6 +1,8 @@
 """Writing files so that no reader, and no crash, ever sees half of one."""
 
+import fcntl
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,20 +13,46 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
     `durable` also survives a power cut. Caches turn it off, as they can be made again.
     """
     target = Path(os.path.realpath(path))
-    staged = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    stem = f".{target.name[:50]}."
+    staged = target.with_name(f"{stem}{os.urandom(4).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with open(staged, "xb") as file:
+        _remove_leftovers(target.parent, stem)
+        unnamed = _open_unnamed(target.parent)
+        with open(staged, "xb") if unnamed is None else open(unnamed, "wb") as file:
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_EX)
             file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
             with suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), target.stat().st_mode & 0o7777)
             if durable:
-                file.flush()
                 os.fsync(file.fileno())
-        os.replace(staged, target)
+            if unnamed is not None:
+                # Python follows the link only if it is given a folder's descriptor, which an absolute path ignores.
+                os.link(f"/proc/self/fd/{unnamed}", staged, src_dir_fd=unnamed)
+            os.replace(staged, target)
     except BaseException as error:
         with suppress(OSError):
             staged.unlink()
         if isinstance(error, OSError):
             raise OSError(error.errno, f"cannot write it: {error.strerror}", str(path)) from error
         raise
+
+
+def _open_unnamed(folder: Path) -> int | None:
+    """A file that a kill cannot leave behind, where the system has them."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    return None
+
+
+def _remove_leftovers(folder: Path, stem: str) -> None:
+    """Of writers that were killed. A live one has its file locked before there is anything in it."""
+    for name in os.listdir(folder):
+        if name.startswith(stem) and re.fullmatch(r"[0-9a-f]{8}\.tmp", name[len(stem) :]):
+            with suppress(OSError), open(folder / name, "rb") as file:
+                if os.fstat(file.fileno()).st_size:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    os.unlink(folder / name)

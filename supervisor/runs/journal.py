@@ -96,7 +96,10 @@ class Journal:
             yield from chunks_of(entry)
 
     def size(self) -> int:
-        return sum(len(entry.encode()) + 1 if isinstance(entry, str) else entry.size for _, entry in self.entries())
+        return sum(
+            len(entry.encode(errors="replace")) + 1 if isinstance(entry, str) else entry.size
+            for _, entry in self.entries()
+        )
 
 
 def chunks_of(entry: str | Capture) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """The root nursery, which owns every task and child of the process."""
 
+import math
 import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -17,6 +18,8 @@ def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
     outcome: list[T | Exception] = []
 
     async def root() -> None:
+        # A tool's thread may wait for a child, and starting one takes a thread: with a limit, enough calls deadlock.
+        trio.to_thread.current_default_thread_limiter().total_tokens = math.inf
         # The receiver outlives the nursery, so that a second signal cannot cut the clean-up short.
         with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
 

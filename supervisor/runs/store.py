@@ -119,7 +119,7 @@ class Recorder:
     def finish(self, result: Result, cancelled: bool = False) -> None:
         record, journal = self._record, self._journal
         try:
-            with suppress(OSError):
+            with suppress(Exception):  # If it is the result that cannot be shown, the call that renders it says so.
                 self._write_log(result)
             record.ended, record.verdict, self._readings = time.time(), result.verdict, {}
             record.status = journal.main.status = "cancelled" if cancelled else result.status
