@@ -13,7 +13,7 @@ def lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> st
     import psutil
 
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-    folders = {Path(workspace.target_directory), Path(workspace.build_directory or workspace.target_directory)}
+    folders = {Path(workspace.target_directory), workspace.built}
     locks = [lock for folder in folders for depth in ("*", "*/*") for lock in folder.glob(f"{depth}/.cargo*-lock")]
     if "package cache" in what:
         locks = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]

@@ -73,6 +73,11 @@ class Workspace(Struct, frozen=True):
         ids = set(self.workspace_members)
         return sorted((package for package in self.packages if package.id in ids), key=lambda package: package.name)
 
+    @property
+    def built(self) -> Path:
+        """Where cargo keeps its fingerprints and intermediate files."""
+        return Path(self.build_directory or self.target_directory)
+
     def member(self, name: str) -> Package:
         members = {package.name: package for package in self.members}
         if name not in members:
@@ -89,14 +94,20 @@ def require_manifest(root: Path) -> None:
 async def load_workspace(call: Call) -> Workspace:
     """The members only. This resolves nothing, so it neither fetches nor writes `Cargo.lock`."""
     require_manifest(call.root)
-    argv = ("cargo", "metadata", "--no-deps", "--format-version", "1")
-    finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
+    workspace = call.shared(LastSeen, call.root).workspace = await describe(call)
+    return workspace
+
+
+async def describe(call: Call, folder: str | None = None) -> Workspace:
+    """The root's workspace, or that of the package in `folder`."""
+    argv = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
+    argv += [f"--manifest-path={folder}/Cargo.toml"] if folder else []
+    plain = {"RUST_BACKTRACE": None}  # Or rustup buries its word on a missing toolchain in a backtrace of its own.
+    finished = await call.run(toolchain.command(call.root, *argv, env=plain, stdout="keep", quiet=True))
     toolchain.require_present("cargo", finished)
     if not finished.ok:
         raise Refusal(f"cargo cannot load the workspace; mend what it names:\n{finished.output.text().strip()}")
-    workspace = replace(msgspec.json.decode(finished.stdout, type=Workspace), document=finished.stdout)
-    call.shared(LastSeen, call.root).workspace = workspace
-    return workspace
+    return replace(msgspec.json.decode(finished.stdout, type=Workspace), document=finished.stdout)
 
 
 class LastSeen:

@@ -4,7 +4,6 @@ The build is a step of its own, so that other cargo commands can start while the
 """
 
 import re
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +21,7 @@ from rust_ai_native.adapters.cargo.outcomes import TestRun
 from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.supervisor.children.command import Finished
+from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -34,6 +34,8 @@ _BUILD_FAILED = 101
 _STARTING = re.compile(r" +Starting (\d+) tests? across")
 _FINISHED = re.compile(r" *((?:TRY \d+ )?[A-Z][A-Z0-9 +/-]*?) \[[ \d.]+s\] \( *(\d+)/\d+\) (.+)")
 _PASSES = re.compile(rb"^ +PASS \[.*\n", re.MULTILINE)
+_UNKNOWN_PACKAGES = re.compile(rb"^warning: (warning: )?saw package ID .*\n", re.MULTILINE)
+"""Said of each dependency with a build script, as our metadata has the members only. Its link paths still count."""
 # Variables that would change what nextest runs or prints, whatever our flags say.
 _UNSET = dict.fromkeys(["NEXTEST_PROFILE", "NEXTEST_MESSAGE_FORMAT", "NEXTEST_SHOW_PROGRESS", "NEXTEST_NO_CAPTURE"])
 
@@ -78,24 +80,25 @@ class _Listing(Struct, rename="kebab"):
 async def build(call: Call, selection: Selection) -> Built | TestRun:
     """The binaries, or the run that stands for a failed build. Refuses if nextest is missing."""
     output = CargoOutput(call, selection.workspace)
-    with _scratch() as folder:
-        metadata = Path(folder, "cargo.json")
+    with scratch() as folder:
+        metadata = folder / "cargo.json"
         metadata.write_bytes(selection.workspace.document)
         shown = ["cargo", "nextest", "list", *selection.flags()]
         listing = [f"--cargo-metadata={metadata}", "--list-type=binaries-only", "--message-format=json"]
-        options: dict[str, Any] = {"stdout": "keep", "watch": output.watch, "shown": shown, "scrap": [Path(folder)]}
-        finished = await call.run(toolchain.command(call.root, *shown, *listing, env=_UNSET, **options))
+        options: dict[str, Any] = {"stdout": "keep", "watch": output.watch, "shown": shown, "scrap": [folder]}
+        finished = await call.run(
+            toolchain.command(call.root, *shown, *listing, env=_UNSET, omit=_UNKNOWN_PACKAGES, **options)
+        )
     toolchain.require_present("cargo-nextest", finished)
     if finished.ok:
         return Built(msgspec.json.decode(finished.stdout))
-    broken = finished.code == _BUILD_FAILED
+    broken = finished.code == _BUILD_FAILED and not output.hindered
     trouble = "the tests do not build" if broken else f"nextest {finished.ending} while building"
     return TestRun(errors=output.errors, trouble=trouble, broken=broken)
 
 
 async def run(call: Call, selection: Selection, built: Built, plan: Plan) -> TestRun:
-    with _scratch() as name:
-        folder = Path(name)
+    with scratch() as folder:
         reporting = arrange_report(Path(selection.workspace.workspace_root), folder, plan.profile)
         document = await _graph(call) if reporting.needs_graph else selection.workspace.document
         (folder / "cargo.json").write_bytes(document)
@@ -194,7 +197,3 @@ async def _graph(call: Call) -> bytes:
     if not finished.ok:
         raise Refusal(f"cargo cannot resolve the graph that nextest's filtersets need:\n{finished.output.text()}")
     return finished.stdout
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="rust-ai-native-", ignore_cleanup_errors=True)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.freshness import vouch
 from rust_ai_native.adapters.cargo.locks import lock_holder
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.supervisor.tools.call import Call
@@ -11,6 +12,7 @@ KEPT_ERRORS = 20
 _ERROR_BYTES = 12_000
 _STATUS = re.compile(r" +(Blocking|Compiling|Checking|Downloading|Updating|Finished|Running|Doc-tests) (.*)")
 _TALLIES = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
+_HINDRANCE = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
 _BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
 
 
@@ -43,6 +45,8 @@ class CargoOutput:
     def __init__(self, call: Call, workspace: Workspace) -> None:
         self.built = False
         """Cargo has finished compiling, and let go of its lock."""
+        self.hindered = False
+        """A compiler was killed, say for lack of memory, or the disk is full. That says nothing of the code."""
         self._call = call
         self._workspace = workspace
         self._errors: list[Excerpt] = []
@@ -57,6 +61,7 @@ class CargoOutput:
     def watch(self, line: str) -> None:
         state = self._call.state
         state.waiting_for = None
+        self.hindered |= bool(_HINDRANCE.search(line))
         if status := _STATUS.match(line):
             self._open = None
             self._note(*status.groups())
@@ -79,6 +84,8 @@ class CargoOutput:
             state.activity = f"{verb.lower()} {subject.partition(' ')[0]}"
         else:
             state.activity, self.built = None, True
+            if verb == "Finished":
+                vouch(self._workspace)
         if verb not in ("Blocking", "Updating"):
             self._lock_file_is_settled()
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
 from rust_ai_native.supervisor.errors import Refusal
@@ -51,6 +52,13 @@ class Selection(Struct, frozen=True):
 
 
 async def select_workspace(call: Call, features: list[str] | None = None) -> Selection:
+    """All that the settings include, ready for cargo to build."""
+    selection = await read_selection(call, features)
+    await call.in_thread(distrust_stale_builds, selection.workspace)
+    return selection
+
+
+async def read_selection(call: Call, features: list[str] | None = None) -> Selection:
     build = load_build(call.root, features)
     workspace = await load_workspace(call)
     for name in build.exclude:

@@ -12,7 +12,6 @@ INSTALL = {
     "cargo": "install Rust from https://rustup.rs",
     "rustc": "install Rust from https://rustup.rs",
     "rustfmt": "run `rustup component add rustfmt`",
-    "cargo-fmt": "run `rustup component add rustfmt`",
     "cargo-clippy": "run `rustup component add clippy`",
     "cargo-nextest": "run `cargo install cargo-nextest --locked`",
     "rust-analyzer": "run `rustup component add rust-analyzer rust-src`",

@@ -3,10 +3,10 @@
 Every member that could ask for a feature of a selected one depends on it, and so is selected too.
 """
 
-import os
 import re
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.freshness import files_read, local_units
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates.arguments import Selecting
@@ -53,19 +53,11 @@ def _owner(workspace: Workspace, file: Path) -> Package | None:
 
 
 def _readers(workspace: Workspace, files: set[str]) -> set[str]:
-    """The members that compiled one of these files from outside their own folder, by `#[path]` or `include_str!`.
-
-    rustc's `.d` files list what each target read when it was last built, its own root first.
-    """
+    """The members that compiled one of these files from outside their own folder, by `#[path]` or `include_str!`."""
     roots = {target.src_path: package.name for package in workspace.members for target in package.targets}
-    stems = {target.name.replace("-", "_") for package in workspace.members for target in package.targets}
     readers = {roots[file] for file in files if file in roots}
-    built = Path(workspace.build_directory or workspace.target_directory)
-    for listing in [*built.glob("debug/deps/*.d"), *built.glob("*/debug/deps/*.d")] if files else []:
-        if listing.stem.rpartition("-")[0] in stems and b"../" in (text := listing.read_bytes()):
-            lines = (line[:-1].replace("\\ ", " ") for line in os.fsdecode(text).splitlines() if line.endswith(":"))
-            read = [os.path.normpath(os.path.join(workspace.workspace_root, line)) for line in lines]
-            readers |= {roots[read[0]]} if read and read[0] in roots and not files.isdisjoint(read) else set()
+    for unit in local_units(workspace) if files else []:
+        readers |= set() if files.isdisjoint(files_read(workspace, unit)) else {unit.package}
     return readers
 
 

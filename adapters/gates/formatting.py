@@ -1,8 +1,10 @@
-"""The floor's `fmt` step."""
+"""The floor's `fmt` step: what `cargo fmt --check` does, which itself exits 0 if rustfmt crashes or is killed."""
 
+import os
 import re
 
 from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.metadata import Package, describe
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import Finding
@@ -26,14 +28,33 @@ async def check_formatting(call: Call, selection: Selection) -> Finding:
         elif count <= KEPT_ERRORS:
             blocks[-1].add(line)
 
-    chosen = ["--all"] if selection.whole else [f"--package={package.name}" for package in selection.packages]
-    shown = ["cargo", "fmt", *chosen, "--check"]
-    finished = await call.run(toolchain.command(call.root, *shown, "--", "--color=never", watch=watch, shown=shown))
-    toolchain.require_present("cargo-fmt", finished)
-    if finished.ok:
+    packages = await _with_path_dependencies(call, selection) if selection.whole else selection.packages
+    editions = {os.path.realpath(target.src_path): target.edition for each in packages for target in each.targets}
+    formatted = True
+    for edition in sorted(set(editions.values())):
+        roots = sorted(path for path in editions if editions[path] == edition)
+        shown = [os.environ.get("RUSTFMT") or "rustfmt", "--check", f"--edition={edition}"]
+        argv, shown = [*shown, "--color=never", *roots], [*shown, f"[{len(roots)} target(s)]"]
+        finished = await call.run(toolchain.command(call.root, *argv, watch=watch, shown=shown))
+        toolchain.require_present("rustfmt", finished)
+        if finished.code is None:
+            return Finding("refused", f"rustfmt {finished.ending}", errors=list(map(str, blocks)))
+        formatted &= finished.ok
+    if formatted:
         return Finding("green", "formatted")
-    if finished.code is None:
-        return Finding("refused", f"rustfmt {finished.ending}")
     note = f"{len(files)} file(s) are not formatted; run `cargo fmt --all`" if files else "rustfmt cannot read the code"
     errors = [text for text in map(str, blocks) if not text.startswith("Warning")]
     return Finding("red", note, [f"UNFORMATTED {file}" for file in files], errors)
+
+
+async def _with_path_dependencies(call: Call, selection: Selection) -> list[Package]:
+    """As `cargo fmt --all` has it: the members, and every workspace that a path leads to."""
+    packages = list(selection.workspace.members)
+    seen = {str(package.folder) for package in packages}
+    for package in packages:
+        for folder in (each.path for each in package.dependencies if each.path):
+            if folder not in seen and os.path.exists(f"{folder}/Cargo.toml"):
+                found = [each for each in (await describe(call, folder)).members if str(each.folder) not in seen]
+                seen |= {folder, *(str(each.folder) for each in found)}
+                packages += found
+    return packages

@@ -63,7 +63,7 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
         return Linted([each for each in messages.diagnostics if each.code and each.package in ours], None)
     if messages.errors:
         return Linted(messages.errors, _red(call, f"{len(messages.errors)} error(s)", messages.errors))
-    status: Literal["red", "refused"] = "refused" if finished.code is None else "red"
+    status: Literal["red", "refused"] = "refused" if finished.code is None or output.hindered else "red"
     return Linted([], Finding(status, f"cargo clippy {finished.ending}", errors=output.errors))
 
 

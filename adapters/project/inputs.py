@@ -1,7 +1,8 @@
 """Whether a project changed under a run, so that an old verdict is never given as current.
 
 While a run lasts, its tests may write anything, so only sources, manifests, configuration, specs and baselines count.
-Once it has ended, every file does.
+Once it has ended, every file does. A later call is also kept from a run if anything else that rustc read has changed:
+an included file, or a crate outside the root.
 """
 
 import hashlib
@@ -12,7 +13,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.freshness import files_read, local_units
 from rust_ai_native.adapters.cargo.metadata import LastSeen
+from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.project.roots import is_worktree
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -32,6 +35,7 @@ _CLOCK_GRAIN_NS = 50_000_000
 class ProjectInputs:
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._started = time.time_ns()
         self._digests = call.shared(_Digests, call.root)
         self._at_start = self._digests.of(self._stamps())
         self._at_end: dict[str, Stamp] | None = None
@@ -41,10 +45,22 @@ class ProjectInputs:
         return self._changed_since_start(self._at_end)
 
     def changed(self) -> list[str]:
+        if compiled := self._other_compiled_changes():
+            return compiled
         now = self._stamps()
         if self._at_end is None:
             return self._changed_since_start(now)
         return [path for path in _differing(self._at_end, now) if not path.endswith((".log", ".jsonl"))]
+
+    def _other_compiled_changes(self) -> list[str]:
+        if not (workspace := self._call.shared(LastSeen, self._call.root).workspace):
+            return []
+        read = {file for unit in local_units(workspace) for file in files_read(workspace, unit)}
+        read |= {f"{workspace.workspace_root}/Cargo.toml", *(package.manifest_path for package in workspace.members)}
+        others = {file for file in read if not file.startswith(f"{workspace.built}/")}
+        others -= {f"{self._call.root}/{path}" for path in self._at_start}
+        changes = {file: at for file in others if (at := signature(file)[1]) > self._started}
+        return sorted(file for file, at in changes.items() if not self._is_generated(at))
 
     def _changed_since_start(self, stamps: dict[str, Stamp]) -> list[str]:
         changed = _differing(self._at_start, self._digests.of(stamps))
@@ -55,13 +71,16 @@ class ProjectInputs:
             return True
         if changed_at <= self._call.journal.written.get(self._call.root / path, 0):
             return True
-        return path.endswith(".rs") and any(start <= changed_at <= end for start, end in self._build_script_runs())
+        return path.endswith(".rs") and self._is_generated(changed_at)
+
+    def _is_generated(self, changed_at: int) -> bool:
+        return any(start <= changed_at <= end for start, end in self._build_script_runs())
 
     def _build_script_runs(self) -> Iterator[tuple[int, int]]:
         """When the members' build scripts ran, as some generate sources. Cargo writes a file before and after each."""
         if not (workspace := self._call.shared(LastSeen, self._call.root).workspace):
             return
-        built = Path(workspace.build_directory or workspace.target_directory)
+        built = workspace.built
         for package in workspace.members:
             for pattern in (f"*/build/{package.name}-*/root-output", f"*/*/build/{package.name}-*/root-output"):
                 for ended in built.glob(pattern):
