@@ -30,9 +30,14 @@ def check(call: Call, scope: str | None = None, baseline: str = BASELINE) -> Con
     in_scope = scope_test(project, scope)
     findings = [each for each in findings_of(project) if in_scope(each.file)]
     warnings = _warnings(project)
-    if has_report := call.place.holds(OWN_REPORT):
-        write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
-        call.wrote(call.root / OWN_REPORT)
+    has_report = False
+    if call.place.holds(OWN_REPORT):
+        try:
+            write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
+            call.wrote(call.root / OWN_REPORT)
+            has_report = True
+        except OSError as error:
+            warnings.append(f"{OWN_REPORT}: {error.strerror}; a report that is there is from an earlier check")
     else:
         warnings.append(f"{OWN_REPORT} leads outside the root, so it was not written; the command line writes it")
 

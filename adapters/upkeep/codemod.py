@@ -1,5 +1,6 @@
 """Adding a cell to a library: three edits that stay only if they compile."""
 
+import fcntl
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -38,6 +39,25 @@ class Cell(Struct, frozen=True):
 
 
 async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
+    """One at a time across servers: each would compile, and might undo, the other's half-made edit."""
+    lock = os.open(call.root, os.O_RDONLY)
+    try:
+        while _is_taken(lock):
+            await trio.sleep(0.05)
+        return await _add_cell(call, folder, cell)
+    finally:
+        os.close(lock)
+
+
+def _is_taken(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)  # NFS cannot lock a folder.
+    return False
+
+
+async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     selection = await select_workspace(call)
     package, library = _crate(call, selection.workspace, folder)
     source = call.path(library.src_path)

@@ -4,6 +4,7 @@ The keeper of the codemod's guard also runs this module as a program, so a serve
 leaves nothing behind either. Running it twice does no harm.
 """
 
+import errno
 import os
 import re
 import sys
@@ -53,7 +54,16 @@ class Edit(Struct, frozen=True):
             piece = self.insertion if self.insertion in source else declaration
             starts = (found.start() for found in re.finditer(re.escape(piece), source))
             start = min(starts, key=lambda start: abs(start - self.offset))
-            write_atomic(library, source[:start] + source[start + len(piece) :])
+            try:
+                write_atomic(library, source[:start] + source[start + len(piece) :])
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                # The check may have filled the disk. A file can still shrink where it is.
+                with library.open("r+b") as file:
+                    file.seek(start)
+                    file.write(source[start + len(piece) :])
+                    file.truncate()
 
 
 def _path(name: bytes) -> Path:
