@@ -89,6 +89,11 @@ class Analyzer:
         return self._output.text().strip()[-_STDERR_CHARACTERS:]
 
     @property
+    def failed_to_load(self) -> bool:
+        """Whether one of its cargo commands failed."""
+        return self.status.quiescent and "Failed to " in (self.status.message or "")
+
+    @property
     def lost_its_macros(self) -> bool:
         """Whether its procedural macro server has died."""
         return re.search("proc-macro server for .* exited", self.status.message or "") is not None

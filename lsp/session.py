@@ -70,6 +70,7 @@ class Session:
         """Drafts change the answers about every file, so operations take turns."""
         self._analyzer: Analyzer | None = None
         self._idling = trio.CancelScope()
+        self._has_retried = False
         self._changed: set[Path] = set()
         """Kept until acted upon: an operation that finds a change may fail or be cancelled first."""
 
@@ -123,14 +124,18 @@ class Session:
             return await self._start(await plan())
         self._changed |= analyzer.disk.changes()
         launch = analyzer.launch
-        reload = self._changed_in(launch.inputs) or any(path.name == "Cargo.toml" for path in self._changed)
+        # A cargo that was killed looks like one that failed, and no change on disk would ever mend that.
+        retry = analyzer.failed_to_load and not self._has_retried
+        if analyzer.status.quiescent:
+            self._has_retried = analyzer.failed_to_load
+        reload = retry or self._changed_in(launch.inputs) or any(path.name == "Cargo.toml" for path in self._changed)
         if reload and (launch := await plan()) != analyzer.launch:
             await self._discard("its settings changed")
             return await self._start(launch)
         analyzer.documents.changed(path for path in self._changed if path.suffix == ".rs")
         if reload:
             analyzer.chores.add("rust-analyzer/reloadWorkspace")
-        if self._changed_in(launch.macros) or analyzer.lost_its_macros:
+        if retry or self._changed_in(launch.macros) or analyzer.lost_its_macros:
             analyzer.chores.add("rust-analyzer/rebuildProcMacros")
         self._changed.clear()
         return analyzer
@@ -143,6 +148,7 @@ class Session:
         await self._sessions.take_slot()
         self._analyzer, self._idling = analyzer, trio.CancelScope()
         self._changed.clear()
+        self._has_retried = False
         # In a context of its own, or its log events would name the request that happened to start it.
         contextvars.Context().run(self._sessions.nursery.start_soon, self._keep, analyzer, self._idling)
         return analyzer

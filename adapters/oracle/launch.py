@@ -10,6 +10,7 @@ from typing import Any
 import trio
 
 from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
 from rust_ai_native.adapters.oracle import watched
@@ -30,6 +31,7 @@ async def plan_launch(call: Call) -> Launch:
     home = Path(workspace.workspace_root)
     cache = project_cache(root, "analyzer")
     target = str(cache / "target")
+    forget_killed_probe(Path(target))
     # Its own log would quote the drafts.
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
     read_once = {folder / name for folder in (root, *root.parents) for name in _TOOLCHAIN_FILES}

@@ -185,6 +185,17 @@ def test_loading_is_running_and_two_crashes_are_an_error(serve, project, bare_st
     assert type_of_x(host) == "u8"
 
 
+def test_a_load_whose_build_was_killed_is_tried_again(serve, project, bare_std):
+    root = project({**FILES, "build.rs": WAITING_BUILD})
+    host = serve(root, env=bare_std)
+    call = host.begin("tcg_type", file="src/lib.rs", position="3:8")
+    assert eventually((root / "waiting").exists)
+    next(each for each in host.descendants() if each.name().startswith("build-script")).kill()
+    assert "Failed to run build scripts" in host.finish(call).data["verdict"]
+    (root / "go").touch()
+    assert "degraded" not in host.call("tcg_type", file="src/lib.rs", position="3:8").data
+
+
 def test_no_analyzer_before_the_first_use_and_then_one_for_all_five_tools(serve, project, bare_std):
     case = '{"name": "saved", "file": "src/a.rs", "expect": {}}'
     root = project({**FILES, "corpus/cases/1.json": case})
