@@ -55,7 +55,7 @@ def run(bench):
         bench.compare(
             f"tiny: {tool}, CLI, after an edit",
             lambda command=command: bench.command(tiny, "rust-ai-native", *command),
-            lambda: bench.shell(tiny, sys.executable, "-c", "pass"),
+            lambda: bench.shell(tiny, executable("python"), "-c", "pass"),
             against="python -c pass",
             before=lambda side: _edit(tiny / "src/lib.rs"),
         )
