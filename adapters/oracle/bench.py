@@ -24,6 +24,7 @@ from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES
 # The analyzer's code, then rustc's for the same fault.
 _CODE_MAP = {"E0308": "E0308", "E0425": "E0425", "E0107": "E0061", "E0559": "E0609", "E0063": "E0063", "E0599": "E0599"}
 _ROUNDS = 3
+_REPORT = re.compile(rb'\{.*"cold_init_ms"', re.DOTALL)
 
 
 class _Expected(Struct, frozen=True):
@@ -51,6 +52,10 @@ async def bench(call: Call, args: BenchArgs) -> Benched:
     report = _located(call, args.report)
     if report.is_dir():
         raise Refusal(f"`{args.report}` is a folder; name the file to write the report to")
+    if report.is_file() and (present := report.read_bytes().strip()) and not _REPORT.match(present):
+        raise Refusal(f"`{args.report}` is not a bench report, so it was not replaced; name another file, or delete it")
+    if report.is_file() and report.stat().st_size and not _is_a_report(report):
+        raise Refusal(f"`{args.report}` is not a bench report, so it was not replaced; name another file, or delete it")
     drafts = _load_corpus(call, _located(call, args.corpus))
     cold, _ = await _timed(call, drafts[0].file, drafts[0].text, args.engine)
     cases: list[CaseResult] = []
@@ -85,6 +90,11 @@ async def bench(call: Call, args: BenchArgs) -> Benched:
 
 def _located(call: Call, path: str) -> Path:
     return call.path(path) if call.place.confined else Path(path).absolute()
+
+
+def _is_a_report(path: Path) -> bool:
+    with open(path, "rb") as file:
+        return b'"cold_init_ms":' in file.read(100)
 
 
 def _load_corpus(call: Call, corpus: Path) -> list[_Draft]:

@@ -1,5 +1,7 @@
 """`cargo_check` on the saved workspace."""
 
+import os
+
 import pytest
 
 from support.programs import cli
@@ -40,6 +42,14 @@ def test_clippy_features_and_settings(cargo_check, project):
     assert "extra is on" in cargo_check(root, features=["extra"]).text
     write(root, {"rust-ai-native.toml": '[build]\nfeatures = ["extra"]\n'})
     assert (cargo_check(root).status, cargo_check(root, features=[]).status) == ("red", "green")
+
+
+def test_a_file_moved_into_place_with_an_old_time_is_checked(cargo_check, project):
+    root = project({"old.txt": 'compile_error!("moved");\n'})
+    os.utime(root / "old.txt", (1e9, 1e9))
+    assert cargo_check(root).status == "green"
+    (root / "old.txt").rename(root / "src/lib.rs")
+    assert cargo_check(root).status == "red"
 
 
 def test_a_failing_build_script_is_red_in_its_own_words(cargo_check, project):

@@ -171,6 +171,16 @@ def test_a_slow_first_build_goes_on_after_the_call(check, project, serve, no_ana
     assert eventually(lambda: check(root, content=GOOD, host=host).status == "green")
 
 
+@pytest.mark.parametrize("victim", ["-vV", "--emit=dep-info"])
+def test_a_killed_compiler_is_no_verdict_and_is_forgotten(check, server, project, tmp_path, victim):
+    wrapper = f'#!/bin/sh\ncase "$*" in *{victim}*) [ -e "{tmp_path}/spared" ] || kill -9 $$;; esac\nexec "$@"\n'
+    root = project({"wrap": wrapper, ".cargo/config.toml": '[build]\nrustc-wrapper = "./wrap"\n'})
+    (root / "wrap").chmod(0o755)
+    assert check(root, content=GOOD).status == server.call("cargo_check", root=str(root)).status == "refused"
+    (tmp_path / "spared").touch()
+    assert check(root, content=GOOD).status == server.call("cargo_check", root=str(root)).status == "green"
+
+
 def test_two_servers_share_a_shadow(server, project, serve, no_analyzer):
     root = project()
     sent = [

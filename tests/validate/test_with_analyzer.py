@@ -120,6 +120,14 @@ def test_bench_fails_a_case_that_disagrees(host, root):
     assert all(sign in case["detail"] for sign, case in zip(signs, reply.data["cases"], strict=True)), reply
 
 
+def test_bench_replaces_its_own_report_and_no_other_file(server, project):
+    root = project({"src/lib.rs": GOOD})
+    arguments = corpus(root, "c", [("src/lib.rs", None, {})]) | {"root": str(root), "engine": "rustc"}
+    assert [server.call("tcg_bench", **arguments).status for _ in range(2)] == ["green", "green"]
+    assert "not a bench report" in server.call("tcg_bench", **arguments | {"report": "src/lib.rs"}).text
+    assert (root / "src/lib.rs").read_text() == GOOD
+
+
 def test_under_rustc_a_closed_gap_passes_and_no_code_is_mapped(project, tmp_path):
     root = project({"src/lib.rs": "mod a;\n", "src/a.rs": ""})
     generics = ("src/a.rs", "fn f(_: Option<u8, u8>) {}\n", {"cargo_codes": ["E0107"]})

@@ -7,7 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic, Messages, from_first_error, in_workspace
+from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.output import CargoOutput, require_unhindered
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.cargo.shadow.tree import Tree
@@ -101,15 +104,24 @@ class Compiler(Struct, frozen=True):
         env = {"CARGO_TARGET_DIR": str(self.target), "CARGO_BUILD_BUILD_DIR": str(self.target)}
         stamp = self.target.with_name("started")
         stamp.touch()
+        forget_killed_probe(self.target)
         hidden = os.fsencode(tree.folder)
         messages = Messages(lambda file: in_workspace(file) or file in tree.listing.files)
+        output = CargoOutput(call, Workspace([], [], str(self.target.parent), str(self.target)))
+        forget_killed_probe(self.target)
+
+        def follow(line: str) -> None:
+            output.watch(line)
+            if watch:
+                watch(line)
+
         finished = await call.run(
             toolchain.command(
                 call.root,
                 *argv,
                 env=env,
                 stdout=lambda line: messages.feed(line.replace(hidden, b"")),
-                watch=watch,
+                watch=follow,
                 quiet=True,
                 undo=undo,
                 timeout=_DEADLINE_SECS,
@@ -122,6 +134,10 @@ class Compiler(Struct, frozen=True):
             )
         # Cargo spells a manifest that it cannot parse from its working folder.
         words = tree.original(finished.output.text().replace(os.path.relpath(tree.folder, call.root), ""))
+        if not finished.ok:
+            require_unhindered(words)
+        if output.hindered and not finished.ok:
+            raise Refusal(f"cargo has no verdict on the code; mend what it names:\n{from_first_error(words)}")
         if messages.success is None:
             raise Unloadable(from_first_error(words))
         if not finished.ok:
