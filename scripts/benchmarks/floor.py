@@ -76,11 +76,12 @@ def compare(bench, label, make, **arguments):
 def prepared(bench, root, *, theirs):
     """Set up so that the static gates pass, and the comparison is about the work and not about the first red."""
     write(root, {".gitignore": "target\n"})
-    bench.command(root, "rust-ai-native", "init")
+    theirs = theirs and bool(bench.reference)
+    bench.command(root, "rust-ai-native", "init", "--path", root, theirs=theirs)
     units = json.dumps([*(each.name for each in root.glob("crates/*")), root.name, *package_names(root)])
     write(root, {"specmap.toml": (root / "specmap.toml").read_text().replace("exempt = []", f"exempt = {units}")})
     for command in (["conform", "freeze"], ["specmap"]):
-        bench.command(root, "rust-ai-native", *command, "--path", root, theirs=theirs and bool(bench.reference))
+        bench.command(root, "rust-ai-native", *command, "--path", root, theirs=theirs)
     bench.shell(root, "cargo", "fetch")
     commit_all(root)
     return root
