@@ -1,3 +1,1 @@
 """The conform gate: structural rules over the facts of the source pass, held to a baseline."""
-
-BASELINE = "conform-baseline.json"

@@ -8,11 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.conform import BASELINE
 from rust_ai_native.adapters.project.documents import conformed, pretty_json, read_json
 from rust_ai_native.supervisor.errors import Refusal
-
-__all__ = ["BASELINE", "count_by_rule", "file_of", "load_baseline", "render_baseline", "rule_of"]
 
 SCHEMA = 1
 

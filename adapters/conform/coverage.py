@@ -4,13 +4,11 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from rust_ai_native.adapters.conform.policy import POLICY
 from rust_ai_native.adapters.conform.project import Project, Source
+from rust_ai_native.adapters.project.paths import CONFORM_POLICY, SPECMARK
 from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
-
-_OUR_MACROS = "discipline/specmark"
 
 
 def require_sources(project: Project) -> None:
@@ -18,11 +16,11 @@ def require_sources(project: Project) -> None:
         return
     roots = ", ".join(f"`{root}`" for root in project.rust.roots) or "none"
     if project.excluded:
-        fix = f"`exclude_substrings` in {POLICY} drops all {len(set(project.excluded))} of them; narrow it"
+        fix = f"`exclude_substrings` in {CONFORM_POLICY} drops all {len(set(project.excluded))} of them; narrow it"
     elif project.policy.defaulted:
         fix = f"name a Cargo project's folder with `root` (or --path), or run `{NAME} init` in this one"
     else:
-        fix = f'set `[rust] roots` in {POLICY} to the crates\' folders, such as ["."] or ["crates/*"]'
+        fix = f'set `[rust] roots` in {CONFORM_POLICY} to the crates\' folders, such as ["."] or ["crates/*"]'
     raise Refusal(
         f"no Rust file to scan in {project.call.root}, under `src/` or `tests/` of the roots ({roots}); {fix}"
     )
@@ -54,7 +52,7 @@ def require_classified(project: Project) -> None:
     )
     for names, fault in faults:
         if names:
-            raise Refusal(f"{POLICY}: {', '.join(f'`{name}`' for name in sorted(names))}: {fault}")
+            raise Refusal(f"{CONFORM_POLICY}: {', '.join(f'`{name}`' for name in sorted(names))}: {fault}")
 
 
 def blocking_damage(project: Project) -> list[str]:
@@ -73,13 +71,13 @@ def scan_warnings(project: Project) -> Iterator[str]:
             yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
     reached = {file.crate.folder for file in project.scanned}
     try:
-        missed = [folder for folder in member_folders(root) if folder not in reached and folder != _OUR_MACROS]
+        missed = [folder for folder in member_folders(root) if folder not in reached and folder != SPECMARK]
     except Refusal as error:
         missed = []
         yield f"the workspace's members are unknown: {error}"
     listed = {crate.folder for crate in project.crates}
     if outside := [folder for folder in missed if folder not in listed]:
-        yield f"workspace member(s) not scanned: {', '.join(outside)}; add them to `[rust] roots` in {POLICY}"
+        yield f"workspace member(s) not scanned: {', '.join(outside)}; add them to `[rust] roots` in {CONFORM_POLICY}"
     excluded = {crate.folder for crate in project.crates for path in project.excluded if path.startswith(crate.prefix)}
     if empty := [folder for folder in missed if folder in listed - excluded]:
         yield f"workspace member(s) not scanned, having no Rust file under `src/` or `tests/`: {', '.join(empty)}"

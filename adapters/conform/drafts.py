@@ -5,14 +5,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.conform.baseline import BASELINE, load_baseline
+from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import findings_of
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rules import RULES
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.facts import Damage, Fact, FileFacts, covers
-from rust_ai_native.adapters.source.index import SourceIndex, normalised
+from rust_ai_native.adapters.source.index import SourceIndex
+from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -36,7 +38,7 @@ def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, Judged]:
     paths = {file: layout.relative(call.root, file) for file in drafts}
     sources = {paths[file]: normalised(text.encode()) for file, text in drafts.items() if file.endswith(".rs")}
     project = Project(call, load_policy(call.root), sources)
-    frozen = set(load_baseline(call.path(BASELINE)))
+    frozen = set(load_baseline(call.path(CONFORM_BASELINE)))
     findings = findings_of(project)
     judged = {}
     for file, path in paths.items():

@@ -1,22 +1,16 @@
 """Checking a project against its baseline, and freezing one. Both block: call them in a thread."""
 
 from rust_ai_native.adapters.conform import coverage
-from rust_ai_native.adapters.conform.baseline import (
-    BASELINE,
-    count_by_rule,
-    file_of,
-    load_baseline,
-    render_baseline,
-    rule_of,
-)
+from rust_ai_native.adapters.conform.baseline import count_by_rule, file_of, load_baseline, render_baseline, rule_of
 from rust_ai_native.adapters.conform.findings import findings_of
 from rust_ai_native.adapters.conform.ingest import OWN_REPORT
 from rust_ai_native.adapters.conform.notes import frozen_counts, notes_on
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.conform.reports import ConformReport, FreezeReport, NewFinding, Scan
+from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, Scan
 from rust_ai_native.adapters.conform.sarif import render_sarif
 from rust_ai_native.adapters.conform.scope import scope_test
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
@@ -25,7 +19,7 @@ from rust_ai_native.supervisor.tools.fields import Place
 _SUPPRESSIONS = "lint-suppression-needs-reason"
 
 
-def check(call: Call, scope: str | None = None, baseline: str = BASELINE) -> ConformReport:
+def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE) -> ConformReport:
     project = _project(call)
     in_scope = scope_test(project, scope)
     findings = [each for each in findings_of(project) if in_scope(each.file)]
@@ -76,7 +70,7 @@ def check(call: Call, scope: str | None = None, baseline: str = BASELINE) -> Con
     )
 
 
-def freeze(call: Call, baseline: str = BASELINE, prune_only: bool = False) -> FreezeReport:
+def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = False) -> FreezeReport:
     if not Place(call.root, confined=True).holds(baseline):
         raise Refusal(f"`{baseline}` leads outside the root {call.root}; name a baseline inside it")
     path = call.root / baseline

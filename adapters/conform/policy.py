@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from rust_ai_native.adapters.project.documents import conformed, read_toml
+from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.adapters.source.facts import MARKERS
 from rust_ai_native.supervisor.errors import Refusal
-
-POLICY = "conform.toml"
 
 _MOVED = ("roots", "exclude_substrings", "gated_pub_doctest", "audit_crates", "env_roots", "registry_file")
 _RETIRED = {
@@ -85,7 +84,7 @@ class _Defaults(Policy, frozen=True):
 
 
 def load_policy(root: Path) -> Policy:
-    path = root / POLICY
+    path = root / CONFORM_POLICY
     if not os.path.lexists(path):
         return _Defaults(rust=Rust() if (root / "crates").is_dir() else Rust(roots=(".",)))
     document = read_toml(path, dict[str, Any])

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from rust_ai_native.adapters.conform import BASELINE
-from rust_ai_native.adapters.conform.reports import ConformReport, FreezeReport
+from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport
 from rust_ai_native.adapters.project.arguments import RustArguments
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import OVERWRITES, Effects, Registry, Resources, tool
@@ -12,18 +12,18 @@ from rust_ai_native.supervisor.tools.fields import Field, inside_root
 
 RULE_URI = f"{NAME}://rules/"
 
-_Baseline = Annotated[str, Field(f"File of frozen findings. Default: {BASELINE}.", rules=(inside_root,))]
+_Baseline = Annotated[str, Field(f"File of frozen findings. Default: {CONFORM_BASELINE}.", rules=(inside_root,))]
 
 
 class CheckArguments(RustArguments, frozen=True, kw_only=True):
     scope: Annotated[
         str | None, Field("Report only on this crate, or on this folder or file.", rules=(inside_root,))
     ] = None
-    baseline: _Baseline = BASELINE
+    baseline: _Baseline = CONFORM_BASELINE
 
 
 class FreezeArguments(RustArguments, frozen=True, kw_only=True):
-    baseline: _Baseline = BASELINE
+    baseline: _Baseline = CONFORM_BASELINE
     prune_only: Annotated[bool, Field("Only remove entries that no longer occur; accept nothing new.")] = False
 
 

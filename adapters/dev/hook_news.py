@@ -10,14 +10,15 @@ from typing import TypeVar
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.shadow.compiling import Unloadable
 from rust_ai_native.adapters.cargo.shadow.session import last_seen, open_shadow
-from rust_ai_native.adapters.conform.baseline import BASELINE, load_baseline
+from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.oracle.rustc import check_declared
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.project import git
-from rust_ai_native.adapters.source.index import normalised
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
+from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.lifetime import supervise
@@ -78,7 +79,7 @@ def _new_findings(call: Call, file: str, old: str) -> list[str]:
     policy = load_policy(call.root)
     if policy.defaulted or not file.endswith(".rs"):
         return []
-    frozen = set(load_baseline(call.root / BASELINE))
+    frozen = set(load_baseline(call.root / CONFORM_BASELINE))
 
     def live(drafts: dict[str, bytes]) -> list[tuple[Finding, bytes]]:
         project = Project(call, policy, drafts)

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from rust_ai_native.adapters.source.items import Member, Role
-from rust_ai_native.adapters.source.tagged_nodes import first_node
+from rust_ai_native.adapters.source.nodes import first_node
 from rust_ai_native.adapters.source.text import NAME, Span, Spans, Text
-from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, OPEN, WORD, lex, string_value
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, WORD, lex, string_value
 
 _ATTRIBUTE = re.compile(rb"#\s*+(!?)\s*+(\[)\s*+(?:(?:::)?(?:%s\s*::\s*)*+(%s))?\s*+" % (NAME, NAME))
 _MACRO = re.compile(rb"!\s*+(%s\s*+)?[(\[{]" % NAME)

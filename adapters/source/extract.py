@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from tree_sitter import Node
 
-from rust_ai_native.adapters.source import tagged
 from rust_ai_native.adapters.source.ancestry import Ancestry
 from rust_ai_native.adapters.source.comments import marked_comments
 from rust_ai_native.adapters.source.context import Context
@@ -13,12 +12,13 @@ from rust_ai_native.adapters.source.facts import MARKERS, Damage, Fact, FileFact
 from rust_ai_native.adapters.source.grammar import damaged
 from rust_ai_native.adapters.source.items import Items
 from rust_ai_native.adapters.source.sites import Sites
+from rust_ai_native.adapters.source.tags.reading import read_tags
 from rust_ai_native.adapters.source.text import Span, Spans, Text
 
 
 def extract(root: Node, source: bytes) -> FileFacts:
     text = Text(source)
-    facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=tagged.extract(root, source))
+    facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=read_tags(root, source))
     items = Items(root, text, facts)
     if gaps := Spans((first, last + 1) for first, last in _lines(text, damaged(root) + items.statements)).merged:
         facts.damage = Damage("gap", "", gaps[0][0], tuple((first, end - 1) for first, end in gaps))

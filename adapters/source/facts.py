@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tagged_facts import Tagged
+from rust_ai_native.adapters.source.tags.facts import Tagged
 
 MARKERS = ("INVARIANT:", "WARNING:", "PANICS:", "MUST:", "NEVER:")
 Lines = tuple[int, int]

@@ -7,13 +7,11 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.source.facts import Damage, FileFacts
 from rust_ai_native.adapters.source.manifests import edition_of
-from rust_ai_native.adapters.source.store import FileStore, normalised
+from rust_ai_native.adapters.source.store import FileStore
 from rust_ai_native.supervisor.tools.call import Call
 
 if TYPE_CHECKING:
     from tree_sitter import Tree
-
-__all__ = ["SourceIndex", "normalised", "parse"]
 
 
 class SourceIndex(FileStore[FileFacts]):

@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from rust_ai_native.adapters.source import doctests
 from rust_ai_native.adapters.source.facts import ErrorVariant, FileFacts, Import, Item, Module
-from rust_ai_native.adapters.source.tagged_nodes import attributes, field_text, first_node, inner_attributes, members
+from rust_ai_native.adapters.source.nodes import attributes, field_text, first_node, inner_attributes, members
 from rust_ai_native.adapters.source.text import Span, Text, spaced
-from rust_ai_native.adapters.source.tokens import doc_text, string_value
+from rust_ai_native.adapters.source.tokens.lexer import doc_text, string_value
 
 Role = Literal["fn", "method", "trait fn", "foreign fn", "mod", "other"]
 

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.source.context import Context
 from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
 from rust_ai_native.adapters.source.items import Member
 from rust_ai_native.adapters.source.text import NAME, Span, Spans, Text, keyword, spaced
-from rust_ai_native.adapters.source.tokens import integer_value
+from rust_ai_native.adapters.source.tokens.lexer import integer_value
 
 _CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]{0,500}?>\s*+)?\(")
 _UNWRAPS = (keyword(b"unwrap"), keyword(b"expect"))

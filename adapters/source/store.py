@@ -8,7 +8,7 @@ import os
 import threading
 import time
 import zlib
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from importlib.util import find_spec
@@ -169,6 +169,14 @@ def _identity(packages: tuple[str, ...]) -> int:
     """Tells one installation of these packages from another, without importing them."""
     specs = filter(None, map(find_spec, packages))
     folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
-    files = [(file.name, file.stat()) for folder in folders for file in os.scandir(folder) if file.is_file()]
+    files = [(file.name, file.stat()) for folder in folders for file in _code_files(folder)]
     stamps = sorted((name, status.st_size, status.st_mtime_ns) for name, status in files)
     return zlib.crc32(repr((VERSION, stamps)).encode())
+
+
+def _code_files(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _code_files(entry.path)

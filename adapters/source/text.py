@@ -7,7 +7,7 @@ from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
 
-from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, lex
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, lex
 
 NAME = rb"(?:r\#)?[A-Za-z_\x80-\xff][\w\x80-\xff]*+"
 Span = tuple[int, int]

@@ -9,15 +9,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.facts import Damage, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
 from rust_ai_native.adapters.source.layout import Crate
 from rust_ai_native.adapters.source.store import read_file
-from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Tagged
-from rust_ai_native.adapters.source.tagged_uri import VERBS
+from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, Tagged
+from rust_ai_native.adapters.source.tags.uri import VERBS
 from rust_ai_native.adapters.specmap.committed import Committed
-from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config
+from rust_ai_native.adapters.specmap.config import DEFAULTS, Config
 from rust_ai_native.adapters.specmap.findings import Findings, unreadable
 from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, Edge, Index, Item
 from rust_ai_native.adapters.specmap.reading import Schemas
@@ -112,10 +113,10 @@ def _source_paths(root: Path, config: Config, findings: Findings, root_crate: st
 def _empty_root(entry: str, config: Config) -> Refusal:
     if config is DEFAULTS:
         return Refusal(
-            f"there is no {CONFIG}, and its default `{entry}` holds no Rust source; run `rust-ai-native init`"
+            f"there is no {SPECMAP_CONFIG}, and its default `{entry}` holds no Rust source; run `rust-ai-native init`"
         )
     return Refusal(
-        f"{CONFIG}: the `scan_roots` entry `{entry}` holds no Rust source under src/ or tests/; "
+        f"{SPECMAP_CONFIG}: the `scan_roots` entry `{entry}` holds no Rust source under src/ or tests/; "
         "name a crate's folder, or write `FOLDER/*` for each crate in a folder"
     )
 
@@ -132,7 +133,7 @@ def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Fin
         findings.note("parser-gap", path, 0, message)
         return
     if damage.kind == "syntax":
-        from rust_ai_native.adapters.source.tokens_errors import lexical_error_line
+        from rust_ai_native.adapters.source.tokens.errors import lexical_error_line
 
         line = lexical_error_line(read_file(root / path)[0])
         message = LEXICAL_ERROR if line else f"syn cannot parse: {damage.detail}"
@@ -181,7 +182,9 @@ def _add_schemas(call: Call, config: Config, code: Code, findings: Findings) -> 
     paths: list[str] = []
     for start in config.schema_roots:
         if not os.path.isdir(call.root / start):
-            findings.note("missing-root", CONFIG, 0, f"the schema root `{start}` is not a folder; correct or remove it")
+            findings.note(
+                "missing-root", SPECMAP_CONFIG, 0, f"the schema root `{start}` is not a folder; correct or remove it"
+            )
         paths += layout.walk(call.root, layout.relative(call.root, start), (SCHEMA_SUFFIX,), links=findings.links)
     findings.note_overlaps(paths)
     schemas = call.shared(Schemas, call.root).read(call, paths)

@@ -8,8 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.project.documents import pretty_json
+from rust_ai_native.adapters.project.paths import SPECMAP_INDEX
 from rust_ai_native.adapters.source.store import normalised
-from rust_ai_native.adapters.specmap.index import INDEX, LEXICAL_ERROR, WARNING_ORDER, Finding, Index
+from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, Finding, Index
 
 # The warnings that every writer of the format words alike, among those that quote a parser.
 _FIXED_XML = re.compile(r"vocabulary is closed|forbids entities|^content after")
@@ -20,7 +21,7 @@ class Committed:
     """Read and decoded only if asked: an index that is up to date is never decoded."""
 
     def __init__(self, root: Path) -> None:
-        self._path = root / INDEX
+        self._path = root / SPECMAP_INDEX
 
     @cached_property
     def content(self) -> bytes | None:

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from rust_ai_native.adapters.project.documents import read_toml
-
-CONFIG = "specmap.toml"
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 
 Limit = Annotated[int, Meta(ge=0)]
 PathText = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
@@ -44,4 +43,4 @@ DEFAULTS = Config(namespace="project")
 
 def load_config(root: Path) -> Config | None:
     """`None` if the project has no such file. A link to nowhere is refused: it would turn the ratchet off."""
-    return read_toml(root / CONFIG, Config) if os.path.lexists(root / CONFIG) else None
+    return read_toml(root / SPECMAP_CONFIG, Config) if os.path.lexists(root / SPECMAP_CONFIG) else None

@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.project.globs import BadGlob, compile_glob
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source.layout import relative, walk
-from rust_ai_native.adapters.specmap.config import CONFIG, Config, ExternalSpec
+from rust_ai_native.adapters.specmap.config import Config, ExternalSpec
 from rust_ai_native.adapters.specmap.findings import Findings
 from rust_ai_native.adapters.specmap.index import Finding, Unit
 from rust_ai_native.adapters.specmap.reading import Documents
@@ -38,7 +39,9 @@ def read_specs(call: Call, config: Config, findings: Findings) -> Specs:
     walked = [path for start in config.spec_roots for path in _documents(call.root, start, findings)]
     named = [path for path in config.root_spec_docs if os.path.isfile(call.root / path)]
     for missing in sorted(set(config.root_spec_docs).difference(named)):
-        findings.note("missing-root", CONFIG, 0, f"`{missing}` of `root_spec_docs` is not a file; correct or remove it")
+        findings.note(
+            "missing-root", SPECMAP_CONFIG, 0, f"`{missing}` of `root_spec_docs` is not a file; correct or remove it"
+        )
     paths, pairs = _unpaired(_not_excluded([*walked, *named], config.spec_exclude, findings))
     findings.warnings += pairs
     findings.note_overlaps(paths)
@@ -85,7 +88,9 @@ def _units(namespace: str, path: str, inner_path: str, found: list[Anchored]) ->
 
 def _documents(root: Path, start: str, findings: Findings) -> list[str]:
     if not os.path.exists(root / start) and relative(root, start) != "spec":
-        findings.note("missing-root", CONFIG, 0, f"the spec root `{start}` does not exist; correct or remove it")
+        findings.note(
+            "missing-root", SPECMAP_CONFIG, 0, f"the spec root `{start}` does not exist; correct or remove it"
+        )
     if os.path.isfile(root / start):
         return [relative(root, start)] if start.endswith(_SUFFIXES) else []
     return list(walk(root, relative(root, start), _SUFFIXES, links=findings.links))
@@ -104,11 +109,11 @@ def _not_excluded(paths: list[str], patterns: list[str], findings: Findings) -> 
         try:
             matched = list(filter(compile_glob(pattern), paths))
         except BadGlob as fault:
-            findings.warn("bad-exclude-glob", CONFIG, 0, f"{subject} is not a valid glob: {fault}")
+            findings.warn("bad-exclude-glob", SPECMAP_CONFIG, 0, f"{subject} is not a valid glob: {fault}")
             continue
         if not matched:
             advice = "a stale exclusion protects nothing; remove it from specmap.toml"
-            findings.warn("stale-exclude", CONFIG, 0, f"{subject} matched no spec file — {advice}")
+            findings.warn("stale-exclude", SPECMAP_CONFIG, 0, f"{subject} matched no spec file — {advice}")
         excluded.update(matched)
     return [path for path in paths if path not in excluded]
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tagged_facts import Remark
+from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.specmap.index import Finding
 
 UNREAD = ("unreadable-file", "unparseable-source", "xml-dialect", "invalid-schema-json")

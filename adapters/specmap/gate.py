@@ -5,12 +5,13 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import TypeVar
 
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
 from rust_ai_native.adapters.specmap import ratchet
 from rust_ai_native.adapters.specmap.committed import Committed, encoded
-from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS
+from rust_ai_native.adapters.specmap.config import DEFAULTS
 from rust_ai_native.adapters.specmap.drift import drift
 from rust_ai_native.adapters.specmap.findings import UNREAD
-from rust_ai_native.adapters.specmap.index import INDEX, Finding, Index
+from rust_ai_native.adapters.specmap.index import Finding, Index
 from rust_ai_native.adapters.specmap.results import Counts, Ratchet, SpecmapReport
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.supervisor.errors import Refusal
@@ -30,18 +31,18 @@ def check(call: Call) -> SpecmapReport:
     if not is_current and (name := _other_root_name(found, committed.index)) is not None:
         found = scan(call, committed, root_crate=name)
         message = f"it calls the root crate `{name}`, which is accepted; the next write uses the package's name"
-        found.findings.note("root-crate-name", INDEX, 0, message)
+        found.findings.note("root-crate-name", SPECMAP_INDEX, 0, message)
         is_current = committed.holds(found.index)
 
     report = _report(found, with_ratchet=is_current)
     faults = _scan_faults(found)
     if committed.content is None:
-        faults.append(f"{INDEX} is missing; {_WRITE}")
+        faults.append(f"{SPECMAP_INDEX} is missing; {_WRITE}")
     elif not is_current and committed.index is None:
-        faults.append(f"{INDEX} is not a valid index (a merge conflict?); {_WRITE}")
+        faults.append(f"{SPECMAP_INDEX} is not a valid index (a merge conflict?); {_WRITE}")
     elif not is_current and committed.index and not found.findings.unread:
         report.drift = drift(committed.index, found) or ["only the file's layout differs"]
-        faults.append(f"{INDEX} is out of date; {_WRITE}")
+        faults.append(f"{SPECMAP_INDEX} is out of date; {_WRITE}")
     if found.suspects:
         faults.append(f"{len(found.suspects)} suspect edge(s); review each against its unit, then raise its pin")
     _shorten(report)
@@ -50,29 +51,31 @@ def check(call: Call) -> SpecmapReport:
 
 def write(call: Call) -> SpecmapReport:
     """Orphans and suspects are listed, and fail only a check: the index must be able to record them."""
-    path = call.path(INDEX)
+    path = call.path(SPECMAP_INDEX)
     committed = Committed(call.root)
     found = scan(call, committed)
     report = _report(found, with_ratchet=True)
     faults = _scan_faults(found)
     if committed.index and (loss := _loss(found, committed.index)):
-        return _judged(report, "specmap", [f"{INDEX} was left as it is: {loss}", *faults], "")
+        return _judged(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
     content = encoded(committed.reworded(found.index))
     if content != committed.content:
         report.drift = drift(committed.index, found) if committed.index else []
         call.checkpoint()
         write_atomic(path, content)
         call.wrote(path)
-    return _judged(report, "specmap", faults and [f"wrote {INDEX}", *faults], f"wrote {INDEX}")
+    return _judged(report, "specmap", faults and [f"wrote {SPECMAP_INDEX}", *faults], f"wrote {SPECMAP_INDEX}")
 
 
 def gate(call: Call) -> SpecmapReport:
     found = scan(call, Committed(call.root))
     if found.config is DEFAULTS:
-        raise Refusal(f"there is no {CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
+        raise Refusal(f"there is no {SPECMAP_CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
     report = _report(found, with_ratchet=True)
     faults = _scan_faults(found) + _orphan_faults(report)
-    return _judged(report, "specmap --gate", faults, f"no blocking orphan; {INDEX} and suspects were not judged")
+    return _judged(
+        report, "specmap --gate", faults, f"no blocking orphan; {SPECMAP_INDEX} and suspects were not judged"
+    )
 
 
 def blocking_orphans(call: Call) -> list[str]:
@@ -92,13 +95,13 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
         report.ratchet = Ratchet(len(report.orphans), len(report.dispositioned), len(found.config.exempt))
     if not index.edges and found.code.sources:
         message = "no code is tagged, so the check for suspects passes by vacuity; tag an item"
-        findings.note("no-edges", CONFIG, 0, message)
+        findings.note("no-edges", SPECMAP_CONFIG, 0, message)
     if findings.untrue:
         message = (
             f"{len(findings.untrue)} stored pin-into-unmarked-unit warning(s) are not listed: "
             "their units' kind lines follow a fact marker, and those pins were checked"
         )
-        findings.note("unstored-revisions", INDEX, 0, message)
+        findings.note("unstored-revisions", SPECMAP_INDEX, 0, message)
     report.unread = list(findings.unread.values())
     report.warnings = _rarest_first([each for each in index.warnings if each not in findings.untrue])
     report.notes = _rarest_first(findings.notes)
@@ -118,7 +121,7 @@ def _scan_faults(found: Scan) -> list[str]:
         more = f" and {len(unread) - 1} more" if unread[1:] else ""
         return [f"could not read {unread[0]}{more}; mend what is listed as unread"]
     if not found.code.files and not found.specs.files:
-        return [f"found no Rust file, schema or spec document; name their folders in {CONFIG}"]
+        return [f"found no Rust file, schema or spec document; name their folders in {SPECMAP_CONFIG}"]
     return []
 
 
@@ -134,7 +137,8 @@ def _loss(found: Scan, old: Index) -> str | None:
         if warning.code in UNREAD and warning.file in indexed:
             return f"it would lose the entries of {warning.file}, which cannot be read; mend that file"
     if old.spec_units and not found.specs.files and found.config.spec_roots:
-        return f"it would lose all its units, as the `spec_roots` of {CONFIG} hold none; correct them, or delete it"
+        fix = "correct them, or delete it"
+        return f"it would lose all its units, as the `spec_roots` of {SPECMAP_CONFIG} hold none; {fix}"
     if indexed and not found.code.files and not found.specs.files:
         return "it would lose everything; delete it if that is right"
     return None

@@ -4,7 +4,6 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-INDEX = "specmap.json"
 SCHEMA = 3
 LEXICAL_ERROR = "syn cannot parse: cannot parse string into token stream"
 WARNING_ORDER = attrgetter("file", "line", "code", "message")

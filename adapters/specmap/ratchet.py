@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rust_ai_native.adapters.source.tagged_facts import Public
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
+from rust_ai_native.adapters.source.tags.facts import Public
 from rust_ai_native.adapters.source.test_files import test_files
 from rust_ai_native.adapters.specmap.code import SourceFile
-from rust_ai_native.adapters.specmap.config import CONFIG
 from rust_ai_native.adapters.specmap.results import Orphan
 from rust_ai_native.adapters.specmap.scan import Scan
 
@@ -40,11 +40,13 @@ def orphans(scan: Scan) -> list[Orphan]:
     if not findings.unread:
         for symbol in (entry.symbol for entry in config.dispositioned if entry.symbol not in used):
             findings.note(
-                "unused-disposition", CONFIG, 0, f"`{symbol}` is not an orphan; remove it from `dispositioned`"
+                "unused-disposition", SPECMAP_CONFIG, 0, f"`{symbol}` is not an orphan; remove it from `dispositioned`"
             )
     for name in config.exempt:
         if not any(name in crate.names for crate in crates):
-            findings.note("unused-exempt", CONFIG, 0, f"`{name}` is not a scanned crate; remove it from `exempt`")
+            findings.note(
+                "unused-exempt", SPECMAP_CONFIG, 0, f"`{name}` is not a scanned crate; remove it from `exempt`"
+            )
     return found
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rust_ai_native.adapters.source.store import FileStore
-from rust_ai_native.adapters.source.tagged_facts import Remark, Tagged
+from rust_ai_native.adapters.source.tags.facts import Remark, Tagged
 from rust_ai_native.adapters.specmap.units import Document
 
 _CODE = ("rust_ai_native.adapters.specmap", "rust_ai_native.adapters.source")
@@ -14,8 +14,8 @@ class Documents(FileStore[Document]):
         super().__init__(root, "documents", Document, _CODE)
 
     def compute(self, path: str, content: bytes) -> Document:
-        from rust_ai_native.adapters.specmap.markdown import parse_markdown
-        from rust_ai_native.adapters.specmap.xml_spec import parse_xml
+        from rust_ai_native.adapters.specmap.formats.markdown import parse_markdown
+        from rust_ai_native.adapters.specmap.formats.xml_spec import parse_xml
 
         try:
             text = content.decode()
@@ -32,7 +32,7 @@ class Schemas(FileStore[Tagged]):
         super().__init__(root, "schemas", Tagged, _CODE)
 
     def compute(self, path: str, content: bytes) -> Tagged:
-        from rust_ai_native.adapters.specmap.schemas import parse_schema
+        from rust_ai_native.adapters.specmap.formats.schemas import parse_schema
 
         try:
             return parse_schema(content.decode())

@@ -6,10 +6,11 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tagged_uri import VERBS
+from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
+from rust_ai_native.adapters.source.tags.uri import VERBS
 from rust_ai_native.adapters.specmap.code import Code, Wanted, read_code
 from rust_ai_native.adapters.specmap.committed import Committed
-from rust_ai_native.adapters.specmap.config import CONFIG, DEFAULTS, Config, load_config
+from rust_ai_native.adapters.specmap.config import DEFAULTS, Config, load_config
 from rust_ai_native.adapters.specmap.documents import Specs, read_specs
 from rust_ai_native.adapters.specmap.findings import Findings
 from rust_ai_native.adapters.specmap.index import SCHEMA, WARNING_ORDER, Edge, Finding, Index, Suspect
@@ -31,7 +32,9 @@ def scan(call: Call, committed: Committed, *, root_crate: str | None = None, onl
     config = load_config(call.root) or DEFAULTS
     findings = Findings()
     if config is DEFAULTS:
-        findings.note("no-config", CONFIG, 0, "no such file, so defaults apply; `rust-ai-native init` writes one")
+        findings.note(
+            "no-config", SPECMAP_CONFIG, 0, "no such file, so defaults apply; `rust-ai-native init` writes one"
+        )
     code = read_code(call, config, committed, findings, root_crate=root_crate, only=only)
     specs = read_specs(call, config, findings)
     for link in dict.fromkeys(findings.links):

@@ -52,7 +52,7 @@ class TraceArguments(RustArguments, frozen=True, kw_only=True):
 def trace_explain(call: Call, args: TraceArguments) -> Trace:
     """Show the code that implements, verifies or deviates from a spec unit, or the spec units behind a symbol. Reads
     the files as they are now, not specmap.json."""
-    from rust_ai_native.adapters.specmap.trace import explain
+    from rust_ai_native.adapters.specmap.trace.explain import explain
 
     return explain(call, args.target, "prose" if args.prose else "json" if args.json else "text")
 

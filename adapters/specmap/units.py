@@ -5,8 +5,8 @@ import re
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tagged_facts import Remark
-from rust_ai_native.adapters.source.tagged_uri import ID, WHITESPACE, is_id, revision_number
+from rust_ai_native.adapters.source.tags.facts import Remark
+from rust_ai_native.adapters.source.tags.uri import ID, WHITESPACE, is_id, revision_number
 
 _KIND_SPAN = re.compile(f"[{WHITESPACE}]*+`([^`]*+)`")
 _WORD = re.compile(f"[^{WHITESPACE}]+")

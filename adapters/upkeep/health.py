@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.conform import BASELINE, coverage
+from rust_ai_native.adapters.conform import coverage
 from rust_ai_native.adapters.conform.baseline import count_by_rule, load_baseline
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.conform.project import Project, Source
 from rust_ai_native.adapters.project.documents import pretty_json
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE, HEALTH
 from rust_ai_native.adapters.source.facts import Site
-from rust_ai_native.adapters.upkeep.health_tool import SNAPSHOT, Backlog, Budget, FileLength, HealthReport, Summary
+from rust_ai_native.adapters.upkeep.results import Backlog, Budget, FileLength, HealthReport, Summary
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
@@ -44,7 +45,7 @@ class CrateHealth(Struct, kw_only=True):
 
 def take_snapshot(call: Call, out: str) -> HealthReport:
     path = call.path(out)
-    if path != call.root / SNAPSHOT and _holds_something_else(path):
+    if path != call.root / HEALTH and _holds_something_else(path):
         raise Refusal(f"{out} is not a health snapshot, so it was not replaced; name another file, or delete it")
     project = Project(call, load_policy(call.root))
     coverage.require_sources(project)
@@ -57,7 +58,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
         if file.in_src:
             by_crate.setdefault(file.crate.name, []).append(file)
     crates = [_crate(project, by_crate[name], budget) for name in sorted(by_crate)]
-    summary = _summary(project, crates, load_baseline(call.path(BASELINE)))
+    summary = _summary(project, crates, load_baseline(call.path(CONFORM_BASELINE)))
     snapshot = {"schema": 1, "note": _NOTE, "budget": budget, "summary": summary, "crates": crates}
     write_atomic(path, pretty_json(snapshot) + b"\n")
     call.wrote(path)

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.source.tagged_uri import WHITESPACE
+from rust_ai_native.adapters.source.tags.uri import WHITESPACE
 from rust_ai_native.adapters.upkeep.registries import read_registry
 from rust_ai_native.adapters.upkeep.results import LedgerReport, View
 from rust_ai_native.supervisor import NAME

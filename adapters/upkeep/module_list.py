@@ -7,7 +7,8 @@ from msgspec import Struct
 from tree_sitter import Node, Point
 
 from rust_ai_native.adapters.project.editing import line_end
-from rust_ai_native.adapters.source.index import normalised, parse
+from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.supervisor.errors import Refusal
 
 _COMMENTS = ("line_comment", "block_comment")

@@ -6,9 +6,8 @@ from typing import Annotated
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.adapters.project.keywords import KEYWORDS
-from rust_ai_native.adapters.source.tagged_uri import spec_uri
-from rust_ai_native.adapters.upkeep.health_tool import health
-from rust_ai_native.adapters.upkeep.results import CodemodReport, InitReport, LedgerReport, TripwireReport
+from rust_ai_native.adapters.source.tags.uri import spec_uri
+from rust_ai_native.adapters.upkeep.results import CodemodReport, HealthReport, InitReport, LedgerReport, TripwireReport
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, WRITES, Effects, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, inside_root, not_blank
@@ -62,6 +61,22 @@ async def init(call: Call, args: InitArgs) -> InitReport:
     from rust_ai_native.adapters.upkeep.init import set_up
 
     return await set_up(call, args.namespace, force=args.force, with_specmark=args.specmark, adopting=args.adopt)
+
+
+class HealthArgs(RustArguments, frozen=True, kw_only=True):
+    out: Annotated[str, Field(f"Where to write the snapshot. Default: {paths.HEALTH}.", rules=(inside_root,))] = (
+        paths.HEALTH
+    )
+
+
+@tool("health", effects=WRITES)
+def health(call: Call, args: HealthArgs) -> HealthReport:
+    """Write and sum up an advisory snapshot of what is drifting towards a red gate: files near their line budget,
+    public types without doctests, unwraps, deviations and frozen findings, per crate.
+    """
+    from rust_ai_native.adapters.upkeep.health import take_snapshot
+
+    return take_snapshot(call, args.out)
 
 
 class TripwireArgs(RustArguments, frozen=True, kw_only=True):

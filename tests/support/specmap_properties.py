@@ -9,13 +9,13 @@ import msgspec
 
 from rust_ai_native.adapters.project.globs import BadGlob, compile_glob
 from rust_ai_native.adapters.source.grammar import parse
-from rust_ai_native.adapters.source.tagged import extract
-from rust_ai_native.adapters.source.tagged_grammar import parse_tag
-from rust_ai_native.adapters.source.tagged_uri import MAX_REVISION, BadTag, is_id, split_uri
-from rust_ai_native.adapters.source.tokens import COMMENT, lex
-from rust_ai_native.adapters.specmap.markdown import parse_markdown
-from rust_ai_native.adapters.specmap.schemas import parse_schema
-from rust_ai_native.adapters.specmap.xml_spec import NAMESPACE, parse_xml
+from rust_ai_native.adapters.source.tags.arguments import parse_tag
+from rust_ai_native.adapters.source.tags.reading import read_tags
+from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, BadTag, is_id, split_uri
+from rust_ai_native.adapters.source.tokens.lexer import COMMENT, lex
+from rust_ai_native.adapters.specmap.formats.markdown import parse_markdown
+from rust_ai_native.adapters.specmap.formats.schemas import parse_schema
+from rust_ai_native.adapters.specmap.formats.xml_spec import NAMESPACE, parse_xml
 
 _TAG = '#[verifies("spec://a/b#c")]'
 
@@ -85,7 +85,7 @@ def glob(text):
 
 def fingerprint(text):
     """Any text can be read. In valid code a fingerprint sees a new token, and not layout or plain comments."""
-    extract(parse(text.encode()).root_node, text.encode())
+    read_tags(parse(text.encode()).root_node, text.encode())
     body = text.encode()
     if any(kind == COMMENT or token.count(b'"') == 1 for kind, token, _ in lex(body, 0, len(body))):
         return  # It may run on past the function's end.
@@ -93,7 +93,7 @@ def fingerprint(text):
     for opening in "fn f() {", "\n// plain\nfn  f ( )\n{ /* plain */", "fn f(a: u8) {":
         source = f"{_TAG} {opening} {text}\n}}".encode()
         root = parse(source).root_node
-        items = extract(root, source).items
+        items = read_tags(root, source).items
         if root.has_error or not items:
             return
         found.append(items[0].fingerprint)

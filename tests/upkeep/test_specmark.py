@@ -7,8 +7,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from rust_ai_native.adapters.source.tagged_grammar import parse_tag
-from rust_ai_native.adapters.source.tagged_uri import BadTag
+from rust_ai_native.adapters.source.tags.arguments import parse_tag
+from rust_ai_native.adapters.source.tags.uri import BadTag
 from support.projects import manifest
 
 URI = '"spec://p/d#a"'

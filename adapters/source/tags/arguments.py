@@ -1,8 +1,8 @@
 """The arguments of `#[spec]`, `#[verifies]` and `scope!`. The wording of most faults is stored, so it is fixed."""
 
-from rust_ai_native.adapters.source.tagged_facts import Tag
-from rust_ai_native.adapters.source.tagged_uri import MAX_REVISION, VERBS, WHITESPACE, BadTag, split_uri
-from rust_ai_native.adapters.source.tokens import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
+from rust_ai_native.adapters.source.tags.facts import Tag
+from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, VERBS, WHITESPACE, BadTag, split_uri
+from rust_ai_native.adapters.source.tokens.lexer import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
 
 
 def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from rust_ai_native.adapters.source.tagged_facts import Remark
-from rust_ai_native.adapters.source.tagged_uri import ID, WHITESPACE
+from rust_ai_native.adapters.source.tags.facts import Remark
+from rust_ai_native.adapters.source.tags.uri import ID, WHITESPACE
 from rust_ai_native.adapters.specmap.units import Anchored, BadKind, Document, Kind, content_hash, kind_line, trimmed
 
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")

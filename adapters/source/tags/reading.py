@@ -9,10 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from rust_ai_native.adapters.source.context import requires_test
-from rust_ai_native.adapters.source.tagged_commands import command_enum, command_root
-from rust_ai_native.adapters.source.tagged_facts import Public, Remark, Tag, Tagged, TaggedItem
-from rust_ai_native.adapters.source.tagged_grammar import parse_tag
-from rust_ai_native.adapters.source.tagged_nodes import (
+from rust_ai_native.adapters.source.nodes import (
     attributes,
     field_text,
     first_line,
@@ -22,9 +19,12 @@ from rust_ai_native.adapters.source.tagged_nodes import (
     last_segment,
     members,
 )
-from rust_ai_native.adapters.source.tagged_uri import BadTag
-from rust_ai_native.adapters.source.tokens import COMMENT, WORD, lex
-from rust_ai_native.adapters.source.tokens_fingerprint import fingerprint
+from rust_ai_native.adapters.source.tags.arguments import parse_tag
+from rust_ai_native.adapters.source.tags.commands import command_enum, command_root
+from rust_ai_native.adapters.source.tags.facts import Public, Remark, Tag, Tagged, TaggedItem
+from rust_ai_native.adapters.source.tags.uri import BadTag
+from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
+from rust_ai_native.adapters.source.tokens.lexer import COMMENT, WORD, lex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -54,7 +54,7 @@ class _Module(NamedTuple):
     in_tests: bool = False
 
 
-def extract(root_node: "Node", source: bytes) -> Tagged:
+def read_tags(root_node: "Node", source: bytes) -> Tagged:
     reading = _Reading(root_node, source)
     pending: list[Iterator[tuple[Node, _Module]]] = [iter([(root_node, _Module())])]
     while pending:  # Not recursion: modules may nest deeper than Python's stack.

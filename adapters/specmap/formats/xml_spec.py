@@ -1,9 +1,8 @@
 """Spec units in the XML dialect. A unit has the hash of its Markdown twin, so converting a document changes none."""
 
-from rust_ai_native.adapters.source.tagged_facts import Remark
-from rust_ai_native.adapters.source.tagged_uri import ID, is_id
-from rust_ai_native.adapters.specmap.units import Anchored, Document, content_hash, trimmed
-from rust_ai_native.adapters.specmap.xml_blocks import (
+from rust_ai_native.adapters.source.tags.facts import Remark
+from rust_ai_native.adapters.source.tags.uri import ID, is_id
+from rust_ai_native.adapters.specmap.formats.xml_blocks import (
     BLOCKS,
     Block,
     allow,
@@ -14,7 +13,8 @@ from rust_ai_native.adapters.specmap.xml_blocks import (
     required,
     text_of,
 )
-from rust_ai_native.adapters.specmap.xml_tree import Element, Violation, parse_tree
+from rust_ai_native.adapters.specmap.formats.xml_tree import Element, Violation, parse_tree
+from rust_ai_native.adapters.specmap.units import Anchored, Document, content_hash, trimmed
 
 NAMESPACE = "https://vibevm.org/spec/1"
 _DEEPEST_HEADING = 6

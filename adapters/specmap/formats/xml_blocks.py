@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tagged_uri import is_id
+from rust_ai_native.adapters.source.tags.uri import is_id
+from rust_ai_native.adapters.specmap.formats.xml_tree import Element, Text, Violation
 from rust_ai_native.adapters.specmap.units import trimmed
-from rust_ai_native.adapters.specmap.xml_tree import Element, Text, Violation
 
 BLOCKS = ("p", "quote", "list", "facts", "table", "fence")
 _WORDS = frozenset((*BLOCKS, "spec", "title", "section", "status", "item", "tr", "td", "fact"))

@@ -6,8 +6,7 @@ from typing import Literal
 import msgspec
 
 from rust_ai_native.adapters.project.documents import pretty_json
-from rust_ai_native.adapters.source.tagged_uri import SCHEME, BadTag, split_uri
-from rust_ai_native.adapters.specmap import trace_text
+from rust_ai_native.adapters.source.tags.uri import SCHEME, BadTag, split_uri
 from rust_ai_native.adapters.specmap.code import read_code
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
@@ -16,7 +15,8 @@ from rust_ai_native.adapters.specmap.findings import UNREAD, Findings
 from rust_ai_native.adapters.specmap.index import Unit
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
-from rust_ai_native.adapters.specmap.trace_files import Search, holding
+from rust_ai_native.adapters.specmap.trace import plain
+from rust_ai_native.adapters.specmap.trace.search import Search, holding
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -32,7 +32,7 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
     else:
         symbols = _symbols(found, target, only_one=form == "text")
         uris = {edge.uri for edge in edges if edge.from_symbol in symbols}
-    near = trace_text.Neighbourhood(
+    near = plain.Neighbourhood(
         [item for item in found.index.code_items if item.symbol in symbols],
         [edge for edge in edges if edge.from_symbol in symbols or edge.uri in uris],
         _units(found, uris, uri),
@@ -48,13 +48,13 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
         text = pretty_json({**msgspec.structs.asdict(graph), "unread": unread} if unread else graph).decode() + "\n"
     else:
         if form == "prose":
-            from rust_ai_native.adapters.specmap.prose import cached_prose
+            from rust_ai_native.adapters.specmap.trace.prose import cached_prose
 
             text, source = cached_prose(call, graph)
             call.say(f"trace explain --prose: {source}")
             verdict += f"; {source}"
         else:
-            text = trace_text.of_unit(near, uri) if uri else trace_text.of_items(near)
+            text = plain.of_unit(near, uri) if uri else plain.of_items(near)
         text += "".join(f"\nincomplete: {cause}\n" for cause in unread + gaps)
     return Trace(
         status="red" if unread else "green",

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rust_ai_native.adapters.source.tagged_facts import CommandEnum, CommandRoot, Variant
-from rust_ai_native.adapters.source.tagged_nodes import (
+from rust_ai_native.adapters.source.nodes import (
     attributes,
     field_text,
     first_line,
@@ -14,8 +13,9 @@ from rust_ai_native.adapters.source.tagged_nodes import (
     last_segment,
     members,
 )
-from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, OPEN, lex, string_value
-from rust_ai_native.adapters.source.tokens_fingerprint import fingerprint
+from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, Variant
+from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, lex, string_value
 
 if TYPE_CHECKING:
     from tree_sitter import Node

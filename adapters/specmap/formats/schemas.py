@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from rust_ai_native.adapters.source.tagged_facts import Remark, Tag, Tagged, TaggedItem
-from rust_ai_native.adapters.source.tagged_uri import VERBS
+from rust_ai_native.adapters.source.tags.facts import Remark, Tag, Tagged, TaggedItem
+from rust_ai_native.adapters.source.tags.uri import VERBS
 
 _STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}:,]|[^][{}:,"\s]++')
 

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from rust_ai_native.adapters.source import tokens_rewrites
-from rust_ai_native.adapters.source.tokens import (
+from rust_ai_native.adapters.source.tokens import rewrites
+from rust_ai_native.adapters.source.tokens.escapes import quoted
+from rust_ai_native.adapters.source.tokens.lexer import (
     CLOSE,
     LIFETIME,
     LITERAL,
@@ -23,7 +24,6 @@ from rust_ai_native.adapters.source.tokens import (
     doc_text,
     lex,
 )
-from rust_ai_native.adapters.source.tokens_escapes import quoted
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -38,8 +38,8 @@ _BLOCKS = re.compile(r"(const_|unsafe_)?block|(for|if|loop|match|while)_expressi
 def fingerprint(root: "Node", source: bytes, start: int, end: int) -> str:
     """Of `source[start:end]`, which holds whole items of the tree `root`."""
     parsed = _parsed(root, source, lex(source, start, end))
-    if tokens_rewrites.may_apply(source, start, end):
-        parsed = tokens_rewrites.rewritten(parsed)
+    if rewrites.may_apply(source, start, end):
+        parsed = rewrites.rewritten(parsed)
     encoded = [_encoded(text) if text[0] else text[1:] for text in parsed]
     return "tok1:" + hashlib.sha256(b"".join(encoded)).hexdigest()
 
@@ -81,7 +81,7 @@ def _parsed(root: "Node", source: bytes, tokens: Iterator[Token]) -> list[bytes]
 
 def _opens_macro(parsed: list[bytes]) -> bool:
     if parsed[-1] == b"!":
-        return tokens_rewrites.is_word(parsed[-2]) and parsed[-2] not in _KEYWORDS
+        return rewrites.is_word(parsed[-2]) and parsed[-2] not in _KEYWORDS
     return parsed[-2] == b"!" and parsed[-3] == b"macro_rules"
 
 
@@ -137,7 +137,7 @@ def _is_binary(root: "Node", offset: int, length: int) -> bool:
 
 @lru_cache(maxsize=8192)
 def _encoded(text: bytes) -> bytes:
-    if tokens_rewrites.is_word(text):
+    if rewrites.is_word(text):
         return b"I" + _sized(text)
     if text in (b"(", b"[", b"{"):
         return b"G" + _sized(text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from rust_ai_native.adapters.source.tokens import doc_text
+from rust_ai_native.adapters.source.tokens.lexer import doc_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

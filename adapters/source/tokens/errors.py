@@ -1,6 +1,6 @@
 """Where a file that is known to be broken stops being a sequence of tokens. `specmap.json` stores that line."""
 
-from rust_ai_native.adapters.source.tokens import CLOSE, COMMENT, LITERAL, OPEN, WORD, lex, string_value
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, LITERAL, OPEN, WORD, lex, string_value
 
 _PAIRS = (b"()", b"[]", b"{}")
 
