@@ -34,10 +34,10 @@ _BUILD_FAILED = 101
 _STARTING = re.compile(r" +Starting (\d+) tests? across")
 _FINISHED = re.compile(r" *((?:TRY \d+ )?[A-Z][A-Z0-9 +/-]*?) \[[ \d.]+s\] \( *(\d+)/\d+\) (.+)")
 _PASSES = re.compile(rb"^ +PASS \[.*\n", re.MULTILINE)
-_UNKNOWN_PACKAGES = re.compile(rb"^warning: (warning: )?saw package ID .*\n", re.MULTILINE)
-"""Said of each dependency with a build script, as our metadata has the members only. Its link paths still count."""
 # Variables that would change what nextest runs or prints, whatever our flags say.
 _UNSET = dict.fromkeys(["NEXTEST_PROFILE", "NEXTEST_MESSAGE_FORMAT", "NEXTEST_SHOW_PROGRESS", "NEXTEST_NO_CAPTURE"])
+# Our metadata has the members only, so nextest would warn of each other build script. Its link paths still count.
+_BUILDING = _UNSET | {"NEXTEST_LOG": "error"}
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -86,9 +86,7 @@ async def build(call: Call, selection: Selection) -> Built | TestRun:
         shown = ["cargo", "nextest", "list", *selection.flags()]
         listing = [f"--cargo-metadata={metadata}", "--list-type=binaries-only", "--message-format=json"]
         options: dict[str, Any] = {"stdout": "keep", "watch": output.watch, "shown": shown, "scrap": [folder]}
-        finished = await call.run(
-            toolchain.command(call.root, *shown, *listing, env=_UNSET, omit=_UNKNOWN_PACKAGES, **options)
-        )
+        finished = await call.run(toolchain.command(call.root, *shown, *listing, env=_BUILDING, **options))
     toolchain.require_present("cargo-nextest", finished)
     if finished.ok:
         return Built(msgspec.json.decode(finished.stdout))

@@ -6,6 +6,7 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.freshness import vouch
 from rust_ai_native.adapters.cargo.locks import lock_holder
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 KEPT_ERRORS = 20
@@ -13,7 +14,14 @@ _ERROR_BYTES = 12_000
 _STATUS = re.compile(r" +(Blocking|Compiling|Checking|Downloading|Updating|Finished|Running|Doc-tests) (.*)")
 _TALLIES = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
 _HINDRANCE = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
+"""A compiler was killed, say for lack of memory, or the disk is full. A failure then says nothing of the code."""
 _BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
+
+
+def require_unhindered(words: str) -> None:
+    """`words` are those of a cargo that failed."""
+    if found := _HINDRANCE.search(words):
+        raise Refusal(f"no verdict: the build was stopped from outside ({found[0].strip('( ')}); repeat the call")
 
 
 class Excerpt:
@@ -46,7 +54,6 @@ class CargoOutput:
         self.built = False
         """Cargo has finished compiling, and let go of its lock."""
         self.hindered = False
-        """A compiler was killed, say for lack of memory, or the disk is full. That says nothing of the code."""
         self._call = call
         self._workspace = workspace
         self._errors: list[Excerpt] = []

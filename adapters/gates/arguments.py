@@ -17,6 +17,13 @@ def _shard(value: str, place: Place) -> Breach | None:
     return Breach("partition", "must be `hash:M/N`, `count:M/N` or `slice:M/N`, with M from 1 to N", {"found": value})
 
 
+def _profile_name(value: str, place: Place) -> Breach | None:
+    """It names a folder too, the one that holds the report."""
+    if re.fullmatch(r"\w[\w.-]*", value):
+        return None
+    return Breach("profile_name", "must be a profile's name, such as `ci`", {"found": value})
+
+
 class Selecting(RustArguments, frozen=True, kw_only=True):
     changed: Annotated[
         bool, Field("Only the packages that the uncommitted change can affect, dependants included.")
@@ -39,7 +46,7 @@ class FloorArgs(Selecting, frozen=True, kw_only=True):
 
 class TestGateArgs(Selecting, frozen=True, kw_only=True):
     baseline: Annotated[str, Field("The file of known failures.", rules=(inside_root,))] = TESTS_BASELINE
-    profile: Annotated[str | None, Field("A nextest profile of the project's.", rules=(not_blank,))] = None
+    profile: Annotated[str | None, Field("A nextest profile of the project's.", rules=(_profile_name,))] = None
     partition: Annotated[str | None, Field("Gate one shard of the tests, such as `hash:1/4`.", rules=(_shard,))] = None
 
     def issues(self) -> Iterator[Issue]:

@@ -13,6 +13,8 @@ T = TypeVar("T")
 def read_text(path: Path) -> str:
     """The text of a file, without a BOM and with LF line ends."""
     try:
+        if path.is_fifo():
+            raise Refusal(f"{path} is a pipe, which could keep us waiting for good; name a file")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise Refusal(f"{path} is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8") from None
