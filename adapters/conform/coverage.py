@@ -66,9 +66,8 @@ def scan_warnings(project: Project) -> Iterator[str]:
     for file in project.scanned:
         if file.facts.damage and not _blocks(file):
             yield file.facts.damage.describe(file.path) + ("" if file.facts.parsed else "; it was skipped")
-    for entry in project.rust.roots:
-        if not os.path.isdir(root / entry.removesuffix("/*")):
-            yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
+    for entry in project.missing_roots:
+        yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
     reached = {file.crate.folder for file in project.scanned}
     try:
         missed = [folder for folder in member_folders(root) if folder not in reached and folder != SPECMARK]
@@ -110,7 +109,7 @@ def policy_warnings(project: Project) -> Iterator[str]:
         yield "R-001 did not run: it needs both `registry_file` and `registry_gated_crate`"
     if not project.policy.defaulted and not _units(project) and not any(crate.literal for crate in project.crates):
         yield "`roots` gives no crate with a Cargo.toml, so none can be gated"
-    yield from (f"SARIF report {entry} is missing, so it was not read" for entry in project.ingested.missing)
+    yield from (f"SARIF report {fault}, so it was not read" for fault in project.ingested.missing)
     yield from (f"SARIF report {fault} could not be read" for fault in project.ingested.broken)
 
 
@@ -120,8 +119,7 @@ def _blocks(file: Source) -> bool:
 
 
 def _units(project: Project) -> set[str]:
-    globbed = (crate for crate in project.crates if not crate.literal)
-    return {crate.name for crate in globbed if os.path.isfile(f"{project.call.root}/{crate.folder}/Cargo.toml")}
+    return {crate.name for crate in project.crates if not crate.literal and crate.has_manifest(project.call.root)}
 
 
 def _repeated(names: list[str]) -> set[str]:

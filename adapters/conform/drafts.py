@@ -64,7 +64,7 @@ def flags_unwrap(call: Call, file: str, line: int, text: str | None = None) -> b
     # Text that is being completed rarely parses, so the recovered tree's facts are taken as they are.
     facts = call.shared(SourceIndex, call.root).compute(path, source)
     crate = project.crate_scanning(path)
-    is_domain = crate and not crate.names.isdisjoint(policy.rust.gated) and path.startswith(f"{crate.prefix}src/")
+    is_domain = crate and not crate.names.isdisjoint(policy.rust.gated) and crate.in_src(path)
     is_excused = path in project.test_files or covers(facts.test_spans + facts.deviation_spans, line)
     return bool(is_domain) and not is_excused
 

@@ -116,7 +116,7 @@ def _require_whole_view(project: Project, dropped: set[str]) -> None:
     """A freeze must not take what it could not read for mended."""
     faults = [*coverage.blocking_damage(project), *(f"SARIF report {each}" for each in project.ingested.broken)]
     if any(rule_of(each) == _SUPPRESSIONS for each in dropped):
-        faults += (f"SARIF report {each} is missing" for each in project.ingested.missing)
+        faults += (f"SARIF report {each}" for each in project.ingested.missing)
     if faults:
         raise Refusal(
             "\n  ".join(["nothing was frozen, as the baseline could lose entries; mend these first:", *faults])
@@ -126,8 +126,14 @@ def _require_whole_view(project: Project, dropped: set[str]) -> None:
 def _unjudged(project: Project, fingerprints: set[str]) -> set[str]:
     """Entries whose file or report was not read in full, so that their absence proves nothing."""
     damaged = {file.path for file in project.scanned if file.facts.damage}
+    absent = tuple(f"{project.spelled(entry.removesuffix('/*'))}/" for entry in project.missing_roots)
     blind = bool(project.ingested.missing or project.ingested.broken)
-    return {each for each in fingerprints if (blind if rule_of(each) == _SUPPRESSIONS else file_of(each) in damaged)}
+
+    def is_unjudged(fingerprint: str) -> bool:
+        file = file_of(fingerprint)
+        return blind if rule_of(fingerprint) == _SUPPRESSIONS else file in damaged or file.startswith(absent)
+
+    return set(filter(is_unjudged, fingerprints))
 
 
 def _warnings(project: Project) -> list[str]:

@@ -17,6 +17,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 OWN_REPORT = "target/conform/report.sarif"
 _SKIPPED = ("target", ".git", "node_modules")
+_SUFFIXES = (".sarif", ".json")
 
 
 class Suppression(Struct, frozen=True):
@@ -34,20 +35,14 @@ class Ingested(Struct):
     suppressions: list[Suppression] = []
     missing: list[str] = []
     broken: list[str] = []
-    """Each names a report and what is wrong with it."""
+    """Each entry of these two names a report and what is wrong with it."""
 
 
 def ingest(call: Call, entries: Iterable[str]) -> Ingested:
     found = Ingested()
     reports: dict[str, str] = {}
     for entry in entries:
-        path = call.path(entry)
-        if not path.exists():
-            found.missing.append(entry)
-            continue
-        inside = layout.walk(call.root, layout.relative(call.root, entry), ("",), _SKIPPED)
-        names = [name for name in inside if name.lower().endswith((".sarif", ".json"))] if path.is_dir() else [entry]
-        for name in names:
+        for name in _reports(call, entry, found.missing):
             reports.setdefault(os.path.realpath(call.root / name), name)
     if reports:
         reports.pop(os.path.realpath(call.root / OWN_REPORT), None)
@@ -67,6 +62,23 @@ def ingest(call: Call, entries: Iterable[str]) -> Ingested:
                 found.suppressions.append(suppression)
     found.suppressions.sort(key=lambda each: (each.file, each.line, each.rule, each.tool))
     return found
+
+
+def _reports(call: Call, entry: str, missing: list[str]) -> list[str]:
+    """The files that one entry stands for. What keeps any from being read is added to `missing`."""
+    entry = layout.relative(call.root, entry)
+    path = call.path(entry)
+    if not path.exists():
+        missing.append(f"{entry} is missing")
+        return []
+    if not path.is_dir():
+        return [entry]
+    links: list[str] = []
+    inside = layout.walk(call.root, entry, ("",), _SKIPPED, links)
+    if not (names := [name for name in inside if name.lower().endswith(_SUFFIXES)]):
+        missing.append(f"{entry} is a folder with no report")
+    missing += (f"{link} is a symlink" for link in links if link.lower().endswith(_SUFFIXES))
+    return names
 
 
 def _diagnoses(root: Path, runs: list[Any]) -> Iterator[Suppression | None]:

@@ -57,10 +57,7 @@ class Project:
         index = call.shared(SourceIndex, call.root)
         self.drafted = {path: index.draft(call, path, source) for path, source in self._drafts.items()}
         facts = index.read(call, (path for path in owners if path not in self._drafts)) | self.drafted
-        self.scanned = [
-            Source(path, crate, facts[path], path.startswith("src/", len(crate.prefix)))
-            for path, crate in owners.items()
-        ]
+        self.scanned = [Source(path, crate, facts[path], crate.in_src(path)) for path, crate in owners.items()]
         self.files = [file for file in self.scanned if file.facts.parsed]
         self.judged = self.files if drafts is None else [file for file in self.files if file.path in drafts]
 
@@ -104,6 +101,10 @@ class Project:
         return [Cell(file, item) for file in self.files for item in file.facts.items if item.attrs and item.cell]
 
     @cached_property
+    def missing_roots(self) -> list[str]:
+        return [entry for entry in self.rust.roots if not os.path.isdir(self.call.root / entry.removesuffix("/*"))]
+
+    @cached_property
     def env_roots(self) -> set[str]:
         return set(map(self.spelled, self.rust.env_roots))
 
@@ -132,11 +133,9 @@ class Project:
         """Each file to scan, in scan order, with its crate."""
         owners = {}
         for entry in self.rust.roots:
-            self.call.path(entry.removesuffix("/*"))
+            self.call.path(self.spelled(entry.removesuffix("/*")))
         for crate in self.crates:
-            for folder in (crate.folder, *(crate.prefix + part for part in layout.SCANNED)):
-                if os.path.islink(f"{self.call.root}/{folder}"):
-                    self.call.path(folder)
+            layout.require_inside(self.call, crate)
             paths = layout.rust_files(self.call.root, crate, self.rust.skip_dirs, self.links)
             if unsaved := [path for path in self._drafts if path not in paths and self._would_list(crate, path)]:
                 paths = sorted(paths + unsaved, key=lambda path: path.split("/"))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.source.facts import Damage, FileFacts
 from rust_ai_native.adapters.source.manifests import edition_of
-from rust_ai_native.adapters.source.store import FileStore
+from rust_ai_native.adapters.source.store import FileStore, why_unreadable
 from rust_ai_native.supervisor.tools.call import Call
 
 if TYPE_CHECKING:
@@ -31,13 +31,12 @@ class SourceIndex(FileStore[FileFacts]):
             content.decode()
             return extract(parse(content).root_node, content)
         except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            return FileFacts(damage=Damage("unreadable", f"line {line} is not UTF-8; save it as UTF-8", line))
+            return self.unreadable(error)
         except RecursionError:
             return FileFacts(damage=Damage("unreadable", "it is nested too deeply; flatten it"))
 
-    def unreadable(self, path: str, error: OSError) -> FileFacts:
-        return FileFacts(damage=Damage("unreadable", error.strerror or str(error)))
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> FileFacts:
+        return FileFacts(damage=Damage("unreadable", *why_unreadable(error)))
 
     def finish(self, call: Call, path: str, content: bytes, value: FileFacts) -> FileFacts:
         """Only a real Rust parser can tell a gap in our grammar from a mistake in the file."""

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.source.manifests import package_name
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
 
 SCANNED = ("src", "tests")
 
@@ -29,6 +30,13 @@ class Crate(Struct, frozen=True):
     @property
     def prefix(self) -> str:
         return "" if self.folder == "." else f"{self.folder}/"
+
+    def in_src(self, path: str) -> bool:
+        """Whether a file of this crate is under its `src/`, rather than its `tests/`."""
+        return path.startswith("src/", len(self.prefix))
+
+    def has_manifest(self, root: Path) -> bool:
+        return os.path.isfile(f"{root}/{self.prefix}Cargo.toml")
 
     def module(self, path: str) -> str:
         """The module path of a file of this crate: `my_app::a` for `crates/my-app/src/a/mod.rs`."""
@@ -51,6 +59,13 @@ def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) ->
             literal[relative(root, entry)] = True
     ordered = sorted(literal, key=lambda folder: [] if folder == "." else folder.split("/"))
     return [_crate(root, folder, literal[folder]) for folder in ordered]
+
+
+def require_inside(call: Call, crate: Crate) -> None:
+    """Over MCP, refuse a crate that is scanned through a link out of the root. No link below these is followed."""
+    for folder in (crate.folder, *(crate.prefix + part for part in SCANNED)):
+        if os.path.islink(f"{call.root}/{folder}"):
+            call.path(folder)
 
 
 def crate_of(crates: Iterable[Crate], path: str) -> Crate | None:

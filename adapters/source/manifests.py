@@ -1,6 +1,7 @@
 """The little that a scan needs from `Cargo.toml`. Asking cargo would take longer than the whole scan."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -83,15 +84,27 @@ def member_folders(root: Path) -> list[str]:
     return sorted(members)
 
 
+def dependency_paths(folder: Path, name: str) -> list[str | None]:
+    """The `path` of each dependency `name` that this manifest does not inherit; `None` for one from elsewhere."""
+    manifest = _manifest(folder)
+    tables = [*_tables(manifest), manifest.workspace.dependencies if manifest.workspace else {}]
+    stated = [_Dependency() if isinstance(need, str) else need for table in tables if (need := table.get(name))]
+    return [need.path for need in stated if not need.workspace]
+
+
+def _tables(manifest: _Manifest) -> Iterator[dict[str, str | _Dependency]]:
+    for needs in (manifest, *manifest.target.values()):
+        yield from (needs.dependencies, needs.dev_dependencies, needs.build_dependencies)
+
+
 def _path_dependencies(folder: str, manifest: _Manifest, workspace: _Workspace) -> set[str]:
     paths = set()
-    for needs in (manifest, *manifest.target.values()):
-        for table in (needs.dependencies, needs.dev_dependencies, needs.build_dependencies):
-            for name, need in table.items():
-                inherited = isinstance(need, _Dependency) and need.workspace
-                base, stated = (".", workspace.dependencies.get(name)) if inherited else (folder, need)
-                if isinstance(stated, _Dependency) and stated.path:
-                    paths.add(os.path.normpath(os.path.join(base, stated.path)))
+    for table in _tables(manifest):
+        for name, need in table.items():
+            inherited = isinstance(need, _Dependency) and need.workspace
+            base, stated = (".", workspace.dependencies.get(name)) if inherited else (folder, need)
+            if isinstance(stated, _Dependency) and stated.path:
+                paths.add(os.path.normpath(os.path.join(base, stated.path)))
     return paths
 
 

@@ -3,6 +3,7 @@
 On disk it is one file, replaced whole. Whatever is wrong with that file, it is only a miss.
 """
 
+import codecs
 import hashlib
 import os
 import threading
@@ -57,8 +58,8 @@ class FileStore(Generic[T]):
         """The value of a file with this `normalised` content. It runs in a worker thread."""
         raise NotImplementedError
 
-    def unreadable(self, path: str, error: OSError) -> T:
-        """The value of a file that cannot be read. It is never kept."""
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> T:
+        """The value of a file that cannot be read. After an `OSError` it is not kept."""
         raise NotImplementedError
 
     def finish(self, call: Call, path: str, content: bytes, value: T) -> T:
@@ -107,7 +108,7 @@ class FileStore(Generic[T]):
         try:
             content, stamp = read_file(self.root / path)
         except OSError as error:
-            return Entry(None, b"", self.unreadable(path, error)), None
+            return Entry(None, b"", self.unreadable(error)), None
         digest = hashlib.sha256(content).digest()[:16]
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
@@ -141,9 +142,17 @@ def read_file(path: Path) -> tuple[bytes, Stamp | None]:
         return normalised(file.read()), _stamp(status) if status.st_ctime_ns < settled_before else None
 
 
+def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
+    """The cause, and its line: 0 if the file could not be read at all."""
+    if isinstance(error, OSError):
+        return error.strerror or str(error), 0
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return f"line {line} is not UTF-8; save it as UTF-8", line
+
+
 def normalised(content: bytes) -> bytes:
     """Without a BOM and with LF line ends, as rustc reads it."""
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def _stamp(status: os.stat_result) -> Stamp:

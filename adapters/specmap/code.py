@@ -43,7 +43,7 @@ class SourceFile(Struct):
 
     @property
     def in_src(self) -> bool:
-        return self.path.startswith(f"{self.crate.prefix}src/")
+        return self.crate.in_src(self.path)
 
 
 class Code(Struct):
@@ -69,9 +69,7 @@ def read_code(
     root_crate: str | None = None,
     only: Wanted | None = None,
 ) -> Code:
-    listed = [
-        (crate, path, crate.module(path)) for crate, path in _source_paths(call.root, config, findings, root_crate)
-    ]
+    listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, findings, root_crate)]
     if only:
         listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
     paths = [path for _, path, _ in listed]
@@ -92,13 +90,13 @@ def read_code(
     return code
 
 
-def _source_paths(root: Path, config: Config, findings: Findings, root_crate: str | None) -> list[tuple[Crate, str]]:
+def _source_paths(call: Call, config: Config, findings: Findings, root_crate: str | None) -> list[tuple[Crate, str]]:
     found = []
     for entry in config.scan_roots:
-        crates = [
-            (crate, layout.rust_files(root, crate, ("generated",), findings.links))
-            for crate in layout.crates(root, [entry])
-        ]
+        crates = []
+        for crate in layout.crates(call.root, [entry]):
+            layout.require_inside(call, crate)
+            crates.append((crate, layout.rust_files(call.root, crate, ("generated",), findings.links)))
         if not any(paths for _, paths in crates):
             raise _empty_root(entry, config)
         found += crates

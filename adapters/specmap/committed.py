@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +10,7 @@ from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.project.paths import SPECMAP_INDEX
 from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, Finding, Index
+from rust_ai_native.supervisor.tools.call import Call
 
 # The warnings that every writer of the format words alike, among those that quote a parser.
 _FIXED_XML = re.compile(r"vocabulary is closed|forbids entities|^content after")
@@ -20,13 +20,13 @@ _PARSER_WORDS = re.compile(r"[^:]*: (expected|unexpected end|invalid digit|numbe
 class Committed:
     """Read and decoded only if asked: an index that is up to date is never decoded."""
 
-    def __init__(self, root: Path) -> None:
-        self._path = root / SPECMAP_INDEX
+    def __init__(self, call: Call) -> None:
+        self.path = call.path(SPECMAP_INDEX)
 
     @cached_property
     def content(self) -> bytes | None:
         try:
-            return self._path.read_bytes()
+            return self.path.read_bytes()
         except FileNotFoundError:
             return None
 

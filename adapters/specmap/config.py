@@ -1,13 +1,14 @@
 """`specmap.toml`, read afresh by every call."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
 
 Limit = Annotated[int, Meta(ge=0)]
 PathText = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
@@ -41,6 +42,28 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 DEFAULTS = Config(namespace="project")
 
 
-def load_config(root: Path) -> Config | None:
+def load_config(call: Call) -> Config | None:
     """`None` if the project has no such file. A link to nowhere is refused: it would turn the ratchet off."""
-    return read_toml(root / SPECMAP_CONFIG, Config) if os.path.lexists(root / SPECMAP_CONFIG) else None
+    path = call.root / SPECMAP_CONFIG
+    config = read_toml(path, Config) if os.path.lexists(path) else None
+    _require_inside(call, config or DEFAULTS)
+    return config
+
+
+def _require_inside(call: Call, config: Config) -> None:
+    """Results quote what is read (headings, symbols, reasons), so over MCP reading is confined as writing is."""
+    named = {
+        "scan_roots": config.scan_roots,
+        "spec_roots": config.spec_roots,
+        "root_spec_docs": config.root_spec_docs,
+        "schema_roots": config.schema_roots,
+        "external_specs": [spec.root for spec in config.external_specs],
+    }
+    for key, entries in named.items():
+        for entry in entries:
+            # The walk drops `a/..` as text, where the system would follow a link `a` first.
+            if not (call.place.holds(entry) and call.place.holds(os.path.normpath(entry))):
+                raise Refusal(
+                    f"{SPECMAP_CONFIG}: the `{key}` entry `{entry}` leads outside the root {call.root}; "
+                    "copy it inside, or use the command line, which is not confined"
+                )

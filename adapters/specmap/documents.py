@@ -71,6 +71,12 @@ def read_specs(call: Call, config: Config, findings: Findings) -> Specs:
     return specs
 
 
+def has_spec(root: Path, config: Config) -> bool:
+    """Whether there is any document that a tag could cite."""
+    walked = (_documents(root, start, Findings()) for start in config.spec_roots)
+    return any(walked) or bool(config.root_spec_docs or config.external_specs)
+
+
 def with_kind(unit: Unit, kind: Kind) -> Unit:
     return replace(unit, disputes=kind.disputes, kind=kind.name, revision=kind.revision, status=kind.status)
 

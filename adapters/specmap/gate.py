@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 from operator import attrgetter
+from pathlib import Path
 from typing import TypeVar
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
+from rust_ai_native.adapters.source.layout import relative
 from rust_ai_native.adapters.specmap import ratchet
 from rust_ai_native.adapters.specmap.committed import Committed, encoded
 from rust_ai_native.adapters.specmap.config import DEFAULTS
@@ -25,7 +27,7 @@ _LISTED_BY_CHECK = 5
 
 
 def check(call: Call) -> SpecmapReport:
-    committed = Committed(call.root)
+    committed = Committed(call)
     found = scan(call, committed)
     is_current = committed.holds(found.index)
     if not is_current and (name := _other_root_name(found, committed.index)) is not None:
@@ -51,24 +53,23 @@ def check(call: Call) -> SpecmapReport:
 
 def write(call: Call) -> SpecmapReport:
     """Orphans and suspects are listed, and fail only a check: the index must be able to record them."""
-    path = call.path(SPECMAP_INDEX)
-    committed = Committed(call.root)
+    committed = Committed(call)
     found = scan(call, committed)
     report = _report(found, with_ratchet=True)
     faults = _scan_faults(found)
-    if committed.index and (loss := _loss(found, committed.index)):
+    if committed.index and (loss := _loss(call.root, found, committed.index)):
         return _judged(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
     content = encoded(committed.reworded(found.index))
     if content != committed.content:
         report.drift = drift(committed.index, found) if committed.index else []
         call.checkpoint()
-        write_atomic(path, content)
-        call.wrote(path)
+        write_atomic(committed.path, content)
+        call.wrote(committed.path)
     return _judged(report, "specmap", faults and [f"wrote {SPECMAP_INDEX}", *faults], f"wrote {SPECMAP_INDEX}")
 
 
 def gate(call: Call) -> SpecmapReport:
-    found = scan(call, Committed(call.root))
+    found = scan(call, Committed(call))
     if found.config is DEFAULTS:
         raise Refusal(f"there is no {SPECMAP_CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
     report = _report(found, with_ratchet=True)
@@ -129,7 +130,7 @@ def _orphan_faults(report: SpecmapReport) -> list[str]:
     return [f"{len(report.orphans)} blocking orphan(s)"] if report.orphans else []
 
 
-def _loss(found: Scan, old: Index) -> str | None:
+def _loss(root: Path, found: Scan, old: Index) -> str | None:
     """Why writing would drop entries that nobody removed."""
     new = found.index
     indexed = {item.file for item in old.code_items} | {unit.file for unit in old.spec_units}
@@ -139,6 +140,9 @@ def _loss(found: Scan, old: Index) -> str | None:
     if old.spec_units and not found.specs.files and found.config.spec_roots:
         fix = "correct them, or delete it"
         return f"it would lose all its units, as the `spec_roots` of {SPECMAP_CONFIG} hold none; {fix}"
+    for start in (*found.config.spec_roots, *found.config.schema_roots):
+        if not (root / start).exists() and any(file.startswith(f"{relative(root, start)}/") for file in indexed):
+            return f"it would lose the entries of `{start}`, which is gone; restore it, or drop it from the policy"
     if indexed and not found.code.files and not found.specs.files:
         return "it would lose everything; delete it if that is right"
     return None

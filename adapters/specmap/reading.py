@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rust_ai_native.adapters.source.store import FileStore
+from rust_ai_native.adapters.source.store import FileStore, why_unreadable
 from rust_ai_native.adapters.source.tags.facts import Remark, Tagged
 from rust_ai_native.adapters.specmap.units import Document
 
@@ -20,10 +20,10 @@ class Documents(FileStore[Document]):
         try:
             text = content.decode()
         except UnicodeDecodeError as error:
-            return Document(warnings=_unreadable(error))
+            return self.unreadable(error)
         return parse_xml(text) if path.endswith(".xml") else parse_markdown(text)
 
-    def unreadable(self, path: str, error: OSError) -> Document:
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> Document:
         return Document(warnings=_unreadable(error))
 
 
@@ -37,14 +37,12 @@ class Schemas(FileStore[Tagged]):
         try:
             return parse_schema(content.decode())
         except UnicodeDecodeError as error:
-            return Tagged(warnings=_unreadable(error))
+            return self.unreadable(error)
 
-    def unreadable(self, path: str, error: OSError) -> Tagged:
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> Tagged:
         return Tagged(warnings=_unreadable(error))
 
 
 def _unreadable(error: OSError | UnicodeDecodeError) -> list[Remark]:
-    if isinstance(error, OSError):
-        return [Remark("unreadable-file", 0, error.strerror or str(error))]
-    line = error.object.count(b"\n", 0, error.start) + 1
-    return [Remark("unreadable-file", line, f"line {line} is not UTF-8; save it as UTF-8")]
+    cause, line = why_unreadable(error)
+    return [Remark("unreadable-file", line, cause)]

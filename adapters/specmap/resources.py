@@ -29,5 +29,5 @@ def unit_text(call: Call, uri: str) -> str | None:
 
 
 def _specs(call: Call) -> Specs:
-    config = load_config(call.root)
+    config = load_config(call)
     return read_specs(call, config, Findings()) if config else Specs()

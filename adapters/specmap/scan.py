@@ -29,7 +29,7 @@ class Scan(Struct):
 
 def scan(call: Call, committed: Committed, *, root_crate: str | None = None, only: Wanted | None = None) -> Scan:
     """`root_crate` is another name for a crate at the root. With `only`, the other Rust files are left out."""
-    config = load_config(call.root) or DEFAULTS
+    config = load_config(call) or DEFAULTS
     findings = Findings()
     if config is DEFAULTS:
         findings.note(

@@ -19,7 +19,8 @@ from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.specmap import gate as specmap
-from rust_ai_native.adapters.specmap.config import Config, load_config
+from rust_ai_native.adapters.specmap.config import load_config
+from rust_ai_native.adapters.specmap.documents import has_spec
 from rust_ai_native.adapters.upkeep import ledger
 from rust_ai_native.adapters.upkeep.results import Adopted, InitReport
 from rust_ai_native.adapters.upkeep.survey import units
@@ -43,7 +44,7 @@ def require_readable(call: Call, force: bool) -> None:
     load_baseline(call.path(paths.CONFORM_BASELINE))
     if not force:
         load_policy(call.root)
-        load_config(call.root)
+        load_config(call)
     if call.path(paths.TESTS_BASELINE).exists():
         load_known(call.path(paths.TESTS_BASELINE))
     if call.path(paths.DEBT).exists():
@@ -92,10 +93,10 @@ def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Ad
 
 
 def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
-    config = load_config(call.root)
+    config = load_config(call)
     assert config
     document = tomlkit.parse(read_text(call.path(paths.SPECMAP_CONFIG)))
-    if not _has_spec(call, config):
+    if not has_spec(call.root, config):
         crates = layout.crates(call.root, config.scan_roots)
         bare = {crate.name for crate in crates if crate.names.isdisjoint(config.exempt)}
         _extend(document, "exempt", sorted(bare))
@@ -112,11 +113,6 @@ def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Ado
     specmap.write(call)
     if (checked := specmap.check(call)).status != "green":
         raise Refusal(f"{checked.verdict} (`{NAME} specmap --check` lists them)")
-
-
-def _has_spec(call: Call, config: Config) -> bool:
-    found = (path for start in config.spec_roots for path in layout.walk(call.root, start, (".md", ".xml")))
-    return any(found) or bool(config.root_spec_docs or config.external_specs)
 
 
 def _orphans_debt(call: Call, writer: Writer, report: InitReport) -> str:

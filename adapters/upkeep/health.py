@@ -69,7 +69,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
 
 def _holds_something_else(path: Path) -> bool:
     if not path.is_file():
-        return False
+        return path.exists()
     with open(path, "rb") as file:
         start = file.read(4096)
     return bool(start.strip()) and f'"note": "{_TITLE}'.encode() not in start

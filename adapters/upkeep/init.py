@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.specmap import gate as specmap
-from rust_ai_native.adapters.specmap.config import load_config
 from rust_ai_native.adapters.upkeep import specmark
 from rust_ai_native.adapters.upkeep.results import InitReport
 from rust_ai_native.adapters.upkeep.survey import Survey, survey, units
@@ -17,6 +18,12 @@ from rust_ai_native.adapters.upkeep.writer import Writer
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+
+
+class _Named(Struct):
+    """A policy's namespace, whatever is wrong with its other keys."""
+
+    namespace: str
 
 
 async def set_up(call: Call, namespace: str | None, *, force: bool, with_specmark: bool, adopting: bool) -> InitReport:
@@ -63,10 +70,10 @@ def _scaffold(call: Call, asked: str | None, force: bool, with_specmark: bool) -
 
 def _present_namespace(root: Path) -> str | None:
     """Every tag spells it out, so even a forced `init` changes it only when told to."""
-    with suppress(Refusal):
-        if config := load_config(root):
-            return config.namespace
-    return None
+    try:
+        return read_toml(root / paths.SPECMAP_CONFIG, _Named).namespace or None
+    except Refusal:
+        return None
 
 
 def _folder_namespace(root: Path) -> str:

@@ -12,6 +12,7 @@ from rust_ai_native.adapters.source.tags.uri import WHITESPACE
 from rust_ai_native.adapters.upkeep.registries import read_registry
 from rust_ai_native.adapters.upkeep.results import LedgerReport, View
 from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -38,6 +39,9 @@ def render_views(call: Call, debt: str, intent: str, *, check: bool) -> LedgerRe
         (layout, registry, _entries(call.path(registry)), call.path(layout.path))
         for layout, registry in ((DEBT, debt), (_INTENT, intent))
     ]
+    for layout, _, _, path in sources:
+        if not check and _is_own_text(path):
+            raise Refusal(f"{layout.path} is not a generated view, so nothing was written; move it, or delete it")
     views = []
     for layout, registry, entries, path in sources:
         text = _markdown(layout, registry, entries)
@@ -63,6 +67,11 @@ def _entries(path: Path) -> list[_Entry]:
         {key: value for key, value in entry.items() if isinstance(value, str)} if isinstance(entry, dict) else {}
         for entry in (entries if isinstance(entries, list) else [])
     ]
+
+
+def _is_own_text(path: Path) -> bool:
+    content = path.read_bytes() if path.exists() else b""
+    return bool(content.strip()) and b"<!-- GENERATED" not in content
 
 
 def _holds(path: Path, text: str) -> bool:

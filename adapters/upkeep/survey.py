@@ -35,7 +35,7 @@ class _VibeManifest(Struct):
 def survey(root: Path) -> Survey:
     members = [folder for folder in member_folders(root) if folder != SPECMARK]
     if not members:
-        members = [each.folder for each in layout.crates(root, ["crates/*"]) if _has_manifest(root, each)]
+        members = [each.folder for each in layout.crates(root, ["crates/*"]) if each.has_manifest(root)]
     inside = [folder for folder in members if folder.split("/")[0] != ".."]
     scanned = [crate.folder for crate in layout.crates(root, inside) if layout.rust_files(root, crate)]
     roots = sorted(_roots(root, scanned or inside, inside)) or ["crates/*" if (root / "crates").is_dir() else "."]
@@ -46,7 +46,7 @@ def survey(root: Path) -> Survey:
 
 def units(root: Path, crates: list[layout.Crate]) -> list[layout.Crate]:
     """The crates that a policy classifies, one for each name."""
-    return sorted({each.name: each for each in crates if _has_manifest(root, each)}.values(), key=lambda c: c.name)
+    return sorted({each.name: each for each in crates if each.has_manifest(root)}.values(), key=lambda c: c.name)
 
 
 def _roots(root: Path, folders: list[str], members: list[str]) -> Iterator[str]:
@@ -57,14 +57,10 @@ def _roots(root: Path, folders: list[str], members: list[str]) -> Iterator[str]:
     for parent, children in by_parent.items():
         siblings = layout.crates(root, [f"{parent}/*"]) if parent else []
         strangers = (crate for crate in siblings if crate.folder not in members)
-        if parent and not any(_has_manifest(root, crate) or layout.rust_files(root, crate) for crate in strangers):
+        if parent and not any(crate.has_manifest(root) or layout.rust_files(root, crate) for crate in strangers):
             yield f"{parent}/*"
         else:
             yield from children
-
-
-def _has_manifest(root: Path, crate: layout.Crate) -> bool:
-    return (root / crate.folder / "Cargo.toml").is_file()
 
 
 def _external_specs(root: Path) -> Iterator[ExternalSpec]:

@@ -227,3 +227,26 @@ def test_a_lost_report_never_shrinks_the_baseline(app, content):
     reply = app.write({"r.sarif": content} if content else {}).check()
     assert "SARIF report r.sarif" in reply.text and reply.data["stale"] == []
     assert app.freeze().status == "refused" and len(frozen(app)) == 1
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_folder_whose_report_is_lost_never_shrinks_the_baseline(app, is_linked):
+    files = {"src/a.rs": "", "lints/r.sarif": sarif(("src/a.rs", 1, [{}]))}
+    app.policy('sarif_reports = ["lints"]').write(files).freeze()
+    (app.root / "lints/r.sarif").rename(app.root / "r.sarif")
+    if is_linked:
+        (app.write({"lints/other.sarif": sarif()}).root / "lints/r.sarif").symlink_to("../r.sarif")
+    reply = app.check()
+    assert "SARIF report lints" in reply.text and reply.data["stale"] == []
+    assert app.freeze(prune_only=True).status == "refused" and len(frozen(app)) == 1
+
+
+@pytest.mark.parametrize("root", ["libs/b", "libs/*"])
+def test_a_root_that_is_gone_keeps_its_entries(app, root):
+    policy = f'[rust]\nroots = [".", "{root}"]\n'
+    app.write({"conform.toml": policy, "src/a.rs": "", "libs/b/src/lib.rs": "unsafe fn f() {}"}).freeze()
+    (app.root / "libs").rename(app.root / "away")
+    assert app.check().data["stale"] == []
+    assert app.freeze(prune_only=True).data["removed"] == [] and len(frozen(app)) == 1
+    app.write({"conform.toml": '[rust]\nroots = ["."]\n'}).freeze(prune_only=True)
+    assert frozen(app) == []

@@ -1,6 +1,7 @@
 """The health snapshot."""
 
 import json
+import os
 
 import pytest
 
@@ -105,3 +106,9 @@ def test_out_replaces_nothing_else_and_stays_in_the_root(app, out):
     before = app.read("Cargo.toml")
     assert app.write(LIBRARY).call("health", out=out).status == "refused"
     assert app.read("Cargo.toml") == before and not (app.root.parent / "x.json").exists()
+
+
+def test_out_does_not_replace_a_special_file(app):
+    os.mkfifo(app.root / "pipe")
+    assert app.write(LIBRARY).call("health", out="pipe").status == "refused"
+    assert (app.root / "pipe").is_fifo()

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.conform import gate
 from rust_ai_native.adapters.source import store
 from rust_ai_native.adapters.source.index import parse
 from support.programs import cli, executable
-from support.projects import crate
+from support.projects import crate, write
 
 UNWRAP = "fn f() { x.unwrap(); }\n"
 GAP = "fn gap() { let _ = try bikeshed Option<u8> { 1 }; %s }"
@@ -196,3 +196,12 @@ def _await_a_new_tick(folder):
     start = clock.stat().st_ctime_ns
     while clock.stat().st_ctime_ns == start:
         clock.touch()
+
+
+def test_the_cache_seal_covers_subpackages(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(write(tmp_path, {"scanner/__init__.py": "", "scanner/inner/lexer.py": ""}))
+    before = store._identity.__wrapped__(("scanner",))
+    write(tmp_path, {"scanner/__pycache__/a.pyc": ""})
+    assert store._identity.__wrapped__(("scanner",)) == before
+    write(tmp_path, {"scanner/inner/lexer.py": "changed = True"})
+    assert store._identity.__wrapped__(("scanner",)) != before

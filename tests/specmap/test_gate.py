@@ -360,3 +360,16 @@ def test_the_command_line(pinned):
     assert done.returncode == 1 and "ORPHAN `app::a::lost` (fn) at src/a.rs:1" in done.stderr
     assert not (pinned.root / "specmap.json").exists()
     assert "specmap_gate" not in pinned.host.tools()
+
+
+@pytest.mark.parametrize("folder", ["more", "schemas"])
+def test_a_root_that_is_gone_does_not_shrink_the_index(traced, folder):
+    files = {"spec/A.md": "# A {#a}\n", "more/B.md": "# B {#b}\n", "schemas/c.jtd.json": "{}"}
+    app = traced(files, 'spec_roots = ["spec", "./more"]\nschema_roots = ["schemas"]')
+    assert app.write().status == "green"
+    before = app.stored
+    shutil.rmtree(app.root / folder)
+    reply = app.write()
+    assert reply.status == "red" and f"{folder}`" in reply.data["verdict"] and app.stored == before
+    app.replace("specmap.toml", ', "./more"' if folder == "more" else '"schemas"', "")
+    assert app.write().status == "green" and app.stored != before

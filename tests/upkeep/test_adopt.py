@@ -134,3 +134,12 @@ def test_the_commands_of_the_getting_started_page(project):
     assert finished.returncode == 0, finished.stderr
     assert "implements ← `app`" in finished.stdout
     assert cli(root, "runs").stdout.count(" floor ") == 2
+
+
+def test_a_spec_root_that_is_one_file_keeps_the_ratchet_on(project, serve):
+    specmap = 'namespace = "app"\nscan_roots = ["."]\nspec_roots = ["SPEC.md"]\n'
+    root = project({"specmap.toml": specmap, "SPEC.md": "# App {#app}\n", "src/lib.rs": "pub fn a() {}\n"})
+    server = serve(root)
+    assert server.call("init", adopt=True).data["adopted"]["orphans"] == 1
+    write(root, {"src/lib.rs": "pub fn a() {}\npub fn b() {}\n"})
+    assert [orphan["symbol"] for orphan in server.call("specmap_check").data["orphans"]] == ["app::b"]

@@ -197,3 +197,23 @@ def test_our_specmark_is_neither_replaced_nor_gated(project):
     assert line in cli(root, "init", "--specmark", "--force").stderr
     assert (root / "discipline/specmark/src/uri.rs").read_text() == "x"
     assert policy(root, "conform")["rust"]["roots"] == ["crates/*"]
+
+
+def test_force_mends_a_bad_policy_and_keeps_its_namespace(project):
+    root = project({"specmap.toml": 'namespace = "org.acme/app"\nscan_root = ["."]\n'})
+    assert cli(root, "init", "--force").returncode == 0
+    assert policy(root, "specmap")["namespace"] == "org.acme/app"
+
+
+def test_a_fresh_project_gets_one_short_warning(project):
+    root = project()
+    cli(root, "init")
+    warnings = [line for line in cli(root, "conform", "check").stderr.splitlines() if "warning" in line]
+    assert warnings == ["  conform: warning: `exclude_substrings` entry `/generated/` matched no file"]
+
+
+def test_a_specmark_for_one_platform_is_the_projects_own(project):
+    needs = "[target.'cfg(unix)'.dependencies]\nspecmark = { path = \"../theirs\" }\n"
+    root = project({"Cargo.toml": manifest(extra=needs), "src/lib.rs": "\n"})
+    assert cli(root, "init", "--specmark").returncode == 0
+    assert not (root / "discipline/specmark").exists()

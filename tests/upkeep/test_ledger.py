@@ -78,3 +78,10 @@ def test_a_view_that_links_outside_is_not_written(project, serve, tmp_path):
     (root / "discipline/INTENT.md").symlink_to(tmp_path / "outside.md")
     assert "outside the root" in serve(root).call("ledger_render").text
     assert not (tmp_path / "outside.md").exists() and not (root / "discipline/DEBT.md").exists()
+
+
+def test_a_file_that_no_tool_generated_is_not_replaced(project, serve):
+    root = project(registries() | {"discipline/INTENT.md": "# Our plans\n"})
+    before, reply = tree(root), serve(root).call("ledger_render")
+    assert reply.status == "refused" and "discipline/INTENT.md" in reply.text
+    assert tree(root) == before

@@ -67,11 +67,11 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
 
 def _scan_around(call: Call, target: str) -> Scan:
     """Parse only the Rust files that can hold the target's edges, then those that can hold their neighbours."""
-    committed, search = Committed(call.root), Search(call.root)
+    committed, search = Committed(call), Search(call.root)
     uris = {target, target.rpartition("~")[0]} - {""}
     is_uri = target.startswith(SCHEME)
     nearest = cache(search.citing(uris) if is_uri else search.declaring(target))
-    edges = read_code(call, load_config(call.root) or DEFAULTS, committed, Findings(), only=nearest).edges
+    edges = read_code(call, load_config(call) or DEFAULTS, committed, Findings(), only=nearest).edges
     if is_uri:
         further = holding(edge.from_symbol for edge in edges if edge.uri in uris)
     else:

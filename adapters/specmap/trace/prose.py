@@ -88,8 +88,8 @@ def _epoch(call: Call) -> str:
     text = ""
     for name in _EPOCH_FILES:
         try:
-            digest = content_hash((call.root / name).read_bytes().decode())
-        except (OSError, UnicodeDecodeError):
+            digest = content_hash((call.root / name).read_bytes().decode(errors="replace"))
+        except OSError:
             digest = "<absent>"
         text += f"{name}\n{digest}\n"
     rustc = call.run_blocking(toolchain.command(call.root, "rustc", "--version", stdout="keep", quiet=True, timeout=30))
