@@ -8,6 +8,10 @@ from typing import Any
 from rust_ai_native.supervisor.children.command import Command, Finished, NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 
+STD_SOURCE = "lib/rustlib/src/rust/library"
+"""Where rust-src lies in a sysroot."""
+CONFIGURATION = ("rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml")
+"""What rustup and cargo read in the working folder, and in each above it."""
 INSTALL = {
     "cargo": "install Rust from https://rustup.rs",
     "rustc": "install Rust from https://rustup.rs",

@@ -2,7 +2,7 @@
 
 from rust_ai_native.adapters.dev.check_tool import cargo_check
 from rust_ai_native.adapters.dev.hook_tool import HOOK
-from rust_ai_native.adapters.dev.navigation import (
+from rust_ai_native.adapters.dev.navigation_tool import (
     ItemArgs,
     Outline,
     OutlineArgs,
@@ -23,7 +23,7 @@ async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
 
     Searches the workspace, then std and the dependencies at the versions in use. An unknown name gets the nearest.
     """
-    from rust_ai_native.adapters.dev.symbols import find
+    from rust_ai_native.adapters.dev.navigation.symbols import find
 
     return await find(call, args)
 
@@ -35,7 +35,7 @@ async def find_references(call: Call, args: ItemArgs) -> References:
     For a trait, also its implementations. Mentions that cannot be resolved, as in disabled code or a doc example,
     are listed apart. An ambiguous name gets the candidates.
     """
-    from rust_ai_native.adapters.dev.references import references
+    from rust_ai_native.adapters.dev.navigation.references import references
 
     return await references(call, args)
 
@@ -43,7 +43,7 @@ async def find_references(call: Call, args: ItemArgs) -> References:
 @tool("outline", effects=READS, example="src/lib.rs")
 def outline(call: Call, args: OutlineArgs) -> Outline:
     """List a file's items with their signatures and lines, without bodies. Ask this before reading a long file."""
-    from rust_ai_native.adapters.dev.outline import outline_of
+    from rust_ai_native.adapters.dev.navigation.outline import outline_of
 
     return outline_of(call, args.file)
 
@@ -54,7 +54,7 @@ async def rename_preview(call: Call, args: RenameArgs) -> Rename:
 
     A module's files move with it. Mentions that the analyzer cannot resolve are listed.
     """
-    from rust_ai_native.adapters.dev.rename import preview
+    from rust_ai_native.adapters.dev.navigation.rename import preview
 
     return await preview(call, args)
 

@@ -8,10 +8,10 @@ from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.conform.pages import explain as explain_rule
 from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
-from rust_ai_native.adapters.snippets.library import Library, full_title, title
 from rust_ai_native.adapters.snippets.lints import Lint, describe, list_lints
-from rust_ai_native.adapters.snippets.pages import Page
 from rust_ai_native.adapters.snippets.results import Explained, Kind
+from rust_ai_native.adapters.snippets.std.library import Library, full_title, title
+from rust_ai_native.adapters.snippets.std.pages import Page
 from rust_ai_native.supervisor.tools.call import Call
 
 _NEAREST = 8
@@ -42,7 +42,7 @@ async def explain(call: Call, topic: str) -> Explained:
     name = topic.replace("-", "_")
     if name in lints:
         return await _lint(compiler, lints[name], lints)
-    folder = compiler.sysroot / "lib/rustlib/src/rust/library"
+    folder = compiler.sysroot / toolchain.STD_SOURCE
     library = await call.in_thread(call.shared, Library, folder) if folder.is_dir() else None
     # Many of clippy's lints are named after what they flag, such as `panic`; unprefixed, that thing is meant.
     clippy = lints.get(f"clippy::{name}")

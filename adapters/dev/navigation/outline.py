@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from rust_ai_native.adapters.dev.navigation import Item, Outline
+from rust_ai_native.adapters.dev.navigation.syntax import blanked, comments
+from rust_ai_native.adapters.dev.navigation_tool import Item, Outline
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.supervisor.tools.call import Call
@@ -53,21 +54,8 @@ def _head(node: Node, source: bytes) -> bytes:
         end = name.end_byte
     elif node.type == "macro_invocation":
         end = node.children[-1].start_byte
-    head = bytearray(source[node.start_byte : end])
-    for comment in _comments(node, end) if b"/" in head else ():
-        head[comment.start_byte - node.start_byte : comment.end_byte - node.start_byte] = b" " * (
-            comment.end_byte - comment.start_byte
-        )
-    return bytes(head)
-
-
-def _comments(node: Node, end: int) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        if (node := pending.pop()).type.endswith("_comment"):
-            yield node
-        else:
-            pending += [child for child in node.children if child.start_byte < end]
+    has_comments = b"/" in source[node.start_byte : end]
+    return blanked(source, node.start_byte, end, comments(node, end) if has_comments else ())
 
 
 def _first_error(node: Node) -> Node:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from rust_ai_native.adapters.dev.atlas import Atlas
-from rust_ai_native.adapters.dev.mentions import sort_mentions
-from rust_ai_native.adapters.dev.names import bearing, describe
-from rust_ai_native.adapters.dev.navigation import Rename, RenameArgs
-from rust_ai_native.adapters.dev.patches import Texts, lines_of, patch
-from rust_ai_native.adapters.dev.symbols import Target, consult_item
+from rust_ai_native.adapters.dev.navigation.atlas import Atlas
+from rust_ai_native.adapters.dev.navigation.mentions import sort_mentions
+from rust_ai_native.adapters.dev.navigation.names import bearing, describe
+from rust_ai_native.adapters.dev.navigation.patches import Texts, lines_of, patch
+from rust_ai_native.adapters.dev.navigation.symbols import Target, consult_item
+from rust_ai_native.adapters.dev.navigation_tool import Rename, RenameArgs
 from rust_ai_native.adapters.oracle.analyzer import outcome
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, TextEdit, WorkspaceEdit, path_of
@@ -33,12 +33,13 @@ async def _preview(new_name: str, atlas: Atlas, target: Target) -> Rename:
     edited = [Location(path.as_uri(), edit.range) for path, each in edits.items() for edit in each]
     mentions = await sort_mentions(atlas, target, edited)
     is_unique = not (mentions.has_namesakes or moves or await bearing(atlas, target.word, "workspaceAndDependencies"))
-    blind = [place for place in mentions.unresolved if _is_free(place, edits.get(atlas.real(place.path), ()))]
+
+    def unedited(places: list[Location]) -> list[Location]:
+        return [place for place in places if _is_free(place, edits.get(atlas.real(place.path), ()))]
+
+    blind = unedited(mentions.unresolved)
     by_name, left = (blind, []) if is_unique else ([], blind)
-    for place in [
-        *by_name,
-        *(place for place in mentions.uses if _is_free(place, edits.get(atlas.real(place.path), ()))),
-    ]:
+    for place in [*by_name, *unedited(mentions.uses)]:
         edits[atlas.real(place.path)].add(TextEdit(place.range, new_name))
     files = sorted(edits.keys() | moves.keys())
     if outside := [path for path in files if not _is_inside(atlas, path)]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from rust_ai_native.adapters.dev.navigation.syntax import blanked, comments, descendants, token_at
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.lsp.text import Text
 
@@ -24,8 +25,7 @@ def spelled_out(text: Text, points: list[Point]) -> tuple[str, dict[Point, Point
     starts: dict[int, int] = {}
     repeated = {}
     for line, character in points:
-        start = (line - 1, len(text.line(line)[:character].encode()))
-        token = tree.descendant_for_point_range(start, (start[0], start[1] + 1))
+        token = token_at(tree, line - 1, text.line(line)[:character])
         if token is None or (found := _rule_around(token)) is None:
             continue
         macro, body = found
@@ -51,23 +51,15 @@ def _rule_around(node: Node) -> tuple[Node, Node] | None:
 
 def _as_code(body: Node, source: bytes) -> bytes:
     """A block on one line, with every byte where it was."""
-    code = bytearray(source[body.start_byte : body.end_byte])
-    for start, end in _not_code(body):
-        code[start - body.start_byte : end - body.start_byte] = b" " * (end - start)
-    inner = re.sub(rb"\$crate\b", b" crate", bytes(code[1:-1]))
+    code = blanked(source, *body.byte_range, [*comments(body, body.end_byte), *_repetition_marks(body)])
+    inner = re.sub(rb"\$crate\b", b" crate", code[1:-1])
     return b"{%b}" % inner.replace(b"$", b"_").replace(b"\n", b" ")
 
 
-def _not_code(body: Node) -> Iterator[tuple[int, int]]:
-    """Comments, and the marks around each repetition: `$(` and `),*`."""
-    pending = [body]
-    while pending:
-        node = pending.pop()
-        if node.type.endswith("_comment"):
-            yield node.start_byte, node.end_byte
-            continue
+def _repetition_marks(body: Node) -> Iterator[tuple[int, int]]:
+    """The `$(` and `),*` around each repetition."""
+    for node in descendants(body, body.end_byte):
         if node.type == "token_repetition":
             brackets = [child for child in node.children if child.type in ("(", ")")]
             yield node.start_byte, brackets[0].end_byte
             yield brackets[-1].start_byte, node.end_byte
-        pending += node.children

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.snippets.outline import Item
+from rust_ai_native.adapters.snippets.std.items import Item
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _DOC_PIECE = re.compile(rf"include_str!\(({_STRING})\)|({_STRING})|stringify!\(([^()]*)\)|(\$\w+)", re.DOTALL)

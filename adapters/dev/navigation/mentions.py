@@ -10,11 +10,13 @@ import trio
 from msgspec import Struct
 from tree_sitter import Node
 
-from rust_ai_native.adapters.dev.atlas import Atlas
-from rust_ai_native.adapters.dev.macro_bodies import Point, spelled_out
-from rust_ai_native.adapters.dev.symbols import Target
+from rust_ai_native.adapters.dev.navigation.atlas import Atlas
+from rust_ai_native.adapters.dev.navigation.macro_bodies import Point, spelled_out
+from rust_ai_native.adapters.dev.navigation.symbols import Target
+from rust_ai_native.adapters.dev.navigation.syntax import token_at
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.lsp.messages import Location, Range
+from rust_ai_native.lsp.text import Text
 
 _DOC_LINE = re.compile(r"\s*//[/!]")
 _FENCE = re.compile(r"\s*//[/!]\s*```(.*)")
@@ -96,15 +98,15 @@ def _mentions(atlas: Atlas, word: str) -> Iterator[tuple[Location, bool]]:
     pattern = re.compile(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})")
     for path in atlas.files_with(pattern):
         text = atlas.text(path)
-        for line, character, is_code in _in_file(text.lines, text.content, pattern):
+        for line, character, is_code in _in_file(text, pattern):
             span = Range(text.theirs(line, character), text.theirs(line, character + len(word)))
             yield Location(path.as_uri(), span), is_code
 
 
-def _in_file(lines: list[str], content: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int, bool]]:
-    tree = parse(content.encode()).root_node
+def _in_file(text: Text, pattern: re.Pattern[str]) -> Iterator[tuple[int, int, bool]]:
+    tree = parse(text.content.encode()).root_node
     fence: str | None = None
-    for row, line in enumerate(lines):
+    for row, line in enumerate(text.lines):
         if opened := _FENCE.match(line):
             fence = opened[1] if fence is None else None
         elif doc := _DOC_LINE.match(line):
@@ -113,8 +115,7 @@ def _in_file(lines: list[str], content: str, pattern: re.Pattern[str]) -> Iterat
                 yield from ((row + 1, doc.end() + found.start(), False) for found in pattern.finditer(code))
         else:
             for found in pattern.finditer(line):
-                start = (row, len(line[: found.start()].encode()))
-                if _is_a_name(tree.descendant_for_point_range(start, (row, start[1] + 1))):
+                if _is_a_name(token_at(tree, row, line[: found.start()])):
                     yield row + 1, found.start(), True
 
 

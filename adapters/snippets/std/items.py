@@ -63,7 +63,7 @@ class _Block(Struct, frozen=True):
     name: str
 
 
-def outline(file: Path, text: str, modules: tuple[str, ...]) -> Iterator[Item | Inheritance | Export]:
+def items_in(file: Path, text: str, modules: tuple[str, ...]) -> Iterator[Item | Inheritance | Export]:
     around: list[_Block] = []
     text = f"\n{text}"  # A pattern that starts with a literal is found much sooner than one that starts with `^`.
     for header in _HEADER.finditer(text):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.snippets.outline import Item
+from rust_ai_native.adapters.snippets.std.items import Item
 
 _INTEGER_CALL = re.compile(r"^impl \w+ \{\n    (u?int)_impl! \{\n(.*?)^    \}", re.MULTILINE | re.DOTALL)
 _ATOMIC_CALL = re.compile(r"^ +(\w+) (Atomic[IU]\w+)$", re.MULTILINE)

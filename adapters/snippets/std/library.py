@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.snippets.outline import BUILT_IN_DOCS, Export, Inheritance, Item, outline
-from rust_ai_native.adapters.snippets.pages import Page, read_page
-from rust_ai_native.adapters.snippets.templates import expand
+from rust_ai_native.adapters.snippets.std.items import BUILT_IN_DOCS, Export, Inheritance, Item, items_in
+from rust_ai_native.adapters.snippets.std.pages import Page, read_page
+from rust_ai_native.adapters.snippets.std.templates import expand
 
 CRATES = ("std", "alloc", "core")
 _INTERNAL = {"sys", "tests", "unicode"}
@@ -72,7 +72,7 @@ class Library:
                 for file in (Path(folder, name) for name in sorted(files) if name.endswith(".rs")):
                     if file.stem != "tests":
                         modules = parts if file.stem in ("lib", "mod") else (*parts, file.stem)
-                        yield from outline(file, file.read_text("utf-8"), modules)
+                        yield from items_in(file, file.read_text("utf-8"), modules)
 
 
 def title(item: Item) -> str:
