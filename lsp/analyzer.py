@@ -63,6 +63,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     """Of the inputs that a running analyzer never reads again. Like any other difference, a new one restarts it."""
     macros: frozenset[Path]
     """Folders whose code runs in procedural macros."""
+    unbuilt: frozenset[Path]
+    """The packages that it reads without their macros and generated code."""
 
 
 class Analyzer:

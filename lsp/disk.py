@@ -4,13 +4,10 @@ rust-analyzer's own watcher lags behind a write and misses files in new folders,
 """
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-_Stamp = tuple[int, int, int, int]
-_TICK_NS = 2_000_000_000
-"""The coarsest clock of a file system. A second write within one tick can leave the stamp as it was."""
+from rust_ai_native.supervisor.signatures import UNKNOWN, Signature, is_settled, signature
 
 
 class Disk:
@@ -18,61 +15,63 @@ class Disk:
 
     def __init__(self, trees: Iterable[Path], files: Iterable[Path]) -> None:
         self._single = set(map(str, files))
-        self._files: dict[str, _Stamp | None] = dict.fromkeys(self._single)
-        self._folders: dict[str, _Stamp | None] = dict.fromkeys(map(str, trees))
+        self._files: dict[str, Signature] = dict.fromkeys(self._single, UNKNOWN)
+        self._folders: dict[str, Signature] = dict.fromkeys(map(str, trees), UNKNOWN)
         self._trees = set(self._folders)
         self._fresh: dict[str, int] = {}
-        """The content's hash, for files written too lately for their stamp to be trusted."""
+        """The content's hash, for files written too lately for their signature to be trusted."""
         self.changes()
 
     def sources(self) -> Iterator[Path]:
         trees = tuple(f"{tree}/" for tree in self._trees)
         return (
             Path(file)
-            for file, stamp in self._files.items()
-            if stamp and file.endswith(".rs") and file.startswith(trees)
+            for file, signed in self._files.items()
+            if signed != UNKNOWN and file.endswith(".rs") and file.startswith(trees)
         )
 
     def changes(self) -> set[Path]:
         """The files made, written or removed since the last call."""
-        settled = time.time_ns() - _TICK_NS
-        unlisted = [folder for folder, stamp in self._folders.items() if not stamp or stamp != _stamp(folder)]
+        unlisted = [
+            folder for folder, signed in self._folders.items() if signed == UNKNOWN or signed != signature(folder)
+        ]
         while unlisted:
-            unlisted += self._list(unlisted.pop(), settled)
-        doubtful = [file for file, stamp in self._files.items() if stamp != _stamp(file)]
-        return {Path(file) for file in {*doubtful, *self._fresh} if self._has_changed(file, settled)}
+            unlisted += self._list(unlisted.pop())
+        doubtful = [file for file, signed in self._files.items() if signed != signature(file)]
+        return {Path(file) for file in {*doubtful, *self._fresh} if self._has_changed(file)}
 
-    def _has_changed(self, file: str, settled: int) -> bool:
-        before, now = self._files[file], _stamp(file)
+    def _has_changed(self, file: str) -> bool:
+        before, now = self._files[file], signature(file)
         earlier = self._fresh.pop(file, None)
-        is_fresh = now is not None and now[0] > settled
+        is_fresh = not is_settled(now)
         content = _content_hash(file) if is_fresh or earlier is not None else 0
         if is_fresh:
             self._fresh[file] = content
-        if now is None and file not in self._single:
+        if now == UNKNOWN and file not in self._single:
             del self._files[file]
         else:
             self._files[file] = now
         return now != before or earlier not in (None, content)
 
-    def _list(self, folder: str, settled: int) -> list[str]:
+    def _list(self, folder: str) -> list[str]:
         """Note the folder's files, and return those of its folders that are new."""
-        stamp = _stamp(folder)
+        signed = signature(folder)
+        trusted = signed if is_settled(signed) else UNKNOWN
         try:
             entries = list(os.scandir(folder))
         except OSError:
             if folder not in self._trees:
                 del self._folders[folder]
             return []
-        self._folders[folder] = stamp if stamp and stamp[0] <= settled else None
+        self._folders[folder] = trusted
         if folder not in self._trees and _is_target(folder):
             return []
         new = []
         for entry in entries:
             if (entry.name.endswith(".rs") or entry.name == "Cargo.toml") and os.path.isfile(entry.path):
-                self._files.setdefault(entry.path, None)
+                self._files.setdefault(entry.path, UNKNOWN)
             elif entry.path not in self._folders and _may_hold_sources(entry):
-                self._folders[entry.path] = None
+                self._folders[entry.path] = UNKNOWN
                 new.append(entry.path)
         return new
 
@@ -91,15 +90,6 @@ def _may_hold_sources(entry: os.DirEntry[str]) -> bool:
     target = Path(os.path.realpath(entry.path))
     loops = any(Path(os.path.realpath(above)) == target for above in Path(entry.path).parents)
     return target.is_dir() and not loops
-
-
-def _stamp(path: str) -> _Stamp | None:
-    """The change time comes first: unlike the modification time, no copy or `touch` can set it back."""
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return None
-    return stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino
 
 
 def _content_hash(file: str) -> int:

@@ -135,7 +135,8 @@ class Session:
         analyzer.documents.changed(path for path in self._changed if path.suffix == ".rs")
         if reload:
             analyzer.chores.add("rust-analyzer/reloadWorkspace")
-        if retry or self._changed_in(launch.macros) or analyzer.lost_its_macros:
+        # A reload that finds the same packages leaves a failed build as it is.
+        if (reload and analyzer.failed_to_load) or self._changed_in(launch.macros) or analyzer.lost_its_macros:
             analyzer.chores.add("rust-analyzer/rebuildProcMacros")
         self._changed.clear()
         return analyzer

@@ -1,8 +1,10 @@
-"""Writing files so that no reader, and no crash, ever sees half of one."""
+"""Writing files so that no reader, and no crash, ever sees half of one; and removing them."""
 
 import fcntl
 import os
 import re
+import shutil
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +40,15 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
         if isinstance(error, OSError):
             raise OSError(error.errno, f"cannot write it: {error.strerror}", str(path)) from error
         raise
+
+
+def remove(path: str | Path) -> None:
+    """A file, a link or a whole folder, if it is there."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            shutil.rmtree(path)
+        else:
+            os.unlink(path)
 
 
 def _open_unnamed(folder: Path) -> int | None:

@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.shadow.scanning import signature
-from rust_ai_native.adapters.cargo.shadow.tree import remove
-from rust_ai_native.adapters.cargo.shadow.units import Unit, names_in, profiles, units_in
+from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
 from rust_ai_native.supervisor.cache import project_cache
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.signatures import signature
 
 
 def distrust_stale_builds(workspace: Workspace) -> None:
@@ -77,7 +77,8 @@ def _with_folders(workspace: Workspace, path: str) -> Iterator[str]:
 
 def _backdated(path: str) -> tuple[int, int] | None:
     """The mtime, and the later time at which the file or its link got here. No program can set a ctime."""
-    modified, changed, _, _ = signature(path)
+    signed = signature(path)
+    modified, changed = signed.modified, signed.changed
     with suppress(OSError):
         changed = max(changed, os.lstat(path).st_ctime_ns)
     return (modified, changed) if modified < changed else None

@@ -12,11 +12,11 @@ from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection, read_selection
 from rust_ai_native.adapters.cargo.settings import load_build
 from rust_ai_native.adapters.dev.check_tool import CheckArgs, Checked
-from rust_ai_native.adapters.oracle.meanwhile import meanwhile
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 
 async def check(call: Call, args: CheckArgs) -> Checked:

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.supervisor.errors import Refusal
 
 _EVENT_BYTES = 64 * 1024 * 1024
@@ -61,7 +62,7 @@ def _project_of(path: Path) -> Path | None:
     nearest = None
     for folder in path.parents:
         if (manifest := folder / "Cargo.toml").is_file():
-            if (folder / "conform.toml").exists() or b"[workspace" in manifest.read_bytes():
+            if (folder / CONFORM_POLICY).exists() or b"[workspace" in manifest.read_bytes():
                 return folder
             nearest = nearest or folder
         if nearest and (folder / ".git").exists():

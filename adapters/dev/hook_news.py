@@ -14,6 +14,7 @@ from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.oracle.drafts import Drafts
 from rust_ai_native.adapters.oracle.rustc import check_declared
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.project import git
@@ -53,7 +54,7 @@ async def _recalled(call: Call, file: str) -> str:
 async def _new_errors(call: Call, file: str, old: str) -> list[str]:
     try:
         async with open_shadow(call) as shadow:
-            now, declared = await check_declared(call, shadow, {file: None})
+            now, declared = await check_declared(call, shadow, Drafts({file: None}))
             if now.passed:
                 return []
             then: list[Diagnostic] = []

@@ -11,6 +11,7 @@ from rust_ai_native.adapters.cargo.shadow.compiling import Outcome, Unloadable
 from rust_ai_native.adapters.cargo.shadow.session import open_shadow
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.bench_tool import BenchArgs, Benched, CaseResult
+from rust_ai_native.adapters.oracle.drafts import Drafts
 from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
 from rust_ai_native.adapters.oracle.rustc import check_declared
 from rust_ai_native.adapters.oracle.validate import validate
@@ -24,7 +25,7 @@ from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES
 # The analyzer's code, then rustc's for the same fault.
 _CODE_MAP = {"E0308": "E0308", "E0425": "E0425", "E0107": "E0061", "E0559": "E0609", "E0063": "E0063", "E0599": "E0599"}
 _ROUNDS = 3
-_REPORT = re.compile(rb'\{.*"cold_init_ms"', re.DOTALL)
+_REPORT = re.compile(rb'\s*\{.*"cold_init_ms":', re.DOTALL)
 
 
 class _Expected(Struct, frozen=True):
@@ -52,8 +53,6 @@ async def bench(call: Call, args: BenchArgs) -> Benched:
     report = _located(call, args.report)
     if report.is_dir():
         raise Refusal(f"`{args.report}` is a folder; name the file to write the report to")
-    if report.is_file() and (present := report.read_bytes().strip()) and not _REPORT.match(present):
-        raise Refusal(f"`{args.report}` is not a bench report, so it was not replaced; name another file, or delete it")
     if report.is_file() and report.stat().st_size and not _is_a_report(report):
         raise Refusal(f"`{args.report}` is not a bench report, so it was not replaced; name another file, or delete it")
     drafts = _load_corpus(call, _located(call, args.corpus))
@@ -94,7 +93,7 @@ def _located(call: Call, path: str) -> Path:
 
 def _is_a_report(path: Path) -> bool:
     with open(path, "rb") as file:
-        return b'"cold_init_ms":' in file.read(100)
+        return _REPORT.match(file.read(100)) is not None
 
 
 def _load_corpus(call: Call, corpus: Path) -> list[_Draft]:
@@ -127,7 +126,7 @@ async def _run(call: Call, draft: _Draft, engine: Engine) -> CaseResult:
         times.append(took)
     try:
         async with open_shadow(call) as shadow:
-            outcome, _ = await check_declared(call, shadow, {draft.file: draft.text})
+            outcome, _ = await check_declared(call, shadow, Drafts({draft.file: draft.text}))
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
     return _compared(draft.case, answer, outcome, times)
@@ -135,7 +134,8 @@ async def _run(call: Call, draft: _Draft, engine: Engine) -> CaseResult:
 
 async def _timed(call: Call, file: str, text: str | None, engine: Engine) -> tuple[int, Validation]:
     started = time.perf_counter()
-    while (answer := await validate(call, {file: text}, engine, patience=math.inf, warm_up=False)).status == "running":
+    drafts = Drafts({file: text})
+    while (answer := await validate(call, drafts, engine, patience=math.inf, warm_up=False)).status == "running":
         pass  # The analyzer is loading, and each call has waited for it.
     return round(1000 * (time.perf_counter() - started)), answer
 

@@ -17,13 +17,13 @@ class Enrichment(Struct, frozen=True):
     """Whether the project has a policy to judge by."""
 
 
-def enrich(call: Call, texts: Mapping[str, str]) -> Enrichment:
-    """The first file's facts, and every file's findings. Blocks."""
+def enrich(call: Call, texts: Mapping[str, str], overlays: Mapping[str, str]) -> Enrichment:
+    """The first file's facts, and the findings in each of `texts`. Blocks."""
     from rust_ai_native.adapters.conform.drafts import judge
     from rust_ai_native.adapters.conform.policy import load_policy
 
     first = next(iter(texts))
-    judged = judge(call, texts)
+    judged = judge(call, {**texts, **overlays})
     if load_policy(call.root).defaulted:
         return Enrichment(judged[first].facts, [], [], judged=False)
     findings = [

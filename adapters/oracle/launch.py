@@ -2,12 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import trio
 
 from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
@@ -20,21 +19,25 @@ from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Command
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 PROGRAM_VARIABLE = "RUST_AI_NATIVE_ANALYZER"
-_TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml")
 
 
 async def plan_launch(call: Call) -> Launch:
     root, build = call.root, load_build(call.root)
-    workspace, program, library = await _together(call, _workspace, _program, _library)
+    async with (
+        meanwhile(call, partial(_program, call)) as found_program,
+        meanwhile(call, partial(_library, call)) as found_library,
+    ):
+        workspace, program, library = await _workspace(call), await found_program(), await found_library()
     home = Path(workspace.workspace_root)
     cache = project_cache(root, "analyzer")
     target = str(cache / "target")
     forget_killed_probe(Path(target))
     # Its own log would quote the drafts.
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
-    read_once = {folder / name for folder in (root, *root.parents) for name in _TOOLCHAIN_FILES}
+    read_once = {folder / name for folder in (root, *root.parents) for name in toolchain.CONFIGURATION}
     read_once |= {library / "core/src/lib.rs", *await call.in_thread(watched.build_inputs, workspace)}
     return Launch(
         command=Command([program], root, toolchain.command(root, env=env).env),
@@ -44,6 +47,7 @@ async def plan_launch(call: Call) -> Launch:
         inputs=frozenset({home / "Cargo.toml", home / "Cargo.lock", root / SETTINGS, *read_once}),
         digest=await call.in_thread(_digest, read_once),
         macros=watched.macro_code(workspace),
+        unbuilt=watched.unbuilt(workspace, build.exclude),
     )
 
 
@@ -60,31 +64,14 @@ def _options(home: Path, build: Build, target: str, library: Path) -> dict[str, 
             "features": "all" if build.all_features else list(build.features),
             "noDefaultFeatures": build.no_default_features,
             "target": build.target,
+            # These reach only the `cargo check` that builds macros and runs build scripts.
+            "extraArgs": [f"--exclude={name}" for name in build.exclude] + ["--locked"] * build.locked,
         },
         "diagnostics": {"experimental": {"enable": True}},
         "completion": {"autoIter": {"enable": False}},
         # The search is fuzzy and cut in the order of the alphabet, so any limit could drop the exact name.
         "workspace": {"symbol": {"search": {"limit": 10**6, "excludeImports": True}}},
     }
-
-
-async def _together(call: Call, *probes: Callable[[Call], Awaitable[Any]]) -> list[Any]:
-    """Each probe's result; or the refusal of the first one listed that has one, whichever ends first."""
-    outcomes: list[Any] = [None] * len(probes)
-
-    async def note(index: int) -> None:
-        try:
-            outcomes[index] = await probes[index](call)
-        except Refusal as refusal:
-            outcomes[index] = refusal
-
-    async with trio.open_nursery() as nursery:
-        for index in range(len(probes)):
-            nursery.start_soon(note, index)
-    for outcome in outcomes:
-        if isinstance(outcome, Refusal):
-            raise outcome
-    return outcomes
 
 
 async def _workspace(call: Call) -> Workspace:
@@ -110,7 +97,7 @@ async def _library(call: Call) -> Path:
     """Where the standard library's source is, or would be."""
     if chosen := os.environ.get("RUST_SRC_PATH"):
         return Path(chosen).absolute()
-    return Path(await _says(call, "rustc --print sysroot") or "/", "lib/rustlib/src/rust/library")
+    return Path(await _says(call, "rustc --print sysroot") or "/", toolchain.STD_SOURCE)
 
 
 async def _says(call: Call, words: str) -> str | None:

@@ -1,39 +1,25 @@
-"""Which file declares a module, and how to declare a file that none does.
+"""How to declare a file that no `mod` does.
 
-Files are named relative to the root, with forward slashes. `drafts` stand in for the disk; a `None` there means the
-disk. This reads `mod name;` where rustc looks for it by default, and does not follow `#[path]` or `include!`.
+Files are named relative to the root, with forward slashes. `drafts` stand in for the disk. This reads `mod name;`
+where rustc looks for it by default, and does not follow `#[path]` or `include!`.
 """
 
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-Drafts = Mapping[str, str | None]
-
-_NO_DRAFTS: Drafts = {}
 _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|'\\?"'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 
 
-def declaring_file(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> str | None:
-    """The file that holds this one's `mod name;`, whatever `cfg` it is under."""
-    tree = _Tree(root, drafts)
-    module = tree.module_of(file)
-    for parent, names in tree.parents(module) if module else ():
-        code = tree.code(parent)
-        if parent != file and _has_mod(code, names[-1], ";") and all(_has_mod(code, name, "{") for name in names[:-1]):
-            return parent
-    return None
-
-
-def declarations(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> dict[str, str]:
+def declarations(root: Path, file: str, drafts: Mapping[str, str]) -> dict[str, str]:
     """The further drafts that put an undeclared `file` in its crate. They only add a last line, so no place moves.
 
     Empty if the file is declared, is a crate's root, or has no crate above it.
     """
     tree = _Tree(root, drafts)
     module = tree.module_of(file)
-    if module is None or declaring_file(root, file, drafts):
+    if module is None or tree.declares(file, module):
         return {}
     if any(f'{PurePosixPath(file).name}"' in tree.text(parent) for parent, _ in tree.parents(module) if parent != file):
         return {}  # A `#[path]` or `include!` names it, perhaps under a `cfg` that is off.
@@ -49,9 +35,9 @@ def declarations(root: Path, file: str, drafts: Drafts = _NO_DRAFTS) -> dict[str
 
 
 class _Tree:
-    def __init__(self, root: Path, drafts: Drafts) -> None:
+    def __init__(self, root: Path, drafts: Mapping[str, str]) -> None:
         self._root = root
-        self._drafts = {file: text for file, text in drafts.items() if text is not None}
+        self._drafts = drafts
 
     def exists(self, file: PurePosixPath) -> bool:
         return str(file) in self._drafts or (self._root / file).is_file()
@@ -63,6 +49,14 @@ class _Tree:
 
     def code(self, file: str) -> str:
         return _COMMENT_OR_STRING.sub(" ", self.text(file))
+
+    def declares(self, file: str, module: PurePosixPath) -> bool:
+        """Whether another file holds its `mod name;`, under whatever `cfg`."""
+        for parent, names in self.parents(module):
+            code = self.code(parent)
+            if parent != file and _has_mod(code, names[-1], ";") and all(_has_mod(code, n, "{") for n in names[:-1]):
+                return True
+        return False
 
     def module_of(self, file: str) -> PurePosixPath | None:
         """`src/a` for `src/a.rs` and `src/a/mod.rs`; `None` for the root of a crate."""

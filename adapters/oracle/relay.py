@@ -2,12 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import trio
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.oracle.analyzer import consult, session_of
@@ -18,7 +17,8 @@ from rust_ai_native.adapters.oracle.errors import OracleError, OracleTimeout, Pr
 from rust_ai_native.adapters.oracle.hover import type_at
 from rust_ai_native.adapters.oracle.launch import plan_launch
 from rust_ai_native.adapters.oracle.scope import scope
-from rust_ai_native.adapters.oracle.validate_tool import Draft, ValidateArgs, tcg_validate
+from rust_ai_native.adapters.oracle.validate import validate_arguments
+from rust_ai_native.adapters.oracle.validate_tool import ValidateArgs
 from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.supervisor.errors import Refusal
@@ -30,7 +30,6 @@ from rust_ai_native.supervisor.runs.lifetime import supervise
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.decoding import decode
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
-from rust_ai_native.supervisor.tools.results import Result
 
 A = TypeVar("A", bound=Arguments)
 Frame = dict[str, Any]
@@ -144,13 +143,7 @@ class _Relay:
     async def _validate(self, call: Call, params: object) -> object:
         args = decode(ValidateArgs, params, self._place)
         self._count(call, args.file)
-        overlays = dict(self._overlays)
-        overlay = overlays.pop(relative_file(call.root, args.file), None)
-        for draft in args.drafts:
-            overlays.pop(relative_file(call.root, draft.file), None)
-        drafts = [*args.drafts, *(Draft(file=file, content=text) for file, text in overlays.items())]
-        args = replace(args, content=overlay if args.content is None else args.content, drafts=drafts)
-        result = await cast(Awaitable[Result], tcg_validate.function(call, args))
+        result = await validate_arguments(call, args, self._overlays)
         # A client reads an `ok` without errors as green, so what was not checked is an error here.
         if result.status == "running":
             raise OracleTimeout(result.verdict)

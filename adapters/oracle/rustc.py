@@ -13,6 +13,7 @@ from rust_ai_native.adapters.cargo.shadow.session import Shadow, open_shadow
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.drafts import Drafts
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validate_tool import Engine
 from rust_ai_native.supervisor.tools.call import Call
@@ -20,6 +21,8 @@ from rust_ai_native.supervisor.tools.call import Call
 # Borrows are checked after names and types, so where rustc reports this planted fault it has reported the file's own.
 _PROBE = "\n#[cfg({})] const _: () = {{ fn _probe(a: &mut u8) -> [&mut u8; 2] {{ [&mut *a, &mut *a] }} }};"
 _PROBES = [_PROBE.format(condition) for condition in ("test", "not(test)")]
+_IN_TESTS, _OUTSIDE_TESTS = 1, 2
+"""Each probe's line, counted from the file's last."""
 _TEST_CODE = re.compile(r"#!?\[[^\]]{0,200}\btest\b")
 
 
@@ -41,14 +44,12 @@ class Compiled(Struct, frozen=True):
         return [each for each in self.diagnostics if each.category == "error"]
 
 
-async def compile_drafts(
-    call: Call, drafts: Mapping[str, str | None], features: list[str] | None, patience: float
-) -> Compiled:
-    """`drafts` go by root-relative file, the validated one first. A `None` stands for the saved text."""
+async def compile_drafts(call: Call, drafts: Drafts, features: list[str] | None, patience: float) -> Compiled:
     async with open_shadow(call, features, patience) as shadow:
         outcome, texts = await check_declared(call, shadow, drafts)
-        compiled = await _judged(call, shadow, outcome, list(drafts), texts)
-    return replace(compiled, declared_in=[file for file, text in texts.items() if text != drafts.get(file)])
+        compiled = await _judged(call, shadow, outcome, list(drafts.judged), texts)
+    given = drafts.texts
+    return replace(compiled, declared_in=[file for file, text in texts.items() if text != given.get(file)])
 
 
 async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str], texts: dict[str, str]) -> Compiled:
@@ -71,14 +72,12 @@ async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str]
     return Compiled("rustc", counted, None, [skipped], preexisting)
 
 
-async def check_declared(
-    call: Call, shadow: Shadow, drafts: Mapping[str, str | None]
-) -> tuple[Outcome, dict[str, str]]:
+async def check_declared(call: Call, shadow: Shadow, drafts: Drafts) -> tuple[Outcome, dict[str, str]]:
     """Cargo's verdict, with a `mod` for each file that needs one; and the texts that it was given."""
-    texts = {file: text for file, text in drafts.items() if text is not None}
+    texts = drafts.texts
     outcome = await _check(call, shadow, texts)
     declared: dict[str, str] = {}
-    for file in drafts:
+    for file in drafts.judged:
         if not outcome.readers(str(call.root / file)):
             declared |= modules.declarations(call.root, file, texts | declared)
     return await _check(call, shadow, texts | declared) if declared else outcome, texts | declared
@@ -109,7 +108,7 @@ async def _hidden(call: Call, shadow: Shadow, outcome: Outcome, files: list[str]
         text = text_of(call.root, file, texts.get(file))
         readers = outcome.readers(str(call.root / file))
         has_tests = any(each.is_test for each in readers) or not _TEST_CODE.search(text)
-        if not (readers and has_tests and all(each.passed for each in readers)):
+        if not (readers and has_tests and all(each.passed for each in readers)) or outcome.fails_without_tests(readers):
             doubtful[file] = text
     hidden = [file for file in doubtful if not outcome.readers(str(call.root / file))]
     for file in [file for file in doubtful if file not in hidden]:
@@ -117,7 +116,9 @@ async def _hidden(call: Call, shadow: Shadow, outcome: Outcome, files: list[str]
         probed = await _check(call, shadow, texts | {file: doubtful[file] + "".join(_PROBES)})
         path, last = str(call.root / file), doubtful[file].count("\n") + 1
         reached = {e.line - last for e in probed.errors if e.code == "E0499" and probed.path(e.file or "") == path}
-        if 1 not in reached and (2 not in reached or _TEST_CODE.search(doubtful[file])):
+        needed = {_IN_TESTS} if _TEST_CODE.search(doubtful[file]) else set()
+        needed |= {_OUTSIDE_TESTS} if outcome.fails_without_tests(outcome.readers(path)) else set()
+        if reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached:
             hidden.append(file)
     return hidden
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.settings import SETTINGS
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.lsp.analyzer import Analyzer
@@ -61,11 +62,16 @@ class Subject(Struct, frozen=True):
         return await focus(self.analyzer, self.root, self.file, self.drafts | added)
 
     async def unchecked(self) -> str | None:
+        if (unbuilt := self.analyzer.launch.unbuilt) and _package_of(self.path) in unbuilt:
+            return (
+                f"`{self.file}` is in a package that {SETTINGS} excludes, so its macros and generated code are "
+                "not built; take it out of `exclude`"
+            )
         if await self.parent():
             return None
         return (
             f"`{self.file}` is part of no crate that the analyzer sees: no `mod` reaches it, a `cfg` turns it off, or "
-            "it is a new target that is not saved; declare or save it, or enable its feature in rust-ai-native.toml"
+            f"it is a new target that is not saved; declare or save it, or enable its feature in {SETTINGS}"
         )
 
     async def require_analysed(self, line: int, character: int) -> None:
@@ -76,7 +82,7 @@ class Subject(Struct, frozen=True):
         for problem in await self.problems():
             if problem.code == "inactive-code" and problem.range.start <= here < problem.range.end:
                 place = f"{self.file}:{line}:{character}"
-                raise Refusal(f"no answer at {place}: {problem.message}; set features in rust-ai-native.toml")
+                raise Refusal(f"no answer at {place}: {problem.message}; set features in {SETTINGS}")
 
 
 async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, str]) -> Subject:
@@ -94,5 +100,10 @@ def ailment(analyzer: Analyzer) -> str | None:
     if analyzer.status.health == "ok" or not said:
         return None
     said = re.sub(r" ?Please refer to the language server logs[^.]*\.| Stack backtrace:.*", "", said)[:600]
-    cure = next((cure for sign, cure in _CURES.items() if sign in said), "run `cargo check`, and mend what it names")
+    check = "cargo check --locked" if "--locked" in analyzer.launch.options["cargo"]["extraArgs"] else "cargo check"
+    cure = next((cure for sign, cure in _CURES.items() if sign in said), f"run `{check}`, and mend what it names")
     return f"rust-analyzer is degraded ({said}); {cure}"
+
+
+def _package_of(path: Path) -> Path | None:
+    return next((folder for folder in path.parents if (folder / "Cargo.toml").is_file()), None)

@@ -14,13 +14,14 @@ from rust_ai_native.adapters.cargo.shadow.session import StillBuilding
 from rust_ai_native.adapters.oracle import analyzer, rustc
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.drafts import Drafts
 from rust_ai_native.adapters.oracle.enrichment import Enrichment, enrich
 from rust_ai_native.adapters.oracle.errors import NotReady, OracleError, WorkspaceUnloadable
-from rust_ai_native.adapters.oracle.meanwhile import meanwhile
 from rust_ai_native.adapters.oracle.rustc import Compiled
-from rust_ai_native.adapters.oracle.validate_tool import Engine, Validation
+from rust_ai_native.adapters.oracle.validate_tool import Engine, ValidateArgs, Validation
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
 PATIENCE_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
@@ -32,40 +33,50 @@ _STAND_IN_SECS = 10
 """With the patience before it, just under the minute after which several hosts give up."""
 
 
+async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
+    file = relative_file(call.root, args.file)
+    drafts = {file: args.content}
+    for draft in args.drafts:
+        if drafts.get(other := relative_file(call.root, draft.file)) is not None:
+            raise Refusal(f"`{other}` has two drafts; give each file once")
+        drafts[other] = draft.content
+    if drafts[file] is None:
+        drafts[file] = overlays.get(file)
+    others = {name: text for name, text in overlays.items() if name not in drafts}
+    # A command has nobody to finish a first build for, so it waits; and nobody to warm the analyzer for.
+    served = call.place.confined
+    patience = None if served else math.inf
+    return await validate(call, Drafts(drafts, others), args.engine, args.features, patience, warm_up=served)
+
+
 async def validate(
     call: Call,
-    drafts: Mapping[str, str | None],
+    drafts: Drafts,
     engine: Engine = "rustc",
     features: list[str] | None = None,
     patience: float | None = None,
     *,
     warm_up: bool = True,
 ) -> Validation:
-    """Judge the first of `drafts` along with the others. A `None` stands for the saved text.
-
-    After `patience` seconds of a first build, the analyzer stands in for rustc.
-    """
-    drafts = {relative_file(call.root, file): text for file, text in drafts.items()}
-    for file in drafts:
+    """After `patience` seconds of a first build, the analyzer stands in for rustc."""
+    for file in [*drafts.judged, *drafts.overlays]:
         if (call.root / file).is_dir() or any(map(os.path.isfile, (call.root / file).parents)):
             raise Refusal(f"`{file}` cannot be a file, as it is a folder or lies under a file; correct the path")
-    texts = {file: text_of(call.root, file, text) for file, text in drafts.items()}
+    texts = {file: text_of(call.root, file, text) for file, text in drafts.judged.items()}
     patience = _patience() if patience is None else patience
-    async with meanwhile(call, partial(call.in_thread, enrich, call, texts)) as gate:
+    async with meanwhile(call, partial(call.in_thread, enrich, call, texts, drafts.overlays)) as gate:
         if engine == "analyzer":
             compiled = await _by_analyzer(call, drafts, _ANALYZER_SECS if patience < math.inf else None)
         else:
             compiled = await _by_rustc(call, drafts, features, patience)
-        validation = _verdict(next(iter(drafts)), compiled, await gate())
+        validation = _verdict(next(iter(drafts.judged)), compiled, await gate())
     if warm_up and call.root not in (warmed := call.shared(_warmed_roots)):
         warmed.add(call.root)
         analyzer.warm_up(call)
     return validation
 
 
-async def _by_rustc(
-    call: Call, drafts: Mapping[str, str | None], features: list[str] | None, patience: float
-) -> Compiled:
+async def _by_rustc(call: Call, drafts: Drafts, features: list[str] | None, patience: float) -> Compiled:
     async def prepare_stand_in() -> None:
         await trio.sleep(min(_LOOKS_SLOW_SECS, patience) if patience < math.inf else patience)
         analyzer.warm_up(call)
@@ -93,13 +104,12 @@ async def _by_rustc(
     )
 
 
-async def _by_analyzer(call: Call, drafts: Mapping[str, str | None], wait_secs: float | None) -> Compiled:
-    given = {file: text for file, text in drafts.items() if text is not None}
+async def _by_analyzer(call: Call, drafts: Drafts, wait_secs: float | None) -> Compiled:
     found: list[Diagnostic] = []
     gaps: dict[str, None] = {}
-    for index, file in enumerate(drafts):
+    for index, file in enumerate(drafts.judged):
         try:
-            analysis = await analyzer.diagnostics(call, file, given, wait_secs)
+            analysis = await analyzer.diagnostics(call, file, drafts.texts, wait_secs)
         except NotReady as error:
             return Compiled("analyzer", found, lacking="running", not_checked=[str(error)], degraded=True)
         found += [msgspec.structs.replace(each, file=file if index else None) for each in analysis.diagnostics]

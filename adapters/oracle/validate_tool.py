@@ -1,6 +1,5 @@
 """`tcg_validate`: its arguments, its result and how the command line shows it."""
 
-import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.oracle.arguments import Content, File, rust_source
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.project.arguments import Features, RustArguments
-from rust_ai_native.supervisor.errors import Issue, Refusal
+from rust_ai_native.supervisor.errors import Issue
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Arguments, Field
@@ -94,14 +93,6 @@ async def tcg_validate(call: Call, args: ValidateArgs) -> Validation:
     rustc checks it in a private copy of the workspace, with test code and dependent crates, so errors that the draft
     causes in other files count. A new file needs no `mod` yet. Nothing is written to the project.
     """
-    from rust_ai_native.adapters.oracle.arguments import relative_file
-    from rust_ai_native.adapters.oracle.validate import validate
+    from rust_ai_native.adapters.oracle.validate import validate_arguments
 
-    drafts = {relative_file(call.root, args.file): args.content}
-    for draft in args.drafts:
-        if drafts.get(file := relative_file(call.root, draft.file)) is not None:
-            raise Refusal(f"`{file}` has two drafts; give each file once")
-        drafts[file] = draft.content
-    # A command has nobody to finish a first build for, so it waits; and nobody to warm the analyzer for.
-    served = call.place.confined
-    return await validate(call, drafts, args.engine, args.features, None if served else math.inf, warm_up=served)
+    return await validate_arguments(call, args, {})

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -42,6 +42,13 @@ def macro_code(workspace: Workspace) -> frozenset[Path]:
     used = _reached(workspace, (each for package in makers for each in package.dependencies if each.kind is None))
     own = {Path(package.library.src_path).parent for package in makers if package.library}
     return frozenset(own | {folder / "src" for folder in used})
+
+
+def unbuilt(workspace: Workspace, excluded: Collection[str]) -> frozenset[Path]:
+    """The folders of the excluded packages. Cargo still builds those that an included one depends on."""
+    included = [package for package in workspace.members if package.name not in excluded]
+    needed = _reached(workspace, (each for package in included for each in package.dependencies))
+    return frozenset(package.folder for package in workspace.members if package.name in excluded) - needed
 
 
 def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Path]:

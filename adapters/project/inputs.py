@@ -15,12 +15,9 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.freshness import files_read, local_units
 from rust_ai_native.adapters.cargo.metadata import LastSeen
-from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.project.roots import is_worktree
+from rust_ai_native.supervisor.signatures import Signature, signature
 from rust_ai_native.supervisor.tools.call import Call
-
-Stamp = tuple[int, int, int, int]
-"""A file's ctime, which no program can set, then its mtime, size and inode."""
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".jj", ".ledger", "node_modules", "__pycache__", ".venv"})
 _SETTINGS = re.compile(
@@ -38,7 +35,7 @@ class ProjectInputs:
         self._started = time.time_ns()
         self._digests = call.shared(_Digests, call.root)
         self._at_start = self._digests.of(self._stamps())
-        self._at_end: dict[str, Stamp] | None = None
+        self._at_end: dict[str, Signature] | None = None
 
     def settle(self) -> list[str]:
         self._at_end = self._stamps()
@@ -59,12 +56,12 @@ class ProjectInputs:
         read |= {f"{workspace.workspace_root}/Cargo.toml", *(package.manifest_path for package in workspace.members)}
         others = {file for file in read if not file.startswith(f"{workspace.built}/")}
         others -= {f"{self._call.root}/{path}" for path in self._at_start}
-        changes = {file: at for file in others if (at := signature(file)[1]) > self._started}
+        changes = {file: at for file in others if (at := signature(file).changed) > self._started}
         return sorted(file for file, at in changes.items() if not self._is_generated(at))
 
-    def _changed_since_start(self, stamps: dict[str, Stamp]) -> list[str]:
+    def _changed_since_start(self, stamps: dict[str, Signature]) -> list[str]:
         changed = _differing(self._at_start, self._digests.of(stamps))
-        return [path for path in changed if path not in stamps or not self._is_own_work(path, stamps[path][0])]
+        return [path for path in changed if path not in stamps or not self._is_own_work(path, stamps[path].changed)]
 
     def _is_own_work(self, path: str, changed_at: int) -> bool:
         if path not in self._at_start and (path.endswith("Cargo.lock") or not _matters_when_new(path)):
@@ -87,7 +84,7 @@ class ProjectInputs:
                     with suppress(OSError):
                         yield ended.with_name("invoked.timestamp").stat().st_mtime_ns, ended.stat().st_ctime_ns
 
-    def _stamps(self) -> dict[str, Stamp]:
+    def _stamps(self) -> dict[str, Signature]:
         return dict(_walk(str(self._call.root), "")) if (self._call.root / "Cargo.toml").exists() else {}
 
 
@@ -96,9 +93,9 @@ class _Digests:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._known: dict[str, tuple[Stamp, bytes]] = {}
+        self._known: dict[str, tuple[Signature, bytes]] = {}
 
-    def of(self, stamps: dict[str, Stamp]) -> dict[str, bytes]:
+    def of(self, stamps: dict[str, Signature]) -> dict[str, bytes]:
         settled = time.time_ns() - _CLOCK_GRAIN_NS
         known, digests = self._known, {}
         for path, stamp in stamps.items():
@@ -107,7 +104,9 @@ class _Digests:
             elif path.endswith(".rs") or _SETTINGS.search(path):
                 with suppress(OSError):
                     digests[path] = hashlib.sha256((self._root / path).read_bytes()).digest()
-        self._known = {path: (stamps[path], digest) for path, digest in digests.items() if stamps[path][0] < settled}
+        self._known = {
+            path: (stamps[path], digest) for path, digest in digests.items() if stamps[path].changed < settled
+        }
         return digests
 
 
@@ -120,7 +119,7 @@ def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> lis
     return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
 
 
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Signature]]:
     """Every file, less build output and other checkouts, such as the worktrees that agents make inside a project."""
     try:
         entries = {entry.name: entry for entry in os.scandir(folder)}
@@ -134,5 +133,4 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
                 if name not in _NEVER_ENTERED and not (name == "target" and "Cargo.toml" in entries):
                     yield from _walk(entry.path, f"{prefix}{name}/")
             elif entry.is_file():
-                found = entry.stat()
-                yield prefix + name, (found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino)
+                yield prefix + name, signature(entry.path)

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.dev.patches import lines_of, patch
+from rust_ai_native.adapters.dev.navigation.patches import lines_of, patch
 from rust_ai_native.lsp import disk
 from rust_ai_native.lsp.disk import Disk
 from rust_ai_native.lsp.text import Text
+from rust_ai_native.supervisor.signatures import UNKNOWN, Signature
 from support.frame_properties import PIECES, check_stream, read
 from support.projects import write
 
@@ -46,7 +47,8 @@ def test_a_position_survives_the_servers_encoding(line, character, encoding):
 
 
 def test_a_rewrite_within_one_tick_of_the_clock_is_seen(tmp_path, monkeypatch):
-    monkeypatch.setattr(disk, "_stamp", lambda path: (2**63, 0, 0, 0) if os.path.exists(path) else None)
+    frozen = Signature(0, 2**63, 0, 0)
+    monkeypatch.setattr(disk, "signature", lambda path: frozen if os.path.exists(path) else UNKNOWN)
     watched = Disk([write(tmp_path, {"a.rs": "1"})], [])
     assert watched.changes() == set()
     write(tmp_path, {"a.rs": "2", "new/b.rs": ""})

@@ -87,6 +87,28 @@ def test_validate_takes_content_else_the_overlay_else_the_disk(relay):
     assert codes() == []
 
 
+def test_another_files_overlay_is_compiled_but_not_judged(project, bare_std):
+    broken = "pub fn g() -> u8 { true }\n"
+    files = {"src/lib.rs": "pub mod a;\npub mod b;\n#[cfg(any())]\nmod off;\n", "src/b.rs": "", "src/off.rs": ""}
+    root = project(FILES | files | {"conform.toml": '[rust]\nroots = ["."]\ngated = ["app"]\n'})
+
+    def files_in(key):
+        return [each.get("file") for each in verdict[key]]
+
+    with started(root, bare_std) as relay:
+        relay("update", file="src/off.rs", content=broken)
+        relay("update", file="src/b.rs", content="fn unused() -> u8 { Some(1).unwrap() }\n")
+        verdict = relay("validate", file="src/a.rs")
+        assert (verdict["status"], files_in("diagnostics"), files_in("conform_findings")) == ("green", [], [])
+        assert relay("validate", file="src/b.rs")["status"] == "red"
+        relay("update", file="src/b.rs", content=broken)
+        verdict = relay("validate", file="src/a.rs")
+        assert (verdict["status"], files_in("diagnostics")) == ("red", ["src/b.rs"])
+        write(root, {"src/b.rs": f"{broken}// Saved with the same error.\n"})
+        verdict = relay("validate", file="src/a.rs")
+        assert (verdict["status"], files_in("preexisting")) == ("green", ["src/b.rs"])
+
+
 def test_a_file_that_was_not_checked_is_not_ok(relay):
     frame = relay.frame("validate", file="src/a.rs", content="#![cfg(any())]\nfn f() -> u8 { true }", engine="analyzer")
     assert not frame["ok"] and "not checked" in frame["error"]["detail"]

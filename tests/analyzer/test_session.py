@@ -144,6 +144,40 @@ def test_the_settings_choose_the_target(shared):
     assert type_of_x(host) == "i32"
 
 
+def test_under_locked_a_lock_file_that_is_out_of_date_is_owned_up_to(project, serve, bare_std):
+    lock = 'version = 4\n\n[[package]]\nname = "app"\nversion = "{}"\n'
+    root = project(FILES | {"rust-ai-native.toml": "[build]\nlocked = true\n", "Cargo.lock": lock.format("0.0.1")})
+    host, before = serve(root, env=bare_std), tree(root)
+    stale = host.call("tcg_type", file="src/lib.rs", position="3:8")
+    assert stale.data.get("degraded") and "cargo check --locked" in stale.data["verdict"], stale.text
+    assert host.call("tcg_validate", file="src/a.rs", engine="analyzer").status == "refused"
+    assert tree(root) == before
+    write(root, {"Cargo.lock": lock.format("0.1.0")})
+    mended = host.call("tcg_type", file="src/lib.rs", position="3:8")
+    assert mended.data["display"] == "let x: u8" and "degraded" not in mended.data, mended.text
+
+
+def test_an_excluded_package_is_searched_but_neither_built_nor_passed(project, serve, bare_std):
+    members = '[workspace]\nmembers = ["out", "used"]\n[dependencies]\nused = { path = "used" }\n'
+    files = {
+        "Cargo.toml": manifest(extra=members),
+        "rust-ai-native.toml": '[build]\nexclude = ["out", "used"]\n',
+        "used/Cargo.toml": manifest("used"),
+        "used/src/lib.rs": value("u8"),
+        "out/Cargo.toml": manifest("out"),
+        "out/build.rs": 'fn main() { std::fs::write("ran", "").unwrap(); panic!() }',
+        "out/src/lib.rs": "pub fn left_out() {}\n",
+    }
+    root = project(FILES | files)
+    host = serve(root, "--tools", "core,dev", env=bare_std)
+    for file in ("src/a.rs", "used/src/lib.rs"):
+        assert host.call("tcg_validate", file=file, engine="analyzer").status == "green"
+    assert not (root / "out/ran").exists()
+    excluded = host.call("tcg_validate", file="out/src/lib.rs", engine="analyzer")
+    assert excluded.status == "refused" and "excludes" in excluded.text
+    assert host.call("find_symbol", name="left_out").data["total"] == 1
+
+
 def test_a_kill_between_calls_or_during_one_still_gives_the_answer(shared):
     host, root = shared
     (first,) = running(host)

@@ -8,8 +8,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.cargo.shadow.scanning import Scanner, is_settled, signature
-from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree, remove
+from rust_ai_native.adapters.cargo.shadow.scanning import Scanner
+from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.signatures import is_settled, signature
 from support.programs import eventually
 
 NAMES = st.sampled_from(["a.rs", "b.rs", "d", "d/a.rs", "d/e", "d/e/b.rs"])

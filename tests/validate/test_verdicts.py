@@ -154,6 +154,19 @@ def test_a_sibling_that_hides_the_files_errors_never_leaves_it_green(check, proj
     assert reply.codes == ["E0382"] or (reply.status, reply.data["degraded"]) == ("refused", True)
 
 
+@pytest.mark.parametrize("sibling", ["fn (", "use nowhere::*;", "mod absent;", "nope!();"])
+def test_a_sibling_that_stops_only_the_build_without_tests_never_leaves_it_green(check, project, sibling):
+    lib = "pub mod a;\n#[cfg(not(test))]\npub mod b;\n"
+    root = project({"src/lib.rs": lib, "src/a.rs": GOOD, "src/b.rs": sibling})
+    reply = check(root, "src/a.rs", f"#[cfg(not(test))] {MOVED}")
+    assert reply.codes == ["E0382"] or (reply.status, reply.data["degraded"]) == ("refused", True)
+
+
+def test_a_module_of_tests_can_be_green_beside_an_old_error(check, project):
+    root = project({"src/lib.rs": f"#[cfg(test)]\nmod tests;\n{BAD}", "src/tests.rs": ""})
+    assert check(root, "src/tests.rs", "#[test]\nfn t() {}\n").status == "green"
+
+
 def test_a_broken_upstream_crate_leaves_the_file_not_checked(check, project):
     root = project(CORPUS["workspace"] | {WORK: BAD})
     reply = check(root, MAIN, "fn main() {}\n")

@@ -10,13 +10,13 @@ from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic, Messages, from_first_error, in_workspace
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.output import CargoOutput, require_unhindered
+from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.settings import Build
-from rust_ai_native.adapters.cargo.shadow.scanning import signature
 from rust_ai_native.adapters.cargo.shadow.tree import Tree
-from rust_ai_native.adapters.cargo.shadow.units import HASH, Packages, Unit, locked_packages, profiles, units_in
+from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, locked_packages, profiles, units_in
 from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.signatures import signature
 from rust_ai_native.supervisor.tools.call import Call
 
 _DEADLINE_SECS = 1800
@@ -35,6 +35,8 @@ class Attempt(Struct, frozen=True):
     passed: bool
     artifact: Artifact | None
     """Cargo describes only the compilations that passed."""
+    role: str | None
+    """Such as `lib-app` or `test-lib-app`. Looked up only in a build that failed."""
 
     @property
     def is_test(self) -> bool:
@@ -67,9 +69,8 @@ class Outcome(Struct, frozen=True):
         """The units that rustc read this file for."""
         links = [link for link, to in self.tree.listing.links.items() if to.target == path]
         names = {os.path.basename(each) for each in (path, *links)}
-        resolve = (
-            self.path if self.tree.listing.links else self._joined
-        )  # Many files share a name, and this is quicker.
+        # Many files share a name, and joining is quicker than resolving.
+        resolve = self.path if self.tree.listing.links else self._joined
         endings = tuple(f"{name}:".replace(" ", "\\ ") for name in names)
 
         def reads(attempt: Attempt) -> bool:
@@ -77,6 +78,15 @@ class Outcome(Struct, frozen=True):
             return any(resolve(self.tree.original(each)) == path for each in spelled)
 
         return list(filter(reads, self.attempts))
+
+    def fails_without_tests(self, readers: list[Attempt]) -> bool:
+        """Whether a file's crate failed in its build without `cfg(test)`, and may have needed the file there.
+
+        After a syntax error, nothing says what that build had read.
+        """
+        roles = {(each.unit.package, each.role.removeprefix("test-")) for each in readers if each.role}
+        failed = (each for each in self.attempts if not each.passed and (each.unit.package, each.role) in roles)
+        return any(each in readers or not each.inputs for each in failed)
 
     def _joined(self, spelled: str) -> str:
         return os.path.normpath(os.path.join(self.tree.workspace, spelled))
@@ -108,7 +118,6 @@ class Compiler(Struct, frozen=True):
         hidden = os.fsencode(tree.folder)
         messages = Messages(lambda file: in_workspace(file) or file in tree.listing.files)
         output = CargoOutput(call, Workspace([], [], str(self.target.parent), str(self.target)))
-        forget_killed_probe(self.target)
 
         def follow(line: str) -> None:
             output.watch(line)
@@ -134,15 +143,13 @@ class Compiler(Struct, frozen=True):
             )
         # Cargo spells a manifest that it cannot parse from its working folder.
         words = tree.original(finished.output.text().replace(os.path.relpath(tree.folder, call.root), ""))
-        if not finished.ok:
-            require_unhindered(words)
         if output.hindered and not finished.ok:
             raise Refusal(f"cargo has no verdict on the code; mend what it names:\n{from_first_error(words)}")
         if messages.success is None:
             raise Unloadable(from_first_error(words))
         if not finished.ok:
             messages.feed_failures(words)
-        attempts = await call.in_thread(self._attempts, messages, signature(stamp)[0])
+        attempts = await call.in_thread(self._attempts, messages, signature(stamp).modified)
         return Outcome(finished.ok, messages.diagnostics, attempts, tree)
 
     def _attempts(self, messages: Messages, started: int) -> list[Attempt]:
@@ -151,8 +158,9 @@ class Compiler(Struct, frozen=True):
         scripts = HASH.findall(" ".join(each.out_dir for each in messages.scripts))
         attempts = []
         for unit in self.local_units():
+            role = None if messages.success else unit.role()
             if artifact := passed.get(unit.hash):
-                attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, artifact))
+                attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, artifact, role))
             elif unit.started() >= started:
-                attempts.append(Attempt(unit, unit.inputs(), True, unit.hash in scripts, None))
+                attempts.append(Attempt(unit, unit.inputs(), True, unit.hash in scripts, None, role))
         return attempts

@@ -10,9 +10,10 @@ import trio
 
 from rust_ai_native.adapters.cargo.shadow import traces
 from rust_ai_native.adapters.cargo.shadow.compiling import Compiler, Outcome
-from rust_ai_native.adapters.cargo.shadow.scanning import signature
-from rust_ai_native.adapters.cargo.shadow.tree import Copy, remove
-from rust_ai_native.adapters.cargo.shadow.units import Unit
+from rust_ai_native.adapters.cargo.shadow.tree import Copy
+from rust_ai_native.adapters.cargo.units import Unit
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.signatures import signature
 from rust_ai_native.supervisor.tools.call import Call
 
 _WATCHED_ELSEWHERE = re.compile(r"rerun-if-changed=((?:\.\.)?/.*)")

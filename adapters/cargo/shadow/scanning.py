@@ -2,15 +2,14 @@
 
 import os
 import re
-import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.roots import is_worktree
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.signatures import Signature, is_settled, signature
 
 MAX_FILES = 200_000
 MAX_BYTES = 2 * 1024**3
@@ -22,11 +21,6 @@ _MARKS_A_CACHE = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 _GIT_NAMES = frozenset({"HEAD", "packed-refs", "refs", "shallow"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 """In a name that is not UTF-8, which no manifest or source can spell."""
-_RACY_NS = 2 * 10**9
-"""A file changed this lately may change again within the same tick of its clock, so its times prove nothing."""
-
-Signature = tuple[int, int, int, int]
-UNKNOWN: Signature = (0, 0, 0, 0)
 
 
 class Link(Struct, frozen=True, array_like=True):
@@ -75,9 +69,9 @@ class Scanner:
                 targets[link] = os.path.realpath(link)
                 pending += filter(_holds_source, [targets[link]])
             for file in entries.files:
-                if (signed := signature(file))[2] <= LARGE_FILE_BYTES:
+                if (signed := signature(file)).size <= LARGE_FILE_BYTES:
                     found.files[file] = signed
-                    size += signed[2]
+                    size += signed.size
             if len(found.files) > MAX_FILES or size > MAX_BYTES:
                 raise Refusal(
                     f"the workspace holds over {MAX_FILES:,} files or {MAX_BYTES >> 30} GiB, too much to copy (reached "
@@ -127,19 +121,7 @@ def _read(folder: str) -> _Entries:
 def _holds_source(path: str) -> bool:
     """Whether to copy what a symlink leads to. Folders of other things can be vast, and stay linked."""
     if not os.path.isdir(path):
-        return os.path.isfile(path) and signature(path)[2] <= LARGE_FILE_BYTES
+        return os.path.isfile(path) and signature(path).size <= LARGE_FILE_BYTES
     with suppress(OSError):
         return any(name == "Cargo.toml" or name.endswith(".rs") for name in os.listdir(path))
     return False
-
-
-def is_settled(signed: Signature) -> bool:
-    return time.time_ns() - signed[1] > _RACY_NS
-
-
-def signature(path: str | Path) -> Signature:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return UNKNOWN
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

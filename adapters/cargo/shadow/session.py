@@ -19,21 +19,23 @@ import msgspec
 import trio
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
 from rust_ai_native.adapters.cargo.shadow import drafting, outside, seeding, traces
 from rust_ai_native.adapters.cargo.shadow.compiling import Compiler, Outcome, Unloadable
-from rust_ai_native.adapters.cargo.shadow.scanning import UNKNOWN, Scanner, Signature, signature
-from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree, remove
+from rust_ai_native.adapters.cargo.shadow.scanning import Scanner
+from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import remove, write_atomic
 from rust_ai_native.supervisor.runs.journal import Journal
+from rust_ai_native.supervisor.signatures import UNKNOWN, Signature, signature
 from rust_ai_native.supervisor.tools.call import Call
 
-_SHAPES_THE_BUILD = ("Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config", "rust-toolchain.toml")
+_SHAPES_THE_BUILD = ("Cargo.toml", "Cargo.lock", *toolchain.CONFIGURATION)
 _BAD_METADATA = ("E0460", "E0514", "E0786")
 """A dependency's artifact is of another build or compiler, or is corrupt."""
 _REFRESH_SECS = 600

@@ -15,10 +15,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.shadow.scanning import signature
-from rust_ai_native.adapters.cargo.shadow.tree import remove
-from rust_ai_native.adapters.cargo.shadow.units import Unit, names_in, profiles, units_in
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
+from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.signatures import signature
 
 LOCK = "lock"
 LAID = "laid"
@@ -42,7 +41,7 @@ def erase(home: Path, units: list[Unit] | None) -> None:
     """Erase `units`. If cargo was stopped they are not known, and all that it began since the announcement goes."""
     target = home / "target"
     if units is None:
-        since, packages = signature(home / LAID)[0], _read(home).packages
+        since, packages = signature(home / LAID).modified, _read(home).packages
         units = [unit for each in profiles(target) for unit in units_in(each, packages) if unit.started() >= since]
         for temporary in (path for each in profiles(target) for path in Path(each).glob("*/rmeta??????")):
             remove(temporary)

@@ -6,14 +6,14 @@ and no other is touched.
 """
 
 import os
-import shutil
 import stat
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.shadow.scanning import UNKNOWN, Found, Link, Signature, is_settled, signature
+from rust_ai_native.adapters.cargo.shadow.scanning import Found, Link
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.signatures import UNKNOWN, Signature, is_settled, signature
 
 _SOURCES = (".rs", ".toml", ".lock")
 """The copies that drafts, cargo and build scripts write over, and which are therefore looked at each time."""
@@ -138,11 +138,3 @@ class Tree:
             if path.endswith("/build.rs") and held.copy != UNKNOWN:
                 os.utime(self.mirror(path))
                 self.listing.files[path] = Copy(held.original, signature(self.mirror(path)))
-
-
-def remove(path: str | Path) -> None:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        if stat.S_ISDIR(os.lstat(path).st_mode):
-            shutil.rmtree(path)
-        else:
-            os.unlink(path)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.shadow.scanning import Signature, signature
-from rust_ai_native.adapters.cargo.shadow.tree import remove
 from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.signatures import Signature, signature
 
 HASH = re.compile(r"(?<=[-/])[0-9a-f]{16}(?![0-9a-f])")
 
@@ -28,7 +28,7 @@ class Unit(Struct):
     def started(self) -> int:
         """When cargo last began to work on it, in nanoseconds."""
         folders = [self.fingerprint, *(path for path in self.outputs if "." not in os.path.basename(path))]
-        return max(signature(f"{folder}/invoked.timestamp")[0] for folder in folders)
+        return max(signature(f"{folder}/invoked.timestamp").modified for folder in folders)
 
     def inputs(self) -> str:
         """rustc's own list of the files that it read. It writes one despite type errors, but not syntax errors."""
@@ -37,6 +37,11 @@ class Unit(Struct):
             if "." not in os.path.basename(folder) and os.path.isdir(folder):
                 lists += [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(f"{self.hash}.d")]
         return "".join(os.fsdecode(Path(path).read_bytes()) for path in lists)
+
+    def role(self) -> str | None:
+        """The target's kind and name, by which cargo calls the files of a unit that passed, or had something to say."""
+        names = (name for name in names_in(self.fingerprint) if name.startswith("output-") or name.endswith(".json"))
+        return next((name.removeprefix("output-").removesuffix(".json") for name in names), None)
 
     def printed(self) -> str | None:
         """If this is the run of a build script, its stdout, which names the files that it watches."""
