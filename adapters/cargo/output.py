@@ -6,7 +6,6 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.freshness import vouch
 from rust_ai_native.adapters.cargo.locks import lock_holder
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 KEPT_ERRORS = 20
@@ -16,12 +15,6 @@ _TALLIES = ("error: could not compile", "error: aborting", "error: command `", "
 _HINDRANCE = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
 """A compiler was killed, say for lack of memory, or the disk is full. A failure then says nothing of the code."""
 _BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
-
-
-def require_unhindered(words: str) -> None:
-    """`words` are those of a cargo that failed."""
-    if found := _HINDRANCE.search(words):
-        raise Refusal(f"no verdict: the build was stopped from outside ({found[0].strip('( ')}); repeat the call")
 
 
 class Excerpt:
