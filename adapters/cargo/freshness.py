@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
+from rust_ai_native.adapters.cargo.units import Unit, files_listed, names_in, profiles, units_in
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.signatures import signature
@@ -60,10 +60,9 @@ def local_units(workspace: Workspace) -> list[Unit]:
 def files_read(workspace: Workspace, unit: Unit) -> list[str]:
     """What rustc read when it last built a unit."""
     try:
-        lines = unit.inputs().splitlines()
+        names = files_listed(unit.inputs())
     except FileNotFoundError:
         return []
-    names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and not line.startswith("#"))
     return [os.path.normpath(os.path.join(workspace.workspace_root, name)) for name in names]
 
 

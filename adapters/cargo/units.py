@@ -54,6 +54,12 @@ class Unit(Struct):
             remove(path)
 
 
+def files_listed(inputs: str) -> list[str]:
+    """The files that a unit's `inputs` name, as rustc spelled them."""
+    lines = inputs.splitlines()
+    return [line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and not line.startswith("#")]
+
+
 def profiles(target: Path) -> list[str]:
     """The folders that `cargo check` fills: the host's, and one for each other platform."""
     others = [f"{target}/{name}/debug" for name in names_in(target) if name not in ("debug", "release", "doc")]

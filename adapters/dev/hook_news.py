@@ -59,8 +59,7 @@ async def _new_errors(call: Call, file: str, old: str) -> list[str]:
                 return []
             then: list[Diagnostic] = []
             with suppress(Unloadable):
-                drafts = {str(call.root / name): text.encode() for name, text in (declared | {file: old}).items()}
-                then = (await shadow.check(drafts)).errors
+                then = (await shadow.check(declared | {file: old})).errors
     except Unloadable as error:
         if file.endswith(".rs"):
             raise Refusal(f"`{file}` was not checked: {error}") from None

@@ -12,6 +12,13 @@ _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|'\\?"'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 
 
+def is_undeclared(root: Path, file: str, drafts: Mapping[str, str]) -> bool:
+    """Whether it is neither the root of a crate nor named by a plain `mod`."""
+    tree = _Tree(root, drafts)
+    module = tree.module_of(file)
+    return module is not None and not tree.declares(file, module)
+
+
 def declarations(root: Path, file: str, drafts: Mapping[str, str]) -> dict[str, str]:
     """The further drafts that put an undeclared `file` in its crate. They only add a last line, so no place moves.
 

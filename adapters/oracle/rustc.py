@@ -1,7 +1,5 @@
-"""rustc's word on drafts: which errors count, and whether its silence about a file means anything."""
+"""rustc's word on drafts: which errors count, and which files it did not check."""
 
-import re
-from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -11,19 +9,12 @@ from rust_ai_native.adapters.cargo import messages
 from rust_ai_native.adapters.cargo.shadow.compiling import Outcome
 from rust_ai_native.adapters.cargo.shadow.session import Shadow, open_shadow
 from rust_ai_native.adapters.oracle import modules
-from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.oracle.drafts import Drafts
+from rust_ai_native.adapters.oracle.probes import Probes
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validate_tool import Engine
 from rust_ai_native.supervisor.tools.call import Call
-
-# Borrows are checked after names and types, so where rustc reports this planted fault it has reported the file's own.
-_PROBE = "\n#[cfg({})] const _: () = {{ fn _probe(a: &mut u8) -> [&mut u8; 2] {{ [&mut *a, &mut *a] }} }};"
-_PROBES = [_PROBE.format(condition) for condition in ("test", "not(test)")]
-_IN_TESTS, _OUTSIDE_TESTS = 1, 2
-"""Each probe's line, counted from the file's last."""
-_TEST_CODE = re.compile(r"#!?\[[^\]]{0,200}\btest\b")
 
 
 class Compiled(Struct, frozen=True):
@@ -53,18 +44,19 @@ async def compile_drafts(call: Call, drafts: Drafts, features: list[str] | None,
 
 
 async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str], texts: dict[str, str]) -> Compiled:
-    paths = {file: str(call.root / file) for file in files}
-    own = [each for each in outcome.diagnostics if any(outcome.path(f) in paths.values() for f in each.files)]
+    paths = {str(call.root / file) for file in files}
+    own = [each for each in outcome.diagnostics if any(outcome.path(f) in paths for f in each.files)]
     caused, old = await _elsewhere(shadow, outcome, own)
     spelling = Spelling(call.root, outcome.tree.workspace, files[0])
     counted = [spelling.of(each) for each in sorted([*own, *caused], key=lambda each: not each.is_error)]
     preexisting = [spelling.of(each) for each in old]
     if len(old) < len(outcome.errors):
         return Compiled("rustc", counted, preexisting=preexisting)
-    if outcome.passed:
-        unread = [_never_compiled(file) for file, path in paths.items() if not outcome.readers(path)]
-        return Compiled("rustc", counted, "refused" if unread else None, unread)
-    if hidden := await _hidden(call, shadow, outcome, files, texts):
+    probes = Probes(shadow, call.root, outcome, texts)
+    unread = [_never_compiled(file) for file in files if await probes.is_left_out(file)]
+    if unread or outcome.passed:
+        return Compiled("rustc", counted, "refused" if unread else None, unread, preexisting)
+    if hidden := [file for file in files if await probes.is_hidden(file)]:
         first = preexisting[0].lines()[0]
         reasons = [f"rustc did not get to `{file}`; first mend {first}" for file in hidden]
         return Compiled("rustc", counted, "refused", reasons, preexisting, hidden=True)
@@ -75,16 +67,12 @@ async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str]
 async def check_declared(call: Call, shadow: Shadow, drafts: Drafts) -> tuple[Outcome, dict[str, str]]:
     """Cargo's verdict, with a `mod` for each file that needs one; and the texts that it was given."""
     texts = drafts.texts
-    outcome = await _check(call, shadow, texts)
+    outcome = await shadow.check(texts)
     declared: dict[str, str] = {}
     for file in drafts.judged:
         if not outcome.readers(str(call.root / file)):
             declared |= modules.declarations(call.root, file, texts | declared)
-    return await _check(call, shadow, texts | declared) if declared else outcome, texts | declared
-
-
-async def _check(call: Call, shadow: Shadow, texts: Mapping[str, str]) -> Outcome:
-    return await shadow.check({str(call.root / file): text.encode() for file, text in texts.items()})
+    return await shadow.check(texts | declared) if declared else outcome, texts | declared
 
 
 async def _elsewhere(
@@ -101,30 +89,8 @@ def _identity(error: messages.Diagnostic) -> tuple[object, ...]:
     return error.file, error.line, error.character, error.code, error.gist
 
 
-async def _hidden(call: Call, shadow: Shadow, outcome: Outcome, files: list[str], texts: dict[str, str]) -> list[str]:
-    """The files whose errors, if they had any, other files' errors would hide."""
-    doubtful = {}
-    for file in files:
-        text = text_of(call.root, file, texts.get(file))
-        readers = outcome.readers(str(call.root / file))
-        has_tests = any(each.is_test for each in readers) or not _TEST_CODE.search(text)
-        if not (readers and has_tests and all(each.passed for each in readers)) or outcome.fails_without_tests(readers):
-            doubtful[file] = text
-    hidden = [file for file in doubtful if not outcome.readers(str(call.root / file))]
-    for file in [file for file in doubtful if file not in hidden]:
-        # One at a time, since a probe fails its crate and so hides the crates that depend on it.
-        probed = await _check(call, shadow, texts | {file: doubtful[file] + "".join(_PROBES)})
-        path, last = str(call.root / file), doubtful[file].count("\n") + 1
-        reached = {e.line - last for e in probed.errors if e.code == "E0499" and probed.path(e.file or "") == path}
-        needed = {_IN_TESTS} if _TEST_CODE.search(doubtful[file]) else set()
-        needed |= {_OUTSIDE_TESTS} if outcome.fails_without_tests(outcome.readers(path)) else set()
-        if reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached:
-            hidden.append(file)
-    return hidden
-
-
 def _never_compiled(file: str) -> str:
     return (
         f"cargo does not compile `{file}`: a `cfg` or a target's required features turn it off, or it is in no crate "
-        "of the workspace; pass the `features` that it needs, or name its own workspace as `root`"
+        "of the workspace, or only as text; pass the `features` that it needs, or name its own workspace as `root`"
     )

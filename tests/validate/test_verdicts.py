@@ -136,6 +136,26 @@ def test_a_file_that_is_not_compiled_is_never_green(check, project):
     assert check(root, "src/gated.rs").codes == ["E0308"]
 
 
+@pytest.mark.parametrize(
+    ("lib", "file", "head", "status"),
+    [
+        ("pub mod a;", "src/a.rs", "#![cfg(any())]", "refused"),
+        ("pub mod a;", "src/a.rs", "#![cfg(all())]", "green"),
+        ("pub mod a;", "src/a.rs", "#![cfg(test)]", "green"),
+        ("", "src/lib.rs", "#![cfg(any())]", "refused"),
+        ("", "tests/t.rs", '#![cfg(feature = "absent")]', "refused"),
+        ('pub const A: &str = include_str!("a.rs");', "src/a.rs", "", "refused"),
+        ('pub const A: &[u8] = include_bytes!("../data/a.rs");', "data/a.rs", "", "refused"),
+        ('include!("a.rs"); pub const A: &str = include_str!("a.rs");', "src/a.rs", "", "green"),
+    ],
+)
+def test_a_file_that_rustc_reads_and_drops_is_not_checked(check, project, lib, file, head, status):
+    root = project({"src/lib.rs": lib, file: ""})
+    assert check(root, file, f"{head}\n{GOOD}").status == status
+    write(root, {file: f"{head}\n{GOOD}", "examples/old.rs": BAD})
+    assert check(root, file).status == status
+
+
 def test_old_errors_elsewhere_are_listed_apart(check, project):
     root = project({"src/lib.rs": "pub mod a;\npub mod b;\n", "src/a.rs": GOOD, "src/b.rs": BAD})
     for content in (None, "\n" + GOOD):

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.shadow.tree import Tree
-from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, locked_packages, profiles, units_in
+from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, files_listed, locked_packages, profiles, units_in
 from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.signatures import signature
@@ -37,6 +37,10 @@ class Attempt(Struct, frozen=True):
     """Cargo describes only the compilations that passed."""
     role: str | None
     """Such as `lib-app` or `test-lib-app`. Looked up only in a build that failed."""
+
+    @property
+    def files(self) -> list[str]:
+        return files_listed(self.inputs)
 
     @property
     def is_test(self) -> bool:

@@ -1,7 +1,7 @@
 """Using a root's shadow: one caller at a time, whichever process it is in.
 
     async with open_shadow(call, patience=45) as shadow:
-        outcome = await shadow.check({"/the/root/src/lib.rs": b"..."})
+        outcome = await shadow.check({"src/lib.rs": "..."})
 
 The saved files are always built first, with no draft in place. That build is the slow one, so it can go on after the
 call has given up; and it leaves the incremental state from which each draft's check starts.
@@ -115,9 +115,10 @@ class Shadow:
             return []
         return (self._remembered(since=0) or await self._check_saved()).errors
 
-    async def check(self, drafts: Mapping[str, bytes]) -> Outcome:
-        """Cargo's verdict with `drafts` in place, by absolute path."""
-        drafts = {path: text for path, text in drafts.items() if text != self._compiler.tree.content(path)}
+    async def check(self, texts: Mapping[str, str]) -> Outcome:
+        """Cargo's verdict with `texts` in place, by root-relative file."""
+        given = {str(self._root / file): text.encode() for file, text in texts.items()}
+        drafts = {path: text for path, text in given.items() if text != self._compiler.tree.content(path)}
         if not drafts:
             return self._remembered(since=self._entered) or await self._check_saved()
         return await self._check(drafts)
