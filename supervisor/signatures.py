@@ -24,9 +24,12 @@ UNKNOWN = Signature(0, 0, 0, 0)
 def signature(path: str | Path) -> Signature:
     """`UNKNOWN` if there is no such file."""
     try:
-        status = os.stat(path)
+        return signature_of(os.stat(path))
     except OSError:
         return UNKNOWN
+
+
+def signature_of(status: os.stat_result) -> Signature:
     return Signature(status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
 
 

@@ -64,7 +64,7 @@ async def _program(name: str, call: Call) -> Check:
 async def _standard_library(call: Call) -> Check:
     finished = await _run(call, "rustc", "--print", "sysroot")
     sysroot = Path(os.fsdecode(finished.stdout).strip())
-    library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / "lib/rustlib/src/rust/library")
+    library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / toolchain.STD_SOURCE)
     if finished.ok and (library / "core/src/lib.rs").is_file():
         return Check("rust-src", "ok", str(library))
     found = f"rust-analyzer needs the source of std at {library}" if finished.ok else _said(finished)

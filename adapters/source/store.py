@@ -22,19 +22,17 @@ from msgspec import Struct
 from rust_ai_native.supervisor import VERSION
 from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.signatures import SETTLING_NS, Signature, signature_of
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
-Stamp = tuple[int, int, int, int]
 
 FILE_BYTES = 16 * 1024 * 1024
-SETTLING_NS = 2 * 10**9
-"""The coarsest file times in use. A file younger than this can change again and keep its stamp."""
 _PART = "facts"
 
 
 class Entry(Struct, Generic[T], array_like=True, gc=False):
-    stamp: Stamp | None
+    stamp: Signature | None
     """`None` while the file is too young for its stamp to be trusted."""
     digest: bytes
     value: T
@@ -97,7 +95,11 @@ class FileStore(Generic[T]):
 
     def _unchanged(self, path: str, entry: Entry[T] | None) -> T | None:
         try:
-            if entry and entry.stamp == _stamp(os.stat(f"{self.root}/{path}")) and self.still_holds(path, entry.value):
+            if (
+                entry
+                and entry.stamp == signature_of(os.stat(f"{self.root}/{path}"))
+                and self.still_holds(path, entry.value)
+            ):
                 return entry.value
         except OSError:
             pass
@@ -132,14 +134,14 @@ class FileStore(Generic[T]):
         return zlib.crc32(payload, _identity(self._code)).to_bytes(4)
 
 
-def read_file(path: Path) -> tuple[bytes, Stamp | None]:
+def read_file(path: Path) -> tuple[bytes, Signature | None]:
     """A file's `normalised` content, and a stamp that changes whenever the file does."""
     settled_before = time.time_ns() - SETTLING_NS
     with open(path, "rb") as file:
         status = os.fstat(file.fileno())
         if status.st_size > FILE_BYTES:
             raise OSError(f"it is over the limit of {FILE_BYTES >> 20} MiB; split it, or leave it out of the scan")
-        return normalised(file.read()), _stamp(status) if status.st_ctime_ns < settled_before else None
+        return normalised(file.read()), signature_of(status) if status.st_ctime_ns < settled_before else None
 
 
 def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
@@ -153,10 +155,6 @@ def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
 def normalised(content: bytes) -> bytes:
     """Without a BOM and with LF line ends, as rustc reads it."""
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def _in_threads(work: Callable[[str], T], paths: list[str]) -> Generator[T, None, None]:
