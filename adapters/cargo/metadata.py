@@ -20,7 +20,6 @@ class Target(Struct, frozen=True):
     edition: str
     doctest: bool = False
     test: bool = False
-    required_features: list[str] = msgspec.field(default=[], name="required-features")
 
     @property
     def is_library(self) -> bool:

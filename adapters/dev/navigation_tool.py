@@ -107,7 +107,8 @@ class Navigation(Result, kw_only=True):
         return "\n".join([self.verdict, *self.lines()] if self.status == "green" else self.lines())
 
     def lines(self) -> Iterator[str]:
-        raise NotImplementedError
+        """What follows the verdict."""
+        yield from ()
 
 
 class Symbols(Navigation, kw_only=True):

@@ -9,6 +9,7 @@ import os
 import threading
 import time
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
@@ -38,7 +39,7 @@ class Entry(Struct, Generic[T], array_like=True, gc=False):
     value: T
 
 
-class FileStore(Generic[T]):
+class FileStore(ABC, Generic[T]):
     """Subclass it with `compute`, and get it with `call.shared(Subclass, call.root)`. Use it from the tool's thread.
 
     `code` names the packages that `compute` runs: a change to any of them empties the store.
@@ -52,13 +53,13 @@ class FileStore(Generic[T]):
         self._lock = threading.Lock()
         self._entries: dict[str, Entry[T]] | None = None
 
+    @abstractmethod
     def compute(self, path: str, content: bytes) -> T:
         """The value of a file with this `normalised` content. It runs in a worker thread."""
-        raise NotImplementedError
 
+    @abstractmethod
     def unreadable(self, error: OSError | UnicodeDecodeError) -> T:
         """The value of a file that cannot be read. After an `OSError` it is not kept."""
-        raise NotImplementedError
 
     def finish(self, call: Call, path: str, content: bytes, value: T) -> T:
         """Whatever is left to do after `compute` in the tool's own thread, where a child can be run."""
