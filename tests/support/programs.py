@@ -51,11 +51,25 @@ def eventually(condition, seconds=PATIENCE):
     return value
 
 
+class Fleeting(psutil.Process):
+    """A process that may end between being listed and being asked who it is."""
+
+    def cmdline(self):
+        with suppress(psutil.Error):
+            return super().cmdline()
+        return []
+
+    def name(self):
+        with suppress(psutil.Error):
+            return super().name()
+        return ""
+
+
 def processes_with(variable, value):
     """The live processes that inherited a variable, wherever in the process tree they have gone."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get(variable) == value and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
+                found.append(Fleeting(process.pid))
     return found
