@@ -10,8 +10,8 @@ import threading
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
+from rust_ai_native.adapters.source.workers import in_workers
 from rust_ai_native.supervisor import VERSION
 from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import write_atomic
@@ -55,7 +56,7 @@ class FileStore(ABC, Generic[T]):
 
     @abstractmethod
     def compute(self, path: str, content: bytes) -> T:
-        """The value of a file with this `normalised` content. It runs in a worker thread."""
+        """The value of a file with this `normalised` content. It may run in a worker process."""
 
     @abstractmethod
     def unreadable(self, error: OSError | UnicodeDecodeError) -> T:
@@ -78,21 +79,28 @@ class FileStore(ABC, Generic[T]):
             values = {path: self._unchanged(path, entries.get(path)) for path in paths}
             doubtful = [path for path, value in values.items() if value is None]
             changed = False
-            with closing(_in_threads(self._reread, doubtful)) as results:
-                for path, (entry, content) in zip(doubtful, results, strict=True):
-                    call.checkpoint()
-                    if content is not None:
-                        entry.value = self.finish(call, path, content, entry.value)
-                    values[path] = entry.value
-                    if entry.digest and entry != entries.get(path):
-                        entries[path] = entry
-                        changed = True
+            ready: dict[str, Entry[T]] = {}
+            for share in in_workers(call, type(self), [path for path in doubtful if path not in entries]):
+                ready |= msgspec.msgpack.decode(share, type=self._shape)
+            for path in doubtful:
+                call.checkpoint()
+                entry, content = self._reread(path, ready.get(path))
+                if content is not None:
+                    entry.value = self.finish(call, path, content, entry.value)
+                values[path] = entry.value
+                if entry.digest and entry != entries.get(path):
+                    entries[path] = entry
+                    changed = True
             if changed:
                 for path in entries.keys() - values.keys():
                     if not os.path.exists(self.root / path):
                         del entries[path]
                 self._save(entries)
             return {path: value for path, value in values.items() if value is not None}
+
+    def encoded(self, paths: Iterable[str]) -> bytes:
+        """A worker's part: these files' entries, not yet finished."""
+        return msgspec.msgpack.encode({path: self._reread(path)[0] for path in paths})
 
     def _unchanged(self, path: str, entry: Entry[T] | None) -> T | None:
         try:
@@ -106,7 +114,7 @@ class FileStore(ABC, Generic[T]):
             pass
         return None
 
-    def _reread(self, path: str) -> tuple[Entry[T], bytes | None]:
+    def _reread(self, path: str, ready: Entry[T] | None = None) -> tuple[Entry[T], bytes | None]:
         """The file's entry, and its content if the value is new."""
         try:
             content, stamp = read_file(self.root / path)
@@ -116,7 +124,8 @@ class FileStore(ABC, Generic[T]):
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
             return Entry(stamp, digest, old.value), None
-        return Entry(stamp, digest, self.compute(path, content)), content
+        value = ready.value if ready and ready.digest == digest else self.compute(path, content)
+        return Entry(stamp, digest, value), content
 
     def _load(self) -> dict[str, Entry[T]]:
         with suppress(OSError, msgspec.DecodeError):
@@ -156,20 +165,6 @@ def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
 def normalised(content: bytes) -> bytes:
     """Without a BOM and with LF line ends, as rustc reads it."""
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-
-
-def _in_threads(work: Callable[[str], T], paths: list[str]) -> Generator[T, None, None]:
-    if len(paths) < 32:
-        yield from map(work, paths)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    # Only reading and parsing run without the interpreter's lock. A few threads keep that lock busy; more only queue.
-    pool = ThreadPoolExecutor(3)
-    try:
-        yield from pool.map(work, paths)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @cache

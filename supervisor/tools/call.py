@@ -5,7 +5,7 @@ trio is imported only where it is used, so that a scanning command never pays fo
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -101,11 +101,27 @@ class Call:
 
     def run_blocking(self, command: Command) -> Finished:
         """`run`, for a tool that is a plain function. Call it from the thread that the tool was given."""
+        return self.run_together([command])[0]
+
+    def run_together(self, commands: Sequence[Command]) -> list[Finished]:
+        """`run_blocking` for several children at once."""
         import trio
 
+        finished: dict[int, Finished] = {}
+
+        async def run_one(index: int) -> None:
+            finished[index] = await self.run(commands[index])
+
+        async def run_all() -> None:
+            async with trio.open_nursery() as nursery:
+                for index in range(len(commands)):
+                    nursery.start_soon(run_one, index)
+
         if self.services.nursery is None:
-            return trio.run(self.run, command)
-        return trio.from_thread.run(self.run, command)
+            trio.run(run_all)
+        else:
+            trio.from_thread.run(run_all)
+        return [finished[index] for index in range(len(commands))]
 
     async def in_thread(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
         """Do blocking or CPU-bound work, in which `run_blocking` and `checkpoint` may be used."""
