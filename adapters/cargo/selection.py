@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
@@ -21,15 +22,30 @@ class Selection(Struct, frozen=True):
         chosen = self.build.workspace() if self.whole else [f"--package={spec_of(each)}" for each in self.packages]
         return [*chosen, *self.build.flags()]
 
-    def doctest_flags(self) -> list[str] | None:
+    async def doctest_flags(self, call: Call) -> list[str] | None:
         """`--doc` ignores `doctest = false`, and fails if no package has a library. `None` if there are none."""
-        without = [each for each in self.packages if not any(target.doctest for target in each.targets)]
-        if len(without) == len(self.packages):
+        documented = [each for each in self.packages if any(target.doctest for target in each.targets)]
+        if not documented:
             return None
-        opted_out = [each for each in without if each.library]
+        opted_out = [each for each in self.packages if each.library and each not in documented]
+        # A package that is left out takes with it the features that it asks of the others, and so their doctests.
+        kept = await self._enabled_features(call, documented) if opted_out else []
         if self.whole:
-            return [*self.flags(), *(f"--exclude={each.name}" for each in opted_out)]
-        return self.only([each for each in self.packages if each not in opted_out]).flags()
+            return [*self.flags(), *(f"--exclude={each.name}" for each in opted_out), *kept]
+        return [*self.only([each for each in self.packages if each not in opted_out]).flags(), *kept]
+
+    async def _enabled_features(self, call: Call, packages: list[Package]) -> list[str]:
+        """Flags for the features that `packages` have when this whole selection is built."""
+        names = {each.name for each in packages if each.features}
+        if not names:
+            return []
+        argv = ["cargo", "tree", *self.flags(), "--depth=0", "--prefix=none", "--format={f}|{p}"]
+        finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
+        if not finished.ok:
+            raise Refusal(f"cargo cannot resolve the features; mend what it names:\n{finished.output.text().strip()}")
+        rows = (line.partition("|") for line in finished.stdout.decode(errors="replace").splitlines())
+        enabled = ((package.partition(" ")[0], features.split(",")) for features, _, package in rows if features)
+        return sorted({f"--features={name}/{each}" for name, listed in enabled if name in names for each in listed})
 
     def only(self, packages: list[Package]) -> "Selection":
         """Cargo refuses a feature that none of the selected packages has, so those are dropped."""

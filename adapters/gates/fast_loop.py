@@ -23,7 +23,7 @@ async def fast_loop(call: Call, selection: Selection, known: Known, budget: int,
         alone, started = selection.only([package]), time.monotonic()
         run, _ = await run_suite(call, alone, known, doctests=False)
         seconds, tests = time.monotonic() - started, len(run.outcomes)
-        if not run.broken and (flags := alone.doctest_flags()):
+        if not run.broken and (flags := await alone.doctest_flags(call)):
             run += await cargo_test(call, alone, ["--doc", "--no-fail-fast", *flags])
         new = judge(run, known).newly_failing
         failed += [*([f"FAILED {package.name}: {run.trouble}"] if run.trouble else []), *(f"FAILED {n}" for n in new)]

@@ -35,8 +35,9 @@ async def run_suite(
         nonlocal documented
         documented = await cargo_test(call, selection, ["--doc", "--no-fail-fast", *flags], on_built)
 
+    flags = await selection.doctest_flags(call) if doctests else None
     async with trio.open_nursery() as nursery:
-        if doctests and (flags := selection.doctest_flags()):
+        if flags:
             nursery.start_soon(run_doctests, flags)
         else:
             on_built()

@@ -120,6 +120,19 @@ def test_doctests_follow_the_manifests(project, serve):
     assert not reply.is_error and "1 passed" in reply.text
 
 
+def test_a_doctest_under_a_feature_that_only_a_package_without_doctests_enables_runs(project, serve):
+    wants = '[lib]\ndoctest = false\n[dependencies]\nbase = { path = "../base", features = ["on"] }\n'
+    files = {
+        "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["base", "quiet"]\n',
+        "base/Cargo.toml": manifest("base", "[features]\non = []\n"),
+        "base/src/lib.rs": '#[cfg(feature = "on")]\n' + BAD_DOCTEST,
+        "quiet/Cargo.toml": manifest("quiet", wants),
+        "quiet/src/lib.rs": "//! A library.\n",
+    }
+    reply = serve(with_baseline(project(files))).call("floor")
+    assert reply.data["verdict"] == "floor: red at test" and "stale example" in reply.text
+
+
 def test_children_get_no_stdin_and_may_print_any_bytes(project, serve):
     reads = "assert_eq!(std::io::stdin().lines().count(), 0);"
     prints = 'std::io::Write::write_all(&mut std::io::stderr(), b"caf\\xe9\\n").unwrap();'
