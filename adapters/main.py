@@ -44,7 +44,7 @@ def _run(**identity: Any) -> int:
 
 
 def _snapshot(call: Call) -> Inputs:
-    from rust_ai_native.adapters.project.inputs import ProjectInputs
+    from rust_ai_native.adapters.staleness.inputs import ProjectInputs
 
     return ProjectInputs(call)
 

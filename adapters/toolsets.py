@@ -58,7 +58,11 @@ def commands() -> Iterator[list[Tool | Direct]]:
     yield [*oracle.REGISTRY, *oracle.DIRECT]
     from rust_ai_native.adapters.dev import tools as dev
 
-    yield [*dev.REGISTRY, *dev.DIRECT]
+    yield [*dev.REGISTRY]
+
+    from rust_ai_native.adapters.hosts import tools as hosts
+
+    yield [*hosts.COMMANDS, *hosts.DIRECT]
     from rust_ai_native.adapters.snippets import tools as snippets
 
     yield [*snippets.REGISTRY, *snippets.DIRECT]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.freshness import vouch
-from rust_ai_native.adapters.cargo.locks import lock_holder
+from rust_ai_native.adapters.cargo.lock_holder import lock_holder
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -3,10 +3,10 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rust_ai_native.adapters.conform.project import Project, Source
+from rust_ai_native.adapters.project.manifests import member_folders
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY, SPECMARK
-from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.project.manifests import package_name
 from rust_ai_native.adapters.source import layout
-from rust_ai_native.adapters.source.manifests import package_name
 from rust_ai_native.supervisor.errors import Refusal
 
 

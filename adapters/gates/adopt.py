@@ -8,8 +8,8 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.formatting import check_formatting
-from rust_ai_native.adapters.gates.known import judge, load_known
-from rust_ai_native.adapters.gates.suite import run_suite
+from rust_ai_native.adapters.gates.testing.known import judge, load_known
+from rust_ai_native.adapters.gates.testing.suite import run_suite
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE, TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Refusal

@@ -1,27 +1,9 @@
-"""The gates' arguments."""
+"""The arguments that the gates share."""
 
-import re
-from collections.abc import Iterator
 from typing import Annotated
 
 from rust_ai_native.adapters.project.arguments import Features, RustArguments
-from rust_ai_native.adapters.project.paths import TESTS_BASELINE
-from rust_ai_native.supervisor.errors import Issue
-from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, inside_root, not_blank
-
-
-def _shard(value: str, place: Place) -> Breach | None:
-    found = re.fullmatch(r"(?:count|hash|slice):([1-9]\d{0,5})/(\d{1,6})", value, re.ASCII)
-    if found and int(found[1]) <= int(found[2]):
-        return None
-    return Breach("partition", "must be `hash:M/N`, `count:M/N` or `slice:M/N`, with M from 1 to N", {"found": value})
-
-
-def _profile_name(value: str, place: Place) -> Breach | None:
-    """It names a folder too, the one that holds the report."""
-    if re.fullmatch(r"\w[\w.-]*", value):
-        return None
-    return Breach("profile_name", "must be a profile's name, such as `ci`", {"found": value})
+from rust_ai_native.supervisor.tools.fields import Field, not_blank
 
 
 class Selecting(RustArguments, frozen=True, kw_only=True):
@@ -31,31 +13,4 @@ class Selecting(RustArguments, frozen=True, kw_only=True):
     base: Annotated[
         str | None, Field("A git revision: what was committed since it counts as change too.", rules=(not_blank,))
     ] = None
-    features: Features = None
-
-
-class FloorArgs(Selecting, frozen=True, kw_only=True):
-    keep_going: Annotated[bool, Field("Run every step, even after a red one.")] = False
-    fast_loop: Annotated[bool, Field("Add the fast-loop step.")] = False
-    both_runners: Annotated[bool, Field("After nextest, run `cargo test` too: for tests that share process state.")] = (
-        False
-    )
-    no_loosening: Annotated[bool, Field("Be red if a gate was loosened since HEAD (or `base`).")] = False
-    quiet: Annotated[bool, Field("Print no step headers and no progress.", only="cli")] = False
-
-
-class TestGateArgs(Selecting, frozen=True, kw_only=True):
-    baseline: Annotated[str, Field("The file of known failures.", rules=(inside_root,))] = TESTS_BASELINE
-    profile: Annotated[str | None, Field("A nextest profile of the project's.", rules=(_profile_name,))] = None
-    partition: Annotated[str | None, Field("Gate one shard of the tests, such as `hash:1/4`.", rules=(_shard,))] = None
-
-    def issues(self) -> Iterator[Issue]:
-        if self.base and not self.changed:
-            yield Issue(scope="field", rule="needs", message="needs `changed`", field="base", label="base")
-
-
-class FastLoopArgs(RustArguments, frozen=True, kw_only=True):
-    cell: Annotated[str | None, Field("One package. Default: each in turn.", rules=(not_blank,))] = None
-    budget_secs: Annotated[int, Field("Seconds that one package may take.", flags=("--budget", "--budget-secs"))] = 60
-    enforce_budget: Annotated[bool, Field("Be red if a package takes longer.")] = False
     features: Features = None

@@ -3,17 +3,17 @@
 import os
 import re
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.metadata import Package, describe
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.gates.results import Finding
+from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.tools.call import Call
 
 _DIFF = re.compile(r"Diff in (.+?)(?::| at line )\d+:$|Incorrect newline style in (.+)$")
 
 
-async def check_formatting(call: Call, selection: Selection) -> Finding:
+async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
     files: dict[str, None] = {}
     blocks: list[Excerpt] = []
     count = 0
@@ -38,13 +38,13 @@ async def check_formatting(call: Call, selection: Selection) -> Finding:
         finished = await call.run(toolchain.command(call.root, *argv, watch=watch, shown=shown))
         toolchain.require_present("rustfmt", finished)
         if finished.code is None:
-            return Finding("refused", f"rustfmt {finished.ending}", errors=list(map(str, blocks)))
+            return StepOutcome("refused", f"rustfmt {finished.ending}", errors=list(map(str, blocks)))
         formatted &= finished.ok
     if formatted:
-        return Finding("green", "formatted")
+        return StepOutcome("green", "formatted")
     note = f"{len(files)} file(s) are not formatted; run `cargo fmt --all`" if files else "rustfmt cannot read the code"
     errors = [text for text in map(str, blocks) if not text.startswith("Warning")]
-    return Finding("red", note, [f"UNFORMATTED {file}" for file in files], errors)
+    return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in files], errors)
 
 
 async def _with_path_dependencies(call: Call, selection: Selection) -> list[Package]:

@@ -11,11 +11,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.gates.results import Finding
+from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.supervisor.files import write_atomic
@@ -30,22 +30,22 @@ class LintBaseline(Struct):
 class Linted(Struct, frozen=True):
     diagnostics: list[Diagnostic]
     """The errors, or else the members' warnings."""
-    failure: Finding | None
+    failure: StepOutcome | None
 
 
-async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> Finding:
+async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> StepOutcome:
     path = call.path(CLIPPY_BASELINE)
     accepted = read_json(path, LintBaseline).warnings if path.exists() else None
     linted = await lint(call, selection, tolerant=accepted is not None, keep_going=keep_going)
     if linted.failure or accepted is None:
-        return linted.failure or Finding("green", "no warnings" if not linted.diagnostics else "no errors")
+        return linted.failure or StepOutcome("green", "no warnings" if not linted.diagnostics else "no errors")
     counts = Counter(map(key_of, linted.diagnostics))
     if new := [each for each in linted.diagnostics if counts[key_of(each)] > accepted.get(key_of(each), 0)]:
         extra = sum((counts - Counter(accepted)).values())
         return _red(call, f"{extra} new warning(s), beyond those in {CLIPPY_BASELINE}", new)
     mended = sum((Counter(accepted) - counts).values()) if selection.whole else 0
     remarks = [f"{mended} accepted clippy warning(s) are gone; remove them from {CLIPPY_BASELINE}"] if mended else []
-    return Finding("green", f"no new warnings; {counts.total()} accepted", remarks=remarks)
+    return StepOutcome("green", f"no new warnings; {counts.total()} accepted", remarks=remarks)
 
 
 async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: bool = False) -> Linted:
@@ -64,7 +64,7 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
     if messages.errors:
         return Linted(messages.errors, _red(call, f"{len(messages.errors)} error(s)", messages.errors))
     status: Literal["red", "refused"] = "refused" if finished.code is None or output.hindered else "red"
-    return Linted([], Finding(status, f"cargo clippy {finished.ending}", errors=output.errors))
+    return Linted([], StepOutcome(status, f"cargo clippy {finished.ending}", errors=output.errors))
 
 
 def key_of(warning: Diagnostic) -> str:
@@ -75,7 +75,7 @@ def write_baseline(path: Path, counts: Mapping[str, int]) -> None:
     write_atomic(path, pretty_json(LintBaseline(1, dict(sorted(counts.items())))) + b"\n")
 
 
-def _red(call: Call, note: str, diagnostics: list[Diagnostic]) -> Finding:
+def _red(call: Call, note: str, diagnostics: list[Diagnostic]) -> StepOutcome:
     call.say("".join(each.rendered for each in diagnostics))
     failed = [f"LINT {each.file}:{each.line} {each.code}: {each.message}" for each in diagnostics]
-    return Finding("red", note, failed, [each.rendered.rstrip() for each in diagnostics[:KEPT_ERRORS]])
+    return StepOutcome("red", note, failed, [each.rendered.rstrip() for each in diagnostics[:KEPT_ERRORS]])

@@ -4,7 +4,7 @@ from rust_ai_native.adapters.operate.results import CacheReport
 from rust_ai_native.supervisor import eviction
 from rust_ai_native.supervisor.cache import cache_home
 from rust_ai_native.supervisor.eviction import Entry
-from rust_ai_native.supervisor.units import size
+from rust_ai_native.supervisor.quantities import size
 
 
 def report() -> CacheReport:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import trio
 
-from rust_ai_native.adapters.cargo import toolchain
-from rust_ai_native.adapters.operate.hosts import executable
 from rust_ai_native.adapters.operate.results import Check, Checkup
+from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.toolchain import executable
 from rust_ai_native.adapters.snippets.running import prove
 from rust_ai_native.supervisor import NAME, VERSION, eviction
 from rust_ai_native.supervisor.cache import cache_home
 from rust_ai_native.supervisor.children.command import Finished
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.quantities import size
 from rust_ai_native.supervisor.tools.call import Call
-from rust_ai_native.supervisor.units import size
 
 _PROGRAMS = {
     "cargo": ("cargo",),

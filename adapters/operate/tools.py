@@ -1,9 +1,9 @@
 """The operator's commands. None of them is served over MCP."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from rust_ai_native.adapters.operate.results import CacheReport, Checkup, Installation, RunAccount, RunList
+from rust_ai_native.adapters.operate.results import CacheReport, Checkup, RunAccount, RunList
 from rust_ai_native.supervisor.cli.program import Direct
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, WRITES, Registry, tool
@@ -69,24 +69,6 @@ def _watch(root: Path, args: WatchArgs) -> int:
     return watch(root, args.id, as_json=args.json)
 
 
-class InstallArgs(Arguments, frozen=True, kw_only=True):
-    host: Annotated[
-        Literal["claude-code", "codex", "cursor", "gemini", "opencode", "vscode", "zed"],
-        Field("One of claude-code, codex, cursor, gemini, opencode, vscode, zed.", positional=True),
-    ]
-    print: Annotated[bool, Field("Print the entry, and write nothing.")] = False
-    dev: Annotated[bool, Field("Also serve the `dev` tool set.")] = False
-    hook: Annotated[bool, Field("For claude-code: also report new errors after each edit.")] = False
-
-
-@tool("install", effects=WRITES, example="claude-code --dev --hook")
-def install(call: Call, args: InstallArgs) -> Installation:
-    """Add this server to the project's configuration for an agent host. The rest of that file stays as it is."""
-    from rust_ai_native.adapters.operate.install import install_for
-
-    return install_for(call.root, args.host, only_print=args.print, dev=args.dev, hook=args.hook)
-
-
 @tool("doctor", effects=READS)
 async def doctor(call: Call, args: Arguments) -> Checkup:
     """Run each program that the tools need, and say how to mend each gap."""
@@ -119,7 +101,7 @@ def cache_clean(call: Call, args: Arguments) -> CacheReport:
     return shrink(everything=True)
 
 
-COMMANDS = Registry([runs, runs_show, runs_cancel, install, doctor, cache, cache_trim, cache_clean])
+COMMANDS = Registry([runs, runs_show, runs_cancel, doctor, cache, cache_trim, cache_clean])
 DIRECT = [
     Direct(
         words="watch",

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
 from rust_ai_native.adapters.oracle import watched
 from rust_ai_native.adapters.oracle.errors import AnalyzerMissing, WorkspaceUnloadable
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Command

@@ -17,19 +17,19 @@ from rust_ai_native.adapters.oracle.errors import OracleError, OracleTimeout, Pr
 from rust_ai_native.adapters.oracle.hover import type_at
 from rust_ai_native.adapters.oracle.launch import plan_launch
 from rust_ai_native.adapters.oracle.scope import scope
-from rust_ai_native.adapters.oracle.validate import validate_arguments
-from rust_ai_native.adapters.oracle.validate_tool import ValidateArgs
+from rust_ai_native.adapters.oracle.validation.arguments import ValidateArgs
+from rust_ai_native.adapters.oracle.validation.engine import validate_arguments
 from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.mcp.lines import Fault, Splitter
 from rust_ai_native.supervisor.mcp.stdio import Stdio
 from rust_ai_native.supervisor.runs.execution import refused
-from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.lifetime import supervise
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.decoding import decode
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
+from rust_ai_native.supervisor.tools.journal import Journal
 
 A = TypeVar("A", bound=Arguments)
 Frame = dict[str, Any]

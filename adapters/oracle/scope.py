@@ -13,9 +13,9 @@ from rust_ai_native.adapters.oracle.answers import WHOLE_FILE, Brand, ScopeAnswe
 from rust_ai_native.adapters.oracle.arguments import parse_position, relative_file, text_of
 from rust_ai_native.adapters.oracle.completion import counted, entries_at, flag_panics
 from rust_ai_native.adapters.oracle.subject import Subject
+from rust_ai_native.adapters.project.manifests import member_folders
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.index import parse
-from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_SYMBOLS = 200

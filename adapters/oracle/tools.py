@@ -12,8 +12,8 @@ from rust_ai_native.adapters.oracle.answers import (
     TypeAnswer,
     TypeArgs,
 )
-from rust_ai_native.adapters.oracle.bench_tool import tcg_bench
-from rust_ai_native.adapters.oracle.validate_tool import tcg_validate
+from rust_ai_native.adapters.oracle.benchmark.tools import tcg_bench
+from rust_ai_native.adapters.oracle.validation.tools import tcg_validate
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.supervisor.cli.program import Direct
 from rust_ai_native.supervisor.tools.call import Call

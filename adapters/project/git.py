@@ -8,7 +8,7 @@ import io
 import os
 from collections.abc import Sequence
 
-from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

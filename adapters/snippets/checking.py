@@ -3,8 +3,8 @@
 import re
 import signal
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.snippets import jail, limits
 from rust_ai_native.adapters.snippets.compiler import Compiler
 from rust_ai_native.adapters.snippets.execution import Outcome

@@ -5,7 +5,7 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.children import runner
 from rust_ai_native.supervisor.children.command import Command, Finished, NotStarted
 from rust_ai_native.supervisor.errors import Refusal

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.conform.pages import explain as explain_rule
 from rust_ai_native.adapters.conform.rules import RULES
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
 from rust_ai_native.adapters.snippets.lints import Lint, describe, list_lints
 from rust_ai_native.adapters.snippets.results import Explained, Kind

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trio
 
-from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.snippets import jail, limits
 from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
 from rust_ai_native.adapters.snippets.execution import Outcome, execute

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.project.manifests import edition_of
 from rust_ai_native.adapters.source.facts import Damage, FileFacts
-from rust_ai_native.adapters.source.manifests import edition_of
 from rust_ai_native.adapters.source.store import FileStore, why_unreadable
 from rust_ai_native.supervisor.tools.call import Call
 

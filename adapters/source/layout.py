@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.manifests import package_name
+from rust_ai_native.adapters.project.manifests import package_name
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

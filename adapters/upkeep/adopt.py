@@ -14,7 +14,7 @@ from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.policy import load_policy
 from rust_ai_native.adapters.gates.adopt import accept_today
-from rust_ai_native.adapters.gates.known import load_known
+from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
 from rust_ai_native.adapters.source import layout

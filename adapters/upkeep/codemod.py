@@ -9,12 +9,12 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo import toolchain
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed_name
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import line_end
 from rust_ai_native.adapters.upkeep import module_list, specmark
 from rust_ai_native.adapters.upkeep.results import CodemodReport

@@ -4,8 +4,8 @@ import os
 from importlib import resources
 from pathlib import Path
 
+from rust_ai_native.adapters.project.manifests import dependency_paths, package_name
 from rust_ai_native.adapters.project.paths import SPECMARK
-from rust_ai_native.adapters.source.manifests import dependency_paths, package_name
 
 
 def crate_files() -> dict[str, str]:

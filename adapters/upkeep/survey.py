@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.adapters.project.manifests import member_folders
 from rust_ai_native.adapters.project.paths import SPECMARK
 from rust_ai_native.adapters.source import layout
-from rust_ai_native.adapters.source.manifests import member_folders
 from rust_ai_native.adapters.specmap.config import ExternalSpec
 from rust_ai_native.supervisor.errors import Refusal
 

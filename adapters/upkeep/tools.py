@@ -5,7 +5,7 @@ from typing import Annotated
 
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.arguments import RustArguments
-from rust_ai_native.adapters.project.keywords import KEYWORDS
+from rust_ai_native.adapters.source.keywords import KEYWORDS
 from rust_ai_native.adapters.source.tags.uri import spec_uri
 from rust_ai_native.adapters.upkeep.results import CodemodReport, HealthReport, InitReport, LedgerReport, TripwireReport
 from rust_ai_native.supervisor.tools.call import Call

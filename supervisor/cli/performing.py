@@ -7,11 +7,11 @@ from typing import TextIO
 import msgspec
 
 from rust_ai_native.supervisor.runs.execution import execute_here
-from rust_ai_native.supervisor.runs.journal import Journal, chunks_of
 from rust_ai_native.supervisor.runs.rules import Rules
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.declare import Tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
+from rust_ai_native.supervisor.tools.journal import Journal, chunks_of
 from rust_ai_native.supervisor.tools.results import JsonResult, Refused, Result
 
 

@@ -7,13 +7,13 @@ import trio
 
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.eviction import trim
-from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.lifetime import supervise
 from rust_ai_native.supervisor.runs.rules import Rules
 from rust_ai_native.supervisor.runs.run import Queue, Request, Run
 from rust_ai_native.supervisor.tools.call import Services
 from rust_ai_native.supervisor.tools.declare import Tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
+from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import Result
 
 _LINE_SECS = 2

@@ -22,13 +22,13 @@ from rust_ai_native.supervisor.mcp.revisions import META, NEWEST_WITH_HANDSHAKE,
 from rust_ai_native.supervisor.mcp.stdio import Stdio
 from rust_ai_native.supervisor.runs.browsing import Roots
 from rust_ai_native.supervisor.runs.execution import refused
-from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.lifetime import supervise
 from rust_ai_native.supervisor.runs.rules import Rules
 from rust_ai_native.supervisor.runs.scheduler import Scheduler
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.declare import Registry, Resources
 from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal
 
 CALLS_IN_FLIGHT = 1024
 _UNSUPPORTED_VERSION = -32022

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.runs.fitting import cut_middle, fit_fields, size_of, take_lines
-from rust_ai_native.supervisor.runs.journal import Journal
+from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import JsonResult, Result
 
 RUN_URI = f"{NAME}://runs/"

@@ -9,12 +9,12 @@ from msgspec import Struct
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.runs import vitals
 from rust_ai_native.supervisor.runs.execution import execute, refused
-from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
 from rust_ai_native.supervisor.runs.store import Recorder
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.declare import Pace, Tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
+from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import Refused, Result
 
 _TICK_SECS = 0.25

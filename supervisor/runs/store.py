@@ -18,8 +18,8 @@ from msgspec import Struct
 from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.files import write_atomic
-from rust_ai_native.supervisor.runs.journal import Journal, chunks_of
 from rust_ai_native.supervisor.runs.vitals import Reading
+from rust_ai_native.supervisor.tools.journal import Journal, chunks_of
 from rust_ai_native.supervisor.tools.results import Result
 
 KEPT_RUNS = 50

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor.runs.journal import Step
+from rust_ai_native.supervisor.tools.journal import Step
 
 
 class Reading(Struct, frozen=True):

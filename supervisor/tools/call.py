@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.children.command import Command, Finished
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.runs.journal import Journal, Step
 from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal, Step
 
 if TYPE_CHECKING:
     import trio

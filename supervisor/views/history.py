@@ -8,8 +8,8 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from rust_ai_native.supervisor.quantities import duration, size
 from rust_ai_native.supervisor.runs.store import Record, StepRecord
-from rust_ai_native.supervisor.units import duration, size
 from rust_ai_native.supervisor.views.marks import colour, mark, one_line
 
 _PIPED_WIDTH = 200

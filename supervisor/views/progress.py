@@ -9,9 +9,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
-from rust_ai_native.supervisor.runs.journal import Journal, Step
+from rust_ai_native.supervisor.quantities import duration
 from rust_ai_native.supervisor.runs.store import StepRecord
-from rust_ai_native.supervisor.units import duration
+from rust_ai_native.supervisor.tools.journal import Journal, Step
 from rust_ai_native.supervisor.views.marks import colour, mark, one_line
 
 FRAME_SECS = 0.2

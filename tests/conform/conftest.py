@@ -7,9 +7,9 @@ import re
 
 import pytest
 
-from rust_ai_native.supervisor.runs.journal import Journal
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal
 from support.host import Host
 from support.projects import files_of, manifest, write
 

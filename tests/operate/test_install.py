@@ -10,7 +10,7 @@ import tomli
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.operate import jsonc
+from rust_ai_native.adapters.hosts import jsonc
 from support.programs import cli, executable
 from support.projects import tree, write
 

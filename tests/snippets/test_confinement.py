@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.snippets import sandbox
 from rust_ai_native.supervisor.errors import Refusal
 from support.host import Host

@@ -8,8 +8,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.cargo.shadow.scanning import Scanner
-from rust_ai_native.adapters.cargo.shadow.tree import Listing, Tree
+from rust_ai_native.adapters.shadow.scanning import Scanner
+from rust_ai_native.adapters.shadow.tree import Listing, Tree
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.signatures import is_settled, signature
 from support.programs import eventually

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from rust_ai_native.adapters.dev.navigation_tool import Definition, FileUses, Use
+from rust_ai_native.adapters.dev.navigation.results import Definition, FileUses, Use
 from rust_ai_native.adapters.oracle.hover import card_of
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.messages import Hover, Link, Location

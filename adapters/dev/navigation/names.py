@@ -8,8 +8,9 @@ from pathlib import Path
 import trio
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.dev.navigation.arguments import segments_of
 from rust_ai_native.adapters.dev.navigation.atlas import Atlas
-from rust_ai_native.adapters.dev.navigation_tool import Definition, segments_of
+from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.oracle.subject import ailment
 from rust_ai_native.lsp.messages import DocumentSymbol, Location, Range, Symbol
 from rust_ai_native.supervisor.errors import Refusal

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from rust_ai_native.adapters.dev.navigation.results import Item, Outline
 from rust_ai_native.adapters.dev.navigation.syntax import blanked, comments
-from rust_ai_native.adapters.dev.navigation_tool import Item, Outline
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.supervisor.tools.call import Call

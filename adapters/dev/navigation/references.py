@@ -1,9 +1,10 @@
 """The uses of one item across the workspace."""
 
+from rust_ai_native.adapters.dev.navigation.arguments import ItemArgs
 from rust_ai_native.adapters.dev.navigation.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation.mentions import sort_mentions
+from rust_ai_native.adapters.dev.navigation.results import References
 from rust_ai_native.adapters.dev.navigation.symbols import Target, consult_item
-from rust_ai_native.adapters.dev.navigation_tool import ItemArgs, References
 from rust_ai_native.adapters.oracle.analyzer import outcome
 from rust_ai_native.lsp.messages import Location
 from rust_ai_native.supervisor.tools.call import Call

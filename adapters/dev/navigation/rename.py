@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from rust_ai_native.adapters.dev.navigation.arguments import RenameArgs
 from rust_ai_native.adapters.dev.navigation.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation.mentions import sort_mentions
 from rust_ai_native.adapters.dev.navigation.names import bearing, describe
 from rust_ai_native.adapters.dev.navigation.patches import Texts, lines_of, patch
+from rust_ai_native.adapters.dev.navigation.results import Rename
 from rust_ai_native.adapters.dev.navigation.symbols import Target, consult_item
-from rust_ai_native.adapters.dev.navigation_tool import Rename, RenameArgs
 from rust_ai_native.adapters.oracle.analyzer import outcome
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, TextEdit, WorkspaceEdit, path_of

@@ -7,9 +7,10 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.dev.navigation.arguments import ItemArgs, SymbolArgs
 from rust_ai_native.adapters.dev.navigation.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation.names import describe, lookup
-from rust_ai_native.adapters.dev.navigation_tool import Definition, ItemArgs, SymbolArgs, Symbols
+from rust_ai_native.adapters.dev.navigation.results import Definition, Symbols
 from rust_ai_native.adapters.oracle.analyzer import consult, consult_file, outcome
 from rust_ai_native.adapters.oracle.completion import counted
 from rust_ai_native.adapters.oracle.subject import Subject, focus

@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from rust_ai_native.adapters.source.context import requires_test
 from rust_ai_native.adapters.source.nodes import (
     attributes,
     field_text,
@@ -23,6 +22,7 @@ from rust_ai_native.adapters.source.tags.arguments import parse_tag
 from rust_ai_native.adapters.source.tags.commands import command_enum, command_root
 from rust_ai_native.adapters.source.tags.facts import Public, Remark, Tag, Tagged, TaggedItem
 from rust_ai_native.adapters.source.tags.uri import BadTag
+from rust_ai_native.adapters.source.tokens.cfg import requires_test
 from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
 from rust_ai_native.adapters.source.tokens.lexer import COMMENT, WORD, lex
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo import toolchain
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.specmap.results import Subgraph
 from rust_ai_native.adapters.specmap.units import content_hash

@@ -1,0 +1,1 @@
+"""Running tests under cargo or nextest, and reading their results."""

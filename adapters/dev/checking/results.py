@@ -1,0 +1,13 @@
+"""What `cargo_check` returns."""
+
+from collections.abc import Iterator
+
+from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.supervisor.tools.results import Result
+
+
+class Checked(Result, kw_only=True):
+    diagnostics: list[Diagnostic]
+
+    def details(self) -> Iterator[str]:
+        return (line for each in self.diagnostics for line in each.lines())

@@ -1,0 +1,1 @@
+"""The floor: every gate in one run."""

@@ -1,0 +1,18 @@
+"""The floor's declaration."""
+
+from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+from rust_ai_native.adapters.gates.floor.results import FloorReport
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.declare import BUILDS, tool
+
+
+@tool("floor", effects=BUILDS, pace="heavy", example="--keep-going")
+async def floor(call: Call, args: FloorArgs) -> FloorReport:
+    """Run the whole verification floor: fmt, tests, clippy, conform, specmap and the test gate.
+
+    Use it before you call work done; expect minutes. Known failures stay green. It stops at the first red step,
+    names each step that did not run, and lists any gate that was loosened.
+    """
+    from rust_ai_native.adapters.gates.floor.engine import floor
+
+    return await floor(call, args)

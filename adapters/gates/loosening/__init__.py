@@ -1,0 +1,1 @@
+"""Whether a gate was made weaker since a revision."""

@@ -1,0 +1,58 @@
+"""The tests baseline: which tests are known to fail, and what a run comes to in its light."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.project.documents import read_json
+from rust_ai_native.supervisor.errors import Refusal
+
+Standing = Literal["passing", "failing-known", "flaky", "obsolete"]
+Known = dict[str, Standing]
+
+
+class Entry(Struct):
+    test: str
+    status: Standing
+    debt: str | None = None
+
+
+class Baseline(Struct):
+    entries: list[Entry]
+
+    @property
+    def known(self) -> Known:
+        return {entry.test: entry.status for entry in self.entries}
+
+
+class Judgement(Struct, frozen=True):
+    newly_failing: list[str]
+    unexpectedly_passing: list[str]
+    tolerated: list[str]
+    flaky: list[str]
+    """Each with its outcome."""
+    absent: list[str]
+
+
+def load_known(path: Path) -> Known:
+    if not path.exists():
+        raise Refusal(f"there is no tests baseline at {path}; run `rust-ai-native init` to make one")
+    return read_json(path, Baseline).known
+
+
+def judge(run: TestRun, known: Known, left_out: Collection[str] = ()) -> Judgement:
+    """`left_out` are packages that did not run, so their entries are not absent."""
+    failed = run.named("failed")
+    unseen = (name for name in known if name not in run.outcomes and name not in run.elsewhere)
+    return Judgement(
+        newly_failing=[name for name in failed if known.get(name, "passing") == "passing"],
+        unexpectedly_passing=[name for name in run.named("passed") if known.get(name) == "failing-known"],
+        tolerated=[name for name in failed if known.get(name, "passing") != "passing"],
+        flaky=sorted(
+            f"{name} ({run.outcomes[name]})" for name in known if known[name] == "flaky" and name in run.outcomes
+        ),
+        absent=sorted(name for name in unseen if name.partition(" ")[0].partition("::")[0] not in left_out),
+    )

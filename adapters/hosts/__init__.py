@@ -1,0 +1,1 @@
+"""Agent hosts: `install`, and the hooks."""

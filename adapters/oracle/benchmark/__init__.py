@@ -1,0 +1,1 @@
+"""`tcg_bench`: the oracle against cargo, on a corpus of drafts."""

@@ -1,0 +1,81 @@
+"""Whether rustc's silence about a file means anything. Where in doubt, a fault is planted to see if it is reported."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.oracle import modules
+from rust_ai_native.adapters.oracle.arguments import text_of
+from rust_ai_native.adapters.shadow.compiling import Attempt, Outcome
+from rust_ai_native.adapters.shadow.session import Shadow
+from rust_ai_native.lsp.text import saved_text
+
+# Borrows are checked after names and types, so where rustc reports this planted fault it has reported the file's own.
+_BORROW = "\n#[cfg({})] const _: () = {{ fn _probe(a: &mut u8) -> [&mut u8; 2] {{ [&mut *a, &mut *a] }} }};"
+_BORROWS = _BORROW.format("test") + _BORROW.format("not(test)")
+_IN_TESTS, _OUTSIDE_TESTS = 1, 2
+"""The line of each of those, counted from the file's last."""
+_TEST_CODE = re.compile(r"#!?\[[^\]]{0,200}\btest\b")
+_INNER_CFG = re.compile(r"#!\s*\[\s*cfg\s*\(\s*(test\s*\))?")
+
+
+class Probes(Struct, frozen=True):
+    shadow: Shadow
+    root: Path
+    outcome: Outcome
+    texts: Mapping[str, str]
+    """What stood in for the disk when cargo gave `outcome`."""
+
+    async def is_left_out(self, file: str) -> bool:
+        """Whether a build that passed made no code of the file: rustc also lists what it reads and then drops."""
+        if not (readers := self._readers(file)):
+            return self.outcome.passed
+        if not all(each.passed for each in readers):
+            return False
+        if not (self._may_be_off(file, readers) or self._may_be_text(file, readers)):
+            return False
+        probed = await self._with(file, '\ncompile_error!("probe");')
+        old = self.outcome.errors
+        return all(error in old for error in probed.errors)
+
+    async def is_hidden(self, file: str) -> bool:
+        """Whether its errors, if it had any, would be hidden by those of other files."""
+        if not (readers := self._readers(file)):
+            return True
+        text = self._text(file)
+        needed = {_IN_TESTS} if _TEST_CODE.search(text) else set()
+        needed |= {_OUTSIDE_TESTS} if self.outcome.fails_without_tests(readers) else set()
+        vouched = {_IN_TESTS} if any(each.is_test for each in readers) else set()
+        if needed <= vouched and all(each.passed for each in readers):
+            return False
+        probed = await self._with(file, _BORROWS)
+        path, last = str(self.root / file), text.count("\n") + 1
+        reached = {e.line - last for e in probed.errors if e.code == "E0499" and probed.path(e.file or "") == path}
+        return reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached
+
+    def _may_be_off(self, file: str, readers: list[Attempt]) -> bool:
+        """By a `#![cfg]` of its own."""
+        is_tested = any(each.is_test for each in readers)
+        return any(not (only_test and is_tested) for only_test in _INNER_CFG.findall(self._text(file)))
+
+    def _may_be_text(self, file: str, readers: list[Attempt]) -> bool:
+        """Whether `include_str!` or `include_bytes!` may be all that reads it."""
+        if not modules.is_undeclared(self.root, file, self.texts):
+            return False
+        names = {name for each in readers for name in each.files if name.endswith(".rs")}
+        sources = (self.outcome.path(self.outcome.tree.original(name)) for name in names)
+        texts = [*self.texts.values(), *(saved_text(Path(source)) or "" for source in sources)]
+        return any(os.path.basename(file) in text and re.search("include_(str|bytes)", text) for text in texts)
+
+    async def _with(self, file: str, fault: str) -> Outcome:
+        """One file at a time, since a fault fails its crate and so hides the crates that depend on it."""
+        return await self.shadow.check({**self.texts, file: self._text(file) + fault})
+
+    def _readers(self, file: str) -> list[Attempt]:
+        return self.outcome.readers(str(self.root / file))
+
+    def _text(self, file: str) -> str:
+        return text_of(self.root, file, self.texts.get(file))

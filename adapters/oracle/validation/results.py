@@ -1,0 +1,36 @@
+"""What `tcg_validate` returns."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.validation.arguments import Engine
+from rust_ai_native.supervisor.tools.results import JsonResult
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    rule: str
+    message: str
+    line: int
+    baselined: bool
+    file: str | None = None
+    """Absent where it is the validated file."""
+
+    def describe(self, file: str) -> str:
+        frozen = " [baselined]" if self.baselined else ""
+        return f"finding {self.file or file}:{self.line} {self.rule}{frozen} — {self.message}"
+
+
+class Validation(JsonResult, kw_only=True):
+    diagnostics: list[Diagnostic]
+    facts: list[dict[str, Any]]
+    markers: list[str]
+    conform_findings: list[Finding]
+    advice: list[str]
+    degraded: bool
+    engine: Engine
+    not_checked: list[str]
+    """What this answer does not cover, each with its cause."""
+    preexisting: list[Diagnostic]
+    """Errors in other files that the saved project has too. They do not count."""

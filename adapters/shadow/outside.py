@@ -1,0 +1,47 @@
+"""Finding what a build needs from beyond the files that were copied: a path dependency, an included file."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from rust_ai_native.adapters.cargo.messages import Diagnostic
+from rust_ai_native.adapters.shadow.tree import Tree
+
+_UNREAD = re.compile(r"(?:failed to|couldn't) read `([^`]+)`")
+_UPWARD = re.compile(r'"(?:\{\w*\}/|/)?((?:\.\./)+[^"{}\n]*[^"{}\n./])/?"')
+
+
+def wanted_by_cargo(tree: Tree, words: str) -> set[str]:
+    """The package whose manifest cargo missed, with the manifests above it, which it may inherit from."""
+    manifests = [Path(path) for path in _unread(tree, words) if path.endswith("/Cargo.toml")]
+    above = [folder / "Cargo.toml" for manifest in manifests for folder in manifest.parent.parents]
+    return {str(each.parent) for each in manifests} | {str(each) for each in above if each.is_file()}
+
+
+def wanted_by_errors(tree: Tree, errors: list[Diagnostic]) -> set[str]:
+    """The files that rustc missed, and whatever a failed build script names by `../`."""
+    wanted = {path for error in errors for path in _unread(tree, error.message)}
+    # A module's own modules lie beside it, and rustc does not say where it looked for those.
+    wanted |= {str(module) for path in wanted if path.endswith(".rs") for module in _modules_beside(Path(path))}
+    for script in (Path(file) for error in errors if error.file is None for file in error.files):
+        if script.is_file():
+            named = _UPWARD.findall(script.read_text(errors="replace"))
+            wanted.update(_missing(tree, [str(script.parent / path) for path in named]))
+    return wanted
+
+
+def _modules_beside(file: Path) -> list[Path]:
+    names = re.findall(r"\bmod\s+(\w+)\s*;", file.read_text(errors="replace"))
+    return [path for name in names for path in (file.with_name(f"{name}.rs"), file.with_name(name)) if path.exists()]
+
+
+def _unread(tree: Tree, words: str) -> Iterator[str]:
+    paths = (os.path.join(tree.workspace, path) for path in _UNREAD.findall(words))
+    return (path for path in _missing(tree, list(paths)) if os.path.isfile(path))
+
+
+def _missing(tree: Tree, paths: list[str]) -> Iterator[str]:
+    for path in map(os.path.normpath, paths):
+        if os.path.exists(path) and path not in tree.listing.files and path not in tree.listing.folders:
+            yield path

@@ -1,0 +1,1 @@
+"""Whether a verdict is still about the project as it is now."""
