@@ -4,25 +4,25 @@ import codecs
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import trio
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from rust_ai_native.lsp.client import Client, Declined, Disconnected
-from rust_ai_native.lsp.disk import Disk
 from rust_ai_native.lsp.documents import Documents
 from rust_ai_native.lsp.limits import Allowance, Limits
 from rust_ai_native.lsp.messages import Greeting, Position, Status, decode
-from rust_ai_native.lsp.text import Text, saved_text
+from rust_ai_native.lsp.text import Text
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.children.command import Command, Ending
 from rust_ai_native.supervisor.children.runner import open_peer
+from rust_ai_native.supervisor.text import saved_text
 
 _CONTENT_MODIFIED, _SERVER_CANCELLED = -32801, -32802
 _STDERR_CHARACTERS = 1500
@@ -67,14 +67,25 @@ class Launch(Struct, frozen=True, kw_only=True):
     """The packages that it reads without their macros and generated code."""
 
 
+class WatchedFiles(Protocol):
+    """The analyzer's own watcher lags behind a write and misses files in new folders, so we look before each call."""
+
+    def sources(self) -> Iterable[Path]:
+        """The Rust files, as of the last look."""
+
+    def changes(self) -> set[Path]:
+        """The files made, written or removed since the last look. It blocks."""
+
+
 class Analyzer:
-    def __init__(self, launch: Launch, limits: Limits) -> None:
+    def __init__(self, launch: Launch, files: WatchedFiles, limits: Limits) -> None:
         """Blocks while it reads the tree. That comes before the start, so that no write falls between the two."""
         self.launch = launch
-        self.disk = Disk(launch.trees, (path for path in launch.inputs if not path.is_dir()))
+        self.files = files
+        files.changes()
         self.client = Client(self._notified)
         self.documents = Documents(self.client)
-        self.documents.changed(filter(_has_bom, self.disk.sources()))
+        self.documents.changed(filter(_has_bom, files.sources()))
         self.greeting: Greeting | None = None
         self.status = Status()
         self.chores: set[str] = set()

@@ -7,7 +7,7 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.lsp.client import Client, Declined
-from rust_ai_native.lsp.text import saved_text
+from rust_ai_native.supervisor.text import saved_text
 
 
 class Documents:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import trio
 
-from rust_ai_native.lsp.analyzer import Analyzer, Launch
+from rust_ai_native.lsp.analyzer import Analyzer, Launch, WatchedFiles
 from rust_ai_native.lsp.client import Disconnected
 from rust_ai_native.lsp.limits import Limits, Overdue, limits_from_environment
 from rust_ai_native.supervisor import logs
@@ -32,8 +32,9 @@ class Crashed(Exception):
 class Sessions:
     """The sessions of one process, and its cap on running analyzers."""
 
-    def __init__(self, nursery: trio.Nursery) -> None:
+    def __init__(self, nursery: trio.Nursery, watch: Callable[[Launch], WatchedFiles]) -> None:
         self.nursery = nursery
+        self.watch = watch
         self.limits: Limits = limits_from_environment()
         self._slots = trio.Semaphore(self.limits.max_analyzers)
         self._by_root: dict[Path, Session] = {}
@@ -122,7 +123,7 @@ class Session:
             await self._discard("crashed")
         if not (analyzer := self._analyzer):
             return await self._start(await plan())
-        self._changed |= analyzer.disk.changes()
+        self._changed |= await trio.to_thread.run_sync(analyzer.files.changes)
         launch = analyzer.launch
         # A cargo that was killed looks like one that failed, and no change on disk would ever mend that.
         retry = analyzer.failed_to_load and not self._has_retried
@@ -145,7 +146,7 @@ class Session:
         return any(not places.isdisjoint([path, *path.parents]) for path in self._changed)
 
     async def _start(self, launch: Launch) -> Analyzer:
-        analyzer = await trio.to_thread.run_sync(Analyzer, launch, self._limits)
+        analyzer = await trio.to_thread.run_sync(Analyzer, launch, self._sessions.watch(launch), self._limits)
         await self._sessions.take_slot()
         self._analyzer, self._idling = analyzer, trio.CancelScope()
         self._changed.clear()

@@ -1,19 +1,10 @@
 """A document's text, and converting between our positions and the server's."""
 
 from functools import cached_property
-from pathlib import Path
 
 from rust_ai_native.lsp.messages import Position
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
-
-
-def saved_text(path: Path) -> str | None:
-    """The file as rustc reads it, without a BOM and with LF line ends; `None` if it cannot be read."""
-    try:
-        return path.read_bytes().decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    except OSError:
-        return None
 
 
 class Text:

@@ -1,11 +1,10 @@
 """Where our own files live: a private user cache with one folder per project root."""
 
-import fcntl
 import hashlib
 import os
 from pathlib import Path
 
-from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.files import write_atomic
 
 ROOT_MARKER = "root"
@@ -45,8 +44,8 @@ def release_deleted() -> None:
 def _hold(root: Path, folder: Path) -> None:
     """Share the lock `FOLDER.lock` from now on. Whoever removes the folder must hold it alone."""
     if root not in _held:
-        lock = os.open(folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
-        fcntl.flock(lock, fcntl.LOCK_SH)
+        lock = locks.open_file(folder.with_suffix(".lock"))
+        locks.lock(lock, shared=True)
         os.utime(lock)
         if _held.setdefault(root, lock) != lock:
             os.close(lock)

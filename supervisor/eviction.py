@@ -1,15 +1,13 @@
 """Keeping the cache under its cap. A project's folder goes whole, and only while no process holds it."""
 
-import fcntl
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor import locks, logs
 from rust_ai_native.supervisor.cache import ROOT_MARKER, cache_home
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -122,16 +120,6 @@ def _discard(folder: Path) -> bool:
     return False
 
 
-@contextmanager
-def _alone(folder: Path) -> Iterator[bool]:
-    """Whether we got the folder's lock to ourselves. Its file always stays: a newcomer may be waiting on it."""
-    lock = os.open(folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            yield False
-        else:
-            yield True
-    finally:
-        os.close(lock)
+def _alone(folder: Path) -> AbstractContextManager[bool]:
+    """Whether we got the folder's lock to ourselves."""
+    return locks.attempt(locks.open_file(folder.with_suffix(".lock")))

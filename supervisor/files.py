@@ -1,12 +1,13 @@
 """Writing files so that no reader, and no crash, ever sees half of one; and removing them."""
 
-import fcntl
 import os
 import re
 import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
+
+from rust_ai_native.supervisor import locks
 
 
 def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> None:
@@ -23,7 +24,7 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
         unnamed = _open_unnamed(target.parent)
         with open(staged, "xb") if unnamed is None else open(unnamed, "wb") as file:
             with suppress(OSError):
-                fcntl.flock(file, fcntl.LOCK_EX)
+                locks.lock(file.fileno())
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             with suppress(FileNotFoundError):
@@ -64,6 +65,5 @@ def _remove_leftovers(folder: Path, stem: str) -> None:
     for name in os.listdir(folder):
         if name.startswith(stem) and re.fullmatch(r"[0-9a-f]{8}\.tmp", name[len(stem) :]):
             with suppress(OSError), open(folder / name, "rb") as file:
-                if os.fstat(file.fileno()).st_size:
-                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                if os.fstat(file.fileno()).st_size and locks.try_lock(file.fileno(), shared=True):
                     os.unlink(folder / name)

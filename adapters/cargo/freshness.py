@@ -13,9 +13,9 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.units import Unit, files_listed, names_in, profiles, units_in
+from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.files import remove
-from rust_ai_native.supervisor.signatures import signature
 
 
 def distrust_stale_builds(workspace: Workspace) -> None:
@@ -76,7 +76,7 @@ def _with_folders(workspace: Workspace, path: str) -> Iterator[str]:
 
 def _backdated(path: str) -> tuple[int, int] | None:
     """The mtime, and the later time at which the file or its link got here. No program can set a ctime."""
-    signed = signature(path)
+    signed = bare_stamp(path)
     modified, changed = signed.modified, signed.changed
     with suppress(OSError):
         changed = max(changed, os.lstat(path).st_ctime_ns)

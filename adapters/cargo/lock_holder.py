@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.project.configuration import cargo_home
 
 
 def lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> str | None:
     """From Linux's `/proc/locks`, where a row is `ID: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE ...`."""
     import psutil
 
-    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    home = cargo_home()
     folders = {Path(workspace.target_directory), workspace.built}
     locks = [lock for folder in folders for depth in ("*", "*/*") for lock in folder.glob(f"{depth}/.cargo*-lock")]
     if "package cache" in what:

@@ -46,7 +46,7 @@ class CargoOutput:
     def __init__(self, call: Call, workspace: Workspace) -> None:
         self.built = False
         """Cargo has finished compiling, and let go of its lock."""
-        self.hindered = False
+        self.killed_or_out_of_space = False
         self._call = call
         self._workspace = workspace
         self._errors: list[Excerpt] = []
@@ -61,7 +61,7 @@ class CargoOutput:
     def watch(self, line: str) -> None:
         state = self._call.state
         state.waiting_for = None
-        self.hindered |= bool(_HINDRANCE.search(line))
+        self.killed_or_out_of_space |= bool(_HINDRANCE.search(line))
         if status := _STATUS.match(line):
             self._open = None
             self._note(*status.groups())

@@ -5,8 +5,10 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
-from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
+from rust_ai_native.adapters.cargo.settings import Build, load_build
 from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.arguments import FeatureArguments
+from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -67,14 +69,14 @@ class Selection(Struct, frozen=True):
         return [each.name for each in self.workspace.members if each not in self.packages]
 
 
-async def select_workspace(call: Call, features: list[str] | None = None) -> Selection:
+async def select_workspace(call: Call, features: FeatureArguments | None = None) -> Selection:
     """All that the settings include, ready for cargo to build."""
     selection = await read_selection(call, features)
     await call.in_thread(distrust_stale_builds, selection.workspace)
     return selection
 
 
-async def read_selection(call: Call, features: list[str] | None = None) -> Selection:
+async def read_selection(call: Call, features: FeatureArguments | None = None) -> Selection:
     build = load_build(call.root, features)
     workspace = await load_workspace(call)
     for name in build.exclude:

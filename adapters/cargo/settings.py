@@ -9,9 +9,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.adapters.project.paths import SETTINGS
 
-SETTINGS = "rust-ai-native.toml"
 _Word = Annotated[str, Meta(pattern=r"^[^\s,\x00]+$")]
 
 
@@ -42,7 +43,14 @@ class _Settings(Struct, frozen=True, forbid_unknown_fields=True):
     build: Build = Build()
 
 
-def load_build(root: Path, features: list[str] | None = None) -> Build:
-    """The project's settings. A call's `features` replace the file's, `all_features` included."""
+def load_build(root: Path, chosen: FeatureArguments | None = None) -> Build:
+    """The project's settings. A call's choice of features replaces the file's, and may also turn the defaults off."""
     build = read_toml(root / SETTINGS, _Settings).build if (root / SETTINGS).exists() else Build()
-    return build if features is None else replace(build, features=tuple(features), all_features=False)
+    if chosen is None or not chosen.chooses_features:
+        return build
+    return replace(
+        build,
+        features=tuple(chosen.features or ()),
+        all_features=chosen.all_features,
+        no_default_features=chosen.no_default_features or build.no_default_features,
+    )

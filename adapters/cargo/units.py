@@ -12,9 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
 from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.supervisor.files import remove
-from rust_ai_native.supervisor.signatures import Signature, signature
 
 HASH = re.compile(r"(?<=[-/])[0-9a-f]{16}(?![0-9a-f])")
 
@@ -28,7 +28,7 @@ class Unit(Struct):
     def started(self) -> int:
         """When cargo last began to work on it, in nanoseconds."""
         folders = [self.fingerprint, *(path for path in self.outputs if "." not in os.path.basename(path))]
-        return max(signature(f"{folder}/invoked.timestamp").modified for folder in folders)
+        return max(bare_stamp(f"{folder}/invoked.timestamp").modified for folder in folders)
 
     def inputs(self) -> str:
         """rustc's own list of the files that it read. It writes one despite type errors, but not syntax errors."""
@@ -122,9 +122,9 @@ class Packages(Struct, frozen=True):
 
 
 def locked_packages(lock: Path) -> Packages:
-    return _read_lock(lock, signature(lock)) if lock.exists() else Packages()
+    return _read_lock(lock, bare_stamp(lock)) if lock.exists() else Packages()
 
 
 @lru_cache(maxsize=8)
-def _read_lock(lock: Path, signed: Signature) -> Packages:
+def _read_lock(lock: Path, signed: Stamp) -> Packages:
     return read_toml(lock, Packages)

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.facts import Damage, Fact, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
-from rust_ai_native.adapters.source.store import normalised
+from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 

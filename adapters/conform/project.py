@@ -94,7 +94,7 @@ class Project:
         return next((crate for crate in reversed(self.crates) if self._would_list(crate, path)), None)
 
     def source(self, path: str) -> bytes:
-        return self._drafts[path] if path in self._drafts else read_file(self.call.root / path)[0]
+        return self._drafts[path] if path in self._drafts else read_file(self.call.root / path)
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -3,25 +3,20 @@
 Every member that could ask for a feature of a selected one depends on it, and so is selected too.
 """
 
-import re
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.freshness import files_read, local_units
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates.arguments import Selecting
+from rust_ai_native.adapters.project import configuration, paths
 from rust_ai_native.adapters.project.git import changed_files
 from rust_ai_native.supervisor.tools.call import Call
-
-_AFFECTS_ALL = re.compile(
-    r"^Cargo\.(toml|lock)$|^(rust-ai-native|\.?rustfmt|\.?clippy)\.toml$|^\.config/nextest\.toml$|^discipline/registry/"
-    r"|(^|/)(rust-toolchain(\.toml)?|\.cargo/.*)$"
-)
 
 
 async def select(call: Call, args: Selecting) -> tuple[Selection, list[str]]:
     """The packages to check, and a note on why, if `changed` could not narrow them."""
-    everything = await select_workspace(call, args.features)
+    everything = await select_workspace(call, args)
     if not args.changed:
         return everything, []
     workspace = everything.workspace
@@ -33,7 +28,7 @@ async def select(call: Call, args: Selecting) -> tuple[Selection, list[str]]:
         if (call.root / file).is_relative_to(workspace.target_directory):
             continue
         owner = _owner(workspace, call.root / file)
-        if owner is None or _AFFECTS_ALL.search(file):
+        if owner is None or _affects_all(file):
             return everything, [f"`changed` selects every package, since {file} changed"]
         touched.add(owner.name)
         files.add(str(call.root / file))
@@ -67,3 +62,11 @@ def _with_dependants(workspace: Workspace, names: set[str]) -> set[str]:
         if users <= names:
             return names
         names = names | users
+
+
+def _affects_all(file: str) -> bool:
+    if file.startswith("discipline/registry/"):
+        return True
+    if configuration.is_one_of(file, configuration.CARGO + configuration.TOOLCHAIN):
+        return True
+    return file in (*configuration.INHERITED, configuration.NEXTEST, paths.SETTINGS)

@@ -11,11 +11,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, CargoOutput
+from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
+from rust_ai_native.adapters.cargo.messages import Diagnostic
+from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.supervisor.files import write_atomic
@@ -51,20 +51,13 @@ async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
 async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: bool = False) -> Linted:
     """`tolerant` caps every lint at a warning, so that one crate's accepted warnings do not hide its dependants'."""
     lints = [*selection.build.clippy_args, *(["--cap-lints=warn"] if tolerant else [])]
-    shown = ["cargo", "clippy", *selection.flags(), "--all-targets", *(["--keep-going"] if keep_going else [])]
-    messages, output = Messages(), CargoOutput(call, selection.workspace)
-    argv, shown = [*shown, "--message-format=json", "--", *lints], [*shown, "--", *lints]
-    finished = await call.run(
-        toolchain.command(call.root, *argv, stdout=messages.feed, watch=output.watch, shown=shown)
-    )
-    toolchain.require_present("cargo-clippy", finished)
-    if finished.ok:
+    flags = [*selection.flags(), "--all-targets", *(["--keep-going"] if keep_going else [])]
+    built = await run_build(call, selection.workspace, CargoBuild("clippy", flags, lints))
+    messages = built.messages
+    if built.passed:
         ours = set(selection.workspace.workspace_members)
         return Linted([each for each in messages.diagnostics if each.code and each.package in ours], None)
-    if messages.errors:
-        return Linted(messages.errors, _red(call, f"{len(messages.errors)} error(s)", messages.errors))
-    status: Literal["red", "refused"] = "refused" if finished.code is None or output.hindered else "red"
-    return Linted([], StepOutcome(status, f"cargo clippy {finished.ending}", errors=output.errors))
+    return Linted(messages.errors, _red(call, f"{len(messages.errors)} error(s)", messages.errors))
 
 
 def key_of(warning: Diagnostic) -> str:

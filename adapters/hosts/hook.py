@@ -11,8 +11,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.manifests import declares_workspace
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import decoded
 
 _EVENT_BYTES = 64 * 1024 * 1024
 _REASON_CHARACTERS = 8000
@@ -61,8 +63,8 @@ def _project_of(path: Path) -> Path | None:
     """The workspace, which in a worktree is not the folder that the host was started in."""
     nearest = None
     for folder in path.parents:
-        if (manifest := folder / "Cargo.toml").is_file():
-            if (folder / CONFORM_POLICY).exists() or b"[workspace" in manifest.read_bytes():
+        if (folder / "Cargo.toml").is_file():
+            if (folder / CONFORM_POLICY).exists() or declares_workspace(folder):
                 return folder
             nearest = nearest or folder
         if nearest and (folder / ".git").exists():
@@ -76,7 +78,7 @@ def _text_before(path: Path, given: _Input, response: Any) -> str | None:
         return original
     if isinstance(response, dict) and response.get("type") == "create":
         return ""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = decoded(path.read_bytes())
     for edit in reversed(given.edits or [given]):
         if edit.old_string is None or not edit.new_string or text.count(edit.new_string) != 1:
             return None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
@@ -17,11 +18,10 @@ from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.rustc import check_declared
 from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
-from rust_ai_native.adapters.shadow.compiling import Unloadable
 from rust_ai_native.adapters.shadow.session import last_seen, open_shadow
-from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.lifetime import supervise
+from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal

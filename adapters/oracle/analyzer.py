@@ -21,6 +21,7 @@ from rust_ai_native.adapters.oracle.errors import (
 )
 from rust_ai_native.adapters.oracle.launch import plan_launch
 from rust_ai_native.adapters.oracle.subject import Subject, ailment, focus
+from rust_ai_native.adapters.oracle.watched import AnalyzerFiles
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.limits import Overdue
@@ -30,7 +31,7 @@ from rust_ai_native.lsp.text import Text
 from rust_ai_native.supervisor.children.command import NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
-from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.call import Call, Services
 
 T = TypeVar("T")
 
@@ -77,7 +78,12 @@ def warm_up(call: Call) -> None:
 
 
 def session_of(call: Call) -> Session:
-    return call.shared(Sessions, call.nursery).of(call.root)
+    return call.shared(_sessions, call.services).of(call.root)
+
+
+def _sessions(services: Services) -> Sessions:
+    assert services.nursery
+    return Sessions(services.nursery, partial(AnalyzerFiles, services))
 
 
 async def consult(call: Call, operation: Callable[[Analyzer], Awaitable[T]], wait_secs: float | None = None) -> T:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from rust_ai_native.adapters.oracle.errors import ProtocolFault
 from rust_ai_native.adapters.project.documents import read_text
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Breach, Field, Place, inside_root
 
 _POSITION = re.compile(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*")
@@ -70,7 +71,7 @@ def relative_file(root: Path, file: str) -> str:
 def text_of(root: Path, file: str, content: str | None) -> str:
     """The draft, else the saved text; either way as rustc reads it, without a BOM and with LF line ends."""
     if content is not None:
-        return content.removeprefix("\ufeff").replace("\r\n", "\n")
+        return decoded(content.encode())
     if not (root / file).is_file():
         detail = f"`{file}`: no content and no disk state: there is no such file in {root}"
         raise ProtocolFault(detail, "correct the path, or give the file's text as `content`")

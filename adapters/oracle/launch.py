@@ -10,10 +10,13 @@ from typing import Any
 
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
-from rust_ai_native.adapters.cargo.settings import SETTINGS, Build, load_build
+from rust_ai_native.adapters.cargo.settings import Build, load_build
 from rust_ai_native.adapters.oracle import watched
 from rust_ai_native.adapters.oracle.errors import AnalyzerMissing, WorkspaceUnloadable
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project import configuration, toolchain
+from rust_ai_native.adapters.project.changes import digest_of
+from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.project.walk import files_at
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Command
@@ -37,7 +40,7 @@ async def plan_launch(call: Call) -> Launch:
     forget_killed_probe(Path(target))
     # Its own log would quote the drafts.
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
-    read_once = {folder / name for folder in (root, *root.parents) for name in toolchain.CONFIGURATION}
+    read_once = set(map(Path, configuration.at_and_above(root, configuration.CARGO + configuration.TOOLCHAIN)))
     read_once |= {library / "core/src/lib.rs", *await call.in_thread(watched.build_inputs, workspace)}
     return Launch(
         command=Command([program], root, toolchain.command(root, env=env).env),
@@ -122,7 +125,8 @@ def _without_manifest(library: Path, cache: Path) -> Path:
 def _digest(places: Iterable[Path]) -> str:
     """Of the contents, so that a build script that rewrites a file which it names causes no restart at every call."""
     digest = hashlib.sha256()
-    for file in sorted(file for place in places for file in (place, *place.rglob("*.rs")) if file.is_file()):
-        with suppress(OSError), open(file, "rb") as content:
-            digest.update(os.fsencode(file) + hashlib.file_digest(content, "sha256").digest())
+    for place in sorted(map(str, places)):
+        for file in files_at(place):
+            if file == place or file.endswith(".rs"):
+                digest.update(os.fsencode(file) + digest_of(file))
     return digest.hexdigest()

@@ -4,12 +4,13 @@ Files are named relative to the root, with forward slashes. `drafts` stand in fo
 where rustc looks for it by default, and does not follow `#[path]` or `include!`.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
+from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.supervisor.text import decoded
+
 _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
-_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|'\\?"'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 
 
 def is_undeclared(root: Path, file: str, drafts: Mapping[str, str]) -> bool:
@@ -28,10 +29,11 @@ def declarations(root: Path, file: str, drafts: Mapping[str, str]) -> dict[str, 
     module = tree.module_of(file)
     if module is None or tree.declares(file, module):
         return {}
-    if any(f'{PurePosixPath(file).name}"' in tree.text(parent) for parent, _ in tree.parents(module) if parent != file):
+    others = (tree.text(parent) for parent, _ in tree.parents(module) if parent != file)
+    if any(literal.endswith(PurePosixPath(file).name) for text in others for literal in search.string_literals(text)):
         return {}  # A `#[path]` or `include!` names it, perhaps under a `cfg` that is off.
     parent, names = next(tree.parents(module), (None, ()))
-    if parent is None or not all(map(str.isidentifier, names)) or _has_mod(tree.code(parent), names[0], "{"):
+    if parent is None or not all(map(str.isidentifier, names)) or names[0] in tree.modules(parent).inline:
         return {}
     # Private, as a procedural macro crate may export no module. Nothing uses it yet, which is no fault of the file.
     item = f"mod r#{names[-1]};"
@@ -52,16 +54,16 @@ class _Tree:
     def text(self, file: str) -> str:
         if file in self._drafts:
             return self._drafts[file]
-        return (self._root / file).read_text(encoding="utf-8-sig", errors="replace")
+        return decoded((self._root / file).read_bytes())
 
-    def code(self, file: str) -> str:
-        return _COMMENT_OR_STRING.sub(" ", self.text(file))
+    def modules(self, file: str) -> search.ModuleNames:
+        return search.module_names(self.text(file))
 
     def declares(self, file: str, module: PurePosixPath) -> bool:
         """Whether another file holds its `mod name;`, under whatever `cfg`."""
         for parent, names in self.parents(module):
-            code = self.code(parent)
-            if parent != file and _has_mod(code, names[-1], ";") and all(_has_mod(code, n, "{") for n in names[:-1]):
+            declared = self.modules(parent)
+            if parent != file and names[-1] in declared.in_files and declared.inline.issuperset(names[:-1]):
                 return True
         return False
 
@@ -92,7 +94,3 @@ class _Tree:
 
     def _holds_targets(self, folder: PurePosixPath) -> bool:
         return any(folder.match(name) and self._is_package(folder.parents[name.count("/")]) for name in _TARGET_FOLDERS)
-
-
-def _has_mod(code: str, name: str, then: str) -> bool:
-    return re.search(rf"\bmod\s+(?:r#)?{re.escape(name)}\s*{re.escape(then)}", code) is not None

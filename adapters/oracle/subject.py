@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.settings import SETTINGS
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
+from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.messages import Link, Problem, Problems
 from rust_ai_native.lsp.text import Text

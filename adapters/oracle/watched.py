@@ -1,17 +1,52 @@
 """Which of a workspace's files can change the analyzer's answers, and in what way."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Dependency, Workspace
-from rust_ai_native.lsp.text import saved_text
+from rust_ai_native.adapters.project.changes import MISSING, Tracker
+from rust_ai_native.adapters.project.configuration import MANIFEST
+from rust_ai_native.adapters.project.tree import contents_of
+from rust_ai_native.adapters.project.walk import files_at
+from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.lsp.analyzer import Launch
+from rust_ai_native.supervisor.text import saved_text
+from rust_ai_native.supervisor.tools.call import Call, Services
+from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal
 
-_MODULE = re.compile(r"\bmod (\w{1,100});")
-_FILE_NAME = re.compile(r'''(?:"|rerun-if-changed=)((?:\.\.?/)*\w[\w ./-]{0,100})"''')
 _FILES_PER_FOLDER = 200
+
+
+class AnalyzerFiles:
+    """The Rust files and manifests in a launch's trees, and its further inputs, which need not exist."""
+
+    def __init__(self, services: Services, launch: Launch) -> None:
+        self._call = Call(Place(launch.command.cwd, confined=False), services, Journal("analyzer"))
+        self._trees = [str(tree) for tree in launch.trees]
+        self._further = {str(path) for path in launch.inputs if not path.is_dir()}
+        self._found: list[str] = []
+        self._tracker = Tracker()
+
+    def sources(self) -> list[Path]:
+        return [Path(file) for file in self._found if file.endswith(".rs") and self._tracker.stamps[file] != MISSING]
+
+    def changes(self) -> set[Path]:
+        contents = contents_of(self._call, self._trees)
+        found = [file for file in contents.files if file.endswith((".rs", f"/{MANIFEST}"))]
+        # The analyzer knows a file behind a symlink by the link's name.
+        by_link = [
+            link + file.removeprefix(target)
+            for link, target in contents.links.items()
+            if not link.startswith(f"{target}/")
+            for file in found
+            if file == target or file.startswith(f"{target}/")
+        ]
+        inside = tuple(f"{tree}/" for tree in self._trees)
+        self._found = [file for file in (*found, *by_link) if file.startswith(inside)]
+        return set(map(Path, self._tracker.update({*self._found, *self._further})))
 
 
 def trees(workspace: Workspace) -> frozenset[Path]:
@@ -67,10 +102,16 @@ def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Pa
 def _named_by(script: Path, package: Path) -> Iterator[Path]:
     """The script's modules, and what its string literals name. The package's own modules are edited too often."""
     text = saved_text(script) or ""
-    modules = [script.parent / f"{name}{ending}" for name in _MODULE.findall(text) for ending in (".rs", "")]
-    for place in [*modules, *(package / name for name in _FILE_NAME.findall(text))]:
+    names = search.module_names(text).in_files
+    modules = [script.parent / f"{name}{ending}" for name in names for ending in (".rs", "")]
+    literals = (literal.rpartition("rerun-if-changed=")[2] for literal in search.string_literals(text))
+    for place in [*modules, *(package / name for name in literals if _may_be_a_path(name))]:
         place = Path(os.path.normpath(place))
         if not package.is_relative_to(place) and place.name != "target":
-            files = (file for file in (place, *place.rglob("*")) if file.is_file())
+            files = map(Path, files_at(str(place)))
             inputs = (file for file in files if file.suffix != ".rs" or not file.is_relative_to(package / "src"))
             yield from islice(inputs, _FILES_PER_FOLDER)
+
+
+def _may_be_a_path(literal: str) -> bool:
+    return len(literal) <= 200 and literal.isprintable() and not literal.startswith("/") and "{" not in literal

@@ -1,4 +1,4 @@
-"""The argument that every tool shares."""
+"""The arguments that tools share."""
 
 from typing import Annotated
 
@@ -25,7 +25,15 @@ def _feature_name(name: str, place: Place) -> Breach | None:
     return Breach("feature_name", f"`{name}` is not a feature; write `name` or `package/name`", {"name": name})
 
 
-Features = Annotated[
-    list[str] | None,
-    Field("Cargo features to enable, in place of those in rust-ai-native.toml.", rules=(_feature_name,), maximum=256),
-]
+class FeatureArguments(RustArguments, frozen=True, kw_only=True):
+    """For a tool that builds. Any of these takes the place of all the features in rust-ai-native.toml."""
+
+    features: Annotated[list[str] | None, Field("Cargo features to enable.", rules=(_feature_name,), maximum=256)] = (
+        None
+    )
+    all_features: Annotated[bool, Field("Enable every feature.")] = False
+    no_default_features: Annotated[bool, Field("Turn the default features off.")] = False
+
+    @property
+    def chooses_features(self) -> bool:
+        return self.features is not None or self.all_features or self.no_default_features

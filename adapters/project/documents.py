@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import normalised
 
 T = TypeVar("T")
 
@@ -15,7 +16,7 @@ def read_text(path: Path) -> str:
     try:
         if path.is_fifo():
             raise Refusal(f"{path} is a pipe, which could keep us waiting for good; name a file")
-        return path.read_text(encoding="utf-8-sig")
+        return normalised(path.read_bytes()).decode()
     except UnicodeDecodeError as error:
         raise Refusal(f"{path} is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8") from None
     except OSError as error:

@@ -7,9 +7,14 @@ Paths are relative to the root, which may lie below the repository's top. A revi
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 _FIX_BASE = "give a commit, branch or tag that shares history with HEAD (a shallow clone may need a deeper fetch)"
@@ -55,11 +60,33 @@ async def texts_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str,
     if _next_object(answers) is None and revision != "HEAD":
         raise Refusal(f"git knows no commit `{revision}`; give a commit, branch or tag")
     found = {path: _next_object(answers) for path in paths}
-    return {
-        path: content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-        for path, content in found.items()
-        if content is not None
-    }
+    return {path: decoded(content) for path, content in found.items() if content is not None}
+
+
+def ignored_paths(call: Call, folder: str) -> set[str]:
+    """What git ignores in `folder`, by absolute path. A folder stands for all that is in it. Call it from a thread.
+
+    Where git knows no repository, or one that ignores the whole folder, the folder's own `.gitignore` files decide.
+    Without git nothing is ignored, which costs time and never a verdict.
+    """
+    listed = _list_ignored(call, folder) if top_of(Path(folder)) else None
+    if listed is None and os.path.exists(f"{folder}/.gitignore"):
+        with suppress(OSError), scratch() as empty:
+            (empty / "objects").mkdir()
+            (empty / "refs").mkdir()
+            (empty / "HEAD").write_text("ref: refs/heads/main\n")
+            listed = _list_ignored(call, folder, f"--git-dir={empty}", "--work-tree=.")
+    names = {name.removesuffix("/") for name in listed or ()}
+    # git also names a folder that merely holds nothing but ignored files, and then names those too.
+    return {f"{folder}/{name}" for name in names - {os.path.dirname(name) for name in names}}
+
+
+def _list_ignored(call: Call, folder: str, *options: str) -> list[str] | None:
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    argv = ("git", "-c", "core.fsmonitor=false", *options, *listing)
+    finished = call.run_blocking(toolchain.command(Path(folder), *argv, stdout="keep", quiet=True))
+    names = os.fsdecode(finished.stdout).split("\0")[:-1]
+    return names if finished.ok and "./" not in names else None
 
 
 def _next_object(answers: io.BytesIO) -> bytes | None:

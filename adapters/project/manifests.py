@@ -1,12 +1,16 @@
-"""The little that a scan needs from `Cargo.toml`. Asking cargo would take longer than the whole scan."""
+"""The one reader of `Cargo.toml`: for what `cargo metadata` does not say, and for scans, which cannot wait for it."""
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.changes import Stamp, stamp
+from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.supervisor.errors import Refusal
 
 
 class _Inherited(Struct):
@@ -36,7 +40,17 @@ class _Needs(Struct, rename="kebab"):
     build_dependencies: dict[str, str | _Dependency] = {}
 
 
+class _Target(Struct):
+    name: str | None = None
+    harness: bool = True
+
+
 class _Manifest(_Needs):
+    lib: _Target | None = None
+    bin: list[_Target] = []
+    test: list[_Target] = []
+    bench: list[_Target] = []
+    example: list[_Target] = []
     package: _Package | None = None
     workspace: _Workspace | None = None
     target: dict[str, _Needs] = {}
@@ -45,6 +59,23 @@ class _Manifest(_Needs):
 def package_name(folder: Path) -> str | None:
     package = _manifest(folder).package
     return package.name if package else None
+
+
+def declares_workspace(folder: Path) -> bool:
+    """A manifest that does not parse declares none."""
+    try:
+        return _manifest(folder).workspace is not None
+    except Refusal:
+        return False
+
+
+def has_harness(folder: Path, kind: str, name: str) -> bool:
+    """Whether a target is tested by libtest. `kind` is the name of its table, such as `lib` or `test`."""
+    manifest = _manifest(folder)
+    if kind == "lib":
+        return manifest.lib is None or manifest.lib.harness
+    tables = {"bin": manifest.bin, "test": manifest.test, "bench": manifest.bench, "example": manifest.example}
+    return all(target.harness for target in tables.get(kind, []) if target.name == name)
 
 
 def edition_of(file: Path) -> str:
@@ -117,5 +148,10 @@ def _expand(root: Path, pattern: str) -> list[str]:
 
 
 def _manifest(folder: Path) -> _Manifest:
-    path = folder / "Cargo.toml"
-    return read_toml(path, _Manifest) if os.path.isfile(path) else _Manifest()
+    path = folder / MANIFEST
+    return _read(path, stamp(path)) if os.path.isfile(path) else _Manifest()
+
+
+@lru_cache(maxsize=1024)
+def _read(path: Path, version: Stamp) -> _Manifest:
+    return read_toml(path, _Manifest)

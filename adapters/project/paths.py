@@ -1,5 +1,6 @@
 """The project's own files, relative to its root."""
 
+SETTINGS = "rust-ai-native.toml"
 CONFORM_POLICY = "conform.toml"
 CONFORM_BASELINE = "conform-baseline.json"
 SPECMAP_CONFIG = "specmap.toml"

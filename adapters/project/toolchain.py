@@ -1,19 +1,19 @@
 """Finding the user's Rust tools, also when a host has stripped `PATH`, and running them the same way everywhere."""
 
 import os
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypedDict, Unpack
 
+from rust_ai_native.adapters.project.configuration import cargo_home
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.command import Command, Finished, NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 
 STD_SOURCE = "lib/rustlib/src/rust/library"
 """Where rust-src lies in a sysroot."""
-CONFIGURATION = ("rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml")
-"""What rustup and cargo read in the working folder, and in each above it."""
 INSTALL = {
     "cargo": "install Rust from https://rustup.rs",
     "rustc": "install Rust from https://rustup.rs",
@@ -32,8 +32,7 @@ def search_path() -> str:
 
 def usual_folders() -> list[str]:
     """Where Rust, git and a linker usually are."""
-    cargo_home = os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
-    return [f"{cargo_home}/bin", "/usr/local/cargo/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
+    return [f"{cargo_home()}/bin", "/usr/local/cargo/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
 
 
 def find(program: str) -> str | None:
@@ -43,8 +42,23 @@ def find(program: str) -> str | None:
     return shutil.which(program, path=search_path())
 
 
-def command(root: Path, *argv: str, env: Mapping[str, str | None] | None = None, **options: Any) -> Command:
-    """A Rust tool or git, run in `root` with output that we can read. `options` are those of `Command`."""
+class Options(TypedDict, total=False):
+    """As in `Command`."""
+
+    env: Mapping[str, str | None]
+    timeout: float | None
+    stdin: bytes | None
+    stdout: Literal["output", "keep"] | Callable[[bytes], None]
+    watch: Callable[[str], None] | None
+    omit: re.Pattern[bytes] | None
+    quiet: bool
+    shown: Sequence[str] | None
+    scrap: Sequence[Path]
+    undo: Sequence[str]
+
+
+def command(root: Path, *argv: str, **options: Unpack[Options]) -> Command:
+    """A Rust tool or git, run in `root` with output that we can read."""
     wrappers = [os.environ.get(name) for name in ("RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER")]
     plain = {
         "PATH": search_path(),
@@ -55,7 +69,8 @@ def command(root: Path, *argv: str, env: Mapping[str, str | None] | None = None,
         "RUSTUP_AUTO_INSTALL": "0",
     }
     spare = ["sccache", *(os.path.basename(wrapper) for wrapper in wrappers if wrapper)]
-    return Command(argv, root, {**plain, **(env or {})}, spare=spare, **options)
+    options["env"] = {**plain, **options.get("env", {})}
+    return Command(argv, root, spare=spare, **options)
 
 
 class Missing(Refusal):

@@ -6,24 +6,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
-from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic, Messages, from_first_error, in_workspace
+from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic, Messages, in_workspace
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, files_listed, locked_packages, profiles, units_in
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow.tree import Tree
-from rust_ai_native.supervisor.children.command import Exited
-from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.signatures import signature
 from rust_ai_native.supervisor.tools.call import Call
 
 _DEADLINE_SECS = 1800
-
-
-class Unloadable(Refusal):
-    """Cargo stopped before it compiled anything. The message is its own words."""
 
 
 class Attempt(Struct, frozen=True):
@@ -113,48 +106,25 @@ class Compiler(Struct, frozen=True):
         """Check every target of the workspace, as far as each can get, so that no error depends on a race."""
         tree = self.tree
         # Cargo finds its configuration and the toolchain from the working folder, so that stays the user's.
-        argv = ["cargo", "check", *self.build.workspace(), "--all-targets", "--keep-going", *self.build.flags()]
-        argv += ["--message-format=json", f"--manifest-path={tree.mirror(call.root)}/Cargo.toml"]
-        env = {"CARGO_TARGET_DIR": str(self.target), "CARGO_BUILD_BUILD_DIR": str(self.target)}
-        stamp = self.target.with_name("started")
-        stamp.touch()
-        forget_killed_probe(self.target)
-        hidden = os.fsencode(tree.folder)
-        messages = Messages(lambda file: in_workspace(file) or file in tree.listing.files)
-        output = CargoOutput(call, Workspace([], [], str(self.target.parent), str(self.target)))
-
-        def follow(line: str) -> None:
-            output.watch(line)
-            if watch:
-                watch(line)
-
-        finished = await call.run(
-            toolchain.command(
-                call.root,
-                *argv,
-                env=env,
-                stdout=lambda line: messages.feed(line.replace(hidden, b"")),
-                watch=follow,
-                quiet=True,
-                undo=undo,
-                timeout=_DEADLINE_SECS,
-            )
-        )
-        toolchain.require_present("cargo", finished)
-        if not isinstance(finished.ending, Exited):
-            raise Refusal(
-                f"`cargo check` {finished.ending} in the shadow; repeat the call, or run it yourself to see why"
-            )
+        flags = [*self.build.workspace(), "--all-targets", "--keep-going", *self.build.flags()]
+        flags.append(f"--manifest-path={tree.mirror(call.root)}/Cargo.toml")
         # Cargo spells a manifest that it cannot parse from its working folder.
-        words = tree.original(finished.output.text().replace(os.path.relpath(tree.folder, call.root), ""))
-        if output.hindered and not finished.ok:
-            raise Refusal(f"cargo has no verdict on the code; mend what it names:\n{from_first_error(words)}")
-        if messages.success is None:
-            raise Unloadable(from_first_error(words))
-        if not finished.ok:
-            messages.feed_failures(words)
-        attempts = await call.in_thread(self._attempts, messages, signature(stamp).modified)
-        return Outcome(finished.ok, messages.diagnostics, attempts, tree)
+        hidden = [tree.folder, os.path.relpath(tree.folder, call.root)]
+        started = self.target.with_name("started")
+        started.touch()
+        forget_killed_probe(self.target)
+        built = await run_build(
+            call,
+            Workspace([], [], str(self.target.parent), str(self.target)),
+            CargoBuild("check", flags, on_line=watch, hidden_paths=sorted(hidden, key=len, reverse=True)),
+            Messages(lambda file: in_workspace(file) or file in tree.listing.files),
+            env={"CARGO_TARGET_DIR": str(self.target), "CARGO_BUILD_BUILD_DIR": str(self.target)},
+            quiet=True,
+            undo=undo,
+            timeout=_DEADLINE_SECS,
+        )
+        attempts = await call.in_thread(self._attempts, built.messages, bare_stamp(started).modified)
+        return Outcome(built.passed, built.messages.diagnostics, attempts, tree)
 
     def _attempts(self, messages: Messages, started: int) -> list[Attempt]:
         """Units left by builds with other features are in the folder too, and must not count."""

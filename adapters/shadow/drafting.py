@@ -9,11 +9,11 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.adapters.cargo.units import Unit
+from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow import traces
 from rust_ai_native.adapters.shadow.compiling import Compiler, Outcome
 from rust_ai_native.adapters.shadow.tree import Copy
 from rust_ai_native.supervisor.files import remove
-from rust_ai_native.supervisor.signatures import signature
 from rust_ai_native.supervisor.tools.call import Call
 
 _WATCHED_ELSEWHERE = re.compile(r"rerun-if-changed=((?:\.\.)?/.*)")
@@ -34,7 +34,7 @@ async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, byte
             else:
                 Path(laid[path]).write_bytes(content)
                 if held := tree.listing.files.get(path):
-                    tree.listing.files[path] = Copy(held.original, signature(laid[path]))
+                    tree.listing.files[path] = Copy(held.original, bare_stamp(laid[path]))
         traces.erase(home, _touched(compiler, list(drafts), outcome) if outcome else None)
 
     try:

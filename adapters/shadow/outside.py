@@ -7,9 +7,10 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.supervisor.text import saved_text
 
 _UNREAD = re.compile(r"(?:failed to|couldn't) read `([^`]+)`")
-_UPWARD = re.compile(r'"(?:\{\w*\}/|/)?((?:\.\./)+[^"{}\n]*[^"{}\n./])/?"')
 
 
 def wanted_by_cargo(tree: Tree, words: str) -> set[str]:
@@ -20,19 +21,24 @@ def wanted_by_cargo(tree: Tree, words: str) -> set[str]:
 
 
 def wanted_by_errors(tree: Tree, errors: list[Diagnostic]) -> set[str]:
-    """The files that rustc missed, and whatever a failed build script names by `../`."""
+    """The files that rustc missed, and whatever a failed build script names."""
     wanted = {path for error in errors for path in _unread(tree, error.message)}
     # A module's own modules lie beside it, and rustc does not say where it looked for those.
     wanted |= {str(module) for path in wanted if path.endswith(".rs") for module in _modules_beside(Path(path))}
     for script in (Path(file) for error in errors if error.file is None for file in error.files):
-        if script.is_file():
-            named = _UPWARD.findall(script.read_text(errors="replace"))
-            wanted.update(_missing(tree, [str(script.parent / path) for path in named]))
+        named = (_path_in(literal) for literal in search.string_literals(saved_text(script) or ""))
+        wanted.update(_missing(tree, [str(script.parent / path) for path in named if path]))
     return wanted
 
 
+def _path_in(literal: str) -> str | None:
+    """What a literal would name from the package's folder. It may start with a `{}` for that folder."""
+    path = literal.rpartition("}")[2].strip("/")
+    return path if path.strip("./") and "\0" not in path and path != "target" else None
+
+
 def _modules_beside(file: Path) -> list[Path]:
-    names = re.findall(r"\bmod\s+(\w+)\s*;", file.read_text(errors="replace"))
+    names = search.module_names(saved_text(file) or "").in_files
     return [path for name in names for path in (file.with_name(f"{name}.rs"), file.with_name(name)) if path.exists()]
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
+from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
 from rust_ai_native.adapters.shadow.compiling import Compiler
-from rust_ai_native.supervisor.signatures import Signature, signature
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -70,8 +70,8 @@ def _copy_unit(unit: Unit, source: str, profile: str) -> bool:
     return whole
 
 
-def _finished(unit: Unit) -> list[Signature]:
+def _finished(unit: Unit) -> list[Stamp]:
     """Empty unless the unit is complete. Cargo empties the file beside the JSON at first, and fills it last."""
     names = [name.removesuffix(".json") for name in names_in(unit.fingerprint) if name.endswith(".json")]
-    signatures = [signature(f"{unit.fingerprint}/{name}") for name in names]
+    signatures = [bare_stamp(f"{unit.fingerprint}/{name}") for name in names]
     return signatures if all(each.size for each in signatures) else []

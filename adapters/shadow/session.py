@@ -7,7 +7,6 @@ The saved files are always built first, with no draft in place. That build is th
 call has given up; and it leaves the incremental state from which each draft's check starts.
 """
 
-import fcntl
 import math
 import os
 import time
@@ -19,23 +18,23 @@ import msgspec
 import trio
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project import configuration
+from rust_ai_native.adapters.project.arguments import FeatureArguments
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, Tracker, bare_stamp
 from rust_ai_native.adapters.shadow import drafting, outside, seeding, traces
-from rust_ai_native.adapters.shadow.compiling import Compiler, Outcome, Unloadable
-from rust_ai_native.adapters.shadow.scanning import Scanner
+from rust_ai_native.adapters.shadow.compiling import Compiler, Outcome
+from rust_ai_native.adapters.shadow.scanning import scan
 from rust_ai_native.adapters.shadow.tree import Listing, Tree
-from rust_ai_native.supervisor import logs
-from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
+from rust_ai_native.supervisor import locks, logs
+from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import remove, write_atomic
-from rust_ai_native.supervisor.signatures import UNKNOWN, Signature, signature
 from rust_ai_native.supervisor.tools.call import Call
-from rust_ai_native.supervisor.tools.journal import Journal
 
-_SHAPES_THE_BUILD = ("Cargo.toml", "Cargo.lock", *toolchain.CONFIGURATION)
 _BAD_METADATA = ("E0460", "E0514", "E0786")
 """A dependency's artifact is of another build or compiler, or is corrupt."""
 _REFRESH_SECS = 600
@@ -49,7 +48,7 @@ class StillBuilding(Exception):
 class _State(Struct):
     """What the shadow remembers between calls and processes."""
 
-    surroundings: list[Signature] = []
+    surroundings: Tracker = msgspec.field(default_factory=Tracker)
     workspace: str = ""
     users_target: str = ""
     users_build_dir: str = ""
@@ -68,7 +67,7 @@ class _State(Struct):
 
 @asynccontextmanager
 async def open_shadow(
-    call: Call, features: list[str] | None = None, patience: float = math.inf
+    call: Call, features: FeatureArguments | None = None, patience: float = math.inf
 ) -> AsyncIterator["Shadow"]:
     """The shadow, equal to the saved files and built. Raises `StillBuilding` after `patience` seconds."""
     build = load_build(call.root, features)
@@ -102,9 +101,8 @@ class Shadow:
         self._turn = trio.Semaphore(1)
         self._lock: int | None = None
         self._state = _State()
-        self._stored: Signature | None = None
+        self._stored: Stamp | None = None
         """The state file's, when it last said what `_state` does."""
-        self._scanner = Scanner()
         self._unsaved = False
         self._saved: tuple[float, Outcome] | None = None
         self._entered = 0.0
@@ -146,7 +144,7 @@ class Shadow:
         try:
             if self._unsaved:
                 write_atomic(self._home / "state", msgspec.msgpack.encode(self._state), durable=False)
-                self._stored = signature(self._home / "state")
+                self._stored = bare_stamp(self._home / "state")
         except (OSError, UnicodeEncodeError) as error:
             remove(self._home / "state")  # The next call copies the files afresh.
             logs.event("shadow.forgotten", "warning", reason=str(error))
@@ -155,12 +153,8 @@ class Shadow:
 
     async def _take_lock(self) -> None:
         self._home = project_cache(self._root, "shadow")
-        self._lock = os.open(self._home / traces.LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-        while True:
-            try:
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                await trio.sleep(0.02)
+        self._lock = locks.open_file(self._home / traces.LOCK)
+        await locks.wait_for(self._lock)
 
     def _release(self) -> None:
         if self._lock is not None:
@@ -197,7 +191,7 @@ class Shadow:
                 if abandoned:
                     self.leave()
 
-        self._call = Call(call.place, call.services, Journal("shadow"))
+        self._call = call.detached("shadow")
         call.nursery.start_soon(work)
         try:
             with trio.move_on_at(deadline):
@@ -265,23 +259,26 @@ class Shadow:
 
     async def _follow_disk(self, build: Build) -> None:
         state = self._state = self._load_state()
-        folders = [self._root, *self._root.parents]
-        surroundings = [signature(f"{folder}/{name}") for folder in folders for name in _SHAPES_THE_BUILD]
-        if surroundings != state.surroundings:
+        surroundings = Tracker(state.surroundings.stamps)
+        if (
+            surroundings.update(configuration.at_and_above(self._root, configuration.SHAPES_THE_BUILD))
+            or not state.workspace
+        ):
             try:
                 workspace = await load_workspace(self._call)
             except Refusal as refusal:
                 raise Unloadable(str(refusal)) from None
             state.workspace, state.users_target = workspace.workspace_root, workspace.target_directory
             state.users_build_dir = workspace.build_directory or workspace.target_directory
-            state.surroundings, state.built, self._unsaved = surroundings, None, True
+            state.built, self._unsaved = None, True
+        state.surroundings = surroundings
         tree = Tree(self._home / "tree", state.workspace, state.listing)
         self._compiler = Compiler(tree, self._home / "target", build)
         await self._call.in_thread(self._recover_and_copy)
 
     def _load_state(self) -> _State:
-        stored, self._stored = self._stored, signature(self._home / "state")
-        if stored == self._stored != UNKNOWN:
+        stored, self._stored = self._stored, bare_stamp(self._home / "state")
+        if stored == self._stored != MISSING:
             return self._state
         try:
             return msgspec.msgpack.decode((self._home / "state").read_bytes(), type=_State)
@@ -302,8 +299,8 @@ class Shadow:
 
     def _copy_files(self) -> None:
         state, tree = self._state, self._compiler.tree
-        skipped = frozenset({state.users_target, state.users_build_dir, os.path.realpath(cache_home())})
-        found = self._scanner.scan([state.workspace, str(self._root), *state.adopted], skipped)
+        skipped = [state.users_target, state.users_build_dir]
+        found = scan(self._call, [state.workspace, str(self._root), *state.adopted], skipped)
         if (outdated := tree.outdated(found)) is None:
             return
         # Should we die among the copies, the state must not vouch for them.
@@ -313,6 +310,6 @@ class Shadow:
         if changes.relinked:
             for unit in self._compiler.local_units():
                 unit.erase()
-        if any(path.endswith((*_SHAPES_THE_BUILD, "/build.rs")) for path in changes.paths):
+        if any(configuration.is_one_of(path, (*configuration.SHAPES_THE_BUILD, "build.rs")) for path in changes.paths):
             state.built = None
         state.version = os.urandom(8) if changes.paths or not version else version

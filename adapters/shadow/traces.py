@@ -5,19 +5,18 @@ depend on it, and into rustc's incremental state. The first three are erased, wh
 put back as the saved files left it: rustc checks that state by content, so an old one costs time and never truth.
 """
 
-import fcntl
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
+from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.files import remove, write_atomic
-from rust_ai_native.supervisor.signatures import signature
 
 LOCK = "lock"
 LAID = "laid"
@@ -41,7 +40,7 @@ def erase(home: Path, units: list[Unit] | None) -> None:
     """Erase `units`. If cargo was stopped they are not known, and all that it began since the announcement goes."""
     target = home / "target"
     if units is None:
-        since, packages = signature(home / LAID).modified, _read(home).packages
+        since, packages = bare_stamp(home / LAID).modified, _read(home).packages
         units = [unit for each in profiles(target) for unit in units_in(each, packages) if unit.started() >= since]
         for temporary in (path for each in profiles(target) for path in Path(each).glob("*/rmeta??????")):
             remove(temporary)
@@ -101,6 +100,6 @@ def _link_session(source: str, copy: str) -> None:
 
 if __name__ == "__main__":
     # Whoever holds the lock is alive, and does this itself.
-    with open(Path(sys.argv[1], LOCK)) as lock, suppress(BlockingIOError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        recover(Path(sys.argv[1]))
+    with locks.attempt(locks.open_file(Path(sys.argv[1], LOCK))) as is_free:
+        if is_free:
+            recover(Path(sys.argv[1]))

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, bare_stamp, differs
 from rust_ai_native.adapters.shadow.scanning import Found, Link
 from rust_ai_native.supervisor.files import remove
-from rust_ai_native.supervisor.signatures import UNKNOWN, Signature, is_settled, signature
 
 _SOURCES = (".rs", ".toml", ".lock")
 """The copies that drafts, cargo and build scripts write over, and which are therefore looked at each time."""
 
 
 class Copy(Struct, frozen=True, array_like=True, gc=False):
-    original: Signature
-    copy: Signature
+    original: Stamp
+    copy: Stamp
 
 
 class Listing(Struct):
@@ -59,7 +59,7 @@ class Tree:
             for path, signed in found.files.items()
             if (known := files.get(path)) is None
             or known.original != signed
-            or (path.endswith(_SOURCES) and known.copy != signature(self.folder + path))
+            or (path.endswith(_SOURCES) and known.copy != bare_stamp(self.folder + path))
         ]
         same_shape = (len(found.files), found.folders, found.links) == (len(files), held.folders, held.links)
         return None if same_shape and not paths else paths
@@ -84,10 +84,10 @@ class Tree:
         overwritten = False
         for path in outdated:
             before = held.files.get(path)
-            foreign = before is not None and before.copy != signature(self.mirror(path))
+            foreign = before is not None and before.copy != bare_stamp(self.mirror(path))
             if self._copy(path, found.files[path]):
                 overwritten |= foreign and not path.endswith("/Cargo.lock")
-                if before is None or not foreign or before.original != found.files[path]:
+                if before is None or not foreign or differs(path, before.original, found.files[path]):
                     changes.paths.append(path)
         if overwritten:
             self._rerun_build_scripts()
@@ -107,10 +107,10 @@ class Tree:
     def content(self, path: str) -> bytes | None:
         return Path(self.mirror(path)).read_bytes() if os.path.isfile(self.mirror(path)) else None
 
-    def _copy(self, path: str, signed: Signature) -> bool:
+    def _copy(self, path: str, signed: Stamp) -> bool:
         """Say whether the copy changed."""
         mirror = self.mirror(path)
-        before = signature(mirror)
+        before = bare_stamp(mirror)
         try:
             with open(path, "rb") as file:
                 content, mode = file.read(), os.fstat(file.fileno()).st_mode
@@ -121,8 +121,8 @@ class Tree:
             self.put(path, content)
             if mode & stat.S_IXUSR and not os.access(mirror, os.X_OK):
                 os.chmod(mirror, 0o755)
-        after = signature(mirror)
-        self.listing.files[path] = Copy(signed if is_settled(signed) else UNKNOWN, after)
+        after = bare_stamp(mirror)
+        self.listing.files[path] = Copy(signed, after)
         return after != before
 
     def _make_folder(self, path: str) -> None:
@@ -135,6 +135,6 @@ class Tree:
     def _rerun_build_scripts(self) -> None:
         """One of them wrote over a source file, which has just been put back: cargo would not know to run it again."""
         for path, held in self.listing.files.items():
-            if path.endswith("/build.rs") and held.copy != UNKNOWN:
+            if path.endswith("/build.rs") and held.copy != MISSING:
                 os.utime(self.mirror(path))
-                self.listing.files[path] = Copy(held.original, signature(self.mirror(path)))
+                self.listing.files[path] = Copy(held.original, bare_stamp(self.mirror(path)))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.project import walk as walking
 from rust_ai_native.adapters.project.manifests import package_name
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -52,9 +53,9 @@ def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) ->
     for entry in roots:
         if entry.endswith("/*"):
             parent = relative(root, entry[:-2])
-            for child in _children(f"{root}/{parent}"):
-                if child.is_dir() and child.name not in skip_dirs:
-                    literal.setdefault(_spellable(posixpath.normpath(f"{parent}/{child.name}")), False)
+            for name in walking.list_folder(f"{root}/{parent}"):
+                if name not in skip_dirs and os.path.isdir(f"{root}/{parent}/{name}"):
+                    literal.setdefault(_spellable(posixpath.normpath(f"{parent}/{name}")), False)
         elif os.path.isdir(root / entry):
             literal[relative(root, entry)] = True
     ordered = sorted(literal, key=lambda folder: [] if folder == "." else folder.split("/"))
@@ -87,17 +88,15 @@ def walk(
     A missing `start` is empty, and it may be a symlink. Those below it are not followed; the ones that would have
     counted are added to `links`.
     """
-    prefix = "" if start == "." else f"{start}/"
-    for child in _children(f"{root}/{start}"):
-        name = child.name
-        if child.is_symlink():
-            if links is not None and (name.endswith(suffixes) or (os.path.isdir(child) and name not in skip_dirs)):
-                links.append(_spellable(prefix + name))
-        elif child.is_dir():
-            if name not in skip_dirs:
-                yield from walk(root, prefix + name, suffixes, skip_dirs, links)
-        elif name.endswith(suffixes) and name not in suffixes and child.is_file():
-            yield _spellable(prefix + name)
+    top = str(root) if start == "." else f"{root}/{start}"
+    outside = len(f"{root}/")
+    for node in walking.walk(top, lambda folder: folder.name not in skip_dirs):
+        if node.kind == "file" and node.name.endswith(suffixes) and node.name not in suffixes:
+            yield _spellable(node.path[outside:])
+        elif node.kind == "link" and links is not None:
+            is_folder = os.path.isdir(node.path) and node.name not in skip_dirs
+            if is_folder or node.name.endswith(suffixes):
+                links.append(_spellable(node.path[outside:]))
 
 
 def relative(root: Path, path: str) -> str:
@@ -109,14 +108,6 @@ def _crate(root: Path, folder: str, literal: bool) -> Crate:
     base = os.path.basename(os.path.normpath(root / folder))
     name = (package_name(root) or base) if folder == "." else base
     return Crate(folder, name, frozenset({name, base}), literal)
-
-
-def _children(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
 
 
 def _spellable(path: str) -> str:

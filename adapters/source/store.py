@@ -3,14 +3,12 @@
 On disk it is one file, replaced whole. Whatever is wrong with that file, it is only a miss.
 """
 
-import codecs
 import hashlib
 import os
 import threading
-import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -20,11 +18,13 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, stamp
+from rust_ai_native.adapters.project.walk import walk
 from rust_ai_native.adapters.source.workers import in_workers
 from rust_ai_native.supervisor import VERSION
 from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import write_atomic
-from rust_ai_native.supervisor.signatures import SETTLING_NS, Signature, signature_of
+from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
@@ -34,8 +34,7 @@ _PART = "facts"
 
 
 class Entry(Struct, Generic[T], array_like=True, gc=False):
-    stamp: Signature | None
-    """`None` while the file is too young for its stamp to be trusted."""
+    stamp: Stamp
     digest: bytes
     value: T
 
@@ -103,29 +102,23 @@ class FileStore(ABC, Generic[T]):
         return msgspec.msgpack.encode({path: self._reread(path)[0] for path in paths})
 
     def _unchanged(self, path: str, entry: Entry[T] | None) -> T | None:
-        try:
-            if (
-                entry
-                and entry.stamp == signature_of(os.stat(f"{self.root}/{path}"))
-                and self.still_holds(path, entry.value)
-            ):
-                return entry.value
-        except OSError:
-            pass
+        if entry and entry.stamp == stamp(f"{self.root}/{path}") and self.still_holds(path, entry.value):
+            return entry.value
         return None
 
     def _reread(self, path: str, ready: Entry[T] | None = None) -> tuple[Entry[T], bytes | None]:
         """The file's entry, and its content if the value is new."""
+        stamped = stamp(self.root / path)
         try:
-            content, stamp = read_file(self.root / path)
+            content = read_file(self.root / path)
         except OSError as error:
-            return Entry(None, b"", self.unreadable(error)), None
+            return Entry(MISSING, b"", self.unreadable(error)), None
         digest = hashlib.sha256(content).digest()[:16]
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
-            return Entry(stamp, digest, old.value), None
+            return Entry(stamped, digest, old.value), None
         value = ready.value if ready and ready.digest == digest else self.compute(path, content)
-        return Entry(stamp, digest, value), content
+        return Entry(stamped, digest, value), content
 
     def _load(self) -> dict[str, Entry[T]]:
         with suppress(OSError, msgspec.DecodeError):
@@ -144,14 +137,12 @@ class FileStore(ABC, Generic[T]):
         return zlib.crc32(payload, _identity(self._code)).to_bytes(4)
 
 
-def read_file(path: Path) -> tuple[bytes, Signature | None]:
-    """A file's `normalised` content, and a stamp that changes whenever the file does."""
-    settled_before = time.time_ns() - SETTLING_NS
+def read_file(path: Path) -> bytes:
+    """A file's `normalised` content."""
     with open(path, "rb") as file:
-        status = os.fstat(file.fileno())
-        if status.st_size > FILE_BYTES:
+        if os.fstat(file.fileno()).st_size > FILE_BYTES:
             raise OSError(f"it is over the limit of {FILE_BYTES >> 20} MiB; split it, or leave it out of the scan")
-        return normalised(file.read()), signature_of(status) if status.st_ctime_ns < settled_before else None
+        return normalised(file.read())
 
 
 def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
@@ -162,24 +153,12 @@ def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
     return f"line {line} is not UTF-8; save it as UTF-8", line
 
 
-def normalised(content: bytes) -> bytes:
-    """Without a BOM and with LF line ends, as rustc reads it."""
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-
-
 @cache
 def _identity(packages: tuple[str, ...]) -> int:
     """Tells one installation of these packages from another, without importing them."""
     specs = filter(None, map(find_spec, packages))
     folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
-    files = [(file.name, file.stat()) for folder in folders for file in _code_files(folder)]
+    nodes = (node for folder in folders for node in walk(folder, lambda inner: inner.name != "__pycache__"))
+    files = [(node.name, os.stat(node.path)) for node in nodes if node.kind != "folder"]
     stamps = sorted((name, status.st_size, status.st_mtime_ns) for name, status in files)
     return zlib.crc32(repr((VERSION, stamps)).encode())
-
-
-def _code_files(folder: str) -> Iterator[os.DirEntry[str]]:
-    for entry in os.scandir(folder):
-        if entry.is_file():
-            yield entry
-        elif entry.is_dir() and entry.name != "__pycache__":
-            yield from _code_files(entry.path)

@@ -133,7 +133,7 @@ def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Fin
     if damage.kind == "syntax":
         from rust_ai_native.adapters.source.tokens.errors import lexical_error_line
 
-        line = lexical_error_line(read_file(root / path)[0])
+        line = lexical_error_line(read_file(root / path))
         message = LEXICAL_ERROR if line else f"syn cannot parse: {damage.detail}"
         findings.warn("unparseable-source", path, line or damage.line, message)
     else:

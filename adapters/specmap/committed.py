@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.project.paths import SPECMAP_INDEX
-from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, Finding, Index
+from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 # The warnings that every writer of the format words alike, among those that quote a parser.

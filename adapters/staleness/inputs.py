@@ -15,11 +15,10 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.freshness import files_read, local_units
 from rust_ai_native.adapters.cargo.metadata import LastSeen
-from rust_ai_native.adapters.project.roots import is_worktree
-from rust_ai_native.supervisor.signatures import Signature, signature
+from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
+from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.supervisor.tools.call import Call
 
-_NEVER_ENTERED = frozenset({".git", ".hg", ".jj", ".ledger", "node_modules", "__pycache__", ".venv"})
 _SETTINGS = re.compile(
     r"(^|/)(Cargo\.(toml|lock)|\.?(rustfmt|clippy)\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|nextest\.toml)$"
     r"|^(conform|specmap|rust-ai-native)\.toml$|^specmap\.json$|baseline\.json$|\.jtd\.json$|^spec/|^discipline/registry/"
@@ -35,7 +34,7 @@ class ProjectInputs:
         self._started = time.time_ns()
         self._digests = call.shared(_Digests, call.root)
         self._at_start = self._digests.of(self._stamps())
-        self._at_end: dict[str, Signature] | None = None
+        self._at_end: dict[str, Stamp] | None = None
 
     def settle(self) -> list[str]:
         self._at_end = self._stamps()
@@ -56,10 +55,10 @@ class ProjectInputs:
         read |= {f"{workspace.workspace_root}/Cargo.toml", *(package.manifest_path for package in workspace.members)}
         others = {file for file in read if not file.startswith(f"{workspace.built}/")}
         others -= {f"{self._call.root}/{path}" for path in self._at_start}
-        changes = {file: at for file in others if (at := signature(file).changed) > self._started}
+        changes = {file: at for file in others if (at := bare_stamp(file).changed) > self._started}
         return sorted(file for file, at in changes.items() if not self._is_generated(at))
 
-    def _changed_since_start(self, stamps: dict[str, Signature]) -> list[str]:
+    def _changed_since_start(self, stamps: dict[str, Stamp]) -> list[str]:
         changed = _differing(self._at_start, self._digests.of(stamps))
         return [path for path in changed if path not in stamps or not self._is_own_work(path, stamps[path].changed)]
 
@@ -84,8 +83,10 @@ class ProjectInputs:
                     with suppress(OSError):
                         yield ended.with_name("invoked.timestamp").stat().st_mtime_ns, ended.stat().st_ctime_ns
 
-    def _stamps(self) -> dict[str, Signature]:
-        return dict(_walk(str(self._call.root), "")) if (self._call.root / "Cargo.toml").exists() else {}
+    def _stamps(self) -> dict[str, Stamp]:
+        root = self._call.root
+        files = contents_of(self._call, [str(root)]).files if (root / "Cargo.toml").exists() else set()
+        return {os.path.relpath(file, root): bare_stamp(file) for file in files}
 
 
 class _Digests:
@@ -93,9 +94,9 @@ class _Digests:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._known: dict[str, tuple[Signature, bytes]] = {}
+        self._known: dict[str, tuple[Stamp, bytes]] = {}
 
-    def of(self, stamps: dict[str, Signature]) -> dict[str, bytes]:
+    def of(self, stamps: dict[str, Stamp]) -> dict[str, bytes]:
         settled = time.time_ns() - _CLOCK_GRAIN_NS
         known, digests = self._known, {}
         for path, stamp in stamps.items():
@@ -117,20 +118,3 @@ def _matters_when_new(path: str) -> bool:
 
 def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
     return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
-
-
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Signature]]:
-    """Every file, less build output and other checkouts, such as the worktrees that agents make inside a project."""
-    try:
-        entries = {entry.name: entry for entry in os.scandir(folder)}
-    except OSError:
-        return
-    if prefix and ("CACHEDIR.TAG" in entries or is_worktree(entries.get(".git"))):
-        return
-    for name, entry in entries.items():
-        with suppress(OSError):
-            if entry.is_dir(follow_symlinks=False):
-                if name not in _NEVER_ENTERED and not (name == "target" and "Cargo.toml" in entries):
-                    yield from _walk(entry.path, f"{prefix}{name}/")
-            elif entry.is_file():
-                yield prefix + name, signature(entry.path)

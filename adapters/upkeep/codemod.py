@@ -1,6 +1,5 @@
 """Adding a cell to a library: three edits that stay only if they compile."""
 
-import fcntl
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -9,9 +8,8 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.messages import Messages
+from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
-from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed_name
 from rust_ai_native.adapters.project import toolchain
@@ -19,7 +17,8 @@ from rust_ai_native.adapters.project.editing import line_end
 from rust_ai_native.adapters.upkeep import module_list, specmark
 from rust_ai_native.adapters.upkeep.results import CodemodReport
 from rust_ai_native.adapters.upkeep.undo import Edit
-from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor import NAME, locks
+from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children import runner
 from rust_ai_native.supervisor.children.command import Exited
 from rust_ai_native.supervisor.errors import Refusal
@@ -40,21 +39,8 @@ class Cell(Struct, frozen=True):
 
 async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     """One at a time across servers: each would compile, and might undo, the other's half-made edit."""
-    lock = os.open(call.root, os.O_RDONLY)
-    try:
-        while _is_taken(lock):
-            await trio.sleep(0.05)
+    async with locks.holding(locks.open_file(project_cache(call.root, "locks") / "writing")):
         return await _add_cell(call, folder, cell)
-    finally:
-        os.close(lock)
-
-
-def _is_taken(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)  # NFS cannot lock a folder.
-    return False
 
 
 async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
@@ -70,38 +56,36 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
             nursery.start_soon(_format, call, package, library, texts, path)
     before = source.read_bytes()
     edit = _plan(call, source, before, cell, texts)
-    messages = Messages()
-    argv = ["cargo", "check", *selection.only([package]).flags(), "--all-targets", "--message-format=json"]
-    watch = CargoOutput(call, selection.workspace).watch
+    build = CargoBuild("check", [*selection.only([package]).flags(), "--all-targets"])
     async with _undone_unless_finished(call, edit):
         if source.read_bytes() != before:
             raise Refusal(f"{source} changed as the codemod began; run it again")
         for name, content in edit.files:
             write_atomic(Path(os.fsdecode(name)), content)
         write_atomic(source, before[: edit.offset] + edit.insertion + before[edit.offset :])
-        finished = await call.run(toolchain.command(call.root, *argv, stdout=messages.feed, watch=watch))
-        files = [*texts, source] if finished.ok else edit.undo()
-    if finished.ok:
+        built = await run_build(call, selection.workspace, build)
+        files = [*texts, source] if built.passed else edit.undo()
+    if built.passed:
         verdict = f"added `{library.name}::{cell.module}::{cell.type_name}`; run `{NAME} specmap` to index it"
-        if not any(artifact.target.name == f"{cell.module}_smoke" for artifact in messages.artifacts):
+        if not any(artifact.target.name == f"{cell.module}_smoke" for artifact in built.messages.artifacts):
             verdict += ". Its smoke test was not compiled: with `autotests = false` it needs a [[test]] entry"
     else:
-        toolchain.require_present("cargo", finished)
-        verdict = f"`cargo check` {finished.ending} with the cell `{cell.module}`, so the edits were undone"
+        verdict = f"`cargo check` fails with the cell `{cell.module}`, so the edits were undone"
     return CodemodReport(
-        status="green" if finished.ok else "red",
+        status="green" if built.passed else "red",
         verdict=f"codemod: {verdict}",
         package=package.name,
         type_name=cell.type_name,
         files=[os.path.relpath(file, call.root) for file in files],
-        errors=[error.rendered.rstrip() for error in messages.errors],
+        errors=[error.rendered.rstrip() for error in built.messages.errors],
     )
 
 
 @asynccontextmanager
 async def _undone_unless_finished(call: Call, edit: Edit) -> AsyncIterator[None]:
     """A waiting child spans the whole edit, so that its keeper undoes it if we are killed at any moment."""
-    # Our death also ends its input. It must then outlast the keeper's noticing, or it would seem to have been let go.
+    # If the server dies, stdin closes and `read` returns. Sleep, so that the keeper sees the death first and runs the
+    # undo; a clean exit would skip it.
     waiter = toolchain.command(call.root, "sh", "-c", "echo; read -r _ || exec sleep 60", undo=edit.command())
     async with runner.open_peer(waiter) as guard:
         if not await guard.stdout.receive_some():

@@ -14,6 +14,7 @@ from rust_ai_native.adapters.upkeep.results import LedgerReport, View
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 _Entry = dict[str, str]
@@ -78,7 +79,7 @@ def _holds(path: Path, text: str) -> bool:
     """A checkout may have added a BOM or CRLF."""
     if not path.exists():
         return False
-    return path.read_bytes().decode("utf-8-sig", "replace").replace("\r\n", "\n") == text.replace("\r\n", "\n")
+    return decoded(path.read_bytes()) == decoded(text.encode())
 
 
 def _markdown(layout: Layout, registry: str, entries: list[_Entry]) -> str:

@@ -8,8 +8,8 @@ from tree_sitter import Node, Point
 
 from rust_ai_native.adapters.project.editing import line_end
 from rust_ai_native.adapters.source.index import parse
-from rust_ai_native.adapters.source.store import normalised
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import normalised
 
 _COMMENTS = ("line_comment", "block_comment")
 

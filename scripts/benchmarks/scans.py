@@ -9,8 +9,8 @@ import time
 import tomllib
 from contextlib import ExitStack
 
+from rust_ai_native.adapters.project.changes import SETTLING_NS
 from rust_ai_native.supervisor.cache import project_folder
-from rust_ai_native.supervisor.signatures import SETTLING_NS
 from support.programs import executable
 
 COMMANDS = {

@@ -1,6 +1,5 @@
 """Temporary folders for children. One that a killed process left goes when the next is made."""
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor import NAME, locks
 
 _PREFIX = f"{NAME}-scratch-"
 
@@ -19,21 +18,12 @@ def scratch() -> Iterator[Path]:
         with suppress(OSError):
             # An owner locks its folder before it writes there, so an empty one may be about to get its lock.
             if os.listdir(folder):
-                with _locked(folder):
-                    shutil.rmtree(folder)
+                with locks.attempt(locks.open_folder(folder)) as is_abandoned:
+                    if is_abandoned:
+                        shutil.rmtree(folder)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-    with _locked(folder):
+    with locks.attempt(locks.open_folder(folder)):
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)

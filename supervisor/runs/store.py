@@ -4,7 +4,6 @@ A run is a folder in the project's cache: `run.json` (a `Record`), `log.txt` onc
 `.out` file per child. Its owner holds a lock on the folder, so a record that says `running` without one was cut short.
 """
 
-import fcntl
 import os
 import re
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.files import write_atomic
@@ -68,8 +68,8 @@ class Recorder:
     def __init__(self, journal: Journal, root: Path, args: Struct) -> None:
         self.folder = project_cache(root, "runs") / journal.id
         self.folder.mkdir()
-        self._lock = os.open(self.folder, os.O_RDONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._lock = locks.open_folder(self.folder)
+        locks.lock(self._lock)
         journal.folder = self.folder
         self._journal = journal
         self._readings: Mapping[str, Reading] = {}
@@ -170,14 +170,8 @@ def read_record(folder: Path) -> Record | None:
 
 
 def is_live(folder: Path) -> bool:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+    with locks.attempt(locks.open_folder(folder), shared=True) as is_free:
+        return not is_free
 
 
 def request_cancel(folder: Path) -> None:

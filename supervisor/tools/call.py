@@ -80,6 +80,10 @@ class Call:
         self.journal.steps.append(step)
         return Call(self.place, self.services, self.journal, step)
 
+    def detached(self, name: str) -> "Call":
+        """For work on the same root that is no part of this run's report, and may outlive it."""
+        return Call(self.place, self.services, Journal(name))
+
     def __enter__(self) -> Self:
         self.state.started = time.time()
         logs.event("step.started", step=self.state.name)

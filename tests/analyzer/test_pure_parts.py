@@ -1,6 +1,5 @@
 """Framing, positions, patches and the look at the disk, which need no analyzer."""
 
-import os
 import subprocess
 
 import pytest
@@ -8,10 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.dev.navigation.patches import lines_of, patch
-from rust_ai_native.lsp import disk
-from rust_ai_native.lsp.disk import Disk
 from rust_ai_native.lsp.text import Text
-from rust_ai_native.supervisor.signatures import UNKNOWN, Signature
 from support.frame_properties import PIECES, check_stream, read
 from support.projects import write
 
@@ -44,23 +40,6 @@ def test_frames_a_byte_at_a_time(stream, outcome):
 def test_a_position_survives_the_servers_encoding(line, character, encoding):
     text = Text(f"😀\n{line}\n", encoding)
     assert text.ours(text.theirs(2, character)) == (2, min(character, len(line)))
-
-
-def test_a_rewrite_within_one_tick_of_the_clock_is_seen(tmp_path, monkeypatch):
-    frozen = Signature(0, 2**63, 0, 0)
-    monkeypatch.setattr(disk, "signature", lambda path: frozen if os.path.exists(path) else UNKNOWN)
-    watched = Disk([write(tmp_path, {"a.rs": "1"})], [])
-    assert watched.changes() == set()
-    write(tmp_path, {"a.rs": "2", "new/b.rs": ""})
-    assert watched.changes() == {tmp_path / "a.rs", tmp_path / "new/b.rs"}
-
-
-def test_targets_hidden_folders_and_loops_are_not_watched(tmp_path):
-    write(tmp_path, dict.fromkeys(["Cargo.toml", "target/a.rs", "out/CACHEDIR.TAG", "out/a.rs", ".git/a.rs"], ""))
-    write(tmp_path, {"src/target/mod.rs": ""})
-    (tmp_path / "src/loop").symlink_to(tmp_path)
-    os.mkfifo(tmp_path / "src/pipe.rs")
-    assert list(Disk([tmp_path], []).sources()) == [tmp_path / "src/target/mod.rs"]
 
 
 @settings(max_examples=40)

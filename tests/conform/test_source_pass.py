@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.conform import gate
+from rust_ai_native.adapters.project import changes
 from rust_ai_native.adapters.source import store
 from rust_ai_native.adapters.source.index import parse
 from support.programs import cli, executable
@@ -173,7 +174,7 @@ def _apply(root, action, path, other, body):
 @given(steps=_STEPS)
 def test_a_warm_answer_equals_a_cold_one(app, new_call, tmp_path_factory, monkeypatch, trust_stamps, steps):
     """Young files are hashed and old ones are judged by their stamps, so both ways are run."""
-    monkeypatch.setattr(store, "SETTLING_NS", 0 if trust_stamps else store.SETTLING_NS)
+    monkeypatch.setattr(changes, "SETTLING_NS", 0 if trust_stamps else changes.SETTLING_NS)
     base = tmp_path_factory.mktemp("edits")
     files = {"conform.toml": app.read("conform.toml"), "src/a/keep.rs": "", "tests/keep.rs": "", "src/a.rs": _BODIES[0]}
     root = crate(base / "app", files)

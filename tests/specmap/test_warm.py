@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from rust_ai_native.supervisor.signatures import SETTLING_NS
+from rust_ai_native.adapters.project.changes import SETTLING_NS
 
 COMPARED = {"status", "verdict", "suspects", "orphans", "warnings", "notes", "unread", "explanation"}
 # Each template keeps its size whatever the digits.

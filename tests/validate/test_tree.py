@@ -8,10 +8,11 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.shadow.scanning import Scanner
+from rust_ai_native.adapters.project.changes import bare_stamp, is_young
+from rust_ai_native.adapters.shadow.scanning import scan
 from rust_ai_native.adapters.shadow.tree import Listing, Tree
 from rust_ai_native.supervisor.files import remove
-from rust_ai_native.supervisor.signatures import is_settled, signature
+from support.calls import plain_call
 from support.programs import eventually
 
 NAMES = st.sampled_from(["a.rs", "b.rs", "d", "d/a.rs", "d/e", "d/e/b.rs"])
@@ -34,9 +35,9 @@ def apply(root, kind, first, second):
             path.symlink_to(root / second)
 
 
-def follow(tree, scanner):
+def follow(tree, call):
     """Bring the copy up to date, and give the paths that changed."""
-    found = scanner.scan([tree.workspace], frozenset())
+    found = scan(call, [tree.workspace], [])
     return [] if (outdated := tree.outdated(found)) is None else tree.update(found, outdated).paths
 
 
@@ -52,12 +53,12 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
         root = Path(scratch, "root").resolve()
         root.mkdir()
         tree = Tree(Path(scratch, "shadow").resolve(), str(root), Listing())
-        copy, scanner = Path(tree.mirror(root)), Scanner()
+        copy, call = Path(tree.mirror(root)), plain_call()
         for changes in rounds:
             for change in changes:
                 apply(root, *change)
             wanted = seen(root)
-            follow(tree, scanner)
+            follow(tree, call)
             assert seen(copy) == seen(root) == wanted
             assert all(os.stat(tree.mirror(path)).st_mtime > OLD[0] for path in tree.listing.files)
 
@@ -66,10 +67,10 @@ def test_an_unchanged_file_keeps_its_time(tmp_path):
     root = tmp_path / "root"
     apply(root, "write", "a.rs", "text")
     tree = Tree(tmp_path / "shadow", str(root), Listing())
-    follow(tree, Scanner())
+    follow(tree, plain_call())
     before = os.stat(tree.mirror(root / "a.rs"))
     apply(root, "write", "a.rs", "text")
-    assert follow(tree, Scanner()) == []
+    assert follow(tree, plain_call()) == []
     assert os.stat(tree.mirror(root / "a.rs")).st_mtime_ns == before.st_mtime_ns
 
 
@@ -77,11 +78,11 @@ def test_changes_are_seen_in_files_and_folders_old_enough_to_be_trusted(tmp_path
     root = tmp_path / "root"
     for name in ("a.rs", "d/a.rs", "d/e/b.rs"):
         apply(root, "write", name, "first")
-    tree, scanner = Tree(tmp_path / "shadow", str(root), Listing()), Scanner()
-    assert eventually(lambda: is_settled(signature(root / "d/e/b.rs")))
-    follow(tree, scanner)
-    assert tree.outdated(scanner.scan([str(root)], frozenset())) is None
+    tree, call = Tree(tmp_path / "shadow", str(root), Listing()), plain_call()
+    assert eventually(lambda: not is_young(bare_stamp(root / "d/e/b.rs").changed))
+    follow(tree, call)
+    assert tree.outdated(scan(call, [str(root)], [])) is None
     for change in [("write", "a.rs", "again"), ("rename", "d/e/b.rs", "d/b.rs"), ("delete", "d/a.rs", "")]:
         apply(root, *change)
-        assert follow(tree, scanner)
+        assert follow(tree, call)
         assert seen(Path(tree.mirror(root))) == seen(root)

@@ -92,7 +92,7 @@ class _Reader:
                 self._call.say(f"{binary}: {reason}")
         elif finished.code != 101 or not run.count("failed"):
             run.errors = self._cargo.errors if not self._cargo.built else ["\n".join(self._recent).strip()]
-            run.broken = finished.code == 101 and not self._cargo.built and not self._cargo.hindered
+            run.broken = finished.code == 101 and not self._cargo.built and not self._cargo.killed_or_out_of_space
             run.trouble = "the tests do not build" if run.broken else f"cargo test {finished.ending}"
         return run
 

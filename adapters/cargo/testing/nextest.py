@@ -90,7 +90,7 @@ async def build(call: Call, selection: Selection) -> Built | TestRun:
     toolchain.require_present("cargo-nextest", finished)
     if finished.ok:
         return Built(msgspec.json.decode(finished.stdout))
-    broken = finished.code == _BUILD_FAILED and not output.hindered
+    broken = finished.code == _BUILD_FAILED and not output.killed_or_out_of_space
     trouble = "the tests do not build" if broken else f"nextest {finished.ending} while building"
     return TestRun(errors=output.errors, trouble=trouble, broken=broken)
 

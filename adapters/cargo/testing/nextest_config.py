@@ -7,10 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.project.configuration import NEXTEST
 from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.supervisor import NAME
-
-CONFIG = ".config/nextest.toml"
 
 
 class Reporting(Struct, frozen=True):
@@ -27,7 +26,7 @@ def arrange_report(workspace_root: Path, scratch: Path, profile: str | None) -> 
     profile, so then the report is read wherever the project puts it.
     """
     profile = profile or os.environ.get("NEXTEST_PROFILE") or NAME
-    config = read_toml(workspace_root / CONFIG, dict[str, Any]) if (workspace_root / CONFIG).exists() else {}
+    config = read_toml(workspace_root / NEXTEST, dict[str, Any]) if (workspace_root / NEXTEST).exists() else {}
     junit, tool_config = scratch / "junit.xml", scratch / "nextest.toml"
     section = NAME if profile == NAME else "default"
     tool_config.write_text(f"[profile.{section}.junit]\npath = {json.dumps(str(junit), ensure_ascii=False)}\n", "utf-8")

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from rust_ai_native.adapters.project.arguments import Features, RustArguments
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.supervisor.tools.fields import Field, not_blank
 
 
-class CheckArgs(RustArguments, frozen=True, kw_only=True):
+class CheckArgs(FeatureArguments, frozen=True, kw_only=True):
     package: Annotated[str | None, Field("Check this package only.", rules=(not_blank,))] = None
     clippy: Annotated[bool, Field("Run clippy, with the floor's arguments.")] = False
-    features: Features = None

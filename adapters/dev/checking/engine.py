@@ -1,32 +1,30 @@
 """`cargo check` or clippy in the user's own target folder, where the work also serves their next build."""
 
 from functools import partial
+from typing import Literal
 
 import msgspec
 
+from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
-from rust_ai_native.adapters.cargo.messages import Messages, from_first_error
+from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import LastSeen, require_manifest
-from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection, read_selection
 from rust_ai_native.adapters.cargo.settings import load_build
 from rust_ai_native.adapters.dev.checking.arguments import CheckArgs
 from rust_ai_native.adapters.dev.checking.results import Checked
 from rust_ai_native.adapters.oracle.spelling import Spelling
-from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.supervisor.children.command import Exited
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 
 async def check(call: Call, args: CheckArgs) -> Checked:
-    async with meanwhile(call, partial(read_selection, call, args.features)) as selected:
+    async with meanwhile(call, partial(read_selection, call, args)) as selected:
         messages = None
         if (seen := call.shared(LastSeen, call.root).workspace) and not args.package:
             # The workspace has rarely changed since the last call, so cargo need not wait for its description.
             require_manifest(call.root)
-            messages = await _compile(call, args, Selection(seen, load_build(call.root, args.features), []))
+            messages = await _compile(call, args, Selection(seen, load_build(call.root, args), []))
         selection = await selected()
     if messages is None or selection.workspace != seen:
         selection = selection.only([selection.workspace.member(args.package)]) if args.package else selection
@@ -45,23 +43,12 @@ async def check(call: Call, args: CheckArgs) -> Checked:
 
 
 async def _compile(call: Call, args: CheckArgs, selection: Selection) -> Messages:
-    verb = _verb(args)
-    argv = ["cargo", verb, *selection.flags(), "--all-targets", "--keep-going", "--message-format=json"]
-    argv += ["--", *selection.build.clippy_args] if args.clippy else []
+    lints = selection.build.clippy_args if args.clippy else ()
+    build = CargoBuild(_verb(args), [*selection.flags(), "--all-targets", "--keep-going"], lints)
     await call.in_thread(distrust_stale_builds, selection.workspace)
-    messages, output = Messages(), CargoOutput(call, selection.workspace)
     call.journal.brief = True
-    finished = await call.run(toolchain.command(call.root, *argv, stdout=messages.feed, watch=output.watch))
-    toolchain.require_present("cargo-clippy" if args.clippy else "cargo", finished)
-    words = finished.output.text()
-    if not isinstance(finished.ending, Exited):
-        raise Refusal(f"`cargo {verb}` {finished.ending}, so there is no verdict; repeat the call")
-    if messages.success is None or (output.hindered and not finished.ok):
-        raise Refusal(f"`cargo {verb}` has no verdict on the code; mend what it names:\n{from_first_error(words)}")
-    if not finished.ok:
-        messages.feed_failures(words)
-    return messages
+    return (await run_build(call, selection.workspace, build)).messages
 
 
-def _verb(args: CheckArgs) -> str:
+def _verb(args: CheckArgs) -> Literal["clippy", "check"]:
     return "clippy" if args.clippy else "check"

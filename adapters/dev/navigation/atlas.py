@@ -25,7 +25,7 @@ class Atlas:
         self.text = cache(analyzer.text)
         self.real: Callable[[Path], Path] = cache(Path.resolve)
         """A file behind a symlink has two names, and git patches it only under its own."""
-        self._sources = set(analyzer.disk.sources())
+        self._sources = set(analyzer.files.sources())
 
     def is_local(self, place: Location) -> bool:
         """In the source of the workspace or a path dependency: not fetched, and not generated."""

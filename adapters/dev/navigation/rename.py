@@ -13,6 +13,7 @@ from rust_ai_native.adapters.dev.navigation.patches import Texts, lines_of, patc
 from rust_ai_native.adapters.dev.navigation.results import Rename
 from rust_ai_native.adapters.dev.navigation.symbols import Target, consult_item
 from rust_ai_native.adapters.oracle.analyzer import outcome
+from rust_ai_native.adapters.project.walk import files_at
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, TextEdit, WorkspaceEdit, path_of
 from rust_ai_native.supervisor.errors import Refusal
@@ -92,7 +93,7 @@ def _moves(change: Change) -> Iterable[tuple[Path, Path]]:
     old, new = path_of(change.old_uri), path_of(change.new_uri)
     if old.exists() and new.exists():
         raise Refusal(f"the rename would move {old} onto {new}, which exists; give another `new_name`")
-    files = [old] if old.is_file() else [path for path in old.rglob("*") if path.is_symlink() or path.is_file()]
+    files = map(Path, files_at(str(old)))
     return [(path, new / path.relative_to(old)) for path in files]
 
 

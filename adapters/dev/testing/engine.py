@@ -14,7 +14,7 @@ from rust_ai_native.supervisor.tools.results import Status
 
 async def run_tests(call: Call, args: TestArgs) -> TestReport:
     call.journal.brief = True
-    selection = await select_workspace(call, args.features)
+    selection = await select_workspace(call, args)
     if args.package:
         selection = selection.only([selection.workspace.member(args.package)])
     # A doctest is named `src/lib.rs - item (line 3)`, but rustdoc splits a filter at spaces: its item must do.

@@ -9,11 +9,12 @@ from typing import Any
 
 import tomli
 
-from rust_ai_native.adapters.cargo.settings import SETTINGS
-from rust_ai_native.adapters.cargo.testing.nextest_config import CONFIG as NEXTEST_CONFIG
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.project import configuration, paths
 from rust_ai_native.adapters.project.git import changed_files, fork_point, texts_at
+from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 Document = Mapping[str, Any]
@@ -21,8 +22,6 @@ Allowances = Callable[[Document], Iterator[str]]
 """What a file lets pass. One that the file did not have before is a loosening."""
 
 _LISTED_OF_A_NEW_FILE = 3
-_NOT_CODE = r'//[^\n]*|/\*.*?\*/|r(?P<hashes>#*)".*?"(?P=hashes)|"(?:[^"\\]|\\.)*+"|\'(?:[^\'\\]|\\.)\''
-_ATTRIBUTE = re.compile(rf'{_NOT_CODE}|#\s*!?\s*\[(?P<body>(?:[^\]"]|"(?:[^"\\]|\\.)*+")*+)\]', re.DOTALL)
 _ESCAPE = re.compile(r"\b(?:allow|expect)\((?P<lints>[^)]*)|(?:^|[(,])(?P<word>ignore|rustfmt::skip|deviates)\b")
 
 
@@ -40,7 +39,7 @@ def _compare(call: Call, watched: list[str], before: dict[str, str]) -> list[str
     for path in watched:
         with suppress(FileNotFoundError, IsADirectoryError):
             if call.place.holds(path):
-                now[path] = (call.root / path).read_text("utf-8-sig", "replace")
+                now[path] = decoded((call.root / path).read_bytes())
     loosened = []
     for path in watched:
         if not (reader := _reader(path)):
@@ -87,8 +86,8 @@ def _new_escapes(sources: list[str], before: dict[str, str], now: dict[str, str]
 
 
 def _escapes(source: str) -> Iterator[str]:
-    for attribute in _ATTRIBUTE.finditer(source):
-        body = re.sub(r'"(?:[^"\\]|\\.)*+"|\s', "", attribute["body"] or "")
+    for attribute in search.attributes(source):
+        body = "".join(token for token in attribute.tokens if '"' not in token)
         for found in _ESCAPE.finditer(body):
             if found["word"]:
                 yield "#[spec(deviates)]" if found["word"] == "deviates" else f"#[{found['word']}]"
@@ -162,7 +161,7 @@ _READERS: dict[str, Allowances] = {
         f"{each['status']} {each['test']}" for each in baseline.get("entries", []) if each["status"] != "passing"
     ),
     SETTINGS: _settings,
-    NEXTEST_CONFIG: _nextest,
+    configuration.NEXTEST: _nextest,
 }
 
 

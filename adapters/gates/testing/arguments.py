@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from rust_ai_native.adapters.gates.arguments import Selecting
-from rust_ai_native.adapters.project.arguments import Features, RustArguments
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Issue
 from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, inside_root, not_blank
@@ -35,8 +35,7 @@ class TestGateArgs(Selecting, frozen=True, kw_only=True):
             yield Issue(scope="field", rule="needs", message="needs `changed`", field="base", label="base")
 
 
-class FastLoopArgs(RustArguments, frozen=True, kw_only=True):
+class FastLoopArgs(FeatureArguments, frozen=True, kw_only=True):
     cell: Annotated[str | None, Field("One package. Default: each in turn.", rules=(not_blank,))] = None
     budget_secs: Annotated[int, Field("Seconds that one package may take.", flags=("--budget", "--budget-secs"))] = 60
     enforce_budget: Annotated[bool, Field("Be red if a package takes longer.")] = False
-    features: Features = None

@@ -1,7 +1,6 @@
 """Running every test once: under nextest, but through `cargo test` where nextest cannot."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 import trio
 
@@ -10,7 +9,7 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing import nextest
 from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
-from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.adapters.project.manifests import has_harness
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -76,15 +75,8 @@ def _own_harnesses(selection: Selection, known: Collection[str]) -> dict[str, Ta
 
 
 def _without_harness(package: Package) -> list[Target]:
-    """`cargo metadata` does not say, so the manifest is read."""
-    path = package.folder / "Cargo.toml"
-    if b"harness" not in path.read_bytes():
-        return []
-    manifest = read_toml(path, dict[str, Any])
-
-    def lacks_harness(target: Target) -> bool:
-        named = [each for each in manifest.get(target.kind[0], []) if isinstance(each, dict)]
-        tables = [manifest.get("lib", {})] if target.is_library else [t for t in named if t.get("name") == target.name]
-        return any(table.get("harness") is False for table in tables)
-
-    return [target for target in package.targets if lacks_harness(target)]
+    return [
+        target
+        for target in package.targets
+        if not has_harness(package.folder, "lib" if target.is_library else target.kind[0], target.name)
+    ]

@@ -37,7 +37,7 @@ async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
 
     baseline = call.path(TESTS_BASELINE)
     known = load_known(baseline) if baseline.exists() else {}
-    selection = await select_workspace(call, args.features)
+    selection = await select_workspace(call, args)
     if args.cell:
         selection = selection.only([selection.workspace.member(args.cell)])
     return await fast_loop(call, selection, known, args.budget_secs, enforce=args.enforce_budget)

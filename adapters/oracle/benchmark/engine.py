@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.benchmark.arguments import BenchArgs
 from rust_ai_native.adapters.oracle.benchmark.results import Benched, CaseResult
@@ -17,7 +18,7 @@ from rust_ai_native.adapters.oracle.validation.engine import validate
 from rust_ai_native.adapters.oracle.validation.results import Validation
 from rust_ai_native.adapters.oracle.validation.rustc import check_declared
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
-from rust_ai_native.adapters.shadow.compiling import Outcome, Unloadable
+from rust_ai_native.adapters.shadow.compiling import Outcome
 from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic

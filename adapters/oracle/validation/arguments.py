@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from rust_ai_native.adapters.oracle.arguments import Content, File, rust_source
-from rust_ai_native.adapters.project.arguments import Features, RustArguments
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.supervisor.errors import Issue
 from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Arguments, Field
 
@@ -16,7 +16,7 @@ class Draft(Arguments, frozen=True, kw_only=True):
     content: Annotated[str, Field("Its whole text.", max_bytes=SOURCE_BYTES)]
 
 
-class ValidateArgs(RustArguments, frozen=True, kw_only=True):
+class ValidateArgs(FeatureArguments, frozen=True, kw_only=True):
     file: File
     content: Content = None
     drafts: Annotated[
@@ -25,13 +25,12 @@ class ValidateArgs(RustArguments, frozen=True, kw_only=True):
     engine: Annotated[
         Engine, Field("`analyzer` asks rust-analyzer alone, which misses borrow, lifetime and trait errors.")
     ] = "rustc"
-    features: Features = None
 
     def issues(self) -> Iterator[Issue]:
         size = sum(len(text.encode()) for text in [self.content or "", *(draft.content for draft in self.drafts)])
         if size > SOURCE_BYTES:
             message = f"the drafts hold {size} bytes together, over the limit of {SOURCE_BYTES}; send fewer at once"
             yield Issue(scope="form", rule="max_bytes", message=message, parameters={"max_bytes": SOURCE_BYTES})
-        if self.features is not None and self.engine == "analyzer":
+        if self.chooses_features and self.engine == "analyzer":
             message = "only rustc takes a call's features; set the analyzer's in rust-ai-native.toml"
             yield Issue(scope="field", rule="needs", message=message, field="features", label="features")

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import trio
 
+from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.oracle import analyzer
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
@@ -19,7 +20,7 @@ from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.enrichment import Enrichment, enrich
 from rust_ai_native.adapters.oracle.validation.results import Validation
 from rust_ai_native.adapters.oracle.validation.rustc import Compiled
-from rust_ai_native.adapters.shadow.compiling import Unloadable
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.shadow.session import StillBuilding
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -48,14 +49,14 @@ async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[s
     # A command has nobody to finish a first build for, so it waits; and nobody to warm the analyzer for.
     served = call.place.confined
     patience = None if served else math.inf
-    return await validate(call, Drafts(drafts, others), args.engine, args.features, patience, warm_up=served)
+    return await validate(call, Drafts(drafts, others), args.engine, args, patience, warm_up=served)
 
 
 async def validate(
     call: Call,
     drafts: Drafts,
     engine: Engine = "rustc",
-    features: list[str] | None = None,
+    features: FeatureArguments | None = None,
     patience: float | None = None,
     *,
     warm_up: bool = True,
@@ -78,7 +79,7 @@ async def validate(
     return validation
 
 
-async def _by_rustc(call: Call, drafts: Drafts, features: list[str] | None, patience: float) -> Compiled:
+async def _by_rustc(call: Call, drafts: Drafts, features: FeatureArguments | None, patience: float) -> Compiled:
     async def prepare_stand_in() -> None:
         await trio.sleep(min(_LOOKS_SLOW_SECS, patience) if patience < math.inf else patience)
         analyzer.warm_up(call)

@@ -1,7 +1,6 @@
 """Whether rustc's silence about a file means anything. Where in doubt, a fault is planted to see if it is reported."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,15 +10,14 @@ from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.adapters.shadow.compiling import Attempt, Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
-from rust_ai_native.lsp.text import saved_text
+from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.supervisor.text import saved_text
 
 # Borrows are checked after names and types, so where rustc reports this planted fault it has reported the file's own.
 _BORROW = "\n#[cfg({})] const _: () = {{ fn _probe(a: &mut u8) -> [&mut u8; 2] {{ [&mut *a, &mut *a] }} }};"
 _BORROWS = _BORROW.format("test") + _BORROW.format("not(test)")
 _IN_TESTS, _OUTSIDE_TESTS = 1, 2
 """The line of each of those, counted from the file's last."""
-_TEST_CODE = re.compile(r"#!?\[[^\]]{0,200}\btest\b")
-_INNER_CFG = re.compile(r"#!\s*\[\s*cfg\s*\(\s*(test\s*\))?")
 
 
 class Probes(Struct, frozen=True):
@@ -46,7 +44,7 @@ class Probes(Struct, frozen=True):
         if not (readers := self._readers(file)):
             return True
         text = self._text(file)
-        needed = {_IN_TESTS} if _TEST_CODE.search(text) else set()
+        needed = {_IN_TESTS} if any("test" in each.tokens for each in search.attributes(text)) else set()
         needed |= {_OUTSIDE_TESTS} if self.outcome.fails_without_tests(readers) else set()
         vouched = {_IN_TESTS} if any(each.is_test for each in readers) else set()
         if needed <= vouched and all(each.passed for each in readers):
@@ -59,7 +57,10 @@ class Probes(Struct, frozen=True):
     def _may_be_off(self, file: str, readers: list[Attempt]) -> bool:
         """By a `#![cfg]` of its own."""
         is_tested = any(each.is_test for each in readers)
-        return any(not (only_test and is_tested) for only_test in _INNER_CFG.findall(self._text(file)))
+        conditions = [
+            each for each in search.attributes(self._text(file)) if each.is_inner and each.name.startswith("cfg")
+        ]
+        return any("cfg" in each.tokens and not (is_tested and each.tokens[2:-1] == ["test"]) for each in conditions)
 
     def _may_be_text(self, file: str, readers: list[Attempt]) -> bool:
         """Whether `include_str!` or `include_bytes!` may be all that reads it."""
@@ -68,7 +69,8 @@ class Probes(Struct, frozen=True):
         names = {name for each in readers for name in each.files if name.endswith(".rs")}
         sources = (self.outcome.path(self.outcome.tree.original(name)) for name in names)
         texts = [*self.texts.values(), *(saved_text(Path(source)) or "" for source in sources)]
-        return any(os.path.basename(file) in text and re.search("include_(str|bytes)", text) for text in texts)
+        naming = (text for text in texts if os.path.basename(file) in text)
+        return any(not search.words(text).isdisjoint({"include_str", "include_bytes"}) for text in naming)
 
     async def _with(self, file: str, fault: str) -> Outcome:
         """One file at a time, since a fault fails its crate and so hides the crates that depend on it."""

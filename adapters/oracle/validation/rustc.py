@@ -12,6 +12,7 @@ from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
+from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.shadow.compiling import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow, open_shadow
 from rust_ai_native.supervisor.tools.call import Call
@@ -35,7 +36,7 @@ class Compiled(Struct, frozen=True):
         return [each for each in self.diagnostics if each.category == "error"]
 
 
-async def compile_drafts(call: Call, drafts: Drafts, features: list[str] | None, patience: float) -> Compiled:
+async def compile_drafts(call: Call, drafts: Drafts, features: FeatureArguments | None, patience: float) -> Compiled:
     async with open_shadow(call, features, patience) as shadow:
         outcome, texts = await check_declared(call, shadow, drafts)
         compiled = await _judged(call, shadow, outcome, list(drafts.judged), texts)
