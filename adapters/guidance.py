@@ -9,7 +9,7 @@ _INSTRUCTIONS = {
         "Verifies Rust. Before writing a file, `tcg_validate` its new text as `content`: rustc's verdict and the "
         "gate's findings, with nothing saved. `tcg_type`, `tcg_complete` and `tcg_scope` answer at a position. After "
         "edits run `floor` with `changed`, and before calling work done a full `floor`. Only status `green` means "
-        "checked. On `running`, repeat the same call: it joins the run. In a git worktree, pass `root`. Mend the "
+        "checked. On `running`, repeat the same call: it joins the run. In a git worktree, pass `root`. Fix the "
         "code; do not freeze, ignore or disable your way to green unless the user asks. `init` with `adopt` sets a "
         "project up."
     ),
@@ -32,15 +32,15 @@ _ADOPT = Prompt(
 
 1. Call `init` with `adopt: true`. It writes the policies, and records today's findings, failing tests and clippy \
 warnings as accepted. If its status is `running`, repeat the call.
-2. Mend what it says it could not accept: formatting, compile errors, failing doctests. Then call it again.
+2. Fix what it says it could not accept: formatting, compile errors, failing doctests. Then call it again.
 3. Call `floor`, which must be green.
 4. Tell me which files to commit, and how much was accepted of each kind. Do not start paying that debt unasked.""",
 )
 
 _MEND = Prompt(
     name="mend_floor",
-    description="Turn a red floor green by mending the code.",
-    text="""Make this project's floor green by mending the code.
+    description="Turn a red floor green by fixing the code.",
+    text="""Make this project's floor green by fixing the code.
 
 1. Call `floor` with `keep_going: true`. If its status is `running`, repeat the call.
 2. Take the red steps in order. Read the first errors; if the report was cut, page through the log with `run` and \

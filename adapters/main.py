@@ -14,7 +14,7 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
 from rust_ai_native.supervisor.tools.call import Call
-from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, parameters_of
+from rust_ai_native.supervisor.tools.fields import Field, Place, Violation, parameters_of
 
 
 def cli() -> int:
@@ -49,9 +49,9 @@ def _snapshot(call: Call) -> Inputs:
     return ProjectInputs(call)
 
 
-def _known_sets(names: str, place: Place) -> Breach | None:
+def _known_sets(names: str, place: Place) -> Violation | None:
     unknown = [name for name in names.split(",") if name not in toolsets.SETS]
-    return Breach("one_of", f"no set `{unknown[0]}`; choose from {', '.join(toolsets.SETS)}") if unknown else None
+    return Violation("one_of", f"no set `{unknown[0]}`; choose from {', '.join(toolsets.SETS)}") if unknown else None
 
 
 class ServerOptions(Options, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from rust_ai_native.supervisor.cli.program import Direct
+from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.declare import Registry, Tool
 
 
@@ -39,7 +39,7 @@ def compose(names: Iterable[str]) -> Registry:
     return registry
 
 
-def commands() -> Iterator[list[Tool | Direct]]:
+def commands() -> Iterator[list[Tool | StreamCommand]]:
     """Every tool of every set, and what only the command line has. Those that must start soonest come first."""
     from rust_ai_native.adapters.conform import tools as conform
 
@@ -55,17 +55,17 @@ def commands() -> Iterator[list[Tool | Direct]]:
     yield [*gates.REGISTRY]
     from rust_ai_native.adapters.oracle import tools as oracle
 
-    yield [*oracle.REGISTRY, *oracle.DIRECT]
+    yield [*oracle.REGISTRY, *oracle.STREAM_COMMANDS]
     from rust_ai_native.adapters.dev import tools as dev
 
     yield [*dev.REGISTRY]
 
     from rust_ai_native.adapters.hosts import tools as hosts
 
-    yield [*hosts.COMMANDS, *hosts.DIRECT]
+    yield [*hosts.COMMANDS, *hosts.STREAM_COMMANDS]
     from rust_ai_native.adapters.snippets import tools as snippets
 
-    yield [*snippets.REGISTRY, *snippets.DIRECT]
+    yield [*snippets.REGISTRY, *snippets.STREAM_COMMANDS]
     from rust_ai_native.adapters.operate import tools as operate
 
-    yield [*operate.COMMANDS, *operate.DIRECT]
+    yield [*operate.COMMANDS, *operate.STREAM_COMMANDS]

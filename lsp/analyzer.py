@@ -88,7 +88,7 @@ class Analyzer:
         self.documents.changed(filter(_has_bom, files.sources()))
         self.greeting: Greeting | None = None
         self.status = Status()
-        self.chores: set[str] = set()
+        self.pending_reloads: set[str] = set()
         """Requests to reload something, made before the next question."""
         self.ending: Ending | None = None
         self._output = Capture()
@@ -156,10 +156,10 @@ class Analyzer:
         await self.greeted()
         with self._allowance.load("notice of a removed file"):
             await self.documents.show(drafts)
-        for method in sorted(self.chores, reverse=True):
+        for method in sorted(self.pending_reloads, reverse=True):
             await self.ready()
             await self._request(method, None, object)
-            self.chores.discard(method)
+            self.pending_reloads.discard(method)
 
     async def ask(self, method: str, params: object, shape: Any) -> Any:
         """An answer that was made wholly while the analyzer was quiescent: a loading one answers with nothing.

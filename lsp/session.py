@@ -125,7 +125,7 @@ class Session:
             return await self._start(await plan())
         self._changed |= await trio.to_thread.run_sync(analyzer.files.changes)
         launch = analyzer.launch
-        # A cargo that was killed looks like one that failed, and no change on disk would ever mend that.
+        # A cargo that was killed looks like one that failed, and no change on disk would ever fix that.
         retry = analyzer.failed_to_load and not self._has_retried
         if analyzer.status.quiescent:
             self._has_retried = analyzer.failed_to_load
@@ -135,10 +135,10 @@ class Session:
             return await self._start(launch)
         analyzer.documents.changed(path for path in self._changed if path.suffix == ".rs")
         if reload:
-            analyzer.chores.add("rust-analyzer/reloadWorkspace")
+            analyzer.pending_reloads.add("rust-analyzer/reloadWorkspace")
         # A reload that finds the same packages leaves a failed build as it is.
         if (reload and analyzer.failed_to_load) or self._changed_in(launch.macros) or analyzer.lost_its_macros:
-            analyzer.chores.add("rust-analyzer/rebuildProcMacros")
+            analyzer.pending_reloads.add("rust-analyzer/rebuildProcMacros")
         self._changed.clear()
         return analyzer
 

@@ -105,7 +105,7 @@ async def describe(call: Call, folder: str | None = None) -> Workspace:
     finished = await call.run(toolchain.command(call.root, *argv, env=plain, stdout="keep", quiet=True))
     toolchain.require_present("cargo", finished)
     if not finished.ok:
-        raise Refusal(f"cargo cannot load the workspace; mend what it names:\n{finished.output.text().strip()}")
+        raise Refusal(f"cargo cannot load the workspace; fix what it names:\n{finished.output.text().strip()}")
     return replace(msgspec.json.decode(finished.stdout, type=Workspace), document=finished.stdout)
 
 

@@ -44,7 +44,7 @@ class Selection(Struct, frozen=True):
         argv = ["cargo", "tree", *self.flags(), "--depth=0", "--prefix=none", "--format={f}|{p}"]
         finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
         if not finished.ok:
-            raise Refusal(f"cargo cannot resolve the features; mend what it names:\n{finished.output.text().strip()}")
+            raise Refusal(f"cargo cannot resolve the features; fix what it names:\n{finished.output.text().strip()}")
         rows = (line.partition("|") for line in finished.stdout.decode(errors="replace").splitlines())
         enabled = ((package.partition(" ")[0], features.split(",")) for features, _, package in rows if features)
         return sorted({f"--features={name}/{each}" for name, listed in enabled if name in names for each in listed})

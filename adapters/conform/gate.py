@@ -113,13 +113,13 @@ def _project(call: Call) -> Project:
 
 
 def _require_whole_view(project: Project, dropped: set[str]) -> None:
-    """A freeze must not take what it could not read for mended."""
+    """A freeze must not take what it could not read for fixed."""
     faults = [*coverage.blocking_damage(project), *(f"SARIF report {each}" for each in project.ingested.broken)]
     if any(rule_of(each) == _SUPPRESSIONS for each in dropped):
         faults += (f"SARIF report {each}" for each in project.ingested.missing)
     if faults:
         raise Refusal(
-            "\n  ".join(["nothing was frozen, as the baseline could lose entries; mend these first:", *faults])
+            "\n  ".join(["nothing was frozen, as the baseline could lose entries; fix these first:", *faults])
         )
 
 

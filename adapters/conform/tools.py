@@ -41,7 +41,7 @@ def conform_check(call: Call, args: CheckArguments) -> ConformReport:
 @tool("conform freeze", effects=OVERWRITES, example="--prune-only")
 def conform_freeze(call: Call, args: FreezeArguments) -> FreezeReport:
     """Rewrite the baseline to hold today's conform findings, and list what that adds and removes. This accepts them
-    without mending them: to tidy up after a fix, use `prune_only`.
+    without fixing them: to tidy up after a fix, use `prune_only`.
     """
     from rust_ai_native.adapters.conform import gate
 
@@ -63,7 +63,7 @@ def _explanation(call: Call, uri: str) -> str | None:
 _RULE_PAGES = Resources(
     template=RULE_URI + "{rule}",
     name="rules",
-    description="What a conform rule flags, why, and how to mend it.",
+    description="What a conform rule flags, why, and how to fix it.",
     mime_type="text/markdown",
     rooted=False,
     entries=_rules,

@@ -52,7 +52,7 @@ async def _tests(call: Call, selection: Selection, accepted: Accepted) -> None:
     if trouble := run.trouble or documented.trouble:
         accepted.not_accepted.append("\n".join([f"tests: {trouble}", *(run + documented).errors[:1]]))
     doctests, judged = documented.named("failed"), judge(run, known)
-    accepted.not_accepted += [f"failing doctest {name}: mend it, or mark it `ignore`" for name in doctests]
+    accepted.not_accepted += [f"failing doctest {name}: fix it, or mark it `ignore`" for name in doctests]
     accepted.not_accepted += [
         f"{name} is listed as failing but passes: remove its entry" for name in judged.unexpectedly_passing
     ]

@@ -43,8 +43,8 @@ async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
     if new := [each for each in linted.diagnostics if counts[key_of(each)] > accepted.get(key_of(each), 0)]:
         extra = sum((counts - Counter(accepted)).values())
         return _red(call, f"{extra} new warning(s), beyond those in {CLIPPY_BASELINE}", new)
-    mended = sum((Counter(accepted) - counts).values()) if selection.whole else 0
-    remarks = [f"{mended} accepted clippy warning(s) are gone; remove them from {CLIPPY_BASELINE}"] if mended else []
+    fixed = sum((Counter(accepted) - counts).values()) if selection.whole else 0
+    remarks = [f"{fixed} accepted clippy warning(s) are gone; remove them from {CLIPPY_BASELINE}"] if fixed else []
     return StepOutcome("green", f"no new warnings; {counts.total()} accepted", remarks=remarks)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rust_ai_native.adapters.hosts.arguments import InstallArgs
 from rust_ai_native.adapters.hosts.results import Installation
-from rust_ai_native.supervisor.cli.program import Direct
+from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import WRITES, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Arguments
@@ -16,7 +16,7 @@ def _main(root: Path, args: Arguments) -> int:
     return main(root)
 
 
-HOOK = Direct(
+HOOK = StreamCommand(
     words="hook",
     doc="Tell Claude Code the errors and findings that its last edit caused. This is a PostToolUse hook: it reads "
     "the event on stdin, and is silent if the edit broke nothing.",
@@ -34,4 +34,4 @@ def install(call: Call, args: InstallArgs) -> Installation:
 
 
 COMMANDS = Registry([install])
-DIRECT = [HOOK]
+STREAM_COMMANDS = [HOOK]

@@ -29,7 +29,7 @@ _PROGRAMS = {
     "rust-analyzer": ("rust-analyzer",),
     "git": ("git",),
 }
-_PATIENCE_SECS = 60
+_WAIT_SECS = 60
 
 
 async def examine(call: Call) -> Checkup:
@@ -119,7 +119,7 @@ async def _namesake(path: Path, call: Call) -> Check:
 
 
 async def _run(call: Call, *argv: str, stdin: bytes | None = None) -> Finished:
-    command = toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True, timeout=_PATIENCE_SECS)
+    command = toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True, timeout=_WAIT_SECS)
     return await call.run(command)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from rust_ai_native.adapters.operate.results import CacheReport, Checkup, RunAccount, RunList
-from rust_ai_native.supervisor.cli.program import Direct
+from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, WRITES, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, not_blank
@@ -71,7 +71,7 @@ def _watch(root: Path, args: WatchArgs) -> int:
 
 @tool("doctor", effects=READS)
 async def doctor(call: Call, args: Arguments) -> Checkup:
-    """Run each program that the tools need, and say how to mend each gap."""
+    """Run each program that the tools need, and say how to fix each gap."""
     from rust_ai_native.adapters.operate.doctor import examine
 
     return await examine(call)
@@ -102,8 +102,8 @@ def cache_clean(call: Call, args: Arguments) -> CacheReport:
 
 
 COMMANDS = Registry([runs, runs_show, runs_cancel, doctor, cache, cache_trim, cache_clean])
-DIRECT = [
-    Direct(
+STREAM_COMMANDS = [
+    StreamCommand(
         words="watch",
         doc="Follow the project's live runs from another terminal. Ctrl-C ends the watching, not the runs.",
         arguments=WatchArgs,

@@ -20,7 +20,7 @@ from rust_ai_native.adapters.oracle.errors import (
     WorkspaceUnloadable,
 )
 from rust_ai_native.adapters.oracle.launch import plan_launch
-from rust_ai_native.adapters.oracle.subject import Subject, ailment, focus
+from rust_ai_native.adapters.oracle.subject import Subject, focus, health_warning
 from rust_ai_native.adapters.oracle.watched import AnalyzerFiles
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.client import Declined
@@ -56,7 +56,7 @@ async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_sec
         subject = await focus(analyzer, call.root, file, drafts)
         subject = await subject.declared() or subject
         found = [_diagnostic(subject.text, problem) for problem in await subject.problems()]
-        return Analysis(found, await subject.unchecked(), ailment(analyzer))
+        return Analysis(found, await subject.unchecked(), health_warning(analyzer))
 
     text_of(call.root, file, drafts.get(file))
     return await consult(call, analyse, wait_secs)
@@ -138,7 +138,7 @@ async def consult_file(
 
 def outcome(analyzer: Analyzer, verdict: str) -> dict[str, Any]:
     """The fields that open a result, which own up to a degraded analyzer."""
-    if reason := ailment(analyzer):
+    if reason := health_warning(analyzer):
         return {"status": "green", "verdict": f"{verdict}, perhaps incomplete: {reason}", "degraded": True}
     return {"status": "green", "verdict": verdict}
 

@@ -9,25 +9,27 @@ from rust_ai_native.adapters.oracle.errors import ProtocolFault
 from rust_ai_native.adapters.project.documents import read_text
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
-from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Breach, Field, Place, inside_root
+from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Field, Place, Violation, inside_root
 
 _POSITION = re.compile(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*")
 
 
-def rust_source(value: str, place: Place) -> Breach | None:
+def rust_source(value: str, place: Place) -> Violation | None:
     """A `.rs` file under the root. The command line is held to that too, as nothing outside is part of the project."""
-    if breach := inside_root(value, Place(place.root, confined=True)):
-        return breach
+    if violation := inside_root(value, Place(place.root, confined=True)):
+        return violation
     if value.endswith(".rs"):
         return None
-    return Breach("rust_source", f"`{value}` is not a Rust source file; give a path that ends in .rs", {"path": value})
+    return Violation(
+        "rust_source", f"`{value}` is not a Rust source file; give a path that ends in .rs", {"path": value}
+    )
 
 
-def _line_and_character(value: str, place: Place) -> Breach | None:
+def _line_and_character(value: str, place: Place) -> Violation | None:
     if _POSITION.fullmatch(value):
         return None
     message = f"`{value}` is not a position; write `L:C`, a line from 1 and a character from 0, such as `12:4`"
-    return Breach("position", message, {"found": value})
+    return Violation("position", message, {"found": value})
 
 
 def _from_object(value: Any) -> Any:

@@ -33,7 +33,7 @@ class WorkspaceUnloadable(OracleError):
     kind = "workspace-unloadable"
     requirement = "TCG-ORACLE-RUST-v0.1#session"
     what = "the workspace cannot be loaded"
-    recipe = "run `cargo metadata` in the root, and mend what it names"
+    recipe = "run `cargo metadata` in the root, and fix what it names"
 
 
 class OracleCrashed(OracleError):

@@ -148,7 +148,7 @@ class _Relay:
         if result.status == "running":
             raise OracleTimeout(result.verdict)
         if result.status == "refused":
-            raise ProtocolFault(result.verdict, "mend what kept the file from being checked")
+            raise ProtocolFault(result.verdict, "fix what kept the file from being checked")
         return result
 
     def _with_overlays(

@@ -16,10 +16,10 @@ from rust_ai_native.lsp.text import Text
 from rust_ai_native.supervisor.errors import Refusal
 
 # Said of any edit to a macro's crate, a draft too. Saved edits are rebuilt before the next answer.
-_NO_AILMENT = "Proc-macros and/or build scripts have changed and need to be rebuilt."
+_HARMLESS = "Proc-macros and/or build scripts have changed and need to be rebuilt."
 _CURES = {
     "sysroot": "run `rustup component add rust-src`",
-    "Cargo metadata": "run `cargo fetch`, mend what it names, then `touch Cargo.toml`",
+    "Cargo metadata": "run `cargo fetch`, fix what it names, then `touch Cargo.toml`",
 }
 
 
@@ -76,7 +76,7 @@ class Subject(Struct, frozen=True):
 
     async def require_analysed(self, line: int, character: int) -> None:
         """Refuse if an empty answer about this place may only mean that the analyzer cannot see it."""
-        if reason := await self.unchecked() or ailment(self.analyzer):
+        if reason := await self.unchecked() or health_warning(self.analyzer):
             raise Refusal(f"no answer: {reason}")
         here = self.text.theirs(line, character)
         for problem in await self.problems():
@@ -94,14 +94,14 @@ async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, 
     return Subject(analyzer, root, file, analyzer.text(root / file), shown)
 
 
-def ailment(analyzer: Analyzer) -> str | None:
+def health_warning(analyzer: Analyzer) -> str | None:
     """What keeps a loaded analyzer from seeing everything, and the cure."""
-    said = " ".join((analyzer.status.message or "").replace(_NO_AILMENT, "").split())
+    said = " ".join((analyzer.status.message or "").replace(_HARMLESS, "").split())
     if analyzer.status.health == "ok" or not said:
         return None
     said = re.sub(r" ?Please refer to the language server logs[^.]*\.| Stack backtrace:.*", "", said)[:600]
     check = "cargo check --locked" if "--locked" in analyzer.launch.options["cargo"]["extraArgs"] else "cargo check"
-    cure = next((cure for sign, cure in _CURES.items() if sign in said), f"run `{check}`, and mend what it names")
+    cure = next((cure for sign, cure in _CURES.items() if sign in said), f"run `{check}`, and fix what it names")
     return f"rust-analyzer is degraded ({said}); {cure}"
 
 

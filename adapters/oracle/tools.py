@@ -15,7 +15,7 @@ from rust_ai_native.adapters.oracle.answers import (
 from rust_ai_native.adapters.oracle.benchmark.tools import tcg_bench
 from rust_ai_native.adapters.oracle.validation.tools import tcg_validate
 from rust_ai_native.adapters.project.documents import pretty_json
-from rust_ai_native.supervisor.cli.program import Direct
+from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Arguments
@@ -31,7 +31,7 @@ def _own_fields(answer: TypeAnswer | ScopeAnswer) -> dict[str, object]:
 @tool(
     "tcg type",
     effects=READS,
-    impatient=True,
+    may_answer_running=True,
     private=True,
     example="src/lib.rs --position 12:8",
     show=lambda answer, args: msgspec.json.encode(_own_fields(answer)).decode(),
@@ -46,7 +46,7 @@ async def tcg_type(call: Call, args: TypeArgs) -> TypeAnswer:
 @tool(
     "tcg complete",
     effects=READS,
-    impatient=True,
+    may_answer_running=True,
     private=True,
     example="src/lib.rs --position 12:8 --prefix un",
     show=lambda answer, args: pretty_json(answer.entries).decode(),
@@ -64,7 +64,7 @@ async def tcg_complete(call: Call, args: CompleteArgs) -> CompleteAnswer:
 @tool(
     "tcg scope",
     effects=READS,
-    impatient=True,
+    may_answer_running=True,
     private=True,
     example="src/account.rs",
     show=lambda answer, args: pretty_json(_own_fields(answer)).decode(),
@@ -86,8 +86,8 @@ def _serve(root: Path, args: Arguments) -> int:
 
 
 REGISTRY = Registry([tcg_bench, tcg_complete, tcg_scope, tcg_type, tcg_validate])
-DIRECT = [
-    Direct(
+STREAM_COMMANDS = [
+    StreamCommand(
         words="tcg serve",
         doc="Answer the oracle's operations over stdio, one JSON object per line. This is not MCP.",
         example="< requests.ndjson",

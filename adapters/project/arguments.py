@@ -2,15 +2,15 @@
 
 from typing import Annotated
 
-from rust_ai_native.supervisor.tools.fields import Arguments, Breach, Field, Place
+from rust_ai_native.supervisor.tools.fields import Arguments, Field, Place, Violation
 
 
-def _speaks_rust(language: str, place: Place) -> Breach | None:
+def _speaks_rust(language: str, place: Place) -> Violation | None:
     if language == "rust":
         return None
     server = f"{language}-ai-native-mcp"
     message = f"this server speaks `rust`, not `{language}`; mount mcp:org.vibevm.ai-native/{server} for that"
-    return Breach("language", message, {"expected": "rust", "found": language, "server": server})
+    return Violation("language", message, {"expected": "rust", "found": language, "server": server})
 
 
 class RustArguments(Arguments, frozen=True, kw_only=True):
@@ -19,10 +19,10 @@ class RustArguments(Arguments, frozen=True, kw_only=True):
     ] = None
 
 
-def _feature_name(name: str, place: Place) -> Breach | None:
+def _feature_name(name: str, place: Place) -> Violation | None:
     if name and all(letter.isalnum() or letter in "_-+./" for letter in name):
         return None
-    return Breach("feature_name", f"`{name}` is not a feature; write `name` or `package/name`", {"name": name})
+    return Violation("feature_name", f"`{name}` is not a feature; write `name` or `package/name`", {"name": name})
 
 
 class FeatureArguments(RustArguments, frozen=True, kw_only=True):

@@ -29,7 +29,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
     try:
         return conformed(path, tomli.loads(read_text(path)), shape)
     except (tomli.TOMLDecodeError, RecursionError) as error:
-        raise Refusal(f"{path} is not valid TOML: {error}; mend that line") from None
+        raise Refusal(f"{path} is not valid TOML: {error}; fix that line") from None
 
 
 def read_json(path: Path, shape: type[T]) -> T:
@@ -40,7 +40,7 @@ def read_json(path: Path, shape: type[T]) -> T:
         msgspec.json.encode(document)  # Fails on an escape that is half of a surrogate pair, as any later write would.
         return conformed(path, document, shape)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path} is not valid JSON: {error}; mend that line") from None
+        raise Refusal(f"{path} is not valid JSON: {error}; fix that line") from None
 
 
 def conformed(path: Path, document: Any, shape: type[T]) -> T:

@@ -1,6 +1,6 @@
 """Using a root's shadow: one caller at a time, whichever process it is in.
 
-    async with open_shadow(call, patience=45) as shadow:
+    async with open_shadow(call, wait_limit=45) as shadow:
         outcome = await shadow.check({"src/lib.rs": "..."})
 
 The saved files are always built first, with no draft in place. That build is the slow one, so it can go on after the
@@ -42,7 +42,7 @@ _REFRESH_SECS = 600
 
 
 class StillBuilding(Exception):
-    """The caller's patience ran out. The build goes on."""
+    """The caller's wait limit ran out. The build goes on."""
 
 
 class _State(Struct):
@@ -67,12 +67,12 @@ class _State(Struct):
 
 @asynccontextmanager
 async def open_shadow(
-    call: Call, features: FeatureArguments | None = None, patience: float = math.inf
+    call: Call, features: FeatureArguments | None = None, wait_limit: float = math.inf
 ) -> AsyncIterator["Shadow"]:
-    """The shadow, equal to the saved files and built. Raises `StillBuilding` after `patience` seconds."""
+    """The shadow, equal to the saved files and built. Raises `StillBuilding` after `wait_limit` seconds."""
     build = load_build(call.root, features)
     shadow = call.shared(Shadow, call.root)
-    await shadow.enter(call, build, trio.current_time() + patience)
+    await shadow.enter(call, build, trio.current_time() + wait_limit)
     try:
         yield shadow
     finally:

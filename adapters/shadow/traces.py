@@ -1,7 +1,7 @@
 """Removing what a draft leaves in the shadow, also after the server's death: cargo's keeper then runs this module.
 
 A draft gets into the tree, into the diagnostics that cargo caches, into the metadata of its crate and of those that
-depend on it, and into rustc's incremental state. The first three are erased, which cargo notices and mends. The last is
+depend on it, and into rustc's incremental state. The first three are erased, which cargo notices and fixes. The last is
 put back as the saved files left it: rustc checks that state by content, so an old one costs time and never truth.
 """
 

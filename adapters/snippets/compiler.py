@@ -27,7 +27,7 @@ class Compiler(Struct, frozen=True):
 
 
 class Finder:
-    """Looks once. A failure is not remembered, so installing Rust mends a server that is running."""
+    """Looks once. A failure is not remembered, so installing Rust fixes a server that is running."""
 
     def __init__(self) -> None:
         self._found: Compiler | None = None

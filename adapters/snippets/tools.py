@@ -7,7 +7,7 @@ from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.adapters.snippets import limits
 from rust_ai_native.adapters.snippets.limits import COMPILER, size
 from rust_ai_native.adapters.snippets.results import Checked, Explained, Ran
-from rust_ai_native.supervisor.cli.program import Direct
+from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, not_blank
@@ -113,8 +113,8 @@ def _serve(root: Path, args: Arguments) -> int:
     return serve(REGISTRY, Settings(instructions=instructions, prepare=find_toolchain))
 
 
-DIRECT = [
-    Direct(
+STREAM_COMMANDS = [
+    StreamCommand(
         words="snippets serve",
         doc="Serve only the three snippet tools over MCP. It takes no options, and reads no project.",
         arguments=None,

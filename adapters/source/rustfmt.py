@@ -25,5 +25,5 @@ def syntax_error(call: Call, path: str, source: bytes, edition: str) -> Damage |
     cause = f"{finished.ending}: {said.strip().splitlines()[0]}" if said.strip() else finished.ending
     raise Refusal(
         f"{path} does not parse, and rustfmt, which tells a syntax error from a gap in our grammar, {cause}; "
-        f"mend the file, or {toolchain.INSTALL['rustfmt']}"
+        f"fix the file, or {toolchain.INSTALL['rustfmt']}"
     )

@@ -120,7 +120,7 @@ def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: s
 def _scan_faults(found: Scan) -> list[str]:
     if unread := list(found.findings.unread):
         more = f" and {len(unread) - 1} more" if unread[1:] else ""
-        return [f"could not read {unread[0]}{more}; mend what is listed as unread"]
+        return [f"could not read {unread[0]}{more}; fix what is listed as unread"]
     if not found.code.files and not found.specs.files:
         return [f"found no Rust file, schema or spec document; name their folders in {SPECMAP_CONFIG}"]
     return []
@@ -136,7 +136,7 @@ def _loss(root: Path, found: Scan, old: Index) -> str | None:
     indexed = {item.file for item in old.code_items} | {unit.file for unit in old.spec_units}
     for warning in new.warnings:
         if warning.code in UNREAD and warning.file in indexed:
-            return f"it would lose the entries of {warning.file}, which cannot be read; mend that file"
+            return f"it would lose the entries of {warning.file}, which cannot be read; fix that file"
     if old.spec_units and not found.specs.files and found.config.spec_roots:
         fix = "correct them, or delete it"
         return f"it would lose all its units, as the `spec_roots` of {SPECMAP_CONFIG} hold none; {fix}"

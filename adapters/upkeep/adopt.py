@@ -69,7 +69,7 @@ async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
     report.verdict = f"init: {adopted}"
     if report.not_accepted:
         report.status = "red"
-        report.verdict += f"; {len(report.not_accepted)} fault(s) cannot be accepted: mend them and adopt again"
+        report.verdict += f"; {len(report.not_accepted)} fault(s) cannot be accepted: fix them and adopt again"
 
 
 def _stored(call: Call) -> dict[str, bytes]:

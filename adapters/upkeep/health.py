@@ -50,7 +50,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     project = Project(call, load_policy(call.root))
     coverage.require_sources(project)
     if unread := coverage.blocking_damage(project):
-        raise Refusal("\n  ".join([f"{out} was not written, as its counts would be short; mend these first:", *unread]))
+        raise Refusal("\n  ".join([f"{out} was not written, as its counts would be short; fix these first:", *unread]))
     limit = project.policy.max_file_lines
     budget = Budget(limit, limit * 9 // 10)
     by_crate: dict[str, list[Source]] = {}

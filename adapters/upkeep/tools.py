@@ -10,34 +10,34 @@ from rust_ai_native.adapters.source.tags.uri import spec_uri
 from rust_ai_native.adapters.upkeep.results import CodemodReport, HealthReport, InitReport, LedgerReport, TripwireReport
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, WRITES, Effects, Registry, tool
-from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, inside_root, not_blank
+from rust_ai_native.supervisor.tools.fields import Field, Place, Violation, inside_root, not_blank
 
 
-def _namespace(name: str, place: Place) -> Breach | None:
+def _namespace(name: str, place: Place) -> Violation | None:
     if name.isprintable() and re.fullmatch(r'[^ #"\\/][^ #"\\]*', name):
         return None
     message = "must fit in a spec:// URI: not empty, no leading `/`, and no space, `#`, quote or backslash"
-    return Breach("namespace", message, {"namespace": name})
+    return Violation("namespace", message, {"namespace": name})
 
 
-def _cell_name(name: str, place: Place) -> Breach | None:
+def _cell_name(name: str, place: Place) -> Violation | None:
     if not re.fullmatch("[a-z_][a-z0-9_]*", name):
-        return Breach("cell_name", "must be snake_case: a-z, 0-9 and `_`, with no digit first", {"cell": name})
+        return Violation("cell_name", "must be snake_case: a-z, 0-9 and `_`, with no digit first", {"cell": name})
     if name in KEYWORDS or name in ("lib", "main"):
-        return Breach("cell_name", f"Rust or cargo reserves `{name}`; choose another", {"cell": name})
+        return Violation("cell_name", f"Rust or cargo reserves `{name}`; choose another", {"cell": name})
     return None
 
 
-def _seam_name(name: str, place: Place) -> Breach | None:
+def _seam_name(name: str, place: Place) -> Violation | None:
     if name.isidentifier():
         return None
-    return Breach("seam_name", "must be a trait's bare name, such as `DepSolver`", {"seam": name})
+    return Violation("seam_name", "must be a trait's bare name, such as `DepSolver`", {"seam": name})
 
 
-def _variant_name(name: str, place: Place) -> Breach | None:
+def _variant_name(name: str, place: Place) -> Violation | None:
     if name[:1].isalpha() and name.replace("-", "_").isidentifier():
         return None
-    return Breach("variant_name", "must be a letter, then letters, digits, `_` or `-`", {"variant": name})
+    return Violation("variant_name", "must be a letter, then letters, digits, `_` or `-`", {"variant": name})
 
 
 class InitArgs(RustArguments, frozen=True, kw_only=True):
@@ -52,7 +52,13 @@ class InitArgs(RustArguments, frozen=True, kw_only=True):
     ] = False
 
 
-@tool("init", effects=OVERWRITES, example="--adopt", pace="slow", pace_of=lambda a: "heavy" if a.adopt else "quick")
+@tool(
+    "init",
+    effects=OVERWRITES,
+    example="--adopt",
+    scheduling="slow",
+    scheduling_of=lambda a: "heavy" if a.adopt else "quick",
+)
 async def init(call: Call, args: InitArgs) -> InitReport:
     """Set a Cargo project up: write the policies, baselines, registries and index that it lacks.
 
@@ -136,7 +142,7 @@ class CellArgs(RustArguments, frozen=True, kw_only=True):
     "codemod add-cell",
     effects=Effects(read_only=False, idempotent=False, open_world=True, writes=True),
     example=". sat DepSolver sat spec://app/solver#sat",
-    pace="slow",
+    scheduling="slow",
 )
 async def codemod_add_cell(call: Call, args: CellArgs) -> CodemodReport:
     """Add a cell to a library: a module with a tagged type, its `pub mod` line and a smoke test.

@@ -30,7 +30,7 @@ from rust_ai_native.supervisor.children.command import (
 _KEEPER = ["-c", "import sys; sys.path.append(sys.argv[1]); import keeper; keeper.start()", os.path.dirname(__file__)]
 _CHUNK = 64 * 1024
 _DATA_LINE_BYTES = 256 * 1024 * 1024
-_PATIENCE_SECS = 1.5
+_WAIT_SECS = 1.5
 """How long a keeper gets to end its tree. Hosts allow a server 2 s to stop."""
 
 
@@ -153,7 +153,7 @@ class Child:
         """End what is left of the tree, then take the output that is still in the pipes."""
         if self._keeper:
             self._lifeline.close()
-            with trio.move_on_after(_PATIENCE_SECS):
+            with trio.move_on_after(_WAIT_SECS):
                 await self._keeper.wait()
             if self._keeper.returncode != 0:
                 from rust_ai_native.supervisor.children.sweep import sweep

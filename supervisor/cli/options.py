@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Annotated
 
 from rust_ai_native.supervisor import logs
-from rust_ai_native.supervisor.tools.fields import Arguments, Breach, Field, Place
+from rust_ai_native.supervisor.tools.fields import Arguments, Field, Place, Violation
 
 SMALLEST_BUDGET = 2000
 
 
-def _usable_budget(size: int, place: Place) -> Breach | None:
+def _usable_budget(size: int, place: Place) -> Violation | None:
     if size == 0 or size >= SMALLEST_BUDGET:
         return None
-    return Breach("range", f"must be 0 or at least {SMALLEST_BUDGET}", {"minimum": SMALLEST_BUDGET})
+    return Violation("range", f"must be 0 or at least {SMALLEST_BUDGET}", {"minimum": SMALLEST_BUDGET})
 
 
 class Options(Arguments, frozen=True, kw_only=True):

@@ -16,7 +16,7 @@ from rust_ai_native.supervisor.tools.results import JsonResult, Refused, Result
 
 
 def perform(tool: Tool, args: Arguments, place: Place, rules: Rules, budget: int | None, as_json: bool) -> int:
-    if tool.is_async or tool.pace != "quick":
+    if tool.is_async or tool.scheduling != "quick":
         from rust_ai_native.supervisor.cli.supervised import run_supervised
 
         result, journal, log = run_supervised(tool, args, place, rules)

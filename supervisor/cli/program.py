@@ -22,7 +22,7 @@ from rust_ai_native.supervisor.tools.decoding import decode
 from rust_ai_native.supervisor.tools.fields import Arguments, Place, parameters_of
 
 
-class Direct(Struct, frozen=True, kw_only=True):
+class StreamCommand(Struct, frozen=True, kw_only=True):
     """A command that is not a tool, since it owns stdin or stdout for as long as it runs."""
 
     words: str
@@ -41,10 +41,10 @@ class Direct(Struct, frozen=True, kw_only=True):
 class _Spelling(Struct, frozen=True):
     words: tuple[str, ...]
     selector: str | None
-    command: Tool | Direct
+    command: Tool | StreamCommand
 
     @classmethod
-    def of(cls, text: str, command: Tool | Direct) -> "_Spelling":
+    def of(cls, text: str, command: Tool | StreamCommand) -> "_Spelling":
         words, _, selector = text.partition(" --")
         return cls(tuple(words.split()), f"--{selector}" if selector else None, command)
 
@@ -53,7 +53,7 @@ class Program(Struct, frozen=True, kw_only=True):
     name: str
     summary: str
     example: str
-    commands: Callable[[], Iterable[Sequence[Tool | Direct]]]
+    commands: Callable[[], Iterable[Sequence[Tool | StreamCommand]]]
     """In groups, each imported only if no earlier one has the command. Those that share a first word share a group."""
     snapshot: Snapshot | None = None
     prefix: str | None = None
@@ -69,7 +69,7 @@ class Program(Struct, frozen=True, kw_only=True):
         try:
             if isinstance(command, Tool):
                 return self._run_tool(command, Parser(prog, self._doc(spelling), command.example), rest)
-            return self._run_direct(command, Parser(prog, command.doc, command.example), rest)
+            return self._run_stream_command(command, Parser(prog, command.doc, command.example), rest)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             return 1
@@ -93,7 +93,7 @@ class Program(Struct, frozen=True, kw_only=True):
         with options.logging(by_default=False):
             return perform(tool, args, place, rules, options.report_bytes, getattr(namespace, "as_json", False))
 
-    def _run_direct(self, command: Direct, parser: Parser, argv: list[str]) -> int:
+    def _run_stream_command(self, command: StreamCommand, parser: Parser, argv: list[str]) -> int:
         if command.arguments is None:
             if argv:
                 raise Refusal(f"`{parser.prog}` takes no operand and no option, but got `{argv[0]}`")

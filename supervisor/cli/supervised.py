@@ -25,7 +25,7 @@ def run_supervised(tool: Tool, args: Arguments, place: Place, rules: Rules) -> t
     async def main(services: Services) -> Run:
         run = Run(Request(tool, args, place), services, rules)
         async with trio.open_nursery() as nursery:
-            if run.request.pace != "quick":
+            if run.request.scheduling != "quick":
                 nursery.start_soon(_show_progress, run)
             await run.perform(Queue())
             nursery.cancel_scope.cancel()

@@ -65,18 +65,18 @@ class ToolCalls:
             request = Request(tool, construct(tool.arguments, values), Place(root, confined=True))
         except Exception as error:
             return partial(_at_once, refused(error, private=tool.private), root, caller)
-        patience = trio.CancelScope()
+        wait_limit = trio.CancelScope()
         if wait_secs is None:
-            self._default_waits.add(patience)
+            self._default_waits.add(wait_limit)
         wait = caller.host.wait_secs if wait_secs is None else wait_secs
-        patience.deadline = trio.current_time() + wait
+        wait_limit.deadline = trio.current_time() + wait
         assert isinstance(given, dict)
-        return partial(self._complete, self._scheduler.admit(request), patience, given, caller)
+        return partial(self._complete, self._scheduler.admit(request), wait_limit, given, caller)
 
     def input_ended(self) -> None:
         """Nobody can call again to collect a verdict, so calls in flight wait for theirs."""
-        for patience in self._default_waits:
-            patience.deadline = math.inf
+        for wait_limit in self._default_waits:
+            wait_limit.deadline = math.inf
 
     def _root_of(self, tool: Tool, given: object, default: Path) -> tuple[Path, list[Issue]]:
         if not tool.rooted or not self._roots or not isinstance(given, dict):
@@ -97,15 +97,15 @@ class ToolCalls:
             return await _at_once(refused(refusal), root, caller)
         return _reply(render(page, root), caller.revision, is_error=False)
 
-    async def _complete(self, turn: Turn, patience: trio.CancelScope, given: Json, caller: Caller) -> Json:
+    async def _complete(self, turn: Turn, wait_limit: trio.CancelScope, given: Json, caller: Caller) -> Json:
         try:
             async with trio.open_nursery() as nursery:
                 if caller.notify:
                     nursery.start_soon(_send_progress, turn, caller.notify, caller.revision)
-                run = await self._scheduler.attend(turn, patience)
+                run = await self._scheduler.attend(turn, wait_limit)
                 nursery.cancel_scope.cancel()
         finally:
-            self._default_waits.discard(patience)
+            self._default_waits.discard(wait_limit)
         root = turn.request.place.root
         if run is None:
             return await _at_once(_running(turn, given), root, caller, run=turn.run)

@@ -12,7 +12,7 @@ from rust_ai_native.supervisor.runs.execution import execute, refused
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
 from rust_ai_native.supervisor.runs.store import Recorder
 from rust_ai_native.supervisor.tools.call import Call, Services
-from rust_ai_native.supervisor.tools.declare import Pace, Tool
+from rust_ai_native.supervisor.tools.declare import Scheduling, Tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
 from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import Refused, Result
@@ -27,11 +27,15 @@ class Request(Struct, frozen=True, eq=False):
     place: Place
 
     @property
-    def pace(self) -> Pace:
-        return self.tool.pace_of(self.args) if self.tool.pace_of else self.tool.pace
+    def scheduling(self) -> Scheduling:
+        return self.tool.scheduling_of(self.args) if self.tool.scheduling_of else self.tool.scheduling
 
     def repeats(self, other: "Request") -> bool:
-        return self.pace != "quick" and (self.tool, self.args, self.place) == (other.tool, other.args, other.place)
+        return self.scheduling != "quick" and (self.tool, self.args, self.place) == (
+            other.tool,
+            other.args,
+            other.place,
+        )
 
 
 class Queue:
@@ -89,14 +93,14 @@ class Run:
 
     async def _attended(self, queue: Queue) -> Result:
         request = self.request
-        if request.pace != "quick" and not request.tool.private:
+        if request.scheduling != "quick" and not request.tool.private:
             with suppress(OSError):  # A cache that cannot be written costs the stored log, not the verdict.
                 self.recorder = Recorder(self.journal, request.place.root, request.args)
         async with trio.open_nursery() as nursery, AsyncExitStack() as turn:
-            if request.pace != "quick":
+            if request.scheduling != "quick":
                 nursery.start_soon(self._monitor)
             turn.callback(nursery.cancel_scope.cancel)
-            if request.pace == "heavy":
+            if request.scheduling == "heavy":
                 self.journal.main.waiting_for = str(queue.holder) if queue.lock.locked() else None
                 await turn.enter_async_context(queue.lock)
                 queue.holder, self.journal.main.waiting_for = self, None
@@ -108,7 +112,7 @@ class Run:
     async def _judged(self) -> Result:
         request = self.request
         self.journal.main.started = time.time()
-        if self._rules.snapshot and request.pace != "quick" and not request.tool.effects.writes:
+        if self._rules.snapshot and request.scheduling != "quick" and not request.tool.effects.writes:
             self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
         result = await execute(request.tool, self._call, request.args)
         if self._inputs and (changed := await self._call.in_thread(self._inputs.settle)):
@@ -125,7 +129,7 @@ class Run:
             steps.append(f"{step}, running {', '.join(tests)}" if tests else str(step))
         self.result = Refused(
             verdict=f"no verdict: the deadline of {self._rules.deadline_secs:g} s interrupted {'; '.join(steps)}. "
-            "Mend what hangs, or raise --deadline-secs"
+            "Fix what hangs, or raise --deadline-secs"
         )
         limit.cancel()
 

@@ -64,20 +64,20 @@ class Scheduler:
             self._writers.append(turn)
         return turn
 
-    async def attend(self, turn: Turn, patience: trio.CancelScope) -> Run | None:
-        """The finished run, or `None` if `patience` ends first. Any other cancellation stops an unshared run."""
+    async def attend(self, turn: Turn, wait_limit: trio.CancelScope) -> Run | None:
+        """The finished run, or `None` if `wait_limit` ends first. Any other cancellation stops an unshared run."""
         try:
-            run = await self._reach(turn, patience)
+            run = await self._reach(turn, wait_limit)
         finally:
             turn.earlier = [] if turn.run else turn.earlier
             turn.decided.set()
         if run is None:
             return None
-        quick = turn.request.pace == "quick"
+        quick = turn.request.scheduling == "quick"
         run.waiters += 1
         try:
             # A quick run cannot be joined later, so its call stays with it to the end, or else drops it.
-            with trio.CancelScope() if quick and not turn.request.tool.impatient else patience:
+            with trio.CancelScope() if quick and not turn.request.tool.may_answer_running else wait_limit:
                 await run.done.wait()
         except trio.Cancelled:
             if run.waiters == 1:
@@ -92,12 +92,12 @@ class Scheduler:
         self._forget(run)
         return run
 
-    async def _reach(self, turn: Turn, patience: trio.CancelScope) -> Run | None:
+    async def _reach(self, turn: Turn, wait_limit: trio.CancelScope) -> Run | None:
         for writer in turn.earlier:
             while not writer.over:
-                if trio.current_time() >= patience.deadline:
+                if trio.current_time() >= wait_limit.deadline:
                     return None
-                with trio.move_on_at(patience.deadline):
+                with trio.move_on_at(wait_limit.deadline):
                     await (writer.run.done if writer.run else writer.decided).wait()
         while run := next((run for run in self._joinable if run.request.repeats(turn.request)), None):
             if not run.void and not await run.changed_inputs() and not run.void:
@@ -111,7 +111,7 @@ class Scheduler:
 
     def _start(self, request: Request) -> Run:
         run = Run(request, self._services, self._rules)
-        if request.pace != "quick":
+        if request.scheduling != "quick":
             for old in [old for old in self._joinable if old.done.is_set()][:-_UNCOLLECTED]:
                 self._forget(old)
             self._joinable.append(run)

@@ -39,7 +39,7 @@ BUILDS = Effects(read_only=False, open_world=True)
 WRITES = Effects(read_only=False, writes=True)
 OVERWRITES = Effects(read_only=False, destructive=True, writes=True)
 
-Pace = Literal["quick", "slow", "heavy"]
+Scheduling = Literal["quick", "slow", "heavy"]
 """A slow run can outlive a call, and is stored. A heavy one also queues behind the root's other heavy runs."""
 
 
@@ -79,9 +79,9 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
     commands: tuple[str, ...]
     example: str
     effects: Effects
-    pace: Pace
-    pace_of: Callable[[Any], Pace] | None
-    impatient: bool
+    scheduling: Scheduling
+    scheduling_of: Callable[[Any], Scheduling] | None
+    may_answer_running: bool
     private: bool
     rooted: bool
     show: Callable[[Any, Any], str] | None
@@ -95,8 +95,8 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
         return f"{' '.join(self.doc.split())} Command line: `{NAME} {self.commands[0]}`."
 
     def parameters(self, surface: Literal["mcp", "cli"]) -> list[Parameter]:
-        lasting = self.pace != "quick"
-        shared = [(Rooting, self.rooted), (Waiting, lasting or self.impatient), (Paging, lasting)]
+        lasting = self.scheduling != "quick"
+        shared = [(Rooting, self.rooted), (Waiting, lasting or self.may_answer_running), (Paging, lasting)]
         groups = [self.arguments, *(group for group, applies in shared if applies)]
         return [each for group in groups for each in parameters_of(group) if each.field.only in (None, surface)]
 
@@ -105,21 +105,23 @@ def tool(
     *commands: str,
     effects: Effects,
     example: str = "",
-    pace: Pace = "quick",
-    pace_of: Callable[[Any], Pace] | None = None,
-    impatient: bool = False,
+    scheduling: Scheduling = "quick",
+    scheduling_of: Callable[[Any], Scheduling] | None = None,
+    may_answer_running: bool = False,
     private: bool = False,
     rooted: bool = True,
     show: Callable[[Any, Any], str] | None = None,
 ) -> Callable[[Callable[[Call, Any], Result | Awaitable[Result]]], Tool]:
     """Declare a tool, named after its function and described by its docstring.
 
-    `commands` are its command-line spellings: words, then perhaps a flag that tells it from a sibling
-    (`specmap --check`). `example` is what follows them in its help. `pace_of(args)` overrides `pace` for one call.
-    An `impatient` quick tool waits on something that loads apart from it, so its run can be dropped, and answered
-    with `running`, when the host's limit is near. A `private` tool sees submitted source, so nothing of its run is
-    stored. One that is not `rooted` needs no project. `show(result, args)` gives the command line's stdout, in place
-    of the report.
+    - `commands` are its command-line spellings: words, then perhaps a flag that tells it from a sibling
+      (`specmap --check`). `example` is what follows them in its help.
+    - `scheduling_of(args)` overrides `scheduling` for one call.
+    - `may_answer_running` is for a quick tool that waits on something which loads apart from it. Its run can be
+      dropped, and answered with `running`, when the host's limit is near.
+    - A `private` tool sees submitted source, so nothing of its run is stored.
+    - One that is not `rooted` needs no project.
+    - `show(result, args)` gives the command line's stdout, in place of the report.
     """
 
     def declare(function: Callable[[Call, Any], Result | Awaitable[Result]]) -> Tool:
@@ -134,9 +136,9 @@ def tool(
             commands=commands,
             example=example,
             effects=effects,
-            pace=pace,
-            pace_of=pace_of,
-            impatient=impatient,
+            scheduling=scheduling,
+            scheduling_of=scheduling_of,
+            may_answer_running=may_answer_running,
             private=private,
             rooted=rooted,
             show=show,

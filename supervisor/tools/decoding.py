@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from msgspec.structs import replace
 
 from rust_ai_native.supervisor.errors import InvalidArguments, Issue
-from rust_ai_native.supervisor.tools.fields import TEXT_BYTES, Arguments, Breach, Parameter, Place, parameters_of
+from rust_ai_native.supervisor.tools.fields import TEXT_BYTES, Arguments, Parameter, Place, Violation, parameters_of
 
 A = TypeVar("A", bound=Arguments)
 
@@ -37,8 +37,10 @@ def construct(arguments: type[A], values: Mapping[str, Any]) -> A:
 def examine(parameters: Sequence[Parameter], given: object, place: Place) -> tuple[dict[str, Any], list[Issue]]:
     """The good values by attribute, and the issues with the rest."""
     if not isinstance(given, dict):
-        breach = _wrong_type(dict, given)
-        return {}, [Issue(scope="form", rule=breach.rule, message=breach.message, parameters=breach.parameters)]
+        violation = _wrong_type(dict, given)
+        return {}, [
+            Issue(scope="form", rule=violation.rule, message=violation.message, parameters=violation.parameters)
+        ]
     values: dict[str, Any] = {}
     issues: list[Issue] = []
     for parameter in sorted(parameters, key=lambda parameter: not parameter.field.guard):
@@ -63,17 +65,17 @@ def _unknown(key: str, parameters: Sequence[Parameter]) -> Issue:
 def _field(parameter: Parameter, given: Mapping[str, Any], place: Place) -> tuple[Any, list[Issue]]:
     spellings = [name for name in (parameter.name, *parameter.field.aliases) if given.get(name) is not None]
     if not spellings:
-        return None, [_issue(parameter, Breach("required", "is required"))] if parameter.required else []
+        return None, [_issue(parameter, Violation("required", "is required"))] if parameter.required else []
     if len(spellings) > 1:
         message = f"is given as {' and '.join(spellings)}; use one spelling"
-        return None, [_issue(parameter, Breach("one_spelling", message, {"spellings": spellings}))]
+        return None, [_issue(parameter, Violation("one_spelling", message, {"spellings": spellings}))]
     value = given[spellings[0]]
     if parameter.field.normalise and value != REPEATED:
         value = parameter.field.normalise(value)
     if get_origin(parameter.kind) is not list:
         return _value(parameter, parameter.kind, value, place, None)
-    if breach := _shape(parameter, list, value):
-        return None, [_issue(parameter, breach)]
+    if violation := _shape(parameter, list, value):
+        return None, [_issue(parameter, violation)]
     (kind,) = get_args(parameter.kind)
     elements = [_value(parameter, kind, element, place, index) for index, element in enumerate(value)]
     return [element for element, _ in elements], [issue for _, found in elements for issue in found]
@@ -83,8 +85,8 @@ def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int
     nested = isinstance(kind, type) and issubclass(kind, Arguments)
     if kind is int and type(value) is float and value.is_integer():
         value = int(value)  # JSON Schema counts 2.0 as an integer.
-    if breach := _shape(parameter, dict if nested else kind, value):
-        return None, [_issue(parameter, breach, index)]
+    if violation := _shape(parameter, dict if nested else kind, value):
+        return None, [_issue(parameter, violation, index)]
     if nested:
         values, issues = examine(parameters_of(kind), value, place)
         if issues:
@@ -93,59 +95,61 @@ def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int
     issues = []
     for rule in parameter.field.rules:
         verdict = rule(value, place)
-        if isinstance(verdict, Breach):
+        if isinstance(verdict, Violation):
             issues.append(_issue(parameter, verdict, index))
         elif verdict is False:
             issues.append(Issue(scope="form", rule=rule.__name__, message=f"the rule {rule.__name__} refuses them"))
     return value, issues
 
 
-def _shape(parameter: Parameter, kind: Any, value: Any) -> Breach | None:
+def _shape(parameter: Parameter, kind: Any, value: Any) -> Violation | None:
     field = parameter.field
     if value == REPEATED:
-        return Breach("repeated", "is given more than once")
+        return Violation("repeated", "is given more than once")
     if get_origin(kind) is Literal:
         choices = list(get_args(kind))
         if type(value) is not type(choices[0]):
             return _wrong_type(type(choices[0]), value)
         message = f"must be one of {', '.join(map(str, choices))}"
-        return None if value in choices else Breach("one_of", message, {"choices": choices})
+        return None if value in choices else Violation("one_of", message, {"choices": choices})
     if type(value) is not kind:
         return _wrong_type(kind, value)
     limits = {"minimum": field.minimum, "maximum": field.maximum}
     if kind is int and not field.minimum <= value <= field.maximum:
-        return Breach("range", f"must be from {field.minimum} to {field.maximum}", limits)
+        return Violation("range", f"must be from {field.minimum} to {field.maximum}", limits)
     if kind is list and not field.minimum <= len(value) <= field.maximum:
-        return Breach("length", f"must have from {field.minimum} to {field.maximum} elements", limits)
+        return Violation("length", f"must have from {field.minimum} to {field.maximum} elements", limits)
     return _text(value, field.max_bytes) if kind is str else None
 
 
-def _text(value: str, limit: int) -> Breach | None:
+def _text(value: str, limit: int) -> Violation | None:
     try:
         size = len(value.encode())
     except UnicodeEncodeError:
-        return Breach("unicode", "is not valid Unicode: it holds a lone surrogate")
+        return Violation("unicode", "is not valid Unicode: it holds a lone surrogate")
     if size > limit:
-        return Breach("max_bytes", f"is {size} bytes, over the limit of {limit}", {"max_bytes": limit, "bytes": size})
+        return Violation(
+            "max_bytes", f"is {size} bytes, over the limit of {limit}", {"max_bytes": limit, "bytes": size}
+        )
     if limit <= TEXT_BYTES and "\0" in value:
-        return Breach("no_nul", "must not hold a NUL character")
+        return Violation("no_nul", "must not hold a NUL character")
     return None
 
 
-def _wrong_type(kind: type, value: object) -> Breach:
+def _wrong_type(kind: type, value: object) -> Violation:
     expected, found = _JSON_TYPES[kind], _JSON_TYPES.get(type(value), "null")
-    return Breach("type", f"must be of type {expected}, not {found}", {"expected": expected, "found": found})
+    return Violation("type", f"must be of type {expected}, not {found}", {"expected": expected, "found": found})
 
 
-def _issue(parameter: Parameter, breach: Breach, index: int | None = None) -> Issue:
+def _issue(parameter: Parameter, violation: Violation, index: int | None = None) -> Issue:
     return Issue(
         scope="field" if index is None else "element",
-        rule=breach.rule,
-        message=breach.message,
+        rule=violation.rule,
+        message=violation.message,
         field=parameter.name,
         label=parameter.label,
         index=index,
-        parameters=breach.parameters,
+        parameters=violation.parameters,
     )
 
 
@@ -153,5 +157,5 @@ def _within(parameter: Parameter, index: int | None, inner: Issue) -> Issue:
     """An issue with a key of a nested object, told as one of the field that holds the object."""
     if inner.field is None:
         return inner
-    outer = _issue(parameter, Breach(inner.rule, f"`{inner.field}` {inner.message}"), index)
+    outer = _issue(parameter, Violation(inner.rule, f"`{inner.field}` {inner.message}"), index)
     return replace(outer, parameters={"key": inner.field, **inner.parameters})

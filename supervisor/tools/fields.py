@@ -26,7 +26,7 @@ class Place(Struct, frozen=True):
         return not self.confined or Path(os.path.realpath(self.root / path)).is_relative_to(self.root)
 
 
-class Breach(Struct, frozen=True):
+class Violation(Struct, frozen=True):
     """A rule's account of a value that it refuses."""
 
     rule: str
@@ -34,7 +34,7 @@ class Breach(Struct, frozen=True):
     parameters: dict[str, Any] = {}
 
 
-Rule = Callable[[Any, Place], Breach | bool | None]
+Rule = Callable[[Any, Place], Violation | bool | None]
 """Accepts with `None` or `True`. A bare `False` has no detail to give, and becomes an issue of the whole form."""
 
 
@@ -112,13 +112,13 @@ def _parameter(info: msgspec.structs.FieldInfo) -> Parameter:
     return Parameter(info.name, info.encode_name, kind, default, field)
 
 
-def not_blank(value: str, place: Place) -> Breach | None:
-    return None if value.strip() else Breach("not_blank", "must not be blank")
+def not_blank(value: str, place: Place) -> Violation | None:
+    return None if value.strip() else Violation("not_blank", "must not be blank")
 
 
-def inside_root(value: str, place: Place) -> Breach | None:
+def inside_root(value: str, place: Place) -> Violation | None:
     """A path relative to the root. Over MCP it may not leave it, symlinks resolved."""
     if place.holds(value):
         return not_blank(value, place)
     message = f"`{value}` leads outside the root {place.root}; give a path inside it"
-    return Breach("inside_root", message, {"path": value, "root": str(place.root)})
+    return Violation("inside_root", message, {"path": value, "root": str(place.root)})

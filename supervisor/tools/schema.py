@@ -51,7 +51,7 @@ def output_schemas(tools: Iterable[Tool]) -> dict[str, Schema]:
     flat = {kind: _flatten(schema, definitions) for kind, schema in zip(kinds, schemas, strict=True)}
 
     def of(tool: Tool) -> Schema:
-        shapes = [tool.result, Stamp, Refused, Running, *([LogPage] if tool.pace != "quick" else [])]
+        shapes = [tool.result, Stamp, Refused, Running, *([LogPage] if tool.scheduling != "quick" else [])]
         return {**_merge([flat[shape] for shape in shapes]), "required": ["status", "verdict", "root"]}
 
     return {tool.name: of(tool) for tool in tools}

@@ -113,7 +113,7 @@ def test_a_cancelled_draft_leaves_no_trace(shared):
         assert type_of_x(host) == "u8"
 
 
-def test_a_broken_manifest_is_refused_in_cargos_words_until_it_is_mended(shared):
+def test_a_broken_manifest_is_refused_in_cargos_words_until_it_is_fixed(shared):
     host, root = shared
     write(root, {"Cargo.toml": "[package"})
     for _ in range(2):
@@ -153,8 +153,8 @@ def test_under_locked_a_lock_file_that_is_out_of_date_is_owned_up_to(project, se
     assert host.call("tcg_validate", file="src/a.rs", engine="analyzer").status == "refused"
     assert tree(root) == before
     write(root, {"Cargo.lock": lock.format("0.1.0")})
-    mended = host.call("tcg_type", file="src/lib.rs", position="3:8")
-    assert mended.data["display"] == "let x: u8" and "degraded" not in mended.data, mended.text
+    fixed = host.call("tcg_type", file="src/lib.rs", position="3:8")
+    assert fixed.data["display"] == "let x: u8" and "degraded" not in fixed.data, fixed.text
 
 
 def test_an_excluded_package_is_searched_but_neither_built_nor_passed(project, serve, bare_std):
@@ -325,7 +325,7 @@ def test_generated_code_follows_the_file_that_the_build_script_names(serve, proj
 def test_a_member_sees_its_workspace_and_a_path_dependency_outside_it(serve, tmp_path, bare_std):
     files = {
         "ws/Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',
-        "ws/Cargo.lock": "# Out of date, and not ours to mend.\nversion = 3\n",
+        "ws/Cargo.lock": "# Out of date, and not ours to fix.\nversion = 3\n",
         "ws/crates/app/Cargo.toml": manifest(extra='[dependencies]\na = { path = "../../../a" }\n'),
         "ws/crates/app/src/lib.rs": LIB.replace("mod a;", ""),
         "a/Cargo.toml": manifest("a"),

@@ -19,7 +19,7 @@ from faults import sample
 from faults.sample import FAULTY
 
 from support.host import Host
-from support.programs import PATIENCE
+from support.programs import HANG_SECS
 from support.projects import tree
 
 SECRET = "draft_7f3a9c"
@@ -145,7 +145,7 @@ def _strike(host, call, victim, chance):
     delay = chance.expovariate(
         1 / {"server": 0.15, "rust-analyzer": 1, "rustfmt": 0.002, "git": 0.001}.get(victim, 0.02)
     )
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + HANG_SECS
     while not host.answered(call) and time.monotonic() < give_up:
         seen += [each for each in _family(server) if each not in seen and victim in ("server", _role(each, server))]
         if len(seen) >= wanted:
@@ -162,7 +162,7 @@ def _strike(host, call, victim, chance):
 def _strike_server_once(host, call, writing, chance):
     """The first write changes a folder, which is the time to strike."""
     delay = chance.choice([0, 0, 0.001, 0.005, 0.1]) * chance.random()
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + HANG_SECS
     while not writing() and not host.answered(call) and time.monotonic() < give_up:
         pass
     time.sleep(delay)

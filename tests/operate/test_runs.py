@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from support.programs import PATIENCE, cli, commit_all, eventually, executable, git
+from support.programs import HANG_SECS, cli, commit_all, eventually, executable, git
 from support.projects import write
 
 SUITE = """
@@ -83,11 +83,11 @@ def test_a_run_is_listed_watched_and_shown(live):
         assert eventually(lambda: "running: " in lines())
         write(root, {"../go": ""})
         assert server.finish(call).status == "red"
-        assert following.wait(PATIENCE) == 1 and eventually(lambda: "test_gate red: " in lines())
+        assert following.wait(HANG_SECS) == 1 and eventually(lambda: "test_gate red: " in lines())
         assert eventually(lambda: "█" in drawn() and '"status":"red"' in records())
         assert "\x1b" not in lines() and all(json.loads(line) for line in records().splitlines())
         drawing.send_signal(signal.SIGINT)
-        assert drawing.wait(PATIENCE) == 0
+        assert drawing.wait(HANG_SECS) == 0
 
     shown = cli(root, "runs", "show", "last").stdout
     for words in ("[bold]no markup", "█", "2/2 tests", "peak memory", "slowest tests", "app waits"):
@@ -123,7 +123,7 @@ def test_a_long_command_shows_its_progress(project, terminal):
         assert eventually(lambda: ("1/2" if terminal else "1 of 2") in said())
         assert ("━" in said(), "\x1b" in said()) == (terminal, terminal)
         write(root, {"../go": ""})
-        assert process.wait(PATIENCE) == 1
+        assert process.wait(HANG_SECS) == 1
 
 
 def test_worktrees_count_and_other_projects_do_not(project, serve):

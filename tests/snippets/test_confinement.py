@@ -113,7 +113,7 @@ def test_a_listener_on_loopback_gets_no_connection(canary):
         ("exit 0", "bubblewrap exited with code 0"),
     ],
 )
-def test_a_broken_bubblewrap_is_refused_until_it_is_mended(start, tmp_path, script, cause):
+def test_a_broken_bubblewrap_is_refused_until_it_is_fixed(start, tmp_path, script, cause):
     fake = tmp_path / "bwrap"
     fake.write_text(f"#!/bin/sh\n{script}\n")
     fake.chmod(0o755)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rust_ai_native.supervisor.mcp import lines
-from support.programs import PATIENCE, eventually
+from support.programs import HANG_SECS, eventually
 
 META = "io.modelcontextprotocol/"
 MODERN = {META + "protocolVersion": "2026-07-28", META + "clientCapabilities": {}}
@@ -162,7 +162,7 @@ def test_a_file_of_requests_is_answered_whole(toy_command, tmp_path):
     requests = tmp_path / "requests"
     requests.write_text("\r\n".join(json.dumps(sleeping(id_, 3)) for id_ in range(3)))
     with requests.open() as stdin, (tmp_path / "replies").open("w") as stdout:
-        assert subprocess.run(toy_command, stdin=stdin, stdout=stdout, timeout=PATIENCE).returncode == 0
+        assert subprocess.run(toy_command, stdin=stdin, stdout=stdout, timeout=HANG_SECS).returncode == 0
     assert sorted(json.loads(line)["id"] for line in (tmp_path / "replies").read_text().splitlines()) == [0, 1, 2]
 
 
@@ -172,7 +172,7 @@ def test_a_signal_cancels_at_once(toy, number):
     host.begin("sleep", count=20)
     host.request("ping")
     host.process.send_signal(number)
-    assert host.process.wait(PATIENCE) == 0 and "Traceback" not in host.stderr()
+    assert host.process.wait(HANG_SECS) == 0 and "Traceback" not in host.stderr()
 
 
 def test_a_closed_stdout_cancels_at_once_and_exits_1(toy_command):
@@ -181,7 +181,7 @@ def test_a_closed_stdout_cancels_at_once_and_exits_1(toy_command):
         server.stdin.flush()
         server.stdout.readline()
         server.stdout.close()
-        assert server.wait(PATIENCE) == 1
+        assert server.wait(HANG_SECS) == 1
 
 
 def test_streams_that_nobody_reads_block_neither_serving_nor_stopping(toy_command):
@@ -196,4 +196,4 @@ def test_streams_that_nobody_reads_block_neither_serving_nor_stopping(toy_comman
         )
         assert eventually(lambda: psutil.Process(server.pid).io_counters().write_chars > before + 40_000)
         server.terminate()
-        assert server.wait(PATIENCE) == 0
+        assert server.wait(HANG_SECS) == 0

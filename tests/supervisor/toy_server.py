@@ -10,12 +10,12 @@ from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.mcp.server import Settings, serve
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
-from rust_ai_native.supervisor.tools.fields import Arguments, Breach, Field
+from rust_ai_native.supervisor.tools.fields import Arguments, Field, Violation
 from rust_ai_native.supervisor.tools.results import Result
 
 
 def lower_case(value, place):
-    return None if value.islower() else Breach("lower_case", "must be lower case", {"found": value, "strict": True})
+    return None if value.islower() else Violation("lower_case", "must be lower case", {"found": value, "strict": True})
 
 
 def lucky(value, place):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from jsonschema import Draft202012Validator
 
-from support.programs import PATIENCE, eventually, executable, processes_with
+from support.programs import HANG_SECS, eventually, executable, processes_with
 
 MARK = "TEST_SERVER_MARK"
 
@@ -113,7 +113,7 @@ class Host:
         self.process.stdin.write((line.encode() if isinstance(line, str) else line) + b"\n")
         self.process.stdin.flush()
 
-    def reply_to(self, id_, seconds=PATIENCE):
+    def reply_to(self, id_, seconds=HANG_SECS):
         with self._arrived:
             self._arrived.wait_for(lambda: id_ in self._replies or self._ended, seconds)
             assert id_ in self._replies, f"no reply to {id_!r}; stderr ends:\n{self.stderr()[-3000:]}"
@@ -146,8 +146,8 @@ class Host:
         """End the input and give the exit code."""
         if not self.process.stdin.closed:
             self.process.stdin.close()
-        code = self.process.wait(PATIENCE)
-        self._reader.join(PATIENCE)
+        code = self.process.wait(HANG_SECS)
+        self._reader.join(HANG_SECS)
         return code
 
     def __enter__(self):

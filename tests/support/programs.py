@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-PATIENCE = 240
+HANG_SECS = 240
 """Seconds after which a wait is a hang. It is no measure of speed."""
 
 
@@ -26,7 +26,7 @@ def cli(root, *args, program="rust-ai-native", stdin=None, env=None):
         env={**os.environ, **(env or {})},
         capture_output=True,
         text=True,
-        timeout=PATIENCE,
+        timeout=HANG_SECS,
     )
 
 
@@ -43,7 +43,7 @@ def commit_all(root):
     git(root, "commit", "-q", "--allow-empty", "-m", "state")
 
 
-def eventually(condition, seconds=PATIENCE):
+def eventually(condition, seconds=HANG_SECS):
     """The first true value of `condition()`, or its last false one."""
     give_up = time.monotonic() + seconds
     while not (value := condition()) and time.monotonic() < give_up:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomli
 
-from support.programs import PATIENCE, cli, commit_all, executable
+from support.programs import HANG_SECS, cli, commit_all, executable
 from support.projects import tree, write
 
 FLAWED = """\
@@ -129,7 +129,7 @@ def test_the_commands_of_the_getting_started_page(project):
         env=os.environ | identity | environment,
         capture_output=True,
         text=True,
-        timeout=PATIENCE * 3,
+        timeout=HANG_SECS * 3,
     )
     assert finished.returncode == 0, finished.stderr
     assert "implements ← `app`" in finished.stdout

@@ -141,7 +141,7 @@ def test_force_backs_up_policies_and_empties_nothing(project):
     assert policy(root, "specmap")["namespace"] == "org.x/other"
 
 
-def test_a_folder_name_that_fits_no_uri_is_mended(project):
+def test_a_folder_name_that_fits_no_uri_is_fixed(project):
     root = project(folder='w 4#é"')
     cli(root, "init")
     assert policy(root, "specmap")["namespace"] == "w-4-é-"
@@ -199,7 +199,7 @@ def test_our_specmark_is_neither_replaced_nor_gated(project):
     assert policy(root, "conform")["rust"]["roots"] == ["crates/*"]
 
 
-def test_force_mends_a_bad_policy_and_keeps_its_namespace(project):
+def test_force_fixes_a_bad_policy_and_keeps_its_namespace(project):
     root = project({"specmap.toml": 'namespace = "org.acme/app"\nscan_root = ["."]\n'})
     assert cli(root, "init", "--force").returncode == 0
     assert policy(root, "specmap")["namespace"] == "org.acme/app"

@@ -37,7 +37,7 @@ def cargo(root, *arguments):
     subprocess.run(["cargo", *arguments], cwd=root, check=True, capture_output=True)
 
 
-def test_fifty_breaks_and_mends_without_a_pause(check, project):
+def test_fifty_breaks_and_fixes_without_a_pause(check, project):
     """Every text has the same size and, on disk, the same modification time."""
     root = project()
     for turn in range(50):
@@ -51,7 +51,7 @@ def test_fifty_breaks_and_mends_without_a_pause(check, project):
 
 
 @pytest.mark.parametrize(
-    ("text", "broken", "mended"),
+    ("text", "broken", "fixed"),
     [
         ("pub mod a;\npub use a::f;\n", {"src/a.rs": ""}, {"src/a.rs": GOOD}),
         ("pub mod b;\n", {"src/b/mod.rs": None}, {"src/b/mod.rs": GOOD}),
@@ -59,10 +59,10 @@ def test_fifty_breaks_and_mends_without_a_pause(check, project):
     ],
     ids=["another file", "a new module", "the manifest"],
 )
-def test_fifty_breaks_and_mends_from_elsewhere(check, project, text, broken, mended):
+def test_fifty_breaks_and_fixes_from_elsewhere(check, project, text, broken, fixed):
     root = project({"src/lib.rs": text})
     for turn in range(50):
-        for file, content in (mended if turn % 2 else broken).items():
+        for file, content in (fixed if turn % 2 else broken).items():
             write(root, {file: content}) if content is not None else shutil.rmtree((root / file).parent, True)
         assert check(root).status == ("green" if turn % 2 else "red"), turn
 
@@ -191,7 +191,7 @@ def test_two_servers_share_a_shadow(server, project, serve, no_analyzer):
 
 
 @pytest.mark.parametrize("damage", ["state", "tree", "target", "copy", "laid"])
-def test_a_damaged_shadow_is_mended(check, project, damage):
+def test_a_damaged_shadow_is_fixed(check, project, damage):
     root = project({"src/lib.rs": "pub mod a;\n", "src/a.rs": BAD})
     assert check(root, "src/a.rs", GOOD).status == "green"
     home = shadow_of(root)

@@ -191,7 +191,7 @@ def test_a_broken_upstream_crate_leaves_the_file_not_checked(check, project):
     root = project(CORPUS["workspace"] | {WORK: BAD})
     reply = check(root, MAIN, "fn main() {}\n")
     assert reply.status == "refused"
-    assert f"first mend {WORK}:1" in reply.data["verdict"]
+    assert f"first fix {WORK}:1" in reply.data["verdict"]
     assert "rust-analyzer-missing" in reply.data["not_checked"][1]
 
 

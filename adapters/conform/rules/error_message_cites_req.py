@@ -2,7 +2,7 @@
 
 Why: whoever reads the failure, person or agent, can go straight to the requirement behind it.
 
-Fix: end the message with the requirement's URI and the place to mend.
+Fix: end the message with the requirement's URI and the place to fix.
 
 Key: `Enum::Variant`, or the struct's name.
 """

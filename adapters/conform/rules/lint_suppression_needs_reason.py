@@ -2,7 +2,7 @@
 
 Why: a lint that was switched off without a reason cannot be told from one that was switched off by mistake.
 
-Fix: mend what the lint names, or give the suppression a reason and write the report again.
+Fix: fix what the lint names, or give the suppression a reason and write the report again.
 
 Key: `TOOL:RULE`, and its number among the file's suppressed results.
 """
@@ -24,6 +24,6 @@ def check(project: Project) -> Iterator[Hit]:
         for each in suppressions:
             lint = f"{each.tool}:{each.rule}"
             problem = f"`{lint}` is suppressed on line {each.line} ({' '.join(each.message.split())})"
-            fix = "give the suppression a reason, or mend what it hides"
+            fix = "give the suppression a reason, or fix what it hides"
             evidence = f"LintDiagnosis({lint},suppressed=true)"
             yield Hit(file, each.line, ordinals.key(lint), problem, fix, evidence, each.reason)

@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, Registry, tool
 
 
-@tool("cargo check", effects=BUILDS, pace="slow", example="--package app --clippy")
+@tool("cargo check", effects=BUILDS, scheduling="slow", example="--package app --clippy")
 async def cargo_check(call: Call, args: CheckArgs) -> Checked:
     """Compile the saved workspace, tests included, and list what rustc or clippy says.
 

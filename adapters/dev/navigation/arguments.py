@@ -7,7 +7,7 @@ from rust_ai_native.adapters.oracle.arguments import File, position_field, rust_
 from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.adapters.source.keywords import KEYWORDS, UNRAWABLE
 from rust_ai_native.supervisor.errors import Issue
-from rust_ai_native.supervisor.tools.fields import Breach, Field, Place
+from rust_ai_native.supervisor.tools.fields import Field, Place, Violation
 
 
 def segments_of(name: str) -> list[str]:
@@ -16,19 +16,21 @@ def segments_of(name: str) -> list[str]:
     return [segment.removeprefix("r#") for segment in bare.split("::")]
 
 
-def _item_path(name: str, place: Place) -> Breach | None:
+def _item_path(name: str, place: Place) -> Violation | None:
     if all(map(str.isidentifier, segments_of(name))):
         return None
     message = f"`{name}` is not a Rust name; write one like `open`, `account::open` or `Account::open`"
-    return Breach("item_path", message, {"name": name})
+    return Violation("item_path", message, {"name": name})
 
 
-def _identifier(name: str, place: Place) -> Breach | None:
+def _identifier(name: str, place: Place) -> Violation | None:
     bare = name.removeprefix("'").removeprefix("r#")
     if not bare.isidentifier() or bare in UNRAWABLE:
-        return Breach("identifier", f"`{name}` is not an identifier; use letters, digits and `_`", {"name": name})
+        return Violation("identifier", f"`{name}` is not an identifier; use letters, digits and `_`", {"name": name})
     if name in KEYWORDS:
-        return Breach("identifier", f"`{name}` is a keyword; choose another name, or write `r#{name}`", {"name": name})
+        return Violation(
+            "identifier", f"`{name}` is a keyword; choose another name, or write `r#{name}`", {"name": name}
+        )
     return None
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.dev.navigation.arguments import segments_of
 from rust_ai_native.adapters.dev.navigation.atlas import Atlas
 from rust_ai_native.adapters.dev.navigation.results import Definition
-from rust_ai_native.adapters.oracle.subject import ailment
+from rust_ai_native.adapters.oracle.subject import health_warning
 from rust_ai_native.lsp.messages import DocumentSymbol, Location, Range, Symbol
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -122,7 +122,7 @@ def _owner(symbol: Symbol) -> str | None:
 
 
 async def _unknown(atlas: Atlas, name: str) -> Refusal:
-    if reason := ailment(atlas.analyzer):
+    if reason := health_warning(atlas.analyzer):
         return Refusal(f"`{name}` was not found, which may only mean that {reason}")
     last = segments_of(name)[-1]
     known = [*await _search(atlas, "", "workspace"), *await _search(atlas, last, "workspaceAndDependencies")]

@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
 
 
-@tool("find-symbol", effects=READS, impatient=True, example="Account::open")
+@tool("find-symbol", effects=READS, may_answer_running=True, example="Account::open")
 async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
     """Find each definition of a name, with its place, signature and docs.
 
@@ -17,7 +17,7 @@ async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
     return await find(call, args)
 
 
-@tool("find-references", effects=READS, impatient=True, example="Account::open")
+@tool("find-references", effects=READS, may_answer_running=True, example="Account::open")
 async def find_references(call: Call, args: ItemArgs) -> References:
     """List the uses of an item across the workspace, by file, each with its line of source.
 
@@ -37,7 +37,7 @@ def outline(call: Call, args: OutlineArgs) -> Outline:
     return outline_of(call, args.file)
 
 
-@tool("rename-preview", effects=READS, impatient=True, example="Account::open --new-name create | git apply")
+@tool("rename-preview", effects=READS, may_answer_running=True, example="Account::open --new-name create | git apply")
 async def rename_preview(call: Call, args: RenameArgs) -> Rename:
     """Give the diff that renames an item across the workspace, for `git apply`. It writes nothing.
 

@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, Registry, tool
 
 
-@tool("cargo test", effects=BUILDS, pace="heavy", example="parses_dates --package my-crate")
+@tool("cargo test", effects=BUILDS, scheduling="heavy", example="parses_dates --package my-crate")
 async def cargo_test(call: Call, args: TestArgs) -> TestReport:
     """Run some tests, doctests included, and give each failure's output.
 

@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 
-@tool("floor", effects=BUILDS, pace="heavy", example="--keep-going")
+@tool("floor", effects=BUILDS, scheduling="heavy", example="--keep-going")
 async def floor(call: Call, args: FloorArgs) -> FloorReport:
     """Run the whole verification floor: fmt, tests, clippy, conform, specmap and the test gate.
 

@@ -8,21 +8,23 @@ from rust_ai_native.adapters.gates.arguments import Selecting
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Issue
-from rust_ai_native.supervisor.tools.fields import Breach, Field, Place, inside_root, not_blank
+from rust_ai_native.supervisor.tools.fields import Field, Place, Violation, inside_root, not_blank
 
 
-def _shard(value: str, place: Place) -> Breach | None:
+def _shard(value: str, place: Place) -> Violation | None:
     found = re.fullmatch(r"(?:count|hash|slice):([1-9]\d{0,5})/(\d{1,6})", value, re.ASCII)
     if found and int(found[1]) <= int(found[2]):
         return None
-    return Breach("partition", "must be `hash:M/N`, `count:M/N` or `slice:M/N`, with M from 1 to N", {"found": value})
+    return Violation(
+        "partition", "must be `hash:M/N`, `count:M/N` or `slice:M/N`, with M from 1 to N", {"found": value}
+    )
 
 
-def _profile_name(value: str, place: Place) -> Breach | None:
+def _profile_name(value: str, place: Place) -> Violation | None:
     """It names a folder too, the one that holds the report."""
     if re.fullmatch(r"\w[\w.-]*", value):
         return None
-    return Breach("profile_name", "must be a profile's name, such as `ci`", {"found": value})
+    return Violation("profile_name", "must be a profile's name, such as `ci`", {"found": value})
 
 
 class TestGateArgs(Selecting, frozen=True, kw_only=True):

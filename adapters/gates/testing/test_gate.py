@@ -30,7 +30,7 @@ def report(run: TestRun, known: Known, selection: Selection, partition: str | No
         counts = f"{len(judged.newly_failing)} newly failing, {len(judged.unexpectedly_passing)} unexpectedly passing"
         outcome = f"red: {counts}; {totals}"
     elif not results and not run.elsewhere and judged.absent and selection.whole:
-        status, outcome = "refused", "no verdict: there are no tests, but the baseline lists some; mend or empty it"
+        status, outcome = "refused", "no verdict: there are no tests, but the baseline lists some; fix or empty it"
     elif not results:
         outcome = "green, but there was no test to run"
     parts = [f"shard {partition}"] if partition else []

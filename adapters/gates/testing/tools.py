@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 
-@tool("test-gate", effects=BUILDS, pace="heavy", example="--partition hash:1/2")
+@tool("test-gate", effects=BUILDS, scheduling="heavy", example="--partition hash:1/2")
 async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     """Run the tests under nextest, and compare them with the baseline of known failures.
 
@@ -24,7 +24,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     return report
 
 
-@tool("fast-loop", effects=BUILDS, pace="heavy", example="--cell my-crate --budget 30")
+@tool("fast-loop", effects=BUILDS, scheduling="heavy", example="--cell my-crate --budget 30")
 async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
     """Run each package's tests and doctests by themselves, and time them against a budget.
 

@@ -138,7 +138,7 @@ async def _run(call: Call, draft: _Draft, engine: Engine) -> CaseResult:
 async def _timed(call: Call, file: str, text: str | None, engine: Engine) -> tuple[int, Validation]:
     started = time.perf_counter()
     drafts = Drafts({file: text})
-    while (answer := await validate(call, drafts, engine, patience=math.inf, warm_up=False)).status == "running":
+    while (answer := await validate(call, drafts, engine, wait_limit=math.inf, warm_up=False)).status == "running":
         pass  # The analyzer is loading, and each call has waited for it.
     return round(1000 * (time.perf_counter() - started)), answer
 

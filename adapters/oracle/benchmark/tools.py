@@ -6,7 +6,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 
-@tool("tcg bench", effects=BUILDS, pace="heavy", example="--corpus corpus --report bench.json")
+@tool("tcg bench", effects=BUILDS, scheduling="heavy", example="--corpus corpus --report bench.json")
 async def tcg_bench(call: Call, args: BenchArgs) -> Benched:
     """Compare the oracle with cargo on a corpus of drafts, time it, and write a report.
 

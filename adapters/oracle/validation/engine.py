@@ -27,13 +27,13 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
-PATIENCE_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
-_PATIENCE_SECS = 45
+WAIT_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
+_WAIT_SECS = 45
 _ANALYZER_SECS = 45
 _LOOKS_SLOW_SECS = 10
 """The analyzer takes a core for seconds as it loads, so it starts after rustc's answer unless that is this late."""
 _STAND_IN_SECS = 10
-"""With the patience before it, just under the minute after which several hosts give up."""
+"""With rustc's wait before it, just under the minute after which several hosts give up."""
 
 
 async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
@@ -48,8 +48,8 @@ async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[s
     others = {name: text for name, text in overlays.items() if name not in drafts}
     # A command has nobody to finish a first build for, so it waits; and nobody to warm the analyzer for.
     served = call.place.confined
-    patience = None if served else math.inf
-    return await validate(call, Drafts(drafts, others), args.engine, args, patience, warm_up=served)
+    wait_limit = None if served else math.inf
+    return await validate(call, Drafts(drafts, others), args.engine, args, wait_limit, warm_up=served)
 
 
 async def validate(
@@ -57,21 +57,21 @@ async def validate(
     drafts: Drafts,
     engine: Engine = "rustc",
     features: FeatureArguments | None = None,
-    patience: float | None = None,
+    wait_limit: float | None = None,
     *,
     warm_up: bool = True,
 ) -> Validation:
-    """After `patience` seconds of a first build, the analyzer stands in for rustc."""
+    """After `wait_limit` seconds of a first build, the analyzer stands in for rustc."""
     for file in [*drafts.judged, *drafts.overlays]:
         if (call.root / file).is_dir() or any(map(os.path.isfile, (call.root / file).parents)):
             raise Refusal(f"`{file}` cannot be a file, as it is a folder or lies under a file; correct the path")
     texts = {file: text_of(call.root, file, text) for file, text in drafts.judged.items()}
-    patience = _patience() if patience is None else patience
+    wait_limit = _wait_limit() if wait_limit is None else wait_limit
     async with meanwhile(call, partial(call.in_thread, enrich, call, texts, drafts.overlays)) as gate:
         if engine == "analyzer":
-            compiled = await _by_analyzer(call, drafts, _ANALYZER_SECS if patience < math.inf else None)
+            compiled = await _by_analyzer(call, drafts, _ANALYZER_SECS if wait_limit < math.inf else None)
         else:
-            compiled = await _by_rustc(call, drafts, features, patience)
+            compiled = await _by_rustc(call, drafts, features, wait_limit)
         validation = _verdict(next(iter(drafts.judged)), compiled, await gate())
     if warm_up and call.root not in (warmed := call.shared(_warmed_roots)):
         warmed.add(call.root)
@@ -79,23 +79,23 @@ async def validate(
     return validation
 
 
-async def _by_rustc(call: Call, drafts: Drafts, features: FeatureArguments | None, patience: float) -> Compiled:
+async def _by_rustc(call: Call, drafts: Drafts, features: FeatureArguments | None, wait_limit: float) -> Compiled:
     async def prepare_stand_in() -> None:
-        await trio.sleep(min(_LOOKS_SLOW_SECS, patience) if patience < math.inf else patience)
+        await trio.sleep(min(_LOOKS_SLOW_SECS, wait_limit) if wait_limit < math.inf else wait_limit)
         analyzer.warm_up(call)
 
     try:
         async with meanwhile(call, prepare_stand_in):
-            compiled = await rustc.compile_drafts(call, drafts, features, patience)
+            compiled = await rustc.compile_drafts(call, drafts, features, wait_limit)
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
     except StillBuilding:
-        reason = f"rustc has no answer after {patience:g} s, as a first build is still running; repeat the call"
+        reason = f"rustc has no answer after {wait_limit:g} s, as a first build is still running; repeat the call"
         compiled = Compiled("rustc", [], lacking="running", not_checked=[reason], hidden=True)
     if not compiled.hidden:
         return compiled
     try:
-        stand_in = await _by_analyzer(call, drafts, _STAND_IN_SECS if patience < math.inf else None)
+        stand_in = await _by_analyzer(call, drafts, _STAND_IN_SECS if wait_limit < math.inf else None)
     except OracleError as error:
         stand_in = Compiled("rustc", [], not_checked=[f"the analyzer cannot stand in: {error.kind} ({error.detail})"])
     return msgspec.structs.replace(
@@ -153,8 +153,8 @@ def _warmed_roots() -> set[Path]:
     return set()
 
 
-def _patience() -> float:
-    given = os.environ.get(PATIENCE_VARIABLE, str(_PATIENCE_SECS))
+def _wait_limit() -> float:
+    given = os.environ.get(WAIT_VARIABLE, str(_WAIT_SECS))
     if not given.replace(".", "", 1).isdecimal():
-        raise Refusal(f"{PATIENCE_VARIABLE} is `{given}`; set it to a number of seconds")
+        raise Refusal(f"{WAIT_VARIABLE} is `{given}`; set it to a number of seconds")
     return float(given)

@@ -36,8 +36,8 @@ class Compiled(Struct, frozen=True):
         return [each for each in self.diagnostics if each.category == "error"]
 
 
-async def compile_drafts(call: Call, drafts: Drafts, features: FeatureArguments | None, patience: float) -> Compiled:
-    async with open_shadow(call, features, patience) as shadow:
+async def compile_drafts(call: Call, drafts: Drafts, features: FeatureArguments | None, wait_limit: float) -> Compiled:
+    async with open_shadow(call, features, wait_limit) as shadow:
         outcome, texts = await check_declared(call, shadow, drafts)
         compiled = await _judged(call, shadow, outcome, list(drafts.judged), texts)
     given = drafts.texts
@@ -59,7 +59,7 @@ async def _judged(call: Call, shadow: Shadow, outcome: Outcome, files: list[str]
         return Compiled("rustc", counted, "refused" if unread else None, unread, preexisting)
     if hidden := [file for file in files if await probes.is_hidden(file)]:
         first = preexisting[0].lines()[0]
-        reasons = [f"rustc did not get to `{file}`; first mend {first}" for file in hidden]
+        reasons = [f"rustc did not get to `{file}`; first fix {first}" for file in hidden]
         return Compiled("rustc", counted, "refused", reasons, preexisting, hidden=True)
     skipped = "while the old errors stand, rustc skips their crate's lints and the crates that depend on it"
     return Compiled("rustc", counted, None, [skipped], preexisting)

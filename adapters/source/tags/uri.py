@@ -2,7 +2,7 @@
 
 import re
 
-from rust_ai_native.supervisor.tools.fields import Breach, Place
+from rust_ai_native.supervisor.tools.fields import Place, Violation
 
 VERBS = ("implements", "verifies", "documents", "deviates", "informs")
 """In the order that the index sorts them."""
@@ -43,12 +43,12 @@ def split_uri(uri: str) -> tuple[str, int | None]:
     return f"{SCHEME}{path}#{anchor}", revision
 
 
-def spec_uri(value: str, place: Place) -> Breach | None:
+def spec_uri(value: str, place: Place) -> Violation | None:
     """An argument rule. A URI may hold quotes and backslashes: escape it before writing it into source."""
     try:
         split_uri(value)
     except BadTag as fault:
-        return Breach("spec_uri", f"{fault}; write spec://PACKAGE/DOC#ANCHOR", {"uri": value})
+        return Violation("spec_uri", f"{fault}; write spec://PACKAGE/DOC#ANCHOR", {"uri": value})
     return None
 
 
