@@ -1,11 +1,13 @@
 """What git knows about the root: what has changed, and what a file said before.
 
 Paths are relative to the root, which may lie below the repository's top. A revision only ever follows
-`--end-of-options` or travels on stdin, so none can become an option.
+`--end-of-options` or travels on stdin, so none can become an option. A submodule counts as a plain folder, which
+at a revision holds the files of the commit that the revision recorded for it.
 """
 
 import io
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,29 +23,23 @@ _FIX_BASE = "give a commit, branch or tag that shares history with HEAD (a shall
 
 
 async def changed_files(call: Call, base: str | None = None) -> list[str]:
-    """Staged, unstaged and untracked paths, and those committed since `base` forked off. A rename gives both names."""
-    # One `status` stands for two diffs and `ls-files`, and also works before the first commit.
-    status = await _git(
-        call, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=untracked",
-        "--", ".",
-    )  # fmt: skip
-    changed = {entry[3:] for entry in status.split(b"\0") if entry}
-    if not (call.root / ".git").exists():
-        if not changed and not await _git(call, "ls-files", "-z"):
-            raise Refusal(f"the repository above {call.root} ignores it, so no change shows; run `git init` there")
-        prefix = (await _git(call, "rev-parse", "--show-prefix")).removesuffix(b"\n")
-        changed = {path.removeprefix(prefix) for path in changed}
+    """Staged, unstaged and untracked paths, and those committed since `base` forked off. A rename gives both names.
+
+    A submodule gives the files that changed in it. Only one that is not checked out is given by its own path.
+    """
+    changed = await _uncommitted(call, call.root)
+    revision = await fork_point(call, base)
     if base is not None:
-        diff = ("diff", "--name-only", "-z", "--no-renames", "--relative", "--end-of-options", f"{base}...HEAD", "--")
-        changed.update((await _git(call, *diff, fix=_FIX_BASE)).split(b"\0"))
-    return sorted(os.fsdecode(path) for path in changed if path)
+        changed |= await _committed_since(call, call.root, revision)
+    return sorted(await _into_submodules(call, call.root, revision, changed))
 
 
 async def fork_point(call: Call, base: str | None) -> str:
     """The revision that `changed_files` compares with."""
     if base is None:
         return "HEAD"
-    return (await _git(call, "merge-base", "--end-of-options", base, "HEAD", fix=_FIX_BASE)).decode().strip()
+    answer = await _git(call, call.root, "merge-base", "--end-of-options", base, "HEAD", fix=_FIX_BASE)
+    return answer.decode().strip()
 
 
 async def text_at(call: Call, revision: str, path: str) -> str | None:
@@ -53,14 +49,93 @@ async def text_at(call: Call, revision: str, path: str) -> str | None:
 
 async def texts_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str, str]:
     """`text_at` for many files at the cost of one. Before the first commit, `HEAD` has no files."""
+    return await _texts_in(call, call.root, revision, paths)
+
+
+async def _uncommitted(call: Call, folder: Path) -> set[str]:
+    # One `status` stands for two diffs and a list of new files, and also works before the first commit.
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+    changed = {entry[3:].removesuffix("/") for entry in _names(await _git(call, folder, "status", *options, "--", "."))}
+    tracked = _names(await _git(call, folder, "ls-files", "-z", "-v"))
+    if not (folder / ".git").exists():
+        if not changed and not tracked:
+            raise Refusal(f"the repository above {folder} ignores it, so no change shows; run `git init` there")
+        prefix = os.fsdecode(await _git(call, folder, "rev-parse", "--show-prefix")).removesuffix("\n")
+        changed = {path.removeprefix(prefix) for path in changed}
+    # `status` does not look at a file that is marked assume-unchanged (a lower-case tag) or skip-worktree (`S`).
+    for entry in tracked:
+        tag, path = entry[0], entry[2:]
+        if tag == "h" or (tag in "Ss" and os.path.lexists(folder / path)):
+            changed.add(path)
+    return changed
+
+
+async def _committed_since(call: Call, folder: Path, revision: str) -> set[str]:
+    options = ("--name-only", "-z", "--no-renames", "--relative", "--ignore-submodules=none")
+    return set(_names(await _git(call, folder, "diff", *options, "--end-of-options", revision, "HEAD", "--")))
+
+
+async def _into_submodules(call: Call, folder: Path, revision: str | None, changed: set[str]) -> set[str]:
+    """Replace each submodule by the files in it that differ from the commit that `revision` recorded for it."""
+    submodules = {path for path in changed if _is_checkout(folder / path)}
+    files = changed - submodules
+    for path in submodules:
+        inner = folder / path
+        recorded = await _recorded_commit(call, folder, revision, path) if revision else None
+        inside = await _uncommitted(call, inner)
+        if recorded and await _has_commit(call, inner, recorded):
+            inside |= await _committed_since(call, inner, recorded)
+        else:
+            # It is new, or was cloned too shallowly to tell, so any file may have changed.
+            recorded = None
+            inside.update(_names(await _git(call, inner, "ls-files", "-z")))
+        files.update(f"{path}/{file}" for file in await _into_submodules(call, inner, recorded, inside))
+    return files
+
+
+async def _texts_in(call: Call, folder: Path, revision: str, paths: Sequence[str]) -> dict[str, str]:
     names = [f"{revision}^{{commit}}", *(f"{revision}:./{path}" for path in paths)]
     if broken := next((name for name in names if "\n" in name), None):
         raise Refusal(f"git cannot look up {broken!r}, which holds a line break; rename it")
-    answers = io.BytesIO(await _git(call, "cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n")))
+    answers = io.BytesIO(await _git(call, folder, "cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n")))
     if _next_object(answers) is None and revision != "HEAD":
-        raise Refusal(f"git knows no commit `{revision}`; give a commit, branch or tag")
-    found = {path: _next_object(answers) for path in paths}
-    return {path: decoded(content) for path, content in found.items() if content is not None}
+        fix = "give a commit, branch or tag" if folder == call.root else "run `git fetch --unshallow` there"
+        raise Refusal(f"git knows no commit `{revision}` in {folder}; {fix}")
+    texts = {}
+    in_submodules = defaultdict[str, list[str]](list)
+    for path in paths:
+        if (content := _next_object(answers)) is not None:
+            texts[path] = decoded(content)
+        elif submodule := _submodule_holding(folder, path):
+            in_submodules[submodule].append(path.removeprefix(f"{submodule}/"))
+    for submodule, inside in in_submodules.items():
+        if recorded := await _recorded_commit(call, folder, revision, submodule):
+            found = await _texts_in(call, folder / submodule, recorded, inside)
+            texts.update({f"{submodule}/{path}": text for path, text in found.items()})
+    return texts
+
+
+def _is_checkout(folder: Path) -> bool:
+    return os.path.exists(folder / ".git") and not folder.is_symlink()
+
+
+def _submodule_holding(folder: Path, path: str) -> str | None:
+    """The outermost one."""
+    parents = reversed(Path(path).parents[:-1])
+    return next((str(parent) for parent in parents if parent.name != ".." and _is_checkout(folder / parent)), None)
+
+
+async def _recorded_commit(call: Call, folder: Path, revision: str, submodule: str) -> str | None:
+    """`None` if the revision has no submodule there."""
+    if not await _has_commit(call, folder, revision):
+        return None
+    entry = (await _git(call, folder, "ls-tree", "-z", "--end-of-options", revision, submodule)).split()
+    return entry[2].decode() if entry and entry[1] == b"commit" else None
+
+
+async def _has_commit(call: Call, folder: Path, revision: str) -> bool:
+    answer = await _git(call, folder, "cat-file", "--batch-check", stdin=os.fsencode(f"{revision}^{{commit}}\n"))
+    return not answer.endswith(b" missing\n")
 
 
 def ignored_paths(call: Call, folder: str) -> set[str]:
@@ -85,7 +160,7 @@ def _list_ignored(call: Call, folder: str, *options: str) -> list[str] | None:
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     argv = ("git", "-c", "core.fsmonitor=false", *options, *listing)
     finished = call.run_blocking(toolchain.command(Path(folder), *argv, stdout="keep", quiet=True))
-    names = os.fsdecode(finished.stdout).split("\0")[:-1]
+    names = _names(finished.stdout)
     return names if finished.ok and "./" not in names else None
 
 
@@ -95,14 +170,24 @@ def _next_object(answers: io.BytesIO) -> bytes | None:
     return answers.read(int(size) + 1)[:-1] if size.isdigit() else None
 
 
+def _names(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
 async def _git(
-    call: Call, *arguments: str, stdin: bytes | None = None, fix: str = "run this in a git working tree"
+    call: Call,
+    folder: Path,
+    *arguments: str,
+    stdin: bytes | None = None,
+    fix: str = "run this in a git working tree",
 ) -> bytes:
     # Without optional locks `status` leaves the index alone, so it cannot make the user's own git command fail.
-    argv = ("git", "--no-optional-locks", *arguments)
-    finished = await call.run(toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True))
+    argv = ("git", "--no-optional-locks", "--literal-pathspecs", *arguments)
+    # Inside a git hook these name the outer repository, which a submodule is not.
+    env = {} if folder == call.root else dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"))
+    finished = await call.run(toolchain.command(folder, *argv, env=env, stdin=stdin, stdout="keep", quiet=True))
     toolchain.require_present("git", finished)
     if not finished.ok:
         words = finished.output.text().strip() or f"it {finished.ending}"
-        raise Refusal(f"`git {arguments[0]}` failed in {call.root}: {words}; {fix}")
+        raise Refusal(f"`git {arguments[0]}` failed in {folder}: {words}; {fix}")
     return finished.stdout
