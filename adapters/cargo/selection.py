@@ -1,14 +1,26 @@
 """Which packages a gate covers, and how cargo is told to build them."""
 
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
-from rust_ai_native.adapters.cargo.settings import Build, load_build
+from rust_ai_native.adapters.cargo.settings import (
+    SINGLE_TARGETS,
+    TARGET_KINDS,
+    Build,
+    Configuration,
+    bad_setting,
+    load_build,
+    load_settings,
+)
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.project.toml_lines import KeyPath
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -19,10 +31,37 @@ class Selection(Struct, frozen=True):
     packages: list[Package]
     whole: bool = True
     """All that the project's settings include, selected as `--workspace`."""
+    configuration: str | None = None
+    """The name of the `[[configuration]]` that this is, if any."""
 
     def flags(self) -> list[str]:
         chosen = self.build.workspace() if self.whole else [f"--package={spec_of(each)}" for each in self.packages]
         return [*chosen, *self.build.flags()]
+
+    def target_flags(self) -> list[str]:
+        """`targets`, for `cargo check` and `cargo clippy`."""
+        return target_flags(self.build, self.packages)
+
+    def test_target_flags(self) -> list[str]:
+        """`targets`, for `cargo test` and nextest. Empty if all that they build by default is included."""
+        targets = set(self.build.targets)
+        if "tests" in targets:
+            return [] if "examples" in targets else ["--tests"]
+        tested = tuple(each for each in self.build.targets if each.startswith(("lib", "bin", "test:")))
+        return target_flags(replace(self.build, targets=tested), self.packages)
+
+    def under(self, configuration: Configuration) -> "Selection":
+        """This selection as a configuration builds it. It has no packages if the two have none in common.
+
+        One that lists its packages keeps them all, since which are built together decides their features.
+        """
+        build = configuration.build(self.build)
+        if configuration.packages:
+            listed = [each for each in self.workspace.members if each.name in configuration.packages]
+            affected = self.whole or any(each in self.packages for each in listed)
+            return Selection(self.workspace, build, listed if affected else [], False, configuration.name)
+        configured = replace(self, build=build, configuration=configuration.name)
+        return configured if self.whole else configured.only(self.packages)
 
     async def doctest_flags(self, call: Call) -> list[str] | None:
         """`--doc` ignores `doctest = false`, and fails if no package has a library. `None` if there are none."""
@@ -62,7 +101,7 @@ class Selection(Struct, frozen=True):
             return owner in reachable if slash else feature in known or feature not in everywhere
 
         build = replace(self.build, features=tuple(filter(applies, self.build.features)))
-        return Selection(self.workspace, build, packages, whole=False)
+        return replace(self, build=build, packages=packages, whole=False)
 
     @property
     def left_out(self) -> list[str]:
@@ -79,20 +118,79 @@ async def select_workspace(call: Call, features: FeatureArguments | None = None)
 async def read_selection(call: Call, features: FeatureArguments | None = None) -> Selection:
     build = load_build(call.root, features)
     workspace = await load_workspace(call)
-    for name in build.exclude:
-        try:
-            workspace.member(name)
-        except Refusal as refusal:
-            raise Refusal(f"{SETTINGS} excludes an unknown package: {refusal}") from None
-    known = {name for package in workspace.members for name in package.features}
-    if unknown := [name for name in build.features if "/" not in name and name not in known]:
-        raise Refusal(
-            f"no package has the feature `{unknown[0]}`; the features are: {', '.join(sorted(known)) or 'none'}"
-        )
+    check_names(call.root, workspace)
+    for feature in build.features:
+        if problem := _unknown_feature(feature, workspace.members):
+            raise Refusal(problem)
     packages = [package for package in workspace.members if package.name not in build.exclude]
     if not packages:
         raise Refusal(f"there is no package to check; add a member to Cargo.toml, or exclude fewer in {SETTINGS}")
     return Selection(workspace, build, packages)
+
+
+def target_flags(build: Build, packages: list[Package]) -> list[str]:
+    """Cargo refuses `--lib` or a target's name if none of the packages has it, so those are dropped."""
+    if set(TARGET_KINDS) <= set(build.targets):
+        return ["--all-targets"]
+    present = {*TARGET_KINDS, *_single_targets(packages)}
+    if not any(each.library for each in packages):
+        present.remove("lib")
+    # With no flag at all, cargo would build its default targets.
+    return [f"--{each.replace(':', '=', 1)}" for each in build.targets if each in present] or ["--bins"]
+
+
+def check_names(root: Path, workspace: Workspace) -> None:
+    """Refuse settings that name a package, a feature or a target that the workspace lacks."""
+    settings, members = load_settings(root), workspace.members
+
+    def check(path: KeyPath, names: Iterable[str], unknown: Callable[[str, list[Package]], str | None]) -> None:
+        for index, name in enumerate(names):
+            if problem := unknown(name, members):
+                raise bad_setting(root, (*path, index), problem)
+
+    check(("build", "exclude"), settings.build.exclude, _unknown_package)
+    check(("build", "features"), settings.build.features, _unknown_feature)
+    check(("build", "targets"), settings.build.targets, _unknown_target)
+    for index, configuration in enumerate(settings.configurations):
+        members = workspace.members
+        check(("configuration", index, "packages"), configuration.packages, _unknown_package)
+        members = [each for each in members if each.name in configuration.packages] or members
+        check(("configuration", index, "features"), configuration.features, _unknown_feature)
+        check(("configuration", index, "targets"), configuration.targets or (), _unknown_target)
+
+
+def _unknown_package(name: str, packages: list[Package]) -> str | None:
+    names = [each.name for each in packages]
+    return None if name in names else f"unknown package `{name}`; the packages are {', '.join(names)}"
+
+
+def _unknown_feature(feature: str, packages: list[Package]) -> str | None:
+    """The features of a dependency from outside are left for cargo to check."""
+    owner, slash, name = feature.rpartition("/")
+    if slash:
+        owner = owner.removesuffix("?")
+        dependencies = {each.rename or each.name for package in packages for each in package.dependencies}
+        if owner in dependencies and not any(each.name == owner for each in packages):
+            return None
+        if problem := _unknown_package(owner, packages):
+            return f"the feature `{feature}` names an {problem}"
+        packages = [each for each in packages if each.name == owner]
+    known = sorted({each for package in packages for each in package.features})
+    if name in known:
+        return None
+    return f"no package has the feature `{feature}`; the features are: {', '.join(known) or 'none'}"
+
+
+def _unknown_target(target: str, packages: list[Package]) -> str | None:
+    known = _single_targets(packages)
+    if target in TARGET_KINDS or target in known:
+        return None
+    return f"unknown target `{target}`; the targets are {', '.join([*TARGET_KINDS, *known])}"
+
+
+def _single_targets(packages: list[Package]) -> list[str]:
+    targets = (target for package in packages for target in package.targets)
+    return sorted({f"{each.kind[0]}:{each.name}" for each in targets if each.kind[0] in SINGLE_TARGETS})
 
 
 def spec_of(package: Package) -> str:
