@@ -53,6 +53,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     """The text that the place covers."""
     source_line: str = ""
     """The whole line on which the place starts."""
+    primaries: list[str] = []
+    """The text of every primary place. One `dead_code` warning can name several items."""
     notes: list[str] = []
     """Other places' labels, then the notes and helps that suggest no edit."""
     fixes: list[Fix] = []
@@ -95,6 +97,10 @@ class _Span(Struct):
     suggestion_applicability: str | None = None
     expansion: _Expansion | None = None
 
+    @property
+    def covered(self) -> str:
+        return "\n".join(line.text[line.highlight_start - 1 : line.highlight_end - 1] for line in self.text)
+
     def outward(self) -> Iterator["_Span"]:
         """This span, then each macro call that it came from."""
         span: _Span | None = self
@@ -129,11 +135,14 @@ class Artifact(Struct, frozen=True, tag="compiler-artifact", tag_field="reason")
     profile: _Profile
     filenames: list[str]
     fresh: bool
+    features: list[str] = []
+    executable: str | None = None
 
 
 class ScriptRun(Struct, frozen=True, tag="build-script-executed", tag_field="reason"):
     package_id: str
     out_dir: str
+    cfgs: list[str] = []
 
 
 class _Message(Struct, tag="compiler-message", tag_field="reason"):
@@ -249,7 +258,8 @@ class Messages:
             end_line=place.line_end,
             end_character=place.column_end - 1,
             label=primary.label or None,
-            source="\n".join(each.text[each.highlight_start - 1 : each.highlight_end - 1] for each in place.text),
+            source=place.covered,
+            primaries=[self._place(span).covered for span in said.spans if span.is_primary],
             source_line=place.text[0].text if place.text else "",
             files=list(dict.fromkeys(span.file_name for span in primary.outward())),
         )

@@ -1,11 +1,13 @@
 """The workspace as `cargo metadata` describes it."""
 
+import os
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo.layout import WorkspaceLayout, read_layout
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -20,6 +22,7 @@ class Target(Struct, frozen=True):
     edition: str
     doctest: bool = False
     test: bool = False
+    required_features: list[str] = msgspec.field(default_factory=list, name="required-features")
 
     @property
     def is_library(self) -> bool:
@@ -31,6 +34,10 @@ class Dependency(Struct, frozen=True):
     rename: str | None = None
     kind: str | None = None
     path: str | None = None
+    optional: bool = False
+    uses_default_features: bool = True
+    features: list[str] = []
+    target: str | None = None
 
 
 class Package(Struct, frozen=True):
@@ -97,8 +104,24 @@ async def load_workspace(call: Call) -> Workspace:
     return workspace
 
 
+def last_workspace(call: Call) -> Workspace | None:
+    """The root's workspace as cargo last described it, which may be out of date. It reads and starts nothing."""
+    return call.shared(_LastAnswer, call.root, str(call.root)).workspace
+
+
 async def describe(call: Call, folder: str | None = None) -> Workspace:
-    """The root's workspace, or that of the package in `folder`."""
+    """The root's workspace, or that of the package in `folder`. Cargo is asked only if its answer can have changed."""
+    last = call.shared(_LastAnswer, call.root, folder or str(call.root))
+    # The layout is read before cargo runs, so a change in between shows at the next call.
+    layout = await call.in_thread(last.layout_now)
+    if last.workspace and layout and layout == last.layout:
+        return last.workspace
+    workspace = await _ask_cargo(call, folder)
+    last.workspace, last.layout = workspace, layout
+    return workspace
+
+
+async def _ask_cargo(call: Call, folder: str | None) -> Workspace:
     argv = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
     argv += [f"--manifest-path={folder}/Cargo.toml"] if folder else []
     plain = {"RUST_BACKTRACE": None}  # Or rustup buries its word on a missing toolchain in a backtrace of its own.
@@ -109,8 +132,26 @@ async def describe(call: Call, folder: str | None = None) -> Workspace:
     return replace(msgspec.json.decode(finished.stdout, type=Workspace), document=finished.stdout)
 
 
-class LastSeen:
-    """A root's workspace as last loaded, for those who cannot wait for cargo and can do without."""
+class _LastAnswer:
+    """What cargo last said of the workspace that holds `folder`, and the layout for which it said so."""
 
+    def __init__(self, root: Path, folder: str) -> None:
+        self._root = root
+        self._folder = folder
+        self.workspace: Workspace | None = None
+        self.layout: WorkspaceLayout | None = None
+
+    def layout_now(self) -> WorkspaceLayout | None:
+        """If cargo named members that we had not foreseen, this differs from the last layout, and it is asked again."""
+        workspace = self.workspace
+        top = workspace.workspace_root if workspace else self._folder
+        members = [os.path.dirname(package.manifest_path) for package in workspace.members] if workspace else []
+        try:
+            return read_layout(self._root, Path(top), members)
+        except (Refusal, OSError):
+            return None  # Cargo will name the fault itself.
+
+
+class LastSeen:
     def __init__(self, root: Path) -> None:
         self.workspace: Workspace | None = None

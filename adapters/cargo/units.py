@@ -1,7 +1,8 @@
 """Cargo's units of work, as a target folder holds them, and the packages that `Cargo.lock` names.
 
 A unit has a hash of 16 digits. Its files are `.fingerprint/PACKAGE-HASH`, `build/PACKAGE-HASH` and `deps/*-HASH*`, or
-under cargo's newer layout all in `build/PACKAGE/HASH`.
+under cargo's newer layout all in `build/PACKAGE/HASH`. None of this is cargo's public interface, so whoever relies on
+it must treat a unit of unknown shape as doubt.
 """
 
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
+from rust_ai_native.adapters.project.changes import Stamp, bare_stamp, is_young
 from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.supervisor.files import remove
 
@@ -27,31 +28,62 @@ class Unit(Struct):
 
     def started(self) -> int:
         """When cargo last began to work on it, in nanoseconds."""
-        folders = [self.fingerprint, *(path for path in self.outputs if "." not in os.path.basename(path))]
+        folders = [self.fingerprint, *self._folders()]
         return max(bare_stamp(f"{folder}/invoked.timestamp").modified for folder in folders)
 
     def inputs(self) -> str:
         """rustc's own list of the files that it read. It writes one despite type errors, but not syntax errors."""
-        lists = [path for path in self.outputs if path.endswith(".d")]
-        for folder in self.outputs:
-            if "." not in os.path.basename(folder) and os.path.isdir(folder):
-                lists += [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(f"{self.hash}.d")]
-        return "".join(os.fsdecode(Path(path).read_bytes()) for path in lists)
+        return "".join(os.fsdecode(Path(path).read_bytes()) for path in self.dep_info_files())
+
+    def dep_info_files(self) -> list[str]:
+        """Where rustc left its lists. A C compiler that a build script runs can leave such files too."""
+        found = [path for path in self.outputs if path.endswith(".d")]
+        if not found and not self.is_script_run():
+            found = [path for path in self.files() if path.endswith(".d")]
+        return found
+
+    def files(self) -> list[str]:
+        """The outputs, and the files directly in those that are folders."""
+        return [*self.outputs, *(f"{folder}/{name}" for folder in self._folders() for name in names_in(folder))]
+
+    def roles(self) -> list[str]:
+        """The kind and name of each target, such as `test-lib-app`, that passed or had something to say."""
+        names = [name for name in names_in(self.fingerprint) if name.startswith("output-") or name.endswith(".json")]
+        return sorted({name.removeprefix("output-").removesuffix(".json") for name in names})
 
     def role(self) -> str | None:
-        """The target's kind and name, by which cargo calls the files of a unit that passed, or had something to say."""
-        names = (name for name in names_in(self.fingerprint) if name.startswith("output-") or name.endswith(".json"))
-        return next((name.removeprefix("output-").removesuffix(".json") for name in names), None)
+        """Only targets whose files have no hash can share a unit."""
+        return next(iter(self.roles()), None)
+
+    def is_script_run(self) -> bool:
+        """Running a build script is a unit of its own, apart from compiling it."""
+        return any(os.path.exists(f"{folder}/invoked.timestamp") for folder in self._folders())
+
+    def printed_file(self) -> str | None:
+        """If this is the run of a build script, the file that holds its stdout."""
+        folders = [folder for folder in self._folders() if os.path.exists(f"{folder}/invoked.timestamp")]
+        paths = (f"{folder}/{name}" for folder in folders for name in ("output", "stdout"))
+        return next(filter(os.path.isfile, paths), None)
 
     def printed(self) -> str | None:
         """If this is the run of a build script, its stdout, which names the files that it watches."""
-        paths = (Path(folder, name) for folder in self.outputs for name in ("output", "stdout"))
-        return next((path.read_text(errors="replace") for path in paths if path.is_file()), None)
+        path = self.printed_file()
+        return Path(path).read_text(errors="replace") if path else None
+
+    def invalidate(self) -> None:
+        """Make cargo do this unit again, and so all that depends on it. The fingerprint's folder stays."""
+        for name in names_in(self.fingerprint):
+            remove(f"{self.fingerprint}/{name}")
 
     def erase(self) -> None:
-        """The fingerprint goes first, so that no interruption leaves the unit looking fresh. Its folder stays."""
-        for path in [*(f"{self.fingerprint}/{name}" for name in names_in(self.fingerprint)), *self.outputs]:
+        """The fingerprint goes first, so that no interruption leaves the unit looking fresh."""
+        self.invalidate()
+        for path in self.outputs:
             remove(path)
+
+    def _folders(self) -> list[str]:
+        """The outputs that can be folders."""
+        return [path for path in self.outputs if "." not in os.path.basename(path)]
 
 
 def files_listed(inputs: str) -> list[str]:
@@ -66,22 +98,70 @@ def profiles(target: Path) -> list[str]:
     return [folder for folder in (f"{target}/debug", *others) if os.path.isdir(folder)]
 
 
+def all_profiles(target: Path) -> list[str]:
+    """The folder of each profile and platform. Another tool's target folder inside this one is none of them."""
+    found = []
+    for folder in (f"{target}/{name}" for name in names_in(target) if name not in ("doc", "tmp")):
+        names = names_in(folder)
+        if ".cargo-lock" in names or ".fingerprint" in names or "build" in names:
+            found.append(folder)
+        elif ".rustc_info.json" not in names:
+            found += [f"{folder}/{name}" for name in names if os.path.isdir(f"{folder}/{name}/build")]
+    return found
+
+
 def units_in(profile: str, packages: Collection[str]) -> list[Unit]:
     """Those of `packages`. Cargo makes a folder for each unit of a build before it starts the first."""
-    units = {}
+    return [*_units_in_old_layout(profile, packages), *_units_in_new_layout(profile, packages)]
+
+
+def _units_in_old_layout(profile: str, packages: Collection[str]) -> list[Unit]:
+    outputs = [_by_hash(f"{profile}/{part}") for part in ("deps", "examples", "build")]
+    units = []
     for name in names_in(f"{profile}/.fingerprint"):
-        if name[:-17] in packages:
-            units[name[-16:]] = Unit(name[:-17], name[-16:], f"{profile}/.fingerprint/{name}", [])
-    for part in ("deps", "examples", "build"):
-        for name in names_in(f"{profile}/{part}"):
-            if unit := units.get(name.partition(".")[0][-16:]):
-                unit.outputs.append(f"{profile}/{part}/{name}")
-            elif part == "build" and name in packages:
-                for digits in names_in(f"{profile}/build/{name}"):
-                    folder = f"{profile}/build/{name}/{digits}"
-                    outputs = [f"{folder}/{each}" for each in names_in(folder) if each != "fingerprint"]
-                    units[digits] = Unit(name, digits, f"{folder}/fingerprint", outputs)
-    return list(units.values())
+        package, _, digits = name.rpartition("-")
+        if package in packages:
+            files = [path for folder in outputs for path in folder.get(digits, ())]
+            unit = Unit(package, digits, f"{profile}/.fingerprint/{name}", files)
+            if not files:
+                unit.outputs = [path for role in unit.roles() for path in _outputs_without_hash(profile, role)]
+            units.append(unit)
+    return units
+
+
+def _outputs_without_hash(profile: str, role: str) -> list[str]:
+    """Cargo names a local `cdylib` or `dylib`, and on some platforms a program, after its crate alone."""
+    kind, _, target = role.partition("-")
+    crate = target.replace("-", "_")
+    files = _by_hash(f"{profile}/examples" if kind == "example" else f"{profile}/deps").get("", ())
+    return [path for path in files if os.path.basename(path).partition(".")[0] in (crate, f"lib{crate}")]
+
+
+def _units_in_new_layout(profile: str, packages: Collection[str]) -> list[Unit]:
+    units = []
+    for package in names_in(f"{profile}/build"):
+        if package in packages:
+            for digits in names_in(f"{profile}/build/{package}"):
+                folder = f"{profile}/build/{package}/{digits}"
+                outputs = [f"{folder}/{name}" for name in names_in(folder) if name != "fingerprint"]
+                units.append(Unit(package, digits, f"{folder}/fingerprint", outputs))
+    return units
+
+
+def _by_hash(folder: str) -> dict[str, list[str]]:
+    """A folder's paths by the hash in their names, or by "". It can hold many thousands, so the answer is kept."""
+    stamp = bare_stamp(folder)
+    group = _group_by_hash.__wrapped__ if is_young(stamp.changed) else _group_by_hash
+    return group(folder, stamp)
+
+
+@lru_cache(maxsize=32)
+def _group_by_hash(folder: str, version: Stamp) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names_in(folder):
+        found = HASH.search(name.partition(".")[0][-17:])
+        groups.setdefault(found[0] if found else "", []).append(f"{folder}/{name}")
+    return groups
 
 
 def names_in(folder: str | Path) -> list[str]:
