@@ -19,8 +19,8 @@ from rust_ai_native.supervisor.tools.call import Call
 _WATCHED_ELSEWHERE = re.compile(r"rerun-if-changed=((?:\.\.)?/.*)")
 
 
-async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, bytes]) -> Outcome:
-    """`drafts` go by the user's absolute paths."""
+async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, bytes | None]) -> Outcome:
+    """`drafts` go by the user's absolute paths. `None` removes a file."""
     tree, home = compiler.tree, compiler.target.parent
     saved = {path: tree.content(path) for path in drafts}
     laid = {path: _first_missing(tree.mirror(path)) for path in drafts}
@@ -39,8 +39,11 @@ async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, byte
 
     try:
         for path, content in drafts.items():
-            os.makedirs(os.path.dirname(tree.mirror(path)), exist_ok=True)
-            tree.put(path, content)
+            if content is None:
+                remove(tree.mirror(path))
+            else:
+                os.makedirs(os.path.dirname(tree.mirror(path)), exist_ok=True)
+                tree.put(path, content)
         outcome = await compiler.check(call, undo=[sys.executable, "-I", "-m", traces.__name__, str(home)])
         return outcome
     finally:

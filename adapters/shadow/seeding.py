@@ -1,4 +1,4 @@
-"""Giving the shadow's target folder copies of the dependencies that the user has already built.
+"""Giving a target folder of ours copies of the dependencies that the user has already built.
 
 Only fetched packages are taken: cargo judges those by version alone, while a local package's artifacts would look fresh
 over different source. The user's folder is only read, and its lock is never taken.
@@ -6,22 +6,24 @@ over different source. The user's folder is only read, and its lock is never tak
 
 import os
 import shutil
+from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 
 import trio
 
 from rust_ai_native.adapters.cargo.units import Unit, names_in, profiles, units_in
 from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
-from rust_ai_native.adapters.shadow.compiling import Compiler
 from rust_ai_native.supervisor.tools.call import Call
 
+StartBuild = Callable[[Callable[[str], None]], Awaitable[object]]
+"""Runs the cargo command whose dependencies are wanted, and shows each line of its stderr to the given function."""
 
-async def seed(call: Call, compiler: Compiler, theirs: Path) -> int:
-    """Copy the units that the first check needs, and count them."""
-    fetched = compiler.packages.fetched
+
+async def seed(call: Call, target: Path, users_build_dir: Path, fetched: Collection[str], start: StartBuild) -> int:
+    """Copy into `target` the units of the packages `fetched` that the build `start` needs, and count them."""
     # Their unit over one that we built ourselves would look fresh, and rustc would then reject the pair.
-    begun = any(_finished(unit) for profile in profiles(compiler.target) for unit in units_in(profile, fetched))
-    if begun or not fetched or not profiles(theirs):
+    begun = any(_finished(unit) for profile in profiles(target) for unit in units_in(profile, fetched))
+    if begun or not fetched or not profiles(users_build_dir):
         return 0
     # A target folder gathers gigabytes of other builds. To learn what this one needs, cargo is stopped as it starts.
     with trio.CancelScope() as planning:
@@ -30,14 +32,14 @@ async def seed(call: Call, compiler: Compiler, theirs: Path) -> int:
             if line.split()[:1] in (["Compiling"], ["Checking"]):
                 planning.cancel()
 
-        await compiler.check(call, watch=stop_at_work)
-    return await call.in_thread(_copy_units, call, compiler, theirs)
+        await start(stop_at_work)
+    return await call.in_thread(_copy_units, call, target, users_build_dir, fetched)
 
 
-def _copy_units(call: Call, compiler: Compiler, theirs: Path) -> int:
-    fetched, count = compiler.packages.fetched, 0
-    for profile in profiles(compiler.target):
-        source = str(theirs / os.path.relpath(profile, compiler.target))
+def _copy_units(call: Call, target: Path, users_build_dir: Path, fetched: Collection[str]) -> int:
+    count = 0
+    for profile in profiles(target):
+        source = str(users_build_dir / os.path.relpath(profile, target))
         built = {unit.hash: unit for unit in units_in(source, fetched)}
         for unit in units_in(profile, fetched):
             call.checkpoint()

@@ -12,6 +12,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -113,9 +114,9 @@ class Shadow:
             return []
         return (self._remembered(since=0) or await self._check_saved()).errors
 
-    async def check(self, texts: Mapping[str, str]) -> Outcome:
-        """Cargo's verdict with `texts` in place, by root-relative file."""
-        given = {str(self._root / file): text.encode() for file, text in texts.items()}
+    async def check(self, texts: Mapping[str, str | None]) -> Outcome:
+        """Cargo's verdict with `texts` in place, by root-relative file. `None` removes a file."""
+        given = {str(self._root / file): None if text is None else text.encode() for file, text in texts.items()}
         drafts = {path: text for path, text in given.items() if text != self._compiler.tree.content(path)}
         if not drafts:
             return self._remembered(since=self._entered) or await self._check_saved()
@@ -214,7 +215,10 @@ class Shadow:
         state, theirs = self._state, self._state.users_build_dir
         if state.built != self._compiler.build and state.seeding:
             try:
-                logs.event("shadow.seeded", units=await seeding.seed(self._call, self._compiler, Path(theirs)))
+                call, compiler = self._call, self._compiler
+                start = partial(compiler.check, call, ())
+                units = await seeding.seed(call, compiler.target, Path(theirs), compiler.packages.fetched, start)
+                logs.event("shadow.seeded", units=units)
             except Unloadable as error:
                 if await self._adopt(outside.wanted_by_cargo(self._compiler.tree, str(error))):
                     return await self._seed_and_check()
@@ -230,7 +234,7 @@ class Shadow:
         self._saved = (state.built_at, outcome)
         return outcome
 
-    async def _check(self, drafts: Mapping[str, bytes]) -> Outcome:
+    async def _check(self, drafts: Mapping[str, bytes | None]) -> Outcome:
         """Again, for as long as a failure is the shadow's own fault."""
         call, compiler, state = self._call, self._compiler, self._state
         wiped = False
