@@ -54,6 +54,8 @@ class _Manifest(_Needs):
     package: _Package | None = None
     workspace: _Workspace | None = None
     target: dict[str, _Needs] = {}
+    patch: dict[str, dict[str, str | _Dependency]] = {}
+    replace: dict[str, str | _Dependency] = {}
 
 
 def package_name(folder: Path) -> str | None:
@@ -121,6 +123,21 @@ def dependency_paths(folder: Path, name: str) -> list[str | None]:
     tables = [*_tables(manifest), manifest.workspace.dependencies if manifest.workspace else {}]
     stated = [_Dependency() if isinstance(need, str) else need for table in tables if (need := table.get(name))]
     return [need.path for need in stated if not need.workspace]
+
+
+def path_dependencies(folder: Path) -> set[str]:
+    """The absolute folders of a package's path dependencies, those that it inherits included."""
+    top = next((each for each in (folder, *folder.parents) if declares_workspace(each)), folder)
+    workspace = _manifest(top).workspace or _Workspace()
+    paths = _path_dependencies(os.path.relpath(folder, top), _manifest(folder), workspace)
+    return {os.path.normpath(top / path) for path in paths}
+
+
+def patch_paths(folder: Path) -> set[str]:
+    """The absolute folders that a workspace's `[patch]` and `[replace]` tables name."""
+    manifest = _manifest(folder)
+    needs = [need for table in (*manifest.patch.values(), manifest.replace) for need in table.values()]
+    return {os.path.normpath(folder / need.path) for need in needs if isinstance(need, _Dependency) and need.path}
 
 
 def _tables(manifest: _Manifest) -> Iterator[dict[str, str | _Dependency]]:
