@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rust_ai_native.adapters import toolsets
+from rust_ai_native.adapters.project.roots import ProjectRoots, find_root
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.cli.options import Options
 from rust_ai_native.supervisor.cli.parsing import Parser
@@ -40,13 +41,13 @@ def tcg() -> int:
 
 
 def _run(**identity: Any) -> int:
-    return Program(commands=toolsets.commands, snapshot=_snapshot, **identity).main(sys.argv[1:])
+    return Program(commands=toolsets.commands, snapshot=_snapshot, find_root=find_root, **identity).main(sys.argv[1:])
 
 
 def _snapshot(call: Call) -> Inputs:
-    from rust_ai_native.adapters.staleness.inputs import ProjectInputs
+    from rust_ai_native.adapters.staleness.watching import WatchedInputs
 
-    return ProjectInputs(call)
+    return WatchedInputs(call)
 
 
 def _known_sets(names: str, place: Place) -> Violation | None:
@@ -74,7 +75,6 @@ def mcp() -> int:
 
 def _serve(options: ServerOptions) -> int:
     from rust_ai_native.adapters.guidance import instructions
-    from rust_ai_native.adapters.project.roots import ProjectRoots
     from rust_ai_native.supervisor.mcp.server import Settings, serve
     from rust_ai_native.supervisor.runs.browsing import run_resources
 

@@ -4,10 +4,24 @@ import os
 import re
 import shutil
 import stat
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from rust_ai_native.supervisor import locks
+
+_on_write: ContextVar[Callable[[Path], None] | None] = ContextVar("on_write", default=None)
+
+
+@contextmanager
+def noting_writes(note: Callable[[Path], None]) -> Iterator[None]:
+    """Tell `note` of each file that the block writes, also in its tasks and threads."""
+    token = _on_write.set(note)
+    try:
+        yield
+    finally:
+        _on_write.reset(token)
 
 
 def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> None:
@@ -35,6 +49,9 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
                 # Python follows the link only if it is given a folder's descriptor, which an absolute path ignores.
                 os.link(f"/proc/self/fd/{unnamed}", staged, src_dir_fd=unnamed)
             os.replace(staged, target)
+        if note := _on_write.get():
+            note(path)
+            note(target)
     except BaseException as error:
         with suppress(OSError):
             staged.unlink()

@@ -17,6 +17,7 @@ Format = Literal["auto", "json", "console"]
 
 _BACKLOG = 10_000
 _logger: Any = None
+_descriptors = {1, 2}
 
 
 def event(name: str, level: Level = "info", **fields: object) -> None:
@@ -31,6 +32,15 @@ def bound(**fields: object) -> AbstractContextManager[object]:
     import structlog
 
     return structlog.contextvars.bound_contextvars(**fields)
+
+
+def is_our_output(path: str) -> bool:
+    """Whether our stdout, stderr or log goes to this file, which an operator may have put in the project."""
+    for descriptor in _descriptors:
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+                return True
+    return False
 
 
 class Sink:
@@ -70,6 +80,7 @@ class Sink:
 def configure(level: Level, form: Format, file: Path | None) -> Sink:
     global _logger
     descriptor = 2 if file is None else os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    _descriptors.add(descriptor)
     structlog = _import_structlog()
     terminal = os.isatty(descriptor)
     renderer = (

@@ -1,4 +1,4 @@
-"""Times and sizes as people read them."""
+"""Times, sizes and lists as people read them."""
 
 
 def duration(seconds: float) -> str:
@@ -11,3 +11,8 @@ def duration(seconds: float) -> str:
 def size(count: int) -> str:
     megabytes = count / 2**20
     return f"{megabytes / 1024:.1f} GB" if megabytes >= 1024 else f"{megabytes:.{int(megabytes < 10)}f} MB"
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

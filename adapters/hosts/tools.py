@@ -21,6 +21,7 @@ HOOK = StreamCommand(
     doc="Tell Claude Code the errors and findings that its last edit caused. This is a PostToolUse hook: it reads "
     "the event on stdin, and is silent if the edit broke nothing.",
     example="< event.json",
+    rooted=False,
     main=_main,
 )
 

@@ -34,7 +34,10 @@ def perform(tool: Tool, args: Arguments, place: Place, rules: Rules, budget: int
     else:
         if answer is None:
             heading = [] if isinstance(result, Refused) else [result.verdict]
-            _write(sys.stderr, (chunk for line in [*heading, *result.details()] for chunk in chunks_of(line)))
+            _write(
+                sys.stderr,
+                (chunk for line in [*heading, *result.details(), *journal.remarks] for chunk in chunks_of(line)),
+            )
         for step, entry in () if journal.brief else journal.entries():
             _write(sys.stdout if step.on_stdout and not isinstance(entry, str) else sys.stderr, chunks_of(entry))
         _write(sys.stdout, chunks_of(answer) if answer else ())

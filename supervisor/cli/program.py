@@ -30,6 +30,8 @@ class StreamCommand(Struct, frozen=True, kw_only=True):
     example: str = ""
     arguments: type[Arguments] | None = Arguments
     """Its own flags, beside the root's and the logs'. With `None` it takes nothing at all, and anything exits 1."""
+    rooted: bool = True
+    """If not, it is given the folder as named, and finds its projects by itself."""
     main: Callable[..., int]
     """`main(root, args)` gives the exit code. It may raise a `Refusal`."""
 
@@ -56,6 +58,8 @@ class Program(Struct, frozen=True, kw_only=True):
     commands: Callable[[], Iterable[Sequence[Tool | StreamCommand]]]
     """In groups, each imported only if no earlier one has the command. Those that share a first word share a group."""
     snapshot: Snapshot | None = None
+    find_root: Callable[[Path], Path] = lambda folder: folder
+    """The project that a folder stands for."""
     prefix: str | None = None
     """The word that this executable stands for: `rust-ai-native-conform` is `rust-ai-native conform`."""
     root_flag: str = "--path"
@@ -87,8 +91,9 @@ class Program(Struct, frozen=True, kw_only=True):
         namespace = parser.parse_intermixed_args(argv)
         options = parser.options(Options, namespace)
         given = parser.given(parameters, namespace)
-        place = Place(_root(namespace.root) if tool.rooted else Path("/"), confined=False)
-        args = decode(tool.arguments, given, place)
+        start = _folder(namespace.root) if tool.rooted else Path("/")
+        place = Place(self.find_root(start) if tool.rooted else start, confined=False)
+        args = decode(tool.arguments, given, replace(place, start=start))
         rules = Rules(deadline_secs=options.deadline_secs, snapshot=self.snapshot)
         with options.logging(by_default=False):
             return perform(tool, args, place, rules, options.report_bytes, getattr(namespace, "as_json", False))
@@ -104,10 +109,11 @@ class Program(Struct, frozen=True, kw_only=True):
         namespace = parser.parse_intermixed_args(argv)
         args = parser.options(command.arguments, namespace)
         with parser.options(Options, namespace).logging(by_default=False):
-            return command.main(_root(namespace.root), args)
+            start = _folder(namespace.root)
+            return command.main(self.find_root(start) if command.rooted else start, args)
 
     def _declare_common(self, parser: Parser, *, rooted: bool) -> None:
-        doc = "The project. Default: `.`." if rooted else argparse.SUPPRESS
+        doc = "The project, or a folder in it. Default: `.`." if rooted else argparse.SUPPRESS
         parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help=doc)
         parser.declare(parameters_of(Options), "general options")
 
@@ -187,7 +193,7 @@ def _table(spellings: list[_Spelling]) -> str:
     return "\n".join(textwrap.fill(line, 110, subsequent_indent=" " * (width + 4)) for line in lines)
 
 
-def _root(given: str) -> Path:
+def _folder(given: str) -> Path:
     if not os.path.isdir(given):
         raise Refusal(f"`{given}` is not a folder; give {NAME} the project's folder")
     return Path(os.path.realpath(given))

@@ -1,6 +1,7 @@
 """`tools/call`: from raw arguments, through a run, to a result that fits the host."""
 
 import math
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -49,7 +50,8 @@ class ToolCalls:
         root = self._roots.launch if self._roots and tool.rooted else Path("/")
         try:
             root, issues = self._root_of(tool, given, root)
-            values, found = examine(tool.parameters("mcp"), given, Place(root, confined=not issues))
+            start = None if issues else self._start_of(tool, given)
+            values, found = examine(tool.parameters("mcp"), given, Place(root, not issues, start))
             paging, wait_secs = (
                 Paging(values.pop("run", None), values.pop("offset", None)),
                 values.pop("wait_secs", None),
@@ -88,6 +90,11 @@ class ToolCalls:
             return default, [
                 Issue(scope="field", rule="allowed_root", message=str(refusal), field="root", label="root")
             ]
+
+    def _start_of(self, tool: Tool, given: object) -> Path | None:
+        if not tool.rooted or not self._roots or not isinstance(given, dict):
+            return None
+        return Path(os.path.realpath(self._roots.launch / (given.get("root") or ".")))
 
     async def _page(self, root: Path, run: str, offset: int, caller: Caller) -> Json:
         assert self._roots

@@ -33,8 +33,11 @@ def render(
     """`budget` 0 is unlimited. `log(needed)` gives the stored log, making one if the report must be cut."""
     limit = budget or math.inf
     fields = _checked_fields(result) | {"root": _printable(str(root))}
+    remarks = journal.remarks if journal else []
+    if remarks:
+        fields["remarks"] = remarks
     answer = result.answer()
-    lines = [result.verdict, *result.details(), f"root: {root}"] if answer is None else answer.split("\n")
+    lines = [result.verdict, *result.details(), *remarks, f"root: {root}"] if answer is None else answer.split("\n")
     if answer is not None and result.status != "green":
         lines.insert(0, result.verdict)
     narrated = journal if answer is None and journal and not journal.brief else None

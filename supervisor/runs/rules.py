@@ -9,13 +9,19 @@ from rust_ai_native.supervisor.tools.call import Call
 
 
 class Inputs(Protocol):
-    """What a run's verdict depends on, as it was when the run began. Both methods block."""
+    """What the verdict of one pass depends on, watched from the moment that the pass began. Every method blocks."""
 
-    def settle(self) -> list[str]:
-        """At the run's end: the inputs that someone else changed meanwhile."""
+    def changed_so_far(self) -> list[str]:
+        """While the pass lasts: the changes for which it should be stopped now."""
 
-    def changed(self) -> list[str]:
-        """The inputs that someone else has changed by now."""
+    def finish(self, is_green: bool) -> list[str]:
+        """Once the pass has a result: the changes that make it out of date."""
+
+    def changed_since_finish(self) -> list[str]:
+        """The changes that keep a result from being handed to a later call."""
+
+    def close(self) -> None:
+        """The pass is over, however it ended."""
 
 
 Snapshot = Callable[[Call], Inputs]

@@ -1,13 +1,20 @@
-"""One execution of a tool, from its place in the queue to its stored verdict."""
+"""One execution of a tool, from its place in the queue to its stored verdict.
+
+A run is made of passes. Each watches its inputs from before the tool starts until after it returns, so a pass that saw
+no change has judged the files as they are. One that saw a change is thrown away, as early as possible, and the run
+goes to the back of its queue for another.
+"""
 
 import time
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import trio
 from msgspec import Struct
 
-from rust_ai_native.supervisor import logs
-from rust_ai_native.supervisor.runs import vitals
+from rust_ai_native.supervisor import files, logs
+from rust_ai_native.supervisor.quantities import some_of
+from rust_ai_native.supervisor.runs import monitoring
 from rust_ai_native.supervisor.runs.execution import execute, refused
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
 from rust_ai_native.supervisor.runs.store import Recorder
@@ -17,8 +24,12 @@ from rust_ai_native.supervisor.tools.fields import Arguments, Place
 from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import Refused, Result
 
-_TICK_SECS = 0.25
-_HEARTBEAT_SECS = 10
+MOST_PASSES = 8
+_LOOK_SECS = 0.25
+_REST_PER_LOOK = 20
+"""On a large tree the looks are spaced out, so that they take a twentieth of one core."""
+_SETTLE_SECS = 0.2
+"""Edits come in bursts, so the next pass does not start at once."""
 
 
 class Request(Struct, frozen=True, eq=False):
@@ -30,12 +41,12 @@ class Request(Struct, frozen=True, eq=False):
     def scheduling(self) -> Scheduling:
         return self.tool.scheduling_of(self.args) if self.tool.scheduling_of else self.tool.scheduling
 
+    @property
+    def is_quick(self) -> bool:
+        return self.scheduling == "quick"
+
     def repeats(self, other: "Request") -> bool:
-        return self.scheduling != "quick" and (self.tool, self.args, self.place) == (
-            other.tool,
-            other.args,
-            other.place,
-        )
+        return not self.is_quick and (self.tool, self.args, self.place) == (other.tool, other.args, other.place)
 
 
 class Queue:
@@ -44,6 +55,12 @@ class Queue:
     def __init__(self) -> None:
         self.lock = trio.StrictFIFOLock()
         self.holder: Run | None = None
+
+
+class _Discarded(Struct, frozen=True):
+    """How a pass ends that has no current verdict. With nothing `changed`, it made way for another run."""
+
+    changed: list[str]
 
 
 class Run:
@@ -56,10 +73,13 @@ class Run:
         self.scope = trio.CancelScope()
         self.recorder: Recorder | None = None
         self.void = False
-        """It was cancelled or went stale, so no later call may take its result."""
+        """It was cancelled or never had a current verdict, so no later call may take its result."""
+        self.is_concluding = False
+        """Its last look at the inputs has begun, and may miss an edit that is made from now on."""
         self._call = Call(request.place, services, self.journal)
         self._rules = rules
         self._inputs: Inputs | None = None
+        self._discarded_passes = 0
 
     def __str__(self) -> str:
         return f"{self.request.tool.name} (run {self.journal.id})"
@@ -68,17 +88,21 @@ class Run:
         self.void = True
         self.scope.cancel()
 
-    async def changed_inputs(self) -> list[str]:
-        return await self._call.in_thread(self._inputs.changed) if self._inputs else []
+    async def is_current(self) -> bool:
+        """Whether a finished run's verdict still holds."""
+        if self.void or self._inputs is None:
+            return not self.void
+        return not await self._call.in_thread(self._inputs.changed_since_finish)
 
     async def perform(self, queue: Queue) -> None:
         request = self.request
-        with logs.bound(run=self.journal.id, tool=request.tool.name):
+        with logs.bound(run=self.journal.id, tool=request.tool.name), files.noting_writes(self._call.wrote):
             logs.event("run.started", root=str(request.place.root))
             started, cancelled = time.monotonic(), True
             try:
                 with self.scope:
-                    self.result = await self._attended(queue)
+                    async with self._monitored():
+                        self.result = await self._until_current(queue)
                     cancelled = False
             except Exception as error:
                 self.result, cancelled = refused(error, private=request.tool.private), False
@@ -91,79 +115,112 @@ class Run:
                 logs.event("run.ended", status=status, seconds=round(time.monotonic() - started, 3))
                 self.done.set()
 
-    async def _attended(self, queue: Queue) -> Result:
+    @asynccontextmanager
+    async def _monitored(self) -> AsyncIterator[None]:
         request = self.request
-        if request.scheduling != "quick" and not request.tool.private:
+        if not request.is_quick and not request.tool.private:
             with suppress(OSError):  # A cache that cannot be written costs the stored log, not the verdict.
                 self.recorder = Recorder(self.journal, request.place.root, request.args)
-        async with trio.open_nursery() as nursery, AsyncExitStack() as turn:
-            if request.scheduling != "quick":
-                nursery.start_soon(self._monitor)
-            turn.callback(nursery.cancel_scope.cancel)
-            if request.scheduling == "heavy":
-                self.journal.main.waiting_for = str(queue.holder) if queue.lock.locked() else None
-                await turn.enter_async_context(queue.lock)
-                queue.holder, self.journal.main.waiting_for = self, None
-            nursery.start_soon(self._enforce_deadline, limit := trio.CancelScope())
-            with limit:
-                return await self._judged()
-            return self.result
-
-    async def _judged(self) -> Result:
-        request = self.request
-        self.journal.main.started = time.time()
-        if self._rules.snapshot and request.scheduling != "quick" and not request.tool.effects.writes:
-            self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
-        result = await execute(request.tool, self._call, request.args)
-        if self._inputs and (changed := await self._call.in_thread(self._inputs.settle)):
-            self.void = True
-            names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
-            return Refused(verdict=f"no current verdict: {names} changed while {request.tool.name} ran; run it again")
-        return result
-
-    async def _enforce_deadline(self, limit: trio.CancelScope) -> None:
-        await trio.sleep(self._rules.deadline_secs)
-        steps = []
-        for step in self.journal.active():
-            tests = (await self._call.in_thread(vitals.Meter().read, step)).tests
-            steps.append(f"{step}, running {', '.join(tests)}" if tests else str(step))
-        self.result = Refused(
-            verdict=f"no verdict: the deadline of {self._rules.deadline_secs:g} s interrupted {'; '.join(steps)}. "
-            "Fix what hangs, or raise --deadline-secs"
-        )
-        limit.cancel()
-
-    async def _monitor(self) -> None:
-        """Keep the stored record current, obey a request to cancel from another process, and log heartbeats."""
-        meter = vitals.Meter()
-        for tick in range(1, 2**31):
-            await trio.sleep(_TICK_SECS)
-            if self.recorder and self.recorder.cancel_requested():
-                self.cancel()
-            if tick % 4 == 2:
-                steps = [step for step in self.journal.active() if step.pids]
-                readings = {step.name: await self._call.in_thread(meter.read, step) for step in steps}
-                if tick > 2 and tick % int(_HEARTBEAT_SECS / _TICK_SECS) == 2:
-                    _log_heartbeats(self.journal, readings)
-                if self.recorder:
-                    self.recorder.note(readings)
+        async with trio.open_nursery() as nursery:
+            if not request.is_quick:
+                nursery.start_soon(monitoring.log_heartbeats, self._call)
             if self.recorder:
-                self.recorder.update()
+                nursery.start_soon(monitoring.keep_record, self.recorder, self.cancel)
+                nursery.start_soon(monitoring.take_readings, self._call, self.recorder)
+            yield
+            nursery.cancel_scope.cancel()
 
+    async def _until_current(self, queue: Queue) -> Result:
+        while True:
+            async with AsyncExitStack() as held:
+                self.journal.held = held
+                if self.request.scheduling == "heavy":
+                    await self._take_turn(queue, held)
+                ending = await self._one_pass(queue)
+            if isinstance(ending, Result):
+                return ending
+            self.is_concluding = False
+            self.journal.start_again()
+            if ending.changed:
+                self._discarded_passes += 1
+                if self._discarded_passes == MOST_PASSES:
+                    self.void = True
+                    return self._never_current(ending.changed)
+                logs.event("run.repeated", changed=some_of(ending.changed))
+                self.journal.main.activity = f"starting again, as {some_of(ending.changed)} changed"
+                await trio.sleep(_SETTLE_SECS)
 
-def _log_heartbeats(journal: Journal, readings: dict[str, vitals.Reading]) -> None:
-    for step in journal.active():
-        reading = readings.get(step.name, vitals.Reading())
-        logs.event(
-            "step.heartbeat",
-            step=step.name,
-            seconds=step.seconds,
-            done=step.done,
-            total=step.total,
-            failed=len(step.failures),
-            waiting_for=step.waiting_for,
-            tests=reading.tests,
-            processes=reading.processes,
-            cpu_percent=reading.cpu_percent,
-            memory_bytes=reading.memory_bytes,
+    async def _take_turn(self, queue: Queue, held: AsyncExitStack) -> None:
+        self.journal.main.waiting_for = str(queue.holder) if queue.lock.locked() else None
+        await held.enter_async_context(queue.lock)
+        queue.holder, self.journal.main.waiting_for = self, None
+
+    async def _one_pass(self, queue: Queue) -> Result | _Discarded:
+        self.journal.main.started, self.journal.main.activity = time.time(), None
+        try:
+            await self._watch_inputs()
+            self.journal.watch_again = self._watch_inputs
+            ending = await self._first_ending(queue)
+            if isinstance(ending, _Discarded) or self._inputs is None:
+                return ending
+            self.is_concluding = True
+            changed = await self._call.in_thread(self._inputs.finish, ending.status == "green")
+        finally:
+            await self._stop_watching()
+        # A tool that writes reports what it did. Doing that again would take in an edit that nobody asked it to.
+        if self.request.tool.effects.writes and ending.status == "green":
+            return ending
+        return _Discarded(changed) if changed else ending
+
+    async def _first_ending(self, queue: Queue) -> Result | _Discarded:
+        """Run the tool until it returns, its deadline comes, or its pass is no longer worth finishing."""
+        request = self.request
+        endings: list[Result | _Discarded] = []
+        async with trio.open_nursery() as nursery:
+
+            def end(ending: Result | _Discarded) -> None:
+                endings.append(ending)
+                nursery.cancel_scope.cancel()
+
+            async def at_the_deadline() -> None:
+                end(await monitoring.wait_for_deadline(self._call, self._rules.deadline_secs))
+
+            async def when_pointless() -> None:
+                end(await self._wait_until_pointless(queue))
+
+            nursery.start_soon(at_the_deadline)
+            if self._inputs and not request.tool.effects.writes:
+                nursery.start_soon(when_pointless)
+            end(await execute(request.tool, self._call, request.args))
+        return endings[0]
+
+    async def _wait_until_pointless(self, queue: Queue) -> _Discarded:
+        rest = _LOOK_SECS
+        while True:
+            await trio.sleep(rest)
+            # Whoever left this run and edited the files has since asked for something else, which goes first.
+            is_left_over = self._discarded_passes and not self.waiters and queue.holder is self
+            if is_left_over and queue.lock.statistics().tasks_waiting:
+                return _Discarded([])
+            if (inputs := self._inputs) and not self.journal.is_writing:
+                started = trio.current_time()
+                changed = await self._call.in_thread(inputs.changed_so_far)
+                if changed and inputs is self._inputs and not self.journal.is_writing:
+                    return _Discarded(changed)
+                rest = max(_LOOK_SECS, (trio.current_time() - started) * _REST_PER_LOOK)
+
+    async def _watch_inputs(self) -> None:
+        if self._rules.snapshot and not self.request.is_quick:
+            await self._stop_watching()
+            self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
+
+    async def _stop_watching(self) -> None:
+        if self._inputs:
+            with trio.CancelScope(shield=True):
+                await self._call.in_thread(self._inputs.close)
+
+    def _never_current(self, changed: list[str]) -> Refused:
+        return Refused(
+            verdict=f"no current verdict: files changed during each of {MOST_PASSES} passes of "
+            f"{self.request.tool.name}, lastly {some_of(changed)}. Stop what writes them, or have git ignore them"
         )

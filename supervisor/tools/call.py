@@ -5,7 +5,8 @@ trio is imported only where it is used, so that a scanning command never pays fo
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -71,8 +72,37 @@ class Call:
         self.state.entries.append(text)
 
     def wrote(self, path: Path) -> None:
-        """Note that any change to `path` up to now was this run's own, and so does not make its verdict stale."""
+        """Note that a child of ours has just written `path`, which is no edit. `write_atomic` does this by itself."""
         self.journal.written[path] = time.time_ns()
+
+    def reads(self, path: Path) -> None:
+        """Note that the verdict depends on a file, or on all in a folder, even if git ignores it or it is elsewhere."""
+        self.journal.inputs.add(str(self.root / path))
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[None]:
+        """For a tool that changes the project before it judges it: its verdict is about the files after the block."""
+        self.journal.is_writing = True
+        try:
+            yield
+            if self.journal.watch_again:
+                await self.journal.watch_again()
+        finally:
+            self.journal.is_writing = False
+
+    @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """For a tool that writes: in this block it does not, so quick reads that came after it need not wait."""
+        self.journal.is_only_reading = True
+        try:
+            yield
+        finally:
+            self.journal.is_only_reading = False
+
+    async def until_end(self, manager: AbstractAsyncContextManager[T]) -> T:
+        """Enter `manager`, which may hold no nursery or cancel scope, and leave it when this pass of the run ends."""
+        assert self.journal.held, "only a supervised run has an end"
+        return await self.journal.held.enter_async_context(manager)
 
     def step(self, name: str, *, on_stdout: bool = False) -> "Call":
         """A named part of the run, to enter with `with`. Steps are reported in the order they are made."""

@@ -6,7 +6,15 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from msgspec.structs import replace
 
 from rust_ai_native.supervisor.errors import InvalidArguments, Issue
-from rust_ai_native.supervisor.tools.fields import TEXT_BYTES, Arguments, Parameter, Place, Violation, parameters_of
+from rust_ai_native.supervisor.tools.fields import (
+    RULES_FOR_FILES,
+    TEXT_BYTES,
+    Arguments,
+    Parameter,
+    Place,
+    Violation,
+    parameters_of,
+)
 
 A = TypeVar("A", bound=Arguments)
 
@@ -92,6 +100,8 @@ def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int
         if issues:
             return None, [_within(parameter, index, issue) for issue in issues]
         value = kind(**values)
+    if not RULES_FOR_FILES.isdisjoint(parameter.field.rules):
+        value = place.from_start(value)
     issues = []
     for rule in parameter.field.rules:
         verdict = rule(value, place)

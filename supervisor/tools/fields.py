@@ -21,6 +21,16 @@ class Place(Struct, frozen=True):
 
     root: Path
     confined: bool
+    start: Path | None = None
+    """While arguments are decoded: the folder that the caller named, if the root was found from there."""
+
+    def from_start(self, path: str) -> str:
+        """`path` from the root. It is taken from `start` if it names a file there, or would be a new one only there."""
+        if self.start in (None, self.root) or os.path.isabs(path):
+            return path
+        near, far = os.path.join(self.start or "", path), os.path.join(self.root, path)
+        is_new_there = not os.path.exists(far) and os.path.isdir(os.path.dirname(near))
+        return os.path.relpath(near, self.root) if os.path.exists(near) or is_new_there else path
 
     def holds(self, path: str) -> bool:
         return not self.confined or Path(os.path.realpath(self.root / path)).is_relative_to(self.root)
@@ -36,6 +46,15 @@ class Violation(Struct, frozen=True):
 
 Rule = Callable[[Any, Place], Violation | bool | None]
 """Accepts with `None` or `True`. A bare `False` has no detail to give, and becomes an issue of the whole form."""
+
+
+RULES_FOR_FILES: set[Rule] = set()
+
+
+def names_a_file(rule: Callable[[str, Place], Violation | None]) -> Callable[[str, Place], Violation | None]:
+    """Marks a rule whose arguments are files that a caller in a subfolder may name from there."""
+    RULES_FOR_FILES.add(rule)
+    return rule
 
 
 class Field(Struct, frozen=True):

@@ -3,7 +3,8 @@
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ class Step:
         self.name = name
         self.on_stdout = on_stdout
         """The command line prints this step's output on stdout, not stderr."""
+        self.reset()
+
+    def reset(self) -> None:
         self.started: float | None = None
         self.ended: float | None = None
         self.status: str | None = None
@@ -58,7 +62,18 @@ class Journal:
         self.main = Step(tool)
         self.steps: list[Step] = []
         self.written: dict[Path, int] = {}
-        """When the run last wrote each file, in nanoseconds."""
+        """When our own code last wrote each file, in nanoseconds."""
+        self.inputs: set[str] = set()
+        """Files and folders that a gate has said that it reads."""
+        self.remarks: list[str] = []
+        """What the supervisor has to add to the result."""
+        self.marks_when_green: set[str] = set()
+        """Names under which the inputs are remembered, if the verdict is green and current."""
+        self.is_writing = False
+        self.is_only_reading = False
+        self.held: AsyncExitStack | None = None
+        """Let go when the pass ends."""
+        self.watch_again: Callable[[], Awaitable[None]] | None = None
         self.folder: Path | None = None
         """Where children's output streams to. Without one, only its two ends are kept, in memory."""
         self.quiet = False
@@ -74,6 +89,14 @@ class Journal:
         capture = Capture(self.folder and self.folder / f"{self._spools:04}.out")
         step.entries += [f"$ {shlex.join(command.shown or command.argv)}", capture]
         return capture
+
+    def start_again(self) -> None:
+        """Forget a pass that was discarded."""
+        self.main.reset()
+        self.steps = []
+        self.written, self.remarks, self.marks_when_green = {}, [], set()
+        for spool in self.folder.glob("*.out") if self.folder else ():
+            spool.unlink(missing_ok=True)
 
     def active(self) -> list[Step]:
         return [step for step in self.steps if step.active] or [self.main]

@@ -81,6 +81,7 @@ class Stamp(Struct, kw_only=True):
     """What the supervisor adds to every result."""
 
     root: str
+    remarks: list[str] | None = None
     run: str | None = None
     log: str | None = None
     log_uri: str | None = None

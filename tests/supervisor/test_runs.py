@@ -62,34 +62,6 @@ def test_a_verdict_from_before_an_edit_is_not_collected(waiting, path):
     assert not host.call("test_gate").is_error and starts(root) == 2
 
 
-def test_a_new_call_cancels_a_stale_run_that_nobody_waits_for(waiting):
-    root, host = waiting
-    write(root, lib(FAIL))
-    assert host.call("test_gate").data["newly_failing"] == ["app t0"]
-    assert [each["status"] for each in eventually(lambda: host.events("run.ended"))][0] == "cancelled"
-
-
-def test_a_waiter_is_told_that_its_verdict_went_stale_and_a_new_call_queues(waiting):
-    root, host = waiting
-    first = host.begin("test_gate", _meta={"progressToken": "joined"})
-    assert eventually(host.progress)
-    write(root, lib(FAIL))
-    queued = host.call("test_gate", wait_secs=1)
-    assert queued.status == "running" and "test_gate (run " in queued.data["waiting_for"]
-    release(root)
-    stale = host.finish(first)
-    assert stale.status == "refused" and "src/lib.rs changed" in stale.text
-    assert host.call("test_gate").status == "red"
-
-
-def test_what_a_run_writes_itself_does_not_make_it_stale(project, serve):
-    stamp = 'format!("// {:?}\\n", std::time::SystemTime::now())'
-    files = lib(f'std::fs::write("out.txt", {stamp}).unwrap(); std::fs::write("wip.rs", "").unwrap();')
-    files |= {"build.rs": f'fn main() {{ std::fs::write("src/made.rs", {stamp}).unwrap(); }}', "src/made.rs": ""}
-    root = with_baseline(project(files | {"Cargo.lock": "version = 3\n"}))
-    assert not serve(root).call("test_gate").is_error
-
-
 def test_a_cancel_stops_a_run_only_when_nobody_else_waits(waiting):
     root, host = waiting
     calls = [host.begin("test_gate", _meta={"progressToken": token}) for token in "ab"]

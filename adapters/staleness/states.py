@@ -1,0 +1,103 @@
+"""Named marks of what the project's inputs held at some moment, such as its last green floor.
+
+They compare content, so a commit, a `touch` or an edit that was undone changes nothing. Any process can read a mark.
+All functions but `remember_when_green` block.
+"""
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, stamp
+from rust_ai_native.adapters.staleness.inputs import input_files
+from rust_ai_native.supervisor.cache import project_cache, project_folder
+from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.tools.call import Call
+
+_PART = "marks"
+_KEPT_MARKS = 40
+_DIGESTED_BYTES = 32 * 1024**2
+"""A larger file is compared by its stamp alone."""
+
+
+class _Version(Struct, array_like=True, frozen=True, gc=False):
+    stamp: Stamp
+    digest: bytes
+    """Empty if the content is not known."""
+
+
+class _Mark(Struct):
+    """Paths are bytes, since a name need not be UTF-8."""
+
+    tops: set[bytes]
+    files: dict[bytes, _Version]
+
+
+def remember(call: Call, name: str) -> None:
+    """Mark the inputs as they are now."""
+    inputs = input_files(call)
+    save(call, name, inputs.tops, {path: stamp(path) for path in inputs.in_tree | inputs.known_to_be_read})
+
+
+def remember_when_green(call: Call, name: str) -> None:
+    """Mark the inputs that this run judged, if it ends green and they have not changed by then."""
+    call.journal.marks_when_green.add(name)
+
+
+def has_mark(call: Call, name: str) -> bool:
+    return _file(call.root, name).exists()
+
+
+def changed_since(call: Call, name: str) -> list[str] | None:
+    """The absolute paths of the inputs that are new, gone or different. `None` if there is no such mark."""
+    if (mark := _load(call.root, name)) is None:
+        return None
+    before = {os.fsdecode(path): version for path, version in mark.files.items()}
+    paths = before.keys() | input_files(call, set(map(os.fsdecode, mark.tops))).in_tree
+    return sorted(path for path in paths if _has_changed(path, before.get(path, _Version(MISSING, b""))))
+
+
+def save(call: Call, name: str, tops: set[str], stamps: Mapping[str, Stamp]) -> None:
+    """If it cannot be stored, the old mark stays, and what changed since that is no less."""
+    earlier = _load(call.root, name)
+    files = {}
+    for path, stamped in stamps.items():
+        known = earlier.files.get(os.fsencode(path)) if earlier else None
+        files[os.fsencode(path)] = known if known and known.stamp == stamped else _version(path, stamped)
+    content = msgspec.msgpack.encode(_Mark(set(map(os.fsencode, tops)), files))
+    with suppress(OSError):
+        folder = project_cache(call.root, _PART)
+        write_atomic(_file(call.root, name), content, durable=False)
+        for old in sorted(folder.iterdir(), key=lambda file: stamp(file).modified or time.time_ns())[:-_KEPT_MARKS]:
+            remove(old)
+
+
+def _version(path: str, stamped: Stamp) -> _Version:
+    if stamped.digest or stamped == MISSING or stamped.size > _DIGESTED_BYTES or not os.path.isfile(path):
+        return _Version(stamped, stamped.digest)
+    digest = digest_of(path)
+    return _Version(stamped, b"" if differs(path, stamped, stamp(path)) else digest)
+
+
+def _has_changed(path: str, before: _Version) -> bool:
+    now = stamp(path)
+    if not differs(path, before.stamp, now):
+        return False
+    return not before.digest or now.size != before.stamp.size or before.digest != (now.digest or digest_of(path))
+
+
+def _load(root: Path, name: str) -> _Mark | None:
+    try:
+        return msgspec.msgpack.decode(_file(root, name).read_bytes(), type=_Mark)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _file(root: Path, name: str) -> Path:
+    return project_folder(root) / _PART / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
