@@ -5,6 +5,7 @@ from typing import Literal, Unpack
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.config_files import may_deny_warnings
 from rust_ai_native.adapters.cargo.messages import Messages, from_first_error
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.output import CargoOutput
@@ -49,13 +50,35 @@ async def run_build(
     That is `Unloadable` if cargo could not load the workspace, and a `Refusal` if cargo or a compiler was killed, ran
     out of time or found the disk full.
     """
-    collected, output = messages or Messages(), CargoOutput(call, workspace)
+    collected = messages or Messages()
+    passed, stderr = await _run_cargo(call, workspace, build, "json", collected, options)
+    if passed and collected.diagnostics and may_deny_warnings(call.root):
+        # Cargo ignores `build.warnings` under plain JSON. All is built by now, so asking again is quick.
+        options["quiet"] = True
+        passed, stderr = await _run_cargo(call, workspace, build, "json-render-diagnostics", Messages(), options)
+        if not passed:
+            collected.deny_warnings()
+    elif not passed:
+        collected.feed_failures(stderr)
+    return BuildResult(passed, collected)
+
+
+async def _run_cargo(
+    call: Call,
+    workspace: Workspace,
+    build: CargoBuild,
+    message_format: str,
+    messages: Messages,
+    options: toolchain.Options,
+) -> tuple[bool, str]:
+    """Whether cargo passed, and its stderr."""
+    output = CargoOutput(call, workspace)
     hidden = [path.encode(errors="surrogateescape") for path in build.hidden_paths]
 
     def on_message(line: bytes) -> None:
         for path in hidden:
             line = line.replace(path, b"")
-        collected.feed(line)
+        messages.feed(line)
 
     def on_line(line: str) -> None:
         output.watch(line)
@@ -65,7 +88,9 @@ async def run_build(
     start = ["cargo", build.verb, *build.flags]
     end = ["--", *build.tool_flags] if build.tool_flags else []
     options["stdout"], options["watch"], options["shown"] = on_message, on_line, [*start, *end]
-    finished = await call.run(toolchain.command(call.root, *start, "--message-format=json", *end, **options))
+    finished = await call.run(
+        toolchain.command(call.root, *start, f"--message-format={message_format}", *end, **options)
+    )
     toolchain.require_present("cargo-clippy" if build.verb == "clippy" else "cargo", finished)
 
     stderr = finished.output.text()
@@ -76,8 +101,6 @@ async def run_build(
     if output.killed_or_out_of_space and not finished.ok:
         cause = from_first_error(stderr)
         raise Refusal(f"`cargo {build.verb}` has no verdict on the code; fix what it names:\n{cause}")
-    if collected.success is None:
+    if messages.success is None:
         raise Unloadable(from_first_error(stderr))
-    if not finished.ok:
-        collected.feed_failures(stderr)
-    return BuildResult(finished.ok, collected)
+    return finished.ok, stderr

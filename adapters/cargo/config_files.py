@@ -1,4 +1,4 @@
-"""Cargo's configuration files, for the two things that no stable command reports: includes and local overrides."""
+"""Cargo's configuration files, for the few things in them that no stable command reports."""
 
 import os
 from functools import lru_cache
@@ -16,7 +16,12 @@ class _WithPath(Struct):
     path: str | None = None
 
 
+class _BuildTable(Struct):
+    warnings: str | None = None
+
+
 class _CargoConfig(Struct):
+    build: _BuildTable | None = None
     include: list[str | _WithPath] = []
     paths: list[str] = []
     patch: dict[str, dict[str, str | _WithPath]] = {}
@@ -43,6 +48,12 @@ def override_paths(folder: Path) -> set[str]:
         paths = [*config.paths, *(patch.path for patch in patches if isinstance(patch, _WithPath) and patch.path)]
         found |= {os.path.normpath(Path(file).parent.parent / path) for path in paths}
     return found
+
+
+def may_deny_warnings(folder: Path) -> bool:
+    """Whether anything sets `build.warnings = "deny"`. Only cargo knows which setting wins, and if it heeds it."""
+    tables = (_config(file).build for file in config_files(folder))
+    return "deny" in (os.environ.get("CARGO_BUILD_WARNINGS"), *(table.warnings for table in tables if table))
 
 
 def _config(file: str) -> _CargoConfig:

@@ -56,11 +56,14 @@ def local_packages(workspace: Workspace) -> dict[str, str]:
     root = Path(workspace.workspace_root)
     pending = {each.path for package in workspace.members for each in package.dependencies if each.path}
     pending |= override_paths(root)
+    with suppress(Refusal):
+        pending |= manifests.patch_paths(root)
     while pending:
         folder = pending.pop()
         with suppress(Refusal):  # Cargo will name a manifest's fault itself.
             if folder not in found and (name := manifests.package_name(Path(folder))):
                 found[folder] = name
+                pending |= manifests.path_dependencies(Path(folder))
     return found
 
 

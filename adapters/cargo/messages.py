@@ -218,6 +218,13 @@ class Messages:
         if not self.errors:
             self._seen[()] = Diagnostic(level="error", code="", message="cargo failed", notes=[stderr.strip()[-2000:]])
 
+    def deny_warnings(self) -> None:
+        """The build failed after all, since cargo is configured to fail on a warning."""
+        self.success = False
+        note = 'cargo is configured with `build.warnings = "deny"`'
+        for key, warning in self._seen.items():
+            self._seen[key] = msgspec.structs.replace(warning, level="error", notes=[*warning.notes, note])
+
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Errors first, then by place: the order of arrival depends on which compiler was quicker."""

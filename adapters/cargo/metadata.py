@@ -121,6 +121,19 @@ async def describe(call: Call, folder: str | None = None) -> Workspace:
     return workspace
 
 
+async def with_path_dependencies(call: Call, workspace: Workspace) -> list[Package]:
+    """As `cargo fmt --all` has it: the members, and those of every workspace that a path leads to."""
+    packages = list(workspace.members)
+    seen = {str(package.folder) for package in packages}
+    for package in packages:  # The list grows.
+        for folder in (each.path for each in package.dependencies if each.path):
+            if folder not in seen and os.path.exists(f"{folder}/Cargo.toml"):
+                found = [each for each in (await describe(call, folder)).members if str(each.folder) not in seen]
+                seen |= {folder, *(str(each.folder) for each in found)}
+                packages += found
+    return packages
+
+
 async def _ask_cargo(call: Call, folder: str | None) -> Workspace:
     argv = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
     argv += [f"--manifest-path={folder}/Cargo.toml"] if folder else []

@@ -1,8 +1,6 @@
 """Adding a cell to a library: three edits that stay only if they compile."""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -14,13 +12,11 @@ from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed_name
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import line_end
+from rust_ai_native.adapters.project.guarded import undone_unless_finished, writing_lock
 from rust_ai_native.adapters.upkeep import module_list, specmark
 from rust_ai_native.adapters.upkeep.results import CodemodReport
-from rust_ai_native.adapters.upkeep.undo import Edit
-from rust_ai_native.supervisor import NAME, locks
-from rust_ai_native.supervisor.cache import project_cache
-from rust_ai_native.supervisor.children import runner
-from rust_ai_native.supervisor.children.command import Exited
+from rust_ai_native.adapters.upkeep.undo import CellEdit
+from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
@@ -38,8 +34,7 @@ class Cell(Struct, frozen=True):
 
 
 async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
-    """One at a time across servers: each would compile, and might undo, the other's half-made edit."""
-    async with locks.holding(locks.open_file(project_cache(call.root, "locks") / "writing")):
+    async with writing_lock(call):
         return await _add_cell(call, folder, cell)
 
 
@@ -56,8 +51,9 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
             nursery.start_soon(_format, call, package, library, texts, path)
     before = source.read_bytes()
     edit = _plan(call, source, before, cell, texts)
-    build = CargoBuild("check", [*selection.only([package]).flags(), "--all-targets"])
-    async with _undone_unless_finished(call, edit):
+    narrowed = selection.only([package])
+    build = CargoBuild("check", [*narrowed.flags(), *narrowed.target_flags()])
+    async with undone_unless_finished(call, edit.command(), edit.undo):
         if source.read_bytes() != before:
             raise Refusal(f"{source} changed as the codemod began; run it again")
         for name, content in edit.files:
@@ -81,26 +77,6 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     )
 
 
-@asynccontextmanager
-async def _undone_unless_finished(call: Call, edit: Edit) -> AsyncIterator[None]:
-    """A waiting child spans the whole edit, so that its keeper undoes it if we are killed at any moment."""
-    # If the server dies, stdin closes and `read` returns. Sleep, so that the keeper sees the death first and runs the
-    # undo; a clean exit would skip it.
-    waiter = toolchain.command(call.root, "sh", "-c", "echo; read -r _ || exec sleep 60", undo=edit.command())
-    async with runner.open_peer(waiter) as guard:
-        if not await guard.stdout.receive_some():
-            raise Refusal(f"`sh` {await guard.wait()}, and the codemod needs it to be undone safely")
-        try:
-            yield
-            with suppress(trio.BrokenResourceError):
-                await guard.stdin.send_all(b"\n")
-            if (ending := await guard.wait()) != Exited(0):
-                raise Refusal(f"the codemod's guard {ending}, so the edits were undone; run it again")
-        except BaseException:
-            edit.undo()
-            raise
-
-
 def _crate(call: Call, workspace: Workspace, folder: str) -> tuple[Package, Target]:
     members = {package.folder.resolve(): package for package in workspace.members}
     if not (package := members.get(call.path(folder).resolve())):
@@ -118,13 +94,13 @@ def _crate(call: Call, workspace: Workspace, folder: str) -> tuple[Package, Targ
     return package, package.library
 
 
-def _plan(call: Call, library: Path, source: bytes, cell: Cell, texts: dict[Path, str]) -> Edit:
+def _plan(call: Call, library: Path, source: bytes, cell: Cell, texts: dict[Path, str]) -> CellEdit:
     for path in (*texts, library.parent / cell.module / "mod.rs"):
         if os.path.lexists(path):
             raise Refusal(f"{os.path.relpath(path, call.root)} already exists; choose another name for the cell")
     offset, insertion = module_list.insertion(source, cell.module, os.path.relpath(library, call.root))
     end = line_end(source)
-    return Edit(
+    return CellEdit(
         folders=[os.fsencode(path.parent) for path in texts if not os.path.lexists(path.parent)],
         files=[(os.fsencode(path), text.encode().replace(b"\n", end)) for path, text in texts.items()],
         library=os.fsencode(library),
@@ -174,7 +150,10 @@ fn {cell.module}_cell_constructs() {{
 
 
 def _string_literal(text: str) -> str:
-    letters = (
-        f"\\{each}" if each in '"\\' else each if each.isprintable() else f"\\u{{{ord(each):x}}}" for each in text
-    )
-    return f'"{"".join(letters)}"'
+    return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def _escaped(letter: str) -> str:
+    if letter in '"\\':
+        return f"\\{letter}"
+    return letter if letter.isprintable() else f"\\u{{{ord(letter):x}}}"

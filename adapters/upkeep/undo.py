@@ -17,7 +17,7 @@ from msgspec import Struct
 from rust_ai_native.supervisor.files import write_atomic
 
 
-class Edit(Struct, frozen=True):
+class CellEdit(Struct, frozen=True):
     """Paths are bytes, since JSON cannot hold every file name as a string."""
 
     folders: list[bytes]
@@ -71,4 +71,4 @@ def _path(name: bytes) -> Path:
 
 
 if __name__ == "__main__":
-    msgspec.json.decode(sys.argv[1], type=Edit).undo()
+    msgspec.json.decode(sys.argv[1], type=CellEdit).undo()

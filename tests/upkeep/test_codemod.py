@@ -122,3 +122,13 @@ def test_a_crate_without_specmark_is_told_how_to_get_it(project):
     finished = cli(project(), "codemod", "add-cell", *flags)
     assert finished.returncode == 1
     assert "init --specmark" in finished.stderr and 'specmark = { path = "discipline/specmark" }' in finished.stderr
+
+
+def test_a_killed_compiler_is_no_verdict_and_the_edits_are_undone(library, serve, tmp_path):
+    script = '#!/bin/sh\ncase " $* " in *" --crate-name app "*) kill -KILL $$;; esac\nexec "$@"\n'
+    wrapper = write(tmp_path, {"wrapper": script}) / "wrapper"
+    wrapper.chmod(0o755)
+    root = library({})
+    before = sources(root)
+    reply = serve(root, env={"RUSTC_WRAPPER": str(wrapper)}).call("codemod_add_cell", **CELL)
+    assert reply.status == "refused" and "SIGKILL" in reply.text and sources(root) == before
