@@ -9,7 +9,8 @@ from typing import Any
 
 import tomli
 
-from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.project import configuration, paths
 from rust_ai_native.adapters.project.git import changed_files, fork_point, texts_at
 from rust_ai_native.adapters.project.paths import SETTINGS
@@ -25,13 +26,13 @@ _LISTED_OF_A_NEW_FILE = 3
 _ESCAPE = re.compile(r"\b(?:allow|expect)\((?P<lints>[^)]*)|(?:^|[(,])(?P<word>ignore|rustfmt::skip|deviates)\b")
 
 
-async def check_loosening(call: Call, base: str | None) -> StepOutcome:
+async def check_loosening(call: Call, base: str | None, selection: Selection | None = None) -> LooseningOutcome:
     changed = await changed_files(call, base)
     watched = [path for path in changed if (path.endswith(".rs") and not path.startswith("target/")) or _reader(path)]
     before = await texts_at(call, await fork_point(call, base), [*watched, paths.CONFORM_POLICY]) if watched else {}
     loosened = await call.in_thread(_compare, call, watched, before)
     note = f"{len(loosened) or 'no'} loosening(s) since {base or 'HEAD'}"
-    return StepOutcome("red" if loosened else "green", note, loosened)
+    return LooseningOutcome("red" if loosened else "green", note, loosened)
 
 
 def _compare(call: Call, watched: list[str], before: dict[str, str]) -> list[str]:
