@@ -1,27 +1,34 @@
 """What a run of tests came to, whichever runner ran them."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
+from rust_ai_native.supervisor.runs.fitting import cut_middle
+
 Outcome = Literal["passed", "failed", "skipped"]
 WHOLE_BINARY = "(whole binary)"
-"""In place of a test's name, for a binary that names no tests or died before it could."""
-FAILURE_BYTES = 4000
+"""In place of a test's name, for a binary that names no tests, or that failed when none of its tests did."""
+KEPT_OUTPUTS = 200
+"""How many tests of one binary keep their output. Memory stays flat when thousands fail."""
+FAILURE_BYTES = 16_000
+"""Room for the outputs that one result shows. A single failure may take all of it."""
+_LEAST_FAILURE_BYTES = 1500
 
 _BACKTRACE = re.compile(
-    r"^stack backtrace:\n(?:(?: +|\[\.\.\.\]).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
+    r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
 )
 
 
 class TestRun(Struct, kw_only=True):
     outcomes: dict[str, Outcome] = {}
-    """By test id: nextest's binary id, a space, and the test's name."""
+    """By test id: nextest's binary id, a space, and the test's name. Doctests have the id `PACKAGE::doc`."""
     outputs: dict[str, str] = {}
-    """Why each failed test failed."""
+    """What each failed test printed. With `--show-output`, also what each passed one did."""
     binaries: dict[str, Outcome] = {}
-    """From plain `cargo test`: how each binary as a whole ended."""
+    """How each binary as a whole ended. nextest does not say."""
     errors: list[str] = []
     """What went wrong apart from tests: compiler errors, a runner's own."""
     trouble: str | None = None
@@ -32,6 +39,14 @@ class TestRun(Struct, kw_only=True):
     """Tests that exist, and belong to another shard."""
     filtered: int = 0
     """Skipped by the project's nextest `default-filter`."""
+    not_run: list[str] = []
+    """What was left out because a new failure ended the run, in words."""
+    second_try: list[str] = []
+    """Tests that count as passed, though they failed at first."""
+    pass_alone: list[str] = []
+    """Failed tests that passed in a process of their own."""
+    runner: str = ""
+    """`cargo test` or `nextest`."""
 
     def count(self, outcome: Outcome) -> int:
         return sum(each == outcome for each in self.outcomes.values())
@@ -39,18 +54,47 @@ class TestRun(Struct, kw_only=True):
     def named(self, outcome: Outcome) -> list[str]:
         return sorted(name for name, each in self.outcomes.items() if each == outcome)
 
-    def failure(self, name: str) -> str:
-        return f"{name} failed:\n{_BACKTRACE.sub('', self.outputs.get(name, '')).strip()}".strip()
+    def fail(self, test_id: str, output: str) -> None:
+        self.outcomes[test_id] = "failed"
+        self.outputs[test_id] = output
+
+    def output(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
+        """Without backtraces. Whole if it fits, and otherwise its start and its end with a mark between."""
+        return cut_middle(_BACKTRACE.sub("", self.outputs.get(test_id, "")).strip(), limit)
+
+    def failure(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
+        return f"{test_id} failed:\n{self.output(test_id, limit)}".strip()
+
+    def failures(self, test_ids: Sequence[str]) -> list[str]:
+        """The tests share the room, so that one long output does not push the others out of a result."""
+        room, shown = FAILURE_BYTES, {}
+        shortest_first = sorted(test_ids, key=lambda test_id: len(self.outputs.get(test_id, "")))
+        for done, test_id in enumerate(shortest_first):
+            share = max(room // (len(test_ids) - done), _LEAST_FAILURE_BYTES)
+            shown[test_id] = self.failure(test_id, share)
+            room -= len(shown[test_id])
+        return [shown[test_id] for test_id in test_ids]
 
     def __add__(self, other: "TestRun") -> "TestRun":
-        """A test that both ran has failed if it failed in either."""
-        failed: dict[str, Outcome] = dict.fromkeys(self.named("failed"), "failed")
-        return TestRun(
-            outcomes=self.outcomes | other.outcomes | failed,
-            outputs=other.outputs | self.outputs,
-            errors=list(dict.fromkeys(self.errors + other.errors)),
-            trouble=self.trouble or other.trouble,
-            broken=self.broken or other.broken,
-            elsewhere=self.elsewhere | other.elsewhere,
-            filtered=self.filtered + other.filtered,
-        )
+        total = TestRun()
+        total.include(self)
+        total.include(other)
+        return total
+
+    def include(self, other: "TestRun") -> None:
+        """Add another run to this one. A test that both ran has failed if it failed in either."""
+        for test_id, outcome in other.outcomes.items():
+            if self.outcomes.get(test_id) != "failed":
+                self.outcomes[test_id] = outcome
+        for test_id, output in other.outputs.items():
+            self.outputs.setdefault(test_id, output)
+        self.binaries |= other.binaries
+        self.errors += [error for error in other.errors if error not in self.errors]
+        self.trouble = self.trouble or other.trouble
+        self.broken |= other.broken
+        self.elsewhere |= other.elsewhere
+        self.filtered += other.filtered
+        self.not_run += other.not_run
+        self.second_try += other.second_try
+        self.pass_alone += other.pass_alone
+        self.runner = self.runner or other.runner
