@@ -1,10 +1,14 @@
 """What the gates' results share."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from rust_ai_native.supervisor.tools.results import Result, Status
+
+if TYPE_CHECKING:
+    from rust_ai_native.adapters.cargo.messages import Messages
 
 
 class StepOutcome(Struct, frozen=True):
@@ -12,14 +16,21 @@ class StepOutcome(Struct, frozen=True):
 
     status: Status
     note: str
+    """A few words: what was counted, or why there is no verdict."""
     failed: list[str] = []
+    """A line for each failure."""
     errors: list[str] = []
+    """The first failures, whole."""
     remarks: list[str] = []
+    messages: "Messages | None" = None
+    """What cargo said of the step's build, from which the floor learns what was compiled."""
 
 
 class GateReport(Result, kw_only=True):
     errors: list[str] = []
     """The first errors, whole: compiler messages, diffs, panics."""
+    not_checked: list[str] = []
+    """What the verdict says nothing about, each with the setting that would cover it."""
     notes: list[str] = []
     left_out: list[str] = []
     """Packages that were not checked."""
@@ -28,6 +39,7 @@ class GateReport(Result, kw_only=True):
         return self.errors
 
     def closing_lines(self) -> Iterable[str]:
+        yield from (f"not checked: {each}" for each in self.not_checked)
         if self.left_out:
             yield f"packages left out: {', '.join(self.left_out)}"
         yield from self.notes

@@ -22,11 +22,23 @@ class FloorReport(GateReport, kw_only=True):
     steps: list[StepReport]
     failed: list[str] = []
     loosened: list[str] = []
+    changed_expectations: list[str] | None = None
+    """Expected values and snapshots that changed, for a reviewer. They are never red."""
+    tidied: list[str] | None = None
+    """The files that `tidy` changed."""
 
     def details(self) -> Iterable[str]:
+        not_run: dict[str, list[str]] = {}
         for step in self.steps:
-            took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
-            yield f"  {step.name:10} {step.status}{took}: {step.note}"
+            if step.status == "not run":
+                not_run.setdefault(step.note, []).append(step.name)
+            else:
+                took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
+                yield f"  {step.name:10} {step.status}{took}: {step.note}"
+        yield from (f"  not run: {', '.join(names)} ({reason})" for reason, names in not_run.items())
         yield from self.failed
         yield from (f"LOOSENED {each}" for each in self.loosened)
+        yield from (f"changed expectation: {each}" for each in self.changed_expectations or ())
+        if self.tidied:
+            yield f"tidied: {', '.join(self.tidied)}"
         yield from self.closing_lines()

@@ -1,0 +1,38 @@
+"""The floor's steps for `[[command]]`: the project's own checks."""
+
+from rust_ai_native.adapters.cargo.output import Excerpt
+from rust_ai_native.adapters.cargo.settings import ProjectCommand
+from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.supervisor.children.command import Exited, NotStarted
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+ENCLOSING_FLOOR = "RUST_AI_NATIVE_FLOOR"
+"""Holds the root, so that a command which calls the floor is refused and does not start itself without end."""
+_CANNOT_START = ("error: no such command", "is not installed")
+
+
+def only_compiles(command: ProjectCommand) -> bool:
+    """Whether it is one of cargo's own commands that run nothing and replace no binary, and so disturb no test."""
+    return command.run[:2] in (("cargo", "check"), ("cargo", "clippy"), ("cargo", "doc"))
+
+
+async def run_command(call: Call, command: ProjectCommand) -> StepOutcome:
+    env = {**command.env, ENCLOSING_FLOOR: str(call.root)}
+    finished = await call.run(toolchain.command(call.root, *command.run, env=env))
+    ending, lines = finished.ending, finished.output.text().splitlines()
+    if finished.ok:
+        return StepOutcome("green", "passed")
+    if isinstance(ending, NotStarted):
+        raise Refusal(f"`{command.run[0]}` {ending}; install it, or correct `run` in {SETTINGS}")
+    # Cargo and rustup start well enough, and then say in their first line that a subcommand or toolchain is missing.
+    if command.run[0] == "cargo" and lines and any(words in lines[0] for words in _CANNOT_START):
+        raise Refusal(f"{lines[0].removeprefix('error: ')}; install it, or correct `run` in {SETTINGS}")
+    output = Excerpt(f"{command.name} {ending}:")
+    for line in lines:
+        output.add(line)
+    if not isinstance(ending, Exited):
+        return StepOutcome("refused", str(ending), errors=[str(output)])
+    return StepOutcome("red", str(ending), [f"FAILED command {command.name}"], [str(output)])

@@ -1,0 +1,58 @@
+"""The floor's steps for other ways to build: each `[[configuration]]`, and the build without dev-dependencies."""
+
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
+from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
+from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import Verb
+from rust_ai_native.adapters.gates.lints import check_lints
+from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.gates.testing.known import Known
+from rust_ai_native.adapters.gates.testing.steps import SharedTests
+from rust_ai_native.supervisor.tools.call import Call
+
+
+async def run_configuration(
+    call: Call, selection: Selection, verb: Verb, known: Known | None, *, keep_going: bool
+) -> StepOutcome:
+    """Each failure names the configuration."""
+    if verb == "check":
+        outcome = await check_compiles(call, selection, keep_going=keep_going)
+    elif verb == "clippy":
+        outcome = await check_lints(call, selection, keep_going=keep_going)
+    else:
+        tests = SharedTests(selection, known, lambda: None)
+        outcome = await tests.test(call, keep_going=keep_going, both_runners=False)
+    if outcome.status == "green" and await needs_plain_build(call, selection, verb):
+        plain = await check_plain_build(call, selection, keep_going=keep_going)
+        outcome = outcome if plain.status == "green" else plain
+    label = f"[{selection.configuration}]"
+    failed, errors = [f"{each} {label}" for each in outcome.failed], [f"{label} {each}" for each in outcome.errors]
+    return replace(outcome, failed=failed, errors=errors)
+
+
+async def needs_plain_build(call: Call, selection: Selection, verb: Verb) -> bool:
+    """Whether `cargo VERB` can pass where `cargo build` fails."""
+    # Without doctests, `cargo test` may build a library only with `cfg(test)`.
+    if verb == "test" and any(each.library and not each.library.doctest for each in selection.packages):
+        return True
+    return await dev_dependencies_change_features(call, selection)
+
+
+async def check_plain_build(call: Call, selection: Selection, *, keep_going: bool) -> StepOutcome:
+    outcome = await check_compiles(call, without_dev_dependencies(selection), keep_going=keep_going)
+    return replace(outcome, note=f"{outcome.note} without dev-dependencies")
+
+
+async def check_compiles(call: Call, selection: Selection, *, keep_going: bool) -> StepOutcome:
+    flags = [*selection.flags(), *selection.target_flags(), *(["--keep-going"] if keep_going else [])]
+    built = await run_build(call, selection.workspace, CargoBuild("check", flags))
+    if built.passed:
+        return StepOutcome("green", "compiles", messages=built.messages)
+    errors = built.messages.errors
+    call.say("".join(each.rendered for each in errors))
+    failed = [f"ERROR {each.file}:{each.line} {each.message}" if each.file else each.message for each in errors]
+    whole = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in errors[:KEPT_ERRORS]]
+    return StepOutcome("red", f"{len(errors)} error(s)", failed, whole, messages=built.messages)

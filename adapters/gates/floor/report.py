@@ -1,0 +1,85 @@
+"""The floor's result, from a plan that has run."""
+
+from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.gates.floor.plan import DISABLED
+from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
+from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
+from rust_ai_native.supervisor.runs.fitting import size_of
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.results import Status
+
+_GREEN_BYTES = 1500
+_BYTES_BESIDE_A_FAILURE = 800
+_SUPERVISOR_BYTES = 200
+"""What the supervisor adds to a result, apart from the root."""
+
+
+def report_on(plan: list[PlannedStep], selection: Selection) -> FloorReport:
+    outcomes = [step.outcome for step in plan if step.outcome]
+    statuses = {outcome.status for outcome in outcomes}
+    status: Status = "red" if "red" in statuses else "refused" if "refused" in statuses else "green"
+    extent = f"{len(selection.packages)} of {len(selection.workspace.members)} package(s)"
+    title = "floor" if selection.whole else f"partial floor ({extent} changed; NOT a full floor)"
+    summary = _green_summary(plan, selection) if status == "green" else _failure_summary(plan)
+    notes = [each for outcome in outcomes for each in outcome.remarks]
+    if any(step.skip_reason == STOPPED for step in plan):
+        notes.append("`keep_going` runs every step")
+    return FloorReport(
+        status=status,
+        verdict=f"{title}: {summary}",
+        full=selection.whole,
+        steps=[_step_report(step) for step in plan],
+        failed=list(dict.fromkeys(each for outcome in outcomes for each in outcome.failed)),
+        errors=_errors(plan)[: 2 * KEPT_ERRORS],
+        notes=list(dict.fromkeys(notes)),
+        left_out=selection.left_out,
+    )
+
+
+def keep_short(call: Call, report: FloorReport) -> None:
+    """The children's output joins the text only while that stays short. Otherwise the stored log has it.
+
+    A floor that is not green on the command line prints it all, since a CI job has no other log.
+    """
+    if report.status == "green":
+        allowed = _GREEN_BYTES
+    elif call.place.confined:
+        failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
+        allowed = sum(map(size_of, report.errors)) + failed_steps * _BYTES_BESIDE_A_FAILURE
+    else:
+        return
+    text = "\n".join([report.verdict, *report.details(), str(call.root)])
+    call.journal.brief = size_of(text) + call.journal.size() + _SUPERVISOR_BYTES > allowed
+
+
+def _green_summary(plan: list[PlannedStep], selection: Selection) -> str:
+    skipped = {step.name: step.skip_reason for step in plan if step.skip_reason}
+    disabled = sum(reason.startswith(DISABLED) for reason in skipped.values())
+    counts = f"{len(plan) - len(skipped)} step(s) run, {disabled} disabled"
+    if skipped:
+        counts += f"; not run: {', '.join(skipped)}"
+    return f"{'all green' if selection.whole else 'green'} ({counts})"
+
+
+def _failure_summary(plan: list[PlannedStep]) -> str:
+    outcomes = {step.name: step.outcome for step in plan if step.outcome}
+    red = [name for name, outcome in outcomes.items() if outcome.status == "red"]
+    parts = [f"red at {', '.join(red)}"] if red else []
+    parts += [f"no verdict from {name}: {each.note}" for name, each in outcomes.items() if each.status == "refused"]
+    return "; ".join(parts)
+
+
+def _step_report(step: PlannedStep) -> StepReport:
+    if step.outcome is None:
+        return StepReport(step.name, "not run", step.skip_reason or STOPPED)
+    return StepReport(step.name, step.outcome.status, step.outcome.note, round(step.seconds, 1))
+
+
+def _errors(plan: list[PlannedStep]) -> list[str]:
+    """An error that several steps met is given once, as the first of them gave it."""
+    errors: dict[str, str] = {}
+    for step in plan:
+        for error in step.outcome.errors if step.outcome else []:
+            errors.setdefault(error.removeprefix(f"[{step.name}] "), error)
+    return list(errors.values())
