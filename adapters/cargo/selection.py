@@ -33,14 +33,25 @@ class Selection(Struct, frozen=True):
     """All that the project's settings include, selected as `--workspace`."""
     configuration: str | None = None
     """The name of the `[[configuration]]` that this is, if any."""
+    builds_workspace: bool = False
+    """Only `packages` are tested, but cargo builds all that the settings include. The features are then the
+    workspace's, and nothing is built twice."""
+
+    @property
+    def built_packages(self) -> list[Package]:
+        """Those that `flags` selects."""
+        if self.builds_workspace:
+            return [each for each in self.workspace.members if each.name not in self.build.exclude]
+        return self.packages
 
     def flags(self) -> list[str]:
-        chosen = self.build.workspace() if self.whole else [f"--package={spec_of(each)}" for each in self.packages]
-        return [*chosen, *self.build.flags()]
+        if self.whole or self.builds_workspace:
+            return [*self.build.workspace(), *self.build.flags()]
+        return [*(f"--package={spec_of(each)}" for each in self.packages), *self.build.flags()]
 
     def target_flags(self) -> list[str]:
         """`targets`, for `cargo check` and `cargo clippy`."""
-        return target_flags(self.build, self.packages)
+        return target_flags(self.build, self.built_packages)
 
     def test_target_flags(self) -> list[str]:
         """`targets`, for `cargo test` and nextest. Empty if all that they build by default is included."""
@@ -48,7 +59,7 @@ class Selection(Struct, frozen=True):
         if "tests" in targets:
             return [] if "examples" in targets else ["--tests"]
         tested = tuple(each for each in self.build.targets if each.startswith(("lib", "bin", "test:")))
-        return target_flags(replace(self.build, targets=tested), self.packages)
+        return target_flags(replace(self.build, targets=tested), self.built_packages)
 
     def under(self, configuration: Configuration) -> "Selection":
         """This selection as a configuration builds it. It has no packages if the two have none in common.
@@ -61,32 +72,39 @@ class Selection(Struct, frozen=True):
             affected = self.whole or any(each in self.packages for each in listed)
             return Selection(self.workspace, build, listed if affected else [], False, configuration.name)
         configured = replace(self, build=build, configuration=configuration.name)
-        return configured if self.whole else configured.only(self.packages)
+        return configured if self.whole or self.builds_workspace else configured.only(self.packages)
 
     async def doctest_flags(self, call: Call) -> list[str] | None:
         """`--doc` ignores `doctest = false`, and fails if no package has a library. `None` if there are none."""
-        documented = [each for each in self.packages if any(target.doctest for target in each.targets)]
-        if not documented:
+        if not any(map(_has_doctests, self.packages)):
             return None
-        opted_out = [each for each in self.packages if each.library and each not in documented]
+        opted_out = [each for each in self.built_packages if each.library and not _has_doctests(each)]
+        if not opted_out:
+            return self.flags()
         # A package that is left out takes with it the features that it asks of the others, and so their doctests.
-        kept = await self._enabled_features(call, documented) if opted_out else []
-        if self.whole:
+        documented = [each for each in self.built_packages if _has_doctests(each) and each.features]
+        enabled = await self.enabled_features(call) if documented else {}
+        kept = [f"--features={self.spell(each, name)}" for each in documented for name in sorted(enabled[each.name])]
+        if self.whole or self.builds_workspace:
             return [*self.flags(), *(f"--exclude={each.name}" for each in opted_out), *kept]
         return [*self.only([each for each in self.packages if each not in opted_out]).flags(), *kept]
 
-    async def _enabled_features(self, call: Call, packages: list[Package]) -> list[str]:
-        """Flags for the features that `packages` have when this whole selection is built."""
-        names = {each.name for each in packages if each.features}
-        if not names:
-            return []
-        argv = ["cargo", "tree", *self.flags(), "--depth=0", "--prefix=none", "--format={f}|{p}"]
+    async def enabled_features(self, call: Call) -> dict[str, set[str]]:
+        """By name, the features that each selected package has when they are built together."""
+        edges = "normal,build" if self.build == self.build.without_dev_targets() else "normal,build,dev"
+        argv = ["cargo", "tree", *self.flags(), f"--edges={edges}", "--depth=0", "--prefix=none", "--format={f}|{p}"]
         finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
         if not finished.ok:
             raise Refusal(f"cargo cannot resolve the features; fix what it names:\n{finished.output.text().strip()}")
-        rows = (line.partition("|") for line in finished.stdout.decode(errors="replace").splitlines())
-        enabled = ((package.partition(" ")[0], features.split(",")) for features, _, package in rows if features)
-        return sorted({f"--features={name}/{each}" for name, listed in enabled if name in names for each in listed})
+        enabled: dict[str, set[str]] = {each.name: set() for each in self.built_packages}
+        for line in filter(None, finished.stdout.decode(errors="replace").splitlines()):
+            features, _, package = line.partition("|")
+            enabled.setdefault(package.partition(" ")[0], set()).update(filter(None, features.split(",")))
+        return enabled
+
+    def spell(self, package: Package, feature: str) -> str:
+        """A member's feature, as `--features` takes it. Resolver 1 refuses `package/feature` for the root package."""
+        return feature if package.folder == Path(self.workspace.workspace_root) else f"{package.name}/{feature}"
 
     def only(self, packages: list[Package]) -> "Selection":
         """Cargo refuses a feature that none of the selected packages has, so those are dropped."""
@@ -101,7 +119,7 @@ class Selection(Struct, frozen=True):
             return owner in reachable if slash else feature in known or feature not in everywhere
 
         build = replace(self.build, features=tuple(filter(applies, self.build.features)))
-        return replace(self, build=build, packages=packages, whole=False)
+        return replace(self, build=build, packages=packages, whole=False, builds_workspace=False)
 
     @property
     def left_out(self) -> list[str]:
@@ -157,6 +175,10 @@ def check_names(root: Path, workspace: Workspace) -> None:
         members = [each for each in members if each.name in configuration.packages] or members
         check(("configuration", index, "features"), configuration.features, _unknown_feature)
         check(("configuration", index, "targets"), configuration.targets or (), _unknown_target)
+
+
+def _has_doctests(package: Package) -> bool:
+    return any(target.doctest for target in package.targets)
 
 
 def _unknown_package(name: str, packages: list[Package]) -> str | None:

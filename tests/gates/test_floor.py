@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -138,7 +139,7 @@ def test_children_get_no_stdin_and_may_print_any_bytes(project, serve):
     prints = 'std::io::Write::write_all(&mut std::io::stderr(), b"caf\\xe9\\n").unwrap();'
     host = serve(project(lib(reads, prints)))
     reply = host.call("floor")
-    assert not reply.is_error and "caf\ufffd" in reply.text
+    assert not reply.is_error and "caf\ufffd" in Path(reply.data["log"]).read_text(errors="replace")
     assert host.request("ping")["result"] == {}
 
 
@@ -146,7 +147,7 @@ def test_disabled_steps_are_announced_even_when_quiet(project):
     root = project({"src/lib.rs": UNFORMATTED} | disabling("fmt", "conform", "test"))
     done = cli(with_baseline(root), "floor", "--quiet")
     assert done.returncode == 0 and "2 step(s) run, 3 disabled" in done.stderr
-    assert done.stderr.count("disabled: not yet") == 3 and "==" not in done.stderr
+    assert "not run: fmt, test, conform (disabled: not yet)" in done.stderr and "==" not in done.stderr
 
 
 @pytest.mark.parametrize(

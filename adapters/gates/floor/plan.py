@@ -6,7 +6,7 @@ from functools import partial
 import trio
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings
+from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
 from rust_ai_native.adapters.gates.floor import commands, configurations
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
@@ -44,7 +44,7 @@ def plan_floor(
     clippy = partial(check_lints, selection=selection, keep_going=keep_going)
     build = partial(configurations.check_plain_build, selection=selection, keep_going=keep_going)
     # Clippy builds each library without `cfg(test)`, so with clippy only other features can call for a plain build.
-    strictest = "test" if "clippy" in skip_reasons else "clippy"
+    strictest: Verb = "test" if "clippy" in skip_reasons else "clippy"
     build_is_needed = partial(configurations.needs_plain_build, selection=selection, verb=strictest)
     plan = [
         PlannedStep("fmt", Activity.READS, partial(check_formatting, selection=selection)),

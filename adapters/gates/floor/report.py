@@ -1,5 +1,7 @@
 """The floor's result, from a plan that has run."""
 
+import msgspec
+
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.floor.plan import DISABLED
@@ -11,8 +13,9 @@ from rust_ai_native.supervisor.tools.results import Status
 
 _GREEN_BYTES = 1500
 _BYTES_BESIDE_A_FAILURE = 800
-_SUPERVISOR_BYTES = 200
-"""What the supervisor adds to a result, apart from the root."""
+_SUPERVISOR_BYTES = 130
+"""What the supervisor adds to a result, apart from the root and the log's folder."""
+_PACKAGES_NAMED = 5
 
 
 def report_on(plan: list[PlannedStep], selection: Selection) -> FloorReport:
@@ -38,19 +41,30 @@ def report_on(plan: list[PlannedStep], selection: Selection) -> FloorReport:
 
 
 def keep_short(call: Call, report: FloorReport) -> None:
-    """The children's output joins the text only while that stays short. Otherwise the stored log has it.
+    """Hold both forms of the result to their limit, by leaving out what matters least. The stored log has it all."""
+    failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
+    allowance = failed_steps * _BYTES_BESIDE_A_FAILURE or _GREEN_BYTES
+    allowance += sum(map(size_of, report.errors)) - size_of(f"{call.root}{call.journal.folder}") - _SUPERVISOR_BYTES
 
-    A floor that is not green on the command line prints it all, since a CI job has no other log.
-    """
+    def is_too_long() -> bool:
+        return len(msgspec.json.encode(report)) > allowance
+
+    if is_too_long():
+        call.say("\n".join(report.details()))
+    for step in report.steps:
+        if step.seconds is not None and step.seconds < 1 and is_too_long():
+            step.seconds = None
+    for step in reversed(report.steps):
+        if (step.note == STOPPED or (step.status == "green" and step.name != "test")) and is_too_long():
+            step.note, step.seconds = "", None
+    if len(report.left_out) > _PACKAGES_NAMED and is_too_long():
+        report.notes.append(f"{len(report.left_out) - _PACKAGES_NAMED} more packages are left out")
+        del report.left_out[_PACKAGES_NAMED:]
+
+    # On the command line a failure comes with all the children's output, since a CI job has no other log.
     if report.status == "green":
-        allowed = _GREEN_BYTES
-    elif call.place.confined:
-        failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
-        allowed = sum(map(size_of, report.errors)) + failed_steps * _BYTES_BESIDE_A_FAILURE
-    else:
-        return
-    text = "\n".join([report.verdict, *report.details(), str(call.root)])
-    call.journal.brief = size_of(text) + call.journal.size() + _SUPERVISOR_BYTES > allowed
+        text = "\n".join([report.verdict, *report.details()])
+        call.journal.brief = size_of(text) + call.journal.size() > allowance
 
 
 def _green_summary(plan: list[PlannedStep], selection: Selection) -> str:

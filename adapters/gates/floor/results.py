@@ -9,10 +9,11 @@ from rust_ai_native.adapters.gates.results import GateReport
 from rust_ai_native.supervisor.tools.results import Status
 
 
-class StepReport(Struct):
+class StepReport(Struct, omit_defaults=True):
     name: str
     status: Literal[Status, "not run"]
-    note: str
+    note: str = ""
+    """What was counted, or why it did not run. Left out where it says little and the result is long."""
     seconds: float | None = None
 
 
@@ -31,10 +32,10 @@ class FloorReport(GateReport, kw_only=True):
         not_run: dict[str, list[str]] = {}
         for step in self.steps:
             if step.status == "not run":
-                not_run.setdefault(step.note, []).append(step.name)
+                not_run.setdefault(step.note or "stopped", []).append(step.name)
             else:
                 took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
-                yield f"  {step.name:10} {step.status}{took}: {step.note}"
+                yield f"  {step.name:10} {step.status}{took}" + (f": {step.note}" if step.note else "")
         yield from (f"  not run: {', '.join(names)} ({reason})" for reason, names in not_run.items())
         yield from self.failed
         yield from (f"LOOSENED {each}" for each in self.loosened)
