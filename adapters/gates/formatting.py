@@ -3,7 +3,7 @@
 import os
 import re
 
-from rust_ai_native.adapters.cargo.metadata import Package, describe
+from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
@@ -28,7 +28,7 @@ async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
         elif count <= KEPT_ERRORS:
             blocks[-1].add(line)
 
-    packages = await _with_path_dependencies(call, selection) if selection.whole else selection.packages
+    packages = await with_path_dependencies(call, selection.workspace) if selection.whole else selection.packages
     editions = {os.path.realpath(target.src_path): target.edition for each in packages for target in each.targets}
     formatted = True
     for edition in sorted(set(editions.values())):
@@ -45,16 +45,3 @@ async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
     note = f"{len(files)} file(s) are not formatted; run `cargo fmt --all`" if files else "rustfmt cannot read the code"
     errors = [text for text in map(str, blocks) if not text.startswith("Warning")]
     return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in files], errors)
-
-
-async def _with_path_dependencies(call: Call, selection: Selection) -> list[Package]:
-    """As `cargo fmt --all` has it: the members, and every workspace that a path leads to."""
-    packages = list(selection.workspace.members)
-    seen = {str(package.folder) for package in packages}
-    for package in packages:
-        for folder in (each.path for each in package.dependencies if each.path):
-            if folder not in seen and os.path.exists(f"{folder}/Cargo.toml"):
-                found = [each for each in (await describe(call, folder)).members if str(each.folder) not in seen]
-                seen |= {folder, *(str(each.folder) for each in found)}
-                packages += found
-    return packages

@@ -18,7 +18,7 @@ def last_red_steps(root: Path) -> set[str]:
 
 
 def remember_red_steps(root: Path, before: set[str], plan: list[PlannedStep]) -> None:
-    statuses = {step.name: step.outcome.status for step in plan if step.outcome}
+    statuses = {step.name: step.outcome.status for step in plan if step.outcome and step.is_gate}
     red = (before - statuses.keys()) | {name for name, status in statuses.items() if status == "red"}
     if red != before:
         with suppress(OSError):

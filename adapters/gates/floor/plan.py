@@ -5,13 +5,14 @@ from functools import partial
 
 import trio
 
-from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.selection import Selection, read_selection
 from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
 from rust_ai_native.adapters.gates.floor import commands, configurations
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.lints import check_lints
+from rust_ai_native.adapters.gates.loosening.check import check_loosening
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
 from rust_ai_native.adapters.gates.testing.known import Known, load_known
@@ -72,7 +73,8 @@ def plan_floor(
         covered = selection if step.name == "fmt" else step.selection
         if covered and not covered.packages:
             step.skip_reason = step.skip_reason or "no package is affected"
-    return plan
+    loosening = partial(_loosening, args=args)
+    return [*plan, PlannedStep("loosening", Activity.READS, loosening, is_stoppable=False, is_gate=args.no_loosening)]
 
 
 def standing_skip_reasons(call: Call) -> dict[str, str]:
@@ -114,6 +116,10 @@ def _command_steps(settings: Settings) -> Iterator[PlannedStep]:
         work = partial(commands.run_command, command=command)
         yield PlannedStep(command.name, activity, work, depends_on_earlier=not self_contained)
         earlier_only_compile &= activity is Activity.COMPILES
+
+
+async def _loosening(call: Call, args: FloorArgs) -> StepOutcome:
+    return await check_loosening(call, args.base, await read_selection(call, args) if args.no_loosening else None)
 
 
 async def _fast_loop(call: Call, selection: Selection, known: Known) -> StepOutcome:

@@ -4,9 +4,11 @@ import msgspec
 
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.plan import DISABLED
 from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
+from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.supervisor.runs.fitting import size_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
@@ -18,7 +20,22 @@ _SUPERVISOR_BYTES = 130
 _PACKAGES_NAMED = 5
 
 
-def report_on(plan: list[PlannedStep], selection: Selection) -> FloorReport:
+def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
+    loosening = next(step for step in plan if step.name == "loosening")
+    assert loosening.outcome
+    # An unknown `base` must not pass for "nothing was loosened".
+    if args.base and loosening.outcome.status == "refused":
+        loosening.is_gate = True
+    report = _report_on_gates([step for step in plan if step.is_gate], selection)
+    if isinstance(found := loosening.outcome, LooseningOutcome):
+        report.loosened, report.allowed, report.to_review = found.failed, found.allowed or None, found.to_review or None
+        report.not_checked += [found.unchecked] if found.unchecked else []
+    elif not loosening.is_gate:
+        report.not_checked.append(f"loosening: {found.note.splitlines()[0]}")
+    return report
+
+
+def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorReport:
     outcomes = [step.outcome for step in plan if step.outcome]
     statuses = {outcome.status for outcome in outcomes}
     status: Status = "red" if "red" in statuses else "refused" if "refused" in statuses else "green"
@@ -28,12 +45,13 @@ def report_on(plan: list[PlannedStep], selection: Selection) -> FloorReport:
     notes = [each for outcome in outcomes for each in outcome.remarks]
     if any(step.skip_reason == STOPPED for step in plan):
         notes.append("`keep_going` runs every step")
+    failures = (outcome.failed for outcome in outcomes if not isinstance(outcome, LooseningOutcome))
     return FloorReport(
         status=status,
         verdict=f"{title}: {summary}",
         full=selection.whole,
         steps=[_step_report(step) for step in plan],
-        failed=list(dict.fromkeys(each for outcome in outcomes for each in outcome.failed)),
+        failed=list(dict.fromkeys(each for failed in failures for each in failed)),
         errors=_errors(plan)[: 2 * KEPT_ERRORS],
         notes=list(dict.fromkeys(notes)),
         left_out=selection.left_out,

@@ -23,7 +23,9 @@ class FloorReport(GateReport, kw_only=True):
     steps: list[StepReport]
     failed: list[str] = []
     loosened: list[str] = []
-    changed_expectations: list[str] | None = None
+    allowed: list[str] | None = None
+    """Loosenings that a person has allowed."""
+    to_review: list[str] | None = None
     """Expected values and snapshots that changed, for a reviewer. They are never red."""
     tidied: list[str] | None = None
     """The files that `tidy` changed."""
@@ -39,7 +41,8 @@ class FloorReport(GateReport, kw_only=True):
         yield from (f"  not run: {', '.join(names)} ({reason})" for reason, names in not_run.items())
         yield from self.failed
         yield from (f"LOOSENED {each}" for each in self.loosened)
-        yield from (f"changed expectation: {each}" for each in self.changed_expectations or ())
+        yield from (f"ALLOWED {each}" for each in self.allowed or ())
+        yield from (f"REVIEW {each}" for each in self.to_review or ())
         if self.tidied:
             yield f"tidied: {', '.join(self.tidied)}"
         yield from self.closing_lines()

@@ -19,6 +19,7 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.journal import Step
 
 STOPPED = "stopped"
 """The skip reason of a step that gave way to one that is not green."""
@@ -46,6 +47,10 @@ class PlannedStep:
     """Asked before it waits for its turn. A step that is not needed is taken out of the plan."""
     depends_on_earlier: bool = False
     """It may use what earlier steps left behind, and so never goes ahead of them."""
+    is_stoppable: bool = True
+    """It gives way to an earlier step that is not green."""
+    is_gate: bool = True
+    """Otherwise it only adds to the report, which does not list it as a step."""
     skip_reason: str | None = None
     outcome: StepOutcome | None = None
     seconds: float = 0
@@ -53,8 +58,8 @@ class PlannedStep:
 
     @property
     def has_failed(self) -> bool:
-        """It is red, or gave no verdict."""
-        return self.outcome is not None and self.outcome.status != "green"
+        """It is a gate that is red, or gave no verdict."""
+        return self.is_gate and self.outcome is not None and self.outcome.status != "green"
 
 
 async def run_steps(
@@ -62,7 +67,7 @@ async def run_steps(
 ) -> None:
     """Without `keep_going`, a step that is not green ends all later ones. Earlier ones go on: they may be red too."""
     steps = [step for step in plan if step.skip_reason is None]
-    calls = {step: call.step(step.name, on_stdout=step.name in ("fmt", "test")) for step in steps}
+    calls = {step: _call_for(call, step) for step in steps}
     test_builder = next((step for step in steps if step.name in ("test", "test-gate")), None)
     if test_builder is None:
         tests_built.set()
@@ -83,7 +88,8 @@ async def run_steps(
                 call.journal.steps.remove(calls[step].state)
         if step.has_failed and not keep_going:
             for later in steps[index + 1 :]:
-                scopes[later].cancel()
+                if later.is_stoppable:
+                    scopes[later].cancel()
         step.done.set()
         if step is test_builder:
             tests_built.set()
@@ -97,6 +103,13 @@ async def run_steps(
         if scopes[step].cancel_called:
             step.outcome, step.skip_reason = None, STOPPED
             calls[step].state.entries.clear()
+
+
+def _call_for(call: Call, step: PlannedStep) -> Call:
+    if step.is_gate:
+        return call.step(step.name, on_stdout=step.name in ("fmt", "test"))
+    # The journal does not hold it, so that an operator never sees it turn red.
+    return Call(call.place, call.services, call.journal, Step(step.name))
 
 
 def _to_run_first(steps: list[PlannedStep], last_red: Collection[str]) -> PlannedStep | None:
