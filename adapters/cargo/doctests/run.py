@@ -1,10 +1,17 @@
-"""Running the doctests of a selection."""
+"""Running the doctests of a selection. `library.py` says how that is made quick."""
 
 from collections.abc import Callable, Sequence
 
+import trio
+
+from rust_ai_native.adapters.cargo.doctests.filters import word_of
+from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, documented_packages, record_invocations
+from rust_ai_native.adapters.cargo.doctests.library import Turn, run_library
+from rust_ai_native.adapters.cargo.doctests.plain import run_rustdoc
+from rust_ai_native.adapters.cargo.doctests.trusted import CORES
+from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
-from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -15,12 +22,61 @@ async def run_doctests(
     filters: Sequence[str] = (),
     harness_flags: Sequence[str] = (),
     on_built: Callable[[], None] = lambda: None,
+    turn: Turn | None = None,
 ) -> TestRun:
-    """The doctests that `cargo test` would run. `on_built` is called once cargo's lock is no longer needed."""
-    flags = await selection.doctest_flags(call)
-    if not flags:
+    """The doctests that `cargo test` would run. `on_built` is called once cargo's lock is no longer needed.
+
+    A filter is any part of a name, spaces included. `harness_flags` are libtest's.
+
+    Libraries are compiled side by side, but their doctests run one library at a time, as under cargo, each holding the
+    lock `turn`. A caller that holds it while other tests run has the doctests compiled beside them, and run after.
+    """
+    if not documented_packages(selection):
         on_built()
         return TestRun()
-    return await cargo_test(
-        call, selection, ["--doc", "--no-fail-fast", *flags, "--", *filters, *harness_flags], on_built
-    )
+    built, invocations = await record_invocations(call, selection)
+    on_built()
+    if not built.passed:
+        errors = [each.rendered.rstrip() or "\n".join(each.notes) for each in built.messages.errors[:KEPT_ERRORS]]
+        return TestRun(errors=errors, trouble="the tests do not build", broken=True)
+
+    runs = [TestRun() for _ in invocations]
+    compilers, lock = trio.CapacityLimiter(CORES), turn or trio.Lock()
+
+    async def run_one(invocation: Invocation, into: TestRun) -> None:
+        if filters or harness_flags:
+            async with lock:
+                into.include(await _run_chosen(call, invocation, filters, harness_flags))
+        else:
+            into.include(await run_library(call, invocation, compilers, lock))
+        state = call.state
+        state.done, state.total = (state.done or 0) + len(into.outcomes), (state.total or 0) + len(into.outcomes)
+        state.failures += into.named("failed")
+
+    async with trio.open_nursery() as nursery:
+        for invocation, run in zip(invocations, runs, strict=True):
+            nursery.start_soon(run_one, invocation, run)
+    total = TestRun()
+    for run in runs:
+        total.include(run)
+    if not_run := {each.name for each in documented_packages(selection)} - {each.package.name for each in invocations}:
+        call.say(f"cargo runs no doctests for: {', '.join(sorted(not_run))}")
+    return total
+
+
+async def _run_chosen(call: Call, invocation: Invocation, filters: Sequence[str], flags: Sequence[str]) -> TestRun:
+    """rustdoc runs all that one word of each filter matches. We keep what the whole filter matches."""
+    is_exact = "--exact" in flags
+    run = await run_rustdoc(call, invocation, [*(each for each in flags if each != "--exact"), *map(word_of, filters)])
+
+    def is_wanted(test_id: str) -> bool:
+        name = test_id.removeprefix(f"{invocation.binary_id} ")
+        if not filters or name == WHOLE_BINARY:
+            return True
+        return name in filters if is_exact else any(each in name for each in filters)
+
+    run.outcomes = {test_id: outcome for test_id, outcome in run.outcomes.items() if is_wanted(test_id)}
+    run.outputs = {test_id: output for test_id, output in run.outputs.items() if is_wanted(test_id)}
+    if not run.trouble and not run.count("failed"):
+        run.binaries[invocation.binary_id] = "passed"
+    return run

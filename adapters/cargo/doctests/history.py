@@ -1,0 +1,61 @@
+"""What rustdoc itself has said of each doctest's text, under one toolchain and one set of flags."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from rust_ai_native.adapters.cargo.doctests.extraction import Doctest
+from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
+from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.supervisor import locks
+from rust_ai_native.supervisor.cache import project_cache
+from rust_ai_native.supervisor.files import remove, write_atomic
+
+Standing = Literal["trusted", "rustdoc only", "ignored"]
+"""`trusted`: it has passed under rustdoc. `rustdoc only`: it has too, but has failed when we compiled or ran it."""
+_KEPT_FOLDERS = 8
+"""For each package: one for each set of features in use, and some that a new dependency or toolchain has outdated."""
+_KEPT_FORMER_TEXTS = 1000
+"""Doctests that are gone may come back, with another branch."""
+
+
+class DoctestHistory:
+    def __init__(self, root: Path, invocation: Invocation) -> None:
+        # The arguments name each dependency by a hash of its version, its features and the compiler.
+        identity = repr((invocation.rustdoc, bare_stamp(invocation.rustdoc), invocation.arguments))
+        package_folder = project_cache(root, "doctests") / invocation.package.name
+        self.folder = package_folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        """Whoever compiles here holds its lock."""
+        self._file = self.folder / "history.json"
+        self._standings: dict[str, Standing] = {}
+        with suppress(OSError, msgspec.DecodeError):
+            self._standings = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Standing])
+        self.folder.mkdir(parents=True, exist_ok=True)
+        os.utime(self.folder)
+        _remove_least_used(package_folder)
+
+    def standing(self, doctest: Doctest) -> Standing | None:
+        return "ignored" if doctest.fence.ignore == "All" else self._standings.get(doctest.digest)
+
+    def add(self, learned: dict[str, Standing], present: list[Doctest]) -> None:
+        """`learned` is by digest."""
+        standings = self._standings | learned
+        digests = {each.digest for each in present}
+        former = [digest for digest in standings if digest not in digests]
+        for digest in former[:-_KEPT_FORMER_TEXTS]:
+            del standings[digest]
+        self._standings = standings
+        with suppress(OSError):  # A full disk costs only speed.
+            write_atomic(self._file, msgspec.json.encode(standings), durable=False)
+
+
+def _remove_least_used(package_folder: Path) -> None:
+    folders = sorted(package_folder.iterdir(), key=lambda each: bare_stamp(each).modified)
+    for folder in folders[:-_KEPT_FOLDERS]:
+        with suppress(OSError), locks.attempt(locks.open_folder(folder)) as is_unused:
+            if is_unused:
+                remove(folder)

@@ -1,0 +1,129 @@
+"""Running all the doctests of one library, as many as possible without rustdoc.
+
+Before edition 2024 rustdoc compiles and links each doctest by itself, which is most of the time that `cargo test`
+takes. One program for all of them is ten times quicker, but is not the same check: there a doctest can lean on its
+neighbours, or see that it is inside a module. So:
+
+1. A doctest is *trusted* once its present text has passed under rustdoc, with this toolchain and these flags.
+2. Only trusted doctests are compiled together. They are still compiled and run every time, against the library as it is.
+3. A pass counts. Whatever else happens, to one doctest or to all, rustdoc runs them and has the last word.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from pathlib import Path
+
+import trio
+
+from rust_ai_native.adapters.cargo.doctests.compiler import compiler_of
+from rust_ai_native.adapters.cargo.doctests.extraction import Doctest, extract
+from rust_ai_native.adapters.cargo.doctests.filters import is_chosen, words_choosing
+from rust_ai_native.adapters.cargo.doctests.history import DoctestHistory, Standing
+from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
+from rust_ai_native.adapters.cargo.doctests.plain import run_rustdoc
+from rust_ai_native.adapters.cargo.doctests.trusted import TrustedDoctests
+from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.supervisor import locks
+from rust_ai_native.supervisor.children.scratch import scratch
+from rust_ai_native.supervisor.tools.call import Call
+
+Turn = AbstractAsyncContextManager[object]
+"""Held while doctests run, as against being compiled."""
+
+
+async def run_library(call: Call, invocation: Invocation, compilers: trio.CapacityLimiter, turn: Turn) -> TestRun:
+    compiler = compiler_of(invocation)
+    async with compilers:
+        doctests = await extract(call, invocation) if compiler else None
+    if compiler is None or doctests is None:
+        async with turn:
+            return await run_rustdoc(call, invocation)
+    if not doctests:
+        return TestRun(binaries={invocation.binary_id: "passed"})
+
+    history = DoctestHistory(call.root, invocation)
+    # From edition 2024 rustdoc compiles every doctest even to run one. With one thread, their order may matter.
+    all_or_none = compiler.edition >= "2024" or invocation.env.get("RUST_TEST_THREADS") == "1"
+    library = _Library(call, invocation, doctests, history, all_or_none)
+    with _folder_of_our_own(history.folder) as folder:
+        trusted = TrustedDoctests(call, invocation, compiler, folder)
+        await trusted.compile(library.to_compile(), compilers)
+        async with turn:
+            run = await library.run(trusted)
+    await library.learn(run, trusted)
+    return run
+
+
+class _Library:
+    def __init__(
+        self, call: Call, invocation: Invocation, doctests: list[Doctest], history: DoctestHistory, all_or_none: bool
+    ) -> None:
+        self._call = call
+        self._invocation = invocation
+        self._doctests = doctests
+        self._history = history
+        self._all_or_none = all_or_none
+        self._due = [each for each in doctests if history.standing(each) != "ignored"]
+
+    def to_compile(self) -> list[Doctest]:
+        trusted = [each for each in self._due if self._history.standing(each) == "trusted"]
+        return trusted if self._filters_for_all_but(trusted) != [] else []
+
+    async def run(self, trusted: TrustedDoctests) -> TestRun:
+        # A filter may match more than it is meant to. Those doctests are left to rustdoc too, so that none runs twice.
+        words = self._filters_for_all_but(trusted.ready)
+        await trusted.run([each for each in self._due if words is None or not is_chosen(each.name, words)])
+        run = TestRun(binaries={self._invocation.binary_id: "passed"})
+        run.outcomes |= {self._id(each): "skipped" for each in self._doctests}
+        if (words := self._filters_for_all_but(trusted.passed)) is not None:
+            run.include(await run_rustdoc(self._call, self._invocation, words))
+        for doctest in self._due:
+            if words is None or not is_chosen(doctest.name, words):
+                run.outcomes[self._id(doctest)] = "passed"
+        passed = set(run.named("passed"))
+        run.second_try = sorted({self._id(each) for each in self._due if each.digest in trusted.failed} & passed)
+        return run
+
+    async def learn(self, run: TestRun, trusted: TrustedDoctests) -> None:
+        """Note what rustdoc said of the doctests that were new, and of those that failed only with us."""
+        name_counts = Counter(each.name for each in self._doctests)
+        all_passed = run.binaries[self._invocation.binary_id] == "passed"
+        learned: dict[str, Standing] = {}
+        for doctest in self._due:
+            outcome = run.outcomes[self._id(doctest)]
+            # Macros can make doctests with one name. An outcome is then that of any of them.
+            if name_counts[doctest.name] > 1 and not (all_passed and doctest.fence.ignore == "None"):
+                continue
+            if outcome == "passed" and (doctest.digest in trusted.rejected or doctest.digest in trusted.failed):
+                learned[doctest.digest] = "rustdoc only"
+            elif self._history.standing(doctest) is None:
+                if outcome == "passed" and doctest.code and not doctest.fence.test_harness:
+                    learned[doctest.digest] = "trusted"
+                elif outcome == "skipped" and all_passed and doctest.fence.ignore != "None":
+                    learned[doctest.digest] = "ignored"
+        # If a doctest was edited meanwhile, we cannot tell which text rustdoc ran.
+        if learned and await extract(self._call, self._invocation) == self._doctests:
+            self._history.add(learned, self._doctests)
+
+    def _filters_for_all_but(self, done: list[Doctest]) -> list[str] | None:
+        """The filters with which rustdoc runs the rest: an empty list for everything, and `None` if nothing is left."""
+        settled = {(each.name, each.digest) for each in done}
+        rest = {each.name for each in self._due if (each.name, each.digest) not in settled}
+        if not rest:
+            return None
+        return [] if self._all_or_none else words_choosing(rest, [each.name for each in self._due])
+
+    def _id(self, doctest: Doctest) -> str:
+        return f"{self._invocation.binary_id} {doctest.name}"
+
+
+@contextmanager
+def _folder_of_our_own(kept: Path) -> Iterator[Path]:
+    """`kept`, unless another run is using it."""
+    with locks.attempt(locks.open_folder(kept)) as is_ours:
+        if is_ours:
+            yield kept
+        else:
+            with scratch() as folder:
+                yield folder
