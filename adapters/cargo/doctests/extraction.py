@@ -50,7 +50,6 @@ class Doctest(Struct, frozen=True, rename={"fence": "doctest_attributes", "code"
     name: str
     file: str
     fence: Fence
-    original_code: str
     code: DoctestCode | None
     """`None` if it does not parse."""
 

@@ -14,9 +14,7 @@ def word_of(text: str) -> str:
 
 
 def words_choosing(wanted: Collection[str], names: Collection[str]) -> list[str]:
-    """Filters that match each name in `wanted`, and few others of `names`. None if nearly all must run anyway."""
-    if 2 * len(wanted) > len(names):
-        return []
+    """Filters that match each name in `wanted`, and few others of `names`."""
 
     def matches(word: str) -> int:
         return sum(word in name for name in names)
@@ -25,5 +23,4 @@ def words_choosing(wanted: Collection[str], names: Collection[str]) -> list[str]
 
 
 def is_chosen(name: str, words: Collection[str]) -> bool:
-    """As libtest decides. With no filter it runs everything."""
-    return not words or any(word in name for word in words)
+    return any(word in name for word in words)

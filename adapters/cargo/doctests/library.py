@@ -68,21 +68,33 @@ class _Library:
 
     def to_compile(self) -> list[Doctest]:
         trusted = [each for each in self._due if self._history.standing(each) == "trusted"]
-        return trusted if self._filters_for_all_but(trusted) != [] else []
+        return [] if self._filters_for(self._all_but(trusted)) is None else trusted
 
     async def run(self, trusted: TrustedDoctests) -> TestRun:
-        # A filter may match more than it is meant to. Those doctests are left to rustdoc too, so that none runs twice.
-        words = self._filters_for_all_but(trusted.ready)
-        await trusted.run([each for each in self._due if words is None or not is_chosen(each.name, words)])
-        run = TestRun(binaries={self._invocation.binary_id: "passed"})
-        run.outcomes |= {self._id(each): "skipped" for each in self._doctests}
-        if (words := self._filters_for_all_but(trusted.passed)) is not None:
-            run.include(await run_rustdoc(self._call, self._invocation, words))
-        for doctest in self._due:
-            if words is None or not is_chosen(doctest.name, words):
-                run.outcomes[self._id(doctest)] = "passed"
-        passed = set(run.named("passed"))
-        run.second_try = sorted({self._id(each) for each in self._due if each.digest in trusted.failed} & passed)
+        run = await self._run_in_parts(trusted) or await run_rustdoc(self._call, self._invocation)
+        failed_with_us = {self._id(each) for each in self._due if each.digest in trusted.failed}
+        run.second_try = sorted(failed_with_us.intersection(run.named("passed")))
+        return run
+
+    async def _run_in_parts(self, trusted: TrustedDoctests) -> TestRun | None:
+        """We run those that we can, and rustdoc the rest. `None` if rustdoc had better run them all."""
+        words = self._filters_for(self._all_but(trusted.ready))
+        if words is None:
+            return None
+        # A filter may match more than it is meant to. Those doctests are left to rustdoc too, not to be run twice.
+        await trusted.run([each for each in self._due if not is_chosen(each.name, words)])
+        more = self._filters_for([each for each in self._all_but(trusted.passed) if not is_chosen(each.name, words)])
+        if more is None:
+            return None
+        words += more
+        run = await run_rustdoc(self._call, self._invocation, words) if words else TestRun()
+        run.binaries.setdefault(self._invocation.binary_id, "passed")
+        if any(self._id(each) not in run.outcomes for each in self._due if is_chosen(each.name, words)):
+            return run if run.trouble else None
+        for doctest in trusted.passed:
+            run.outcomes.setdefault(self._id(doctest), "passed")
+        for doctest in self._doctests:
+            run.outcomes.setdefault(self._id(doctest), "skipped")
         return run
 
     async def learn(self, run: TestRun, trusted: TrustedDoctests) -> None:
@@ -91,7 +103,7 @@ class _Library:
         all_passed = run.binaries[self._invocation.binary_id] == "passed"
         learned: dict[str, Standing] = {}
         for doctest in self._due:
-            outcome = run.outcomes[self._id(doctest)]
+            outcome = run.outcomes.get(self._id(doctest))
             # Macros can make doctests with one name. An outcome is then that of any of them.
             if name_counts[doctest.name] > 1 and not (all_passed and doctest.fence.ignore == "None"):
                 continue
@@ -106,13 +118,15 @@ class _Library:
         if learned and await extract(self._call, self._invocation) == self._doctests:
             self._history.add(learned, self._doctests)
 
-    def _filters_for_all_but(self, done: list[Doctest]) -> list[str] | None:
-        """The filters with which rustdoc runs the rest: an empty list for everything, and `None` if nothing is left."""
+    def _all_but(self, done: list[Doctest]) -> list[Doctest]:
         settled = {(each.name, each.digest) for each in done}
-        rest = {each.name for each in self._due if (each.name, each.digest) not in settled}
-        if not rest:
+        return [each for each in self._due if (each.name, each.digest) not in settled]
+
+    def _filters_for(self, doctests: list[Doctest]) -> list[str] | None:
+        """The filters that make rustdoc run these. `None` if it may as well run all."""
+        if doctests and (self._all_or_none or 2 * len(doctests) > len(self._due)):
             return None
-        return [] if self._all_or_none else words_choosing(rest, [each.name for each in self._due])
+        return words_choosing([each.name for each in doctests], [each.name for each in self._due])
 
     def _id(self, doctest: Doctest) -> str:
         return f"{self._invocation.binary_id} {doctest.name}"
