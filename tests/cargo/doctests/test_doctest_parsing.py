@@ -46,7 +46,12 @@ def test_an_unknown_option_leaves_everything_to_rustdoc(argument):
 
 @pytest.mark.parametrize(
     ("text", "word"),
-    [("parse", "parse"), ("my dir/a.rs - A::b (line 3)", "A::b"), ("src/lib.rs - (line 12)", "12)"), ("--list", "list")],
+    [
+        ("parse", "parse"),
+        ("my dir/a.rs - A::b (line 3)", "A::b"),
+        ("src/lib.rs - (line 12)", "12)"),
+        ("--list", "list"),
+    ],
 )
 def test_one_word_stands_for_a_filter(text, word):
     assert word_of(text) == word
