@@ -48,7 +48,7 @@ def test_an_unknown_option_leaves_everything_to_rustdoc(argument):
     ("text", "word"),
     [
         ("parse", "parse"),
-        ("my dir/a.rs - A::b (line 3)", "A::b"),
+        ("a b.rs - A::b (line 3)", "A::b"),
         ("src/lib.rs - (line 12)", "12)"),
         ("--list", "list"),
     ],

@@ -120,7 +120,7 @@ def test_a_doctest_that_fails_only_in_a_bundle_passes_and_then_stays_with_rustdo
         "includes": 'assert_eq!(include_str!("beside.txt"), "text");',
     }
     unaffected = {
-        "no_bootstrap": 'assert!(option_env!("RUSTC_BOOTSTRAP").is_none() && std::env::var("RUSTC_BOOTSTRAP").is_err());',
+        "no_bootstrap": 'assert!(std::env::vars().all(|(name, _)| name != "RUSTC_BOOTSTRAP"));',
         "other_target": "@ignore-linux,ignore-apple\nnot rust",
         "older_edition": "@edition2015\nlet async = 1;",
     }
@@ -201,4 +201,4 @@ def test_a_member_without_doctests_still_gives_its_features_to_the_others(projec
         "b/src/lib.rs": lies,
     }
     host = serve(project(files, folder="a folder é"), "--tools", "core,dev")
-    assert host.call("cargo_test").data["failed"] == ["a::doc src/lib.rs - (line 1)"]
+    assert host.call("cargo_test").data["failed"] == ["a::doc a/src/lib.rs - (line 1)"]
