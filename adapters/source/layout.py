@@ -11,7 +11,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.project import walk as walking
-from rust_ai_native.adapters.project.manifests import package_name
+from rust_ai_native.adapters.project.manifests import member_folders, package_name
+from rust_ai_native.adapters.project.paths import SPECMARK
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -60,6 +61,16 @@ def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) ->
             literal[relative(root, entry)] = True
     ordered = sorted(literal, key=lambda folder: [] if folder == "." else folder.split("/"))
     return [_crate(root, folder, literal[folder]) for folder in ordered]
+
+
+def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str] | None = None) -> list[str]:
+    """The folders of the workspace's members that are not among `scanned`. With `files`, only those that hold one."""
+    members = [Crate(folder, folder, frozenset(), literal=True) for folder in member_folders(root)]
+    if files is not None:
+        holders = {crate_of(members, relative(root, file)) for file in files}
+        members = [member for member in members if member in holders]
+    covered = {SPECMARK, *(crate.folder for crate in scanned)}
+    return [member.folder for member in members if member.folder not in covered]
 
 
 def require_inside(call: Call, crate: Crate) -> None:

@@ -1,25 +1,78 @@
-"""What a `cfg` predicate says about test builds."""
+"""Evaluating `cfg` predicates, when only some of the options are known."""
 
-from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, WORD, lex
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, LITERAL, OPEN, WORD, lex, string_value
+
+Option = tuple[str, str | None]
+"""`("unix", None)` or `("feature", "std")`."""
+Truth = bool | None
+"""`None` where it depends on something unknown."""
+
+_Step = Option | str
+"""An option, an operator whose brackets open, or `)`."""
+
+
+def evaluate(predicate: str, is_set: Callable[[Option], Truth]) -> Truth:
+    """A predicate that is malformed, or holds a macro's `$variable`, is unknown."""
+    groups: list[tuple[str, list[Truth]]] = [("all", [])]
+    for step in _steps(predicate):
+        if isinstance(step, tuple):
+            groups[-1][1].append(step[0] == "true" if step[0] in ("true", "false") else is_set(step))
+        elif step != ")":
+            groups.append((step, []))
+        elif len(groups) > 1:
+            operator, operands = groups.pop()
+            groups[-1][1].append(_apply(operator, operands))
+    outermost = groups[0][1]
+    return outermost[0] if len(groups) == 1 and len(outermost) == 1 else None
+
+
+def all_of(values: Iterable[Truth]) -> Truth:
+    found = set(values)
+    if False in found:
+        return False
+    return None if None in found else True
+
+
+def options_in(predicate: str) -> list[Option]:
+    return [step for step in _steps(predicate) if isinstance(step, tuple)]
 
 
 def requires_test(source: bytes, start: int, end: int) -> bool:
     """Whether the `cfg` predicate in these brackets can hold only in a test build."""
-    # Each predicate's value outside a test build: true, false, or `None` if it depends on something else.
-    groups: list[tuple[bytes, list[bool | None]]] = [(b"", [])]
-    previous = b""
-    for kind, token, _ in lex(source, start, end):
+    predicate = "all" + source[start:end].decode(errors="replace")
+    outside_tests = evaluate(predicate, lambda option: False if option == ("test", None) else None)
+    return outside_tests is False and evaluate(predicate, lambda option: None) is not False
+
+
+def _apply(operator: str, operands: list[Truth]) -> Truth:
+    if operator == "all":
+        return all_of(operands)
+    if operator == "any":
+        return _negated(all_of(map(_negated, operands)))
+    return _negated(operands[0]) if operator == "not" and len(operands) == 1 else None
+
+
+def _negated(value: Truth) -> Truth:
+    return None if value is None else not value
+
+
+@lru_cache(maxsize=4096)
+def _steps(predicate: str) -> list[_Step]:
+    source = predicate.encode()
+    steps: list[_Step] = []
+    for kind, token, _ in lex(source, 0, len(source)):
+        previous = steps[-1] if steps else None
         if kind == WORD:
-            groups[-1][1].append(False if token == b"test" else None)
-        elif kind == OPEN:
-            if previous.isalpha():
-                groups[-1][1].pop()
-            groups.append((previous, []))
-        elif kind == CLOSE and len(groups) > 1:
-            operator, values = groups.pop()
-            decisive = operator == b"any"
-            value = decisive if decisive in values else None if None in values or not values else not decisive
-            groups[-1][1].append(not value if operator == b"not" and value is not None else value)
-        if kind != COMMENT:
-            previous = token
-    return groups[0][1] == [False]
+            steps.append((token.decode().removeprefix("r#"), None))
+        elif kind == LITERAL and isinstance(previous, tuple):
+            steps[-1] = (previous[0], string_value(token))
+        elif kind == OPEN and isinstance(previous, tuple):
+            steps[-1] = previous[0]
+        elif kind == CLOSE:
+            steps.append(")")
+        elif kind != COMMENT and token not in (b",", b"="):
+            return []
+    return steps

@@ -1,0 +1,79 @@
+"""For a few files or drafts: the code that a selection leaves out, and which configurations compile it."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import Configuration, load_settings
+from rust_ai_native.adapters.coverage.changes import new_among, saved_text, verdict_suffix
+from rust_ai_native.adapters.coverage.compilations import Compilations
+from rust_ai_native.adapters.coverage.inactive import inactive_code, is_compiled, listed
+from rust_ai_native.adapters.coverage.modules import ModuleTree, module_tree
+from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.supervisor.text import normalised
+from rust_ai_native.supervisor.tools.call import Call
+
+_Part = tuple[str, tuple[str, ...]]
+"""A file, and the predicates around some of its code."""
+
+
+class DraftCover(Struct, frozen=True):
+    configurations: list[Configuration] = []
+    """Few of the project's, which together compile all of the files' gated code that any of them does."""
+    lines: list[str] = []
+    """For `not_checked`: the code that is left out even so."""
+    verdict_suffix: str = ""
+    """For the end of the verdict, if some of that code is not in the saved file."""
+
+
+async def cover_drafts(call: Call, selection: Selection, drafts: Mapping[str, str]) -> DraftCover:
+    """`drafts` gives the text of each file by its path from the root. Files that no `mod` leads to are passed over."""
+    return await call.in_thread(_cover, call, selection, drafts)
+
+
+def _cover(call: Call, selection: Selection, drafts: Mapping[str, str]) -> DraftCover:
+    sources = {
+        os.path.normpath(call.root / name): normalised(text.encode(errors="replace"))
+        for name, text in drafts.items()
+        if name.endswith(".rs")
+    }
+    members = selection.workspace.members
+    holders = [each for each in members if any(path.startswith(f"{each.folder}/") for path in sources)]
+    tree = module_tree(call, holders, sources)
+    if not sources.keys() <= tree.routes.keys():
+        tree = module_tree(call, members, sources)
+    files = [path for path in sources if path in tree.routes]
+    builds = [Compilations(call, selection)]
+    parts = {(file, gated.conditions) for file in files for gated in tree.files[file].gated}
+    parts |= {(file, ()) for file in files}
+    left = parts - _compiled_by(builds[0], tree, parts)
+    if not left:
+        return DraftCover()
+
+    candidates = {each: Compilations(call, selection.under(each)) for each in load_settings(call.root).configurations}
+    chosen = []
+    while left and candidates:
+        gains = {each: _compiled_by(build, tree, left) for each, build in candidates.items()}
+        best = max(gains, key=lambda each: len(gains[each]))
+        if not gains[best]:
+            break
+        left -= gains[best]
+        chosen.append(best)
+        builds.append(candidates.pop(best))
+    inactive = [code for file in files for code in inactive_code(tree, file, builds)]
+    if not inactive:
+        return DraftCover(chosen)
+    by_features = any(code.is_behind_a_feature or code.predicate is None for code in inactive)
+    remedy = f"{'pass `features`, or ' if by_features else ''}add a [[configuration]] to {SETTINGS}"
+    line = f"inactive code: {listed(code.described(call.root) for code in inactive)}; {remedy}"
+    changed = []
+    for file in files:
+        in_file = [code for code in inactive if code.file == file]
+        changed += new_among(in_file, sources[file].decode(), saved_text(file))
+    return DraftCover(chosen, [line], verdict_suffix(call.root, changed))
+
+
+def _compiled_by(build: Compilations, tree: ModuleTree, parts: set[_Part]) -> set[_Part]:
+    return {(file, conditions) for file, conditions in parts if is_compiled(tree.routes[file], conditions, [build])}

@@ -1,0 +1,93 @@
+"""Which features of the workspace's members a selection turns on, as cargo resolves them.
+
+Only a member can turn on a member's feature, so `cargo metadata --no-deps` holds all that is needed. Build dependencies
+are passed over: cargo compiles those apart, with features of their own.
+"""
+
+from collections.abc import Callable
+
+from rust_ai_native.adapters.cargo.metadata import Dependency, Package
+from rust_ai_native.adapters.cargo.selection import Selection
+
+
+def enabled_features(selection: Selection, is_for_platform: Callable[[str], bool]) -> dict[str, set[str]]:
+    """By the name of each member that is compiled, selected or not. `is_for_platform` judges a `[target.X]` table."""
+    resolver = _Resolver(selection, is_for_platform)
+    build = selection.build
+    for package in selection.built_packages:
+        resolver.add(package)
+        wanted = list(package.features) if build.all_features else []
+        wanted += [] if build.no_default_features else ["default"]
+        for feature in (*wanted, *build.features):
+            resolver.enable(package, feature.removeprefix(f"{package.name}/"))
+    return resolver.finish()
+
+
+class _Resolver:
+    def __init__(self, selection: Selection, is_for_platform: Callable[[str], bool]) -> None:
+        self._by_folder = {str(package.folder): package for package in selection.workspace.members}
+        uses_dev = any(not kind.startswith(("lib", "bin")) for kind in selection.build.targets)
+        self._with_dev_dependencies = {package.name for package in selection.built_packages if uses_dev}
+        self._is_for_platform = is_for_platform
+        self._enabled: dict[str, set[str]] = {}
+        self._pending: list[tuple[Package, str]] = []
+        self._seen: set[tuple[str, str]] = set()
+        self._weak: list[tuple[Package, str]] = []
+        """Each `dependency?/feature` that was asked for, which waits for something else to bring the dependency."""
+
+    def add(self, package: Package) -> None:
+        if package.name not in self._enabled:
+            self._enabled[package.name] = set()
+            for dependency in package.dependencies:
+                if not dependency.optional:
+                    self._use(package, dependency)
+
+    def enable(self, package: Package, feature: str) -> None:
+        if (package.name, feature) not in self._seen:
+            self._seen.add((package.name, feature))
+            self._pending.append((package, feature))
+
+    def finish(self) -> dict[str, set[str]]:
+        while self._pending:
+            while self._pending:
+                self._apply(*self._pending.pop())
+            for package, feature in self._weak:
+                name, _, inner = feature.partition("?/")
+                for dependency in self._named(package, name):
+                    if not dependency.optional or (package.name, f"dep:{name}") in self._seen:
+                        self._use(package, dependency, inner)
+        return self._enabled
+
+    def _apply(self, package: Package, feature: str) -> None:
+        name, slash, inner = feature.partition("/")
+        if name.endswith("?"):
+            self._weak.append((package, feature))
+        elif slash:
+            for dependency in self._named(package, name):
+                self._use(package, dependency, inner)
+                if dependency.optional:
+                    self.enable(package, f"dep:{name}")
+                    self.enable(package, name)
+        elif feature.startswith("dep:"):
+            for dependency in self._named(package, feature.removeprefix("dep:")):
+                self._use(package, dependency)
+        elif feature in package.features:
+            self._enabled[package.name].add(feature)
+            for implied in package.features[feature]:
+                self.enable(package, implied)
+
+    def _use(self, user: Package, dependency: Dependency, *features: str) -> None:
+        member = self._by_folder.get(dependency.path or "")
+        if member is None or dependency.kind == "build":
+            return
+        if dependency.kind == "dev" and user.name not in self._with_dev_dependencies:
+            return
+        if dependency.target and not self._is_for_platform(dependency.target):
+            return
+        self.add(member)
+        defaults = ["default"] if dependency.uses_default_features else []
+        for feature in (*defaults, *dependency.features, *features):
+            self.enable(member, feature)
+
+    def _named(self, package: Package, name: str) -> list[Dependency]:
+        return [each for each in package.dependencies if (each.rename or each.name) == name]

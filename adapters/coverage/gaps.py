@@ -1,0 +1,155 @@
+"""What a run's builds left out, in a line or two."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo.inputs import local_packages
+from rust_ai_native.adapters.cargo.messages import Messages
+from rust_ai_native.adapters.cargo.metadata import Package
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.coverage.changes import just_changed, verdict_suffix
+from rust_ai_native.adapters.coverage.compilations import Compilations
+from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code, listed
+from rust_ai_native.adapters.coverage.modules import module_tree
+from rust_ai_native.adapters.coverage.strays import RustcRecords, Strays
+from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.supervisor.tools.call import Call
+
+_UNDECLARED = "no `mod` declares it"
+_LEFT_OUT_BY_A_MACRO = "a macro leaves it out"
+_BUDGET_CHARACTERS = 380
+
+_Lists = dict[str, list[str]]
+"""For each template, the names that fill it."""
+
+
+class Gaps(Struct, frozen=True):
+    lines: list[str] = []
+    """For a result's `not_checked`."""
+    verdict_suffix: str = ""
+    """For the end of its verdict, if code that was just changed is among them."""
+
+
+async def find_gaps(
+    call: Call, selections: Sequence[Selection], *, messages: Iterable[Messages] = (), base: str | None = None
+) -> Gaps:
+    """`selections` has one entry for each configuration that was built, the main one first.
+
+    `messages` tell which `cfg` options the build scripts set. "Just changed" means since `HEAD`, or since `base`.
+    """
+    survey = await call.in_thread(_Survey, call, selections, list(messages))
+    changed = await just_changed(call, survey.inactive, survey.unbuilt_crates, base)
+    return Gaps(survey.lines, verdict_suffix(call.root, changed))
+
+
+class _Survey:
+    """It covers the packages of the first selection. If that is the whole workspace, it also names the other crates."""
+
+    def __init__(self, call: Call, selections: Sequence[Selection], messages: list[Messages]) -> None:
+        self._root = call.root
+        self._main = main = selections[0]
+        scripts = [script for each in messages for script in each.scripts]
+        # A script may set other options under each configuration, and the messages do not say which one they are of.
+        self._builds = [Compilations(call, each, scripts if len(selections) == 1 else ()) for each in selections]
+        self._tree = module_tree(call, main.packages)
+        self._records = RustcRecords(main.workspace)
+        strays = Strays(call, main.workspace, self._tree, self._records)
+        self._undeclared = strays.undeclared_files(main.packages)
+        self._other_crates = strays.other_crates() if main.whole else []
+        selected = {package.name for each in selections for package in each.packages}
+        self._excluded = [each for each in main.workspace.members if main.whole and each.name not in selected]
+
+        self.inactive = [code for file in sorted(self._tree.routes) for code in self._inactive_in(file)]
+        self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
+        self.unbuilt_crates = self._find_unbuilt_crates()
+        self.lines = _fitted(self._turned_off(), self._out_of_reach())
+
+    def _inactive_in(self, file: str) -> list[InactiveCode]:
+        found = list(inactive_code(self._tree, file, self._builds))
+        routes = self._tree.routes[file]
+        if all(code.lines for code in found) and all(route.through_macro for route in routes):
+            read = self._records.files
+            if file not in read and any(route.target.src_path in read for route in routes):
+                return [InactiveCode(file, None, _LEFT_OUT_BY_A_MACRO)]
+        return found
+
+    def _find_unbuilt_crates(self) -> dict[str, str]:
+        """A crate that is no member, or is excluded, is still compiled if a member depends on it."""
+        depended_on = local_packages(self._main.workspace) if self._other_crates else {}
+        unbuilt = {
+            folder: "outside the workspace"
+            for folder in self._other_crates
+            if not any(f"{used}/".startswith(f"{folder}/") for used in depended_on)
+        }
+        for package in self._excluded:
+            is_compiled = any(package.name in build.features for build in self._builds)
+            if not is_compiled and not any(each.folder.is_relative_to(package.folder) for each in self._main.packages):
+                unbuilt[str(package.folder)] = "excluded"
+        return unbuilt
+
+    def _turned_off(self) -> _Lists:
+        """What one more configuration would cover."""
+        never_on, never_off = self._untried_features()
+        return {
+            "features never on: {}": never_on,
+            "features never off: {}": never_off,
+            "targets not built: {}": list(self._skipped_targets()),
+            "code under {}": self._false_predicates(with_features=not (never_on or never_off)),
+            "files that a macro leaves out: {}": self._files_with(_LEFT_OUT_BY_A_MACRO),
+        }
+
+    def _out_of_reach(self) -> _Lists:
+        return {
+            "files that no crate compiles: {} (add a `mod`)": self._files_with(_UNDECLARED),
+            "crates outside the workspace: {} (pass one as `root`)": list(map(self._spelled, self._other_crates)),
+            "excluded members: {} (see [build] exclude)": [package.name for package in self._excluded],
+        }
+
+    def _untried_features(self) -> tuple[list[str], list[str]]:
+        never_on, never_off = [], []
+        for package in self._main.packages:
+            sets = [build.features[package.name] for build in self._builds if package.name in build.features]
+            for feature in sorted(package.features.keys() - {"default"}):
+                if not any(feature in enabled for enabled in sets):
+                    never_on.append(self._qualified(package, feature))
+                elif all(feature in enabled for enabled in sets):
+                    never_off.append(self._qualified(package, feature))
+        return never_on, never_off
+
+    def _skipped_targets(self) -> Iterator[str]:
+        for package in self._main.packages:
+            for target in package.targets:
+                if not any(build.builds(package, target) for build in self._builds):
+                    missing = self._builds[0].missing_features(package, target)
+                    why = f"needs {'+'.join(missing)}" if missing else "not in `targets`"
+                    yield f"{target.kind[0]} {target.name} ({why})"
+
+    def _false_predicates(self, with_features: bool) -> list[str]:
+        """Those about features go without saying while some feature is named as untried."""
+        return [
+            code.cause for code in self.inactive if code.predicate and (with_features or not code.is_behind_a_feature)
+        ]
+
+    def _files_with(self, cause: str) -> list[str]:
+        return [self._spelled(code.file) for code in self.inactive if code.cause == cause]
+
+    def _qualified(self, package: Package, feature: str) -> str:
+        return f"{package.name}/{feature}" if len(self._main.workspace.members) > 1 else feature
+
+    def _spelled(self, path: str) -> str:
+        return path.removeprefix(f"{self._root}/")
+
+
+def _fitted(turned_off: _Lists, out_of_reach: _Lists) -> list[str]:
+    """A line for each, with as many names as the budget allows."""
+    for width in (150, 100, 70, 45, 25, 0):
+        first, second = _filled(turned_off, width), _filled(out_of_reach, width)
+        lines = [line for line in (first and f"{first} (add a [[configuration]] to {SETTINGS})", second) if line]
+        if sum(map(len, lines)) <= _BUDGET_CHARACTERS:
+            break
+    return lines
+
+
+def _filled(lists: _Lists, width: int) -> str:
+    return "; ".join(template.format(listed(names, width)) for template, names in lists.items() if names)

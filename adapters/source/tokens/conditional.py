@@ -1,0 +1,259 @@
+"""Which parts of a Rust file depend on a `cfg`, and which other files it brings into its crate.
+
+It is read by the lexer, since much of this stands inside macro calls such as `cfg_if!`, where a parser sees no items.
+Brackets are matched first. The extent of whatever follows an attribute is then found without parsing: an item ends at
+its `;` or its closing brace, and a field, variant, arm or argument also at a comma.
+"""
+
+from bisect import bisect_left
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.source.tokens.lexer import (
+    CLOSE,
+    COMMENT,
+    LITERAL,
+    OPEN,
+    PUNCTUATION,
+    WORD,
+    Token,
+    lex,
+    string_value,
+)
+
+_QUALIFIERS = (b"pub", b"unsafe", b"async", b"extern", b"default", b"safe")
+_END_AT_SEMICOLON = (b"let", b"const", b"static", b"use", b"type")
+_HAVE_A_BODY = (b"fn", b"impl", b"struct", b"enum", b"union", b"trait", b"mod")
+_CONTINUE_AFTER_A_BRACE = (b"else", b"=", b".", b"if", b"|")
+_TEMPLATES = (b"quote", b"quote_spanned", b"parse_quote", b"stringify")
+"""Macros whose body is text for some other crate."""
+
+
+class GatedCode(Struct, frozen=True, array_like=True, gc=False):
+    conditions: tuple[str, ...]
+    """The predicates around it, outermost first, and then its own."""
+    line: int
+    end_line: int
+
+
+class Declaration(Struct, frozen=True, array_like=True, gc=False):
+    """A `mod name;`, or an `include!`, which has a `path` and no `name`."""
+
+    name: str
+    path: str | None
+    within: tuple[str, ...]
+    """The folders that the inline modules around it stand for."""
+    conditions: tuple[str, ...]
+    in_macro: bool
+    """A macro may put conditions of its own on it."""
+
+
+class Conditional(Struct, array_like=True, gc=False):
+    gated: list[GatedCode] = []
+    declarations: list[Declaration] = []
+    whole_file: tuple[str, ...] = ()
+    """The predicates of its `#![cfg]` attributes."""
+    mentioned_paths: list[str] = []
+    """Its string literals that could name a Rust file, or a folder of them."""
+
+
+def read_conditional(source: bytes) -> Conditional:
+    return _Reader(source).read()
+
+
+class _Scope(Struct, frozen=True):
+    last: int
+    """The index of its last token."""
+    conditions: tuple[str, ...]
+    within: tuple[str, ...]
+    in_macro: bool
+
+
+class _Reader:
+    def __init__(self, source: bytes) -> None:
+        self._tokens = _significant_tokens(source)
+        self._closing = _match_brackets(self._tokens)
+        self._line_ends = _line_ends(source)
+        self._found = Conditional()
+        self._scopes = [_Scope(len(self._tokens), (), (), False)]
+        self._paths: list[tuple[str, str | None]] = []
+        """The `path` attributes of the item ahead, each with the predicate of its `cfg_attr`."""
+        self._earlier_branches: dict[int, tuple[str, ...]] = {}
+        """For `cfg_if!`: by the index of an `else`, the predicates that must have failed."""
+
+    def read(self) -> Conditional:
+        index = 0
+        while index < len(self._tokens):
+            while self._scopes[-1].last < index:
+                self._scopes.pop()
+            kind, text, _ = self._tokens[index]
+            if text == b"#":
+                index = self._attribute(index)
+            elif kind == LITERAL:
+                self._note_path(text)
+            elif kind == WORD:
+                index = self._word(index, text)
+            elif text in (b";", b"{"):
+                self._paths = []
+            index += 1
+        return self._found
+
+    def _word(self, index: int, word: bytes) -> int:
+        """Gives the index of the last token that was dealt with."""
+        if word == b"mod":
+            self._module(index)
+        elif word == b"else" and index in self._earlier_branches and self._text(index + 1) == b"{":
+            self._gate(self._earlier_branches[index], index, self._closing[index + 1])
+        elif word in _TEMPLATES and self._text(index + 1) == b"!":
+            return self._closing.get(index + 2, index)
+        elif word == b"include" and self._text(index + 1) == b"!" and (path := string_value(self._text(index + 3))):
+            self._declare("", path, ())
+        elif self._text(index + 1) == b"!" and (index + 2 in self._closing or word == b"macro_rules"):
+            last = self._closing.get(index + 2) or self._closing.get(index + 3, index)
+            self._scopes.append(replace(self._scopes[-1], last=last, in_macro=True))
+        return index
+
+    def _attribute(self, start: int) -> int:
+        is_inner = self._text(start + 1) == b"!"
+        opening = start + 2 if is_inner else start + 1
+        if self._text(opening) != b"[":
+            return start
+        end, name = self._closing[opening], self._text(opening + 1)
+        if name == b"cfg" and self._text(opening + 2) == b"(":
+            predicate = self._spelled(opening + 3, self._closing[opening + 2])
+            if is_inner:
+                self._gate_enclosing(predicate, start)
+            elif self._text(start - 1) == b"if" and self._text(end + 1) == b"{":
+                self._gate_branch(predicate, start, self._closing[end + 1])
+            else:
+                self._gate_item(predicate, start, end + 1)
+        elif name == b"path" and (path := string_value(self._text(opening + 3))):
+            self._paths.append((path, None))
+        elif name == b"cfg_attr":
+            comma = self._next_of((b",",), opening + 3)
+            for index in range(comma, end):
+                if self._text(index) == b"path" and (path := string_value(self._text(index + 2))):
+                    self._paths.append((path, self._spelled(opening + 3, comma)))
+        for index in range(opening, end):
+            if self._tokens[index][0] == LITERAL:
+                self._note_path(self._text(index))
+        return end
+
+    def _gate_item(self, predicate: str, start: int, first: int) -> None:
+        while self._text(first) == b"#" and first + 1 in self._closing:
+            first = self._closing[first + 1] + 1
+        # Code that exists only to stop a build is never compiled by one that passes.
+        if b"compile_error" not in (self._text(first), self._text(first + 3), self._text(first + 5)):
+            self._gate((predicate,), start, self._item_end(first))
+
+    def _gate_branch(self, predicate: str, start: int, last: int) -> None:
+        earlier = self._earlier_branches.get(start - 2, ())
+        self._earlier_branches[last + 1] = (*earlier, f"not({predicate})")
+        self._gate((*earlier, predicate), start, last)
+
+    def _gate_enclosing(self, predicate: str, start: int) -> None:
+        last = self._next_of((), start)
+        if last == len(self._tokens):
+            self._found.whole_file += (predicate,)
+        self._gate((predicate,), start, last)
+
+    def _gate(self, predicates: tuple[str, ...], first: int, last: int) -> None:
+        outer = self._scopes[-1]
+        conditions = (*outer.conditions, *predicates)
+        self._scopes.append(replace(outer, last=last, conditions=conditions))
+        self._found.gated.append(GatedCode(conditions, self._line(first), self._line(last)))
+
+    def _module(self, index: int) -> None:
+        name, scope = self._text(index + 1).removeprefix(b"r#").decode(), self._scopes[-1]
+        fixed = next((path for path, predicate in self._paths if predicate is None), None)
+        if self._text(index + 2) == b"{":
+            self._scopes.append(replace(scope, last=self._closing[index + 2], within=(*scope.within, fixed or name)))
+        elif self._text(index + 2) == b";":
+            failed: tuple[str, ...] = ()
+            for path, predicate in self._paths:
+                if predicate is not None:
+                    self._declare(name, path, (*failed, predicate))
+                    failed += (f"not({predicate})",)
+            self._declare(name, fixed, failed)
+
+    def _declare(self, name: str, path: str | None, predicates: tuple[str, ...]) -> None:
+        scope = self._scopes[-1]
+        conditions = (*scope.conditions, *predicates)
+        self._found.declarations.append(Declaration(name, path, scope.within, conditions, scope.in_macro))
+
+    def _item_end(self, first: int) -> int:
+        while self._text(first) in _QUALIFIERS or self._is_qualifier_argument(first):
+            first = self._closing.get(first, first) + 1
+        keyword = self._text(first)
+        if keyword == b"const" and self._text(first + 1) in (b"fn", b"{", *_QUALIFIERS):
+            keyword = b"fn"
+        if keyword in _END_AT_SEMICOLON:
+            return self._next_of((b";",), first)
+        if keyword in _HAVE_A_BODY:
+            end = self._next_of((b";", b"{"), first)
+            return self._closing.get(end, end)
+        while (end := self._next_of((b";", b",", b"{"), first)) in self._closing:
+            first = self._closing[end] + 1
+            if self._text(first) not in _CONTINUE_AFTER_A_BRACE:
+                return first - 1
+        return end
+
+    def _is_qualifier_argument(self, index: int) -> bool:
+        """The `(crate)` of `pub(crate)`, or the `"C"` of `extern "C"`."""
+        return (self._text(index - 1), self._text(index)[:1]) in ((b"pub", b"("), (b"extern", b'"'))
+
+    def _next_of(self, wanted: tuple[bytes, ...], index: int) -> int:
+        """The first wanted token at this depth, or else the bracket that ends it."""
+        while index < len(self._tokens) and self._text(index) not in wanted and self._tokens[index][0] != CLOSE:
+            index = self._closing.get(index, index) + 1
+        return min(index, len(self._tokens))
+
+    def _note_path(self, literal: bytes) -> None:
+        could_be_path = b".rs" in literal or b"/" in literal
+        if could_be_path and len(literal) < 200 and b" " not in literal and (path := string_value(literal)):
+            self._found.mentioned_paths.append(path)
+
+    def _spelled(self, first: int, stop: int) -> str:
+        """These tokens as rustfmt would write them on one line."""
+        spaced = {b",": b", ", b"=": b" = "}
+        text = b"".join(spaced.get(token, token) for _, token, _ in self._tokens[first:stop]).decode()
+        return text.replace(", )", ")").removesuffix(", ")
+
+    def _text(self, index: int) -> bytes:
+        return self._tokens[index][1] if 0 <= index < len(self._tokens) else b""
+
+    def _line(self, index: int) -> int:
+        _, _, end = self._tokens[min(index, len(self._tokens) - 1)]
+        return bisect_left(self._line_ends, end) + 1
+
+
+def _significant_tokens(source: bytes) -> list[Token]:
+    """Without comments, and with each sign of punctuation by itself."""
+    tokens: list[Token] = []
+    for token in lex(source, 0, len(source)):
+        kind, text, end = token
+        if kind == PUNCTUATION and len(text) > 1:
+            tokens += [(kind, text[offset : offset + 1], end) for offset in range(len(text))]
+        elif kind != COMMENT:
+            tokens.append(token)
+    return tokens
+
+
+def _match_brackets(tokens: list[Token]) -> dict[int, int]:
+    """By the index of each opening bracket, that of its partner. One that is never closed ends with the file."""
+    closing, unclosed = {}, []
+    for index, (kind, _, _) in enumerate(tokens):
+        if kind == OPEN:
+            unclosed.append(index)
+        elif kind == CLOSE and unclosed:
+            closing[unclosed.pop()] = index
+    return closing | dict.fromkeys(unclosed, len(tokens) - 1)
+
+
+def _line_ends(source: bytes) -> list[int]:
+    ends, offset = [], source.find(b"\n")
+    while offset >= 0:
+        ends.append(offset)
+        offset = source.find(b"\n", offset + 1)
+    return ends
