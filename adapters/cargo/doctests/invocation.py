@@ -1,6 +1,6 @@
 """Asking cargo how it would run rustdoc on each library, so that we can run it ourselves.
 
-`cargo test --doc` is given the whole selection, and a stand-in for rustdoc. So each library has exactly the features
+`cargo test` is given the whole selection, and a stand-in for rustdoc. So each library has exactly the features
 that `cargo test` gives it. Leaving out a package with `doctest = false`, which `--doc` ignores, would change them.
 """
 
@@ -11,7 +11,8 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
@@ -57,28 +58,45 @@ class Invocation(Struct, frozen=True):
         return toolchain.command(self.cwd, *argv, **options)
 
 
-async def record_invocations(call: Call, selection: Selection) -> tuple[BuildResult, list[Invocation]]:
-    """Build the libraries. If that passes, give an invocation for each that has not opted out, in cargo's order."""
-    custom = _custom_rustdoc(call.root)
-    stand_in = _write_stand_in(call.root, custom or "rustdoc")
-    # A build script that watches a variable would run again if we set it, so the setting goes on the command line.
-    # Only `RUSTDOC` outranks that.
-    setting = f"--config=build.rustdoc={json.dumps(str(stand_in), ensure_ascii=False)}"
-    env = {"RUSTDOC": str(stand_in)} if "RUSTDOC" in os.environ else {}
-    with scratch() as folder:
-        build = CargoBuild("test", ["--doc", *selection.flags(), setting], [f"{recorder.RECORD_TO}{folder}"])
-        result = await run_build(call, selection.workspace, build, env=env, scrap=[folder])
-        records = [marshal.loads(file.read_bytes()) for file in sorted(folder.iterdir())]
+class RustdocRecording:
+    """What to give a `cargo test`, so that it writes down how it would run rustdoc and does not run it."""
 
-    documented = {each.name: each for each in documented_packages(selection)}
-    invocations = []
-    for arguments, cwd, raw_env in records if result.passed else []:
-        env = {os.fsdecode(name): os.fsdecode(value) for name, value in raw_env.items()}
-        env.pop(MARK, None)  # Each child gets a mark of its own.
-        if package := documented.get(env["CARGO_PKG_NAME"]):
-            rustdoc = custom or _usual_rustdoc(env)
-            invocations.append(Invocation(package, rustdoc, bool(custom), _for_people(arguments), Path(cwd), env))
-    return result, invocations
+    def __init__(self, root: Path, selection: Selection, folder: Path) -> None:
+        self._custom = _custom_rustdoc(root)
+        self._documented = {each.name: each for each in documented_packages(selection)}
+        stand_in = str(_write_stand_in(root, self._custom or "rustdoc"))
+        self.folder = folder
+        # A build script that watches a variable would run again if we set it, so the setting goes on the command line.
+        # Only `RUSTDOC` outranks that.
+        self.cargo_flags = [f"--config=build.rustdoc={json.dumps(stand_in, ensure_ascii=False)}"]
+        self.env = {"RUSTDOC": stand_in} if "RUSTDOC" in os.environ else {}
+        self.harness_flags = [f"{recorder.RECORD_TO}{folder}"]
+
+    def invocations(self) -> list[Invocation]:
+        """Once cargo has passed: one for each selected library that has not opted out, in cargo's order."""
+        found = []
+        for file in sorted(self.folder.iterdir()):
+            arguments, cwd, raw_env = marshal.loads(file.read_bytes())
+            env = {os.fsdecode(name): os.fsdecode(value) for name, value in raw_env.items()}
+            env.pop(MARK, None)  # Each child gets a mark of its own.
+            if package := self._documented.get(env["CARGO_PKG_NAME"]):
+                rustdoc = self._custom or _usual_rustdoc(env)
+                found.append(Invocation(package, rustdoc, bool(self._custom), _for_people(arguments), Path(cwd), env))
+        return found
+
+
+@contextmanager
+def recording_rustdoc(call: Call, selection: Selection) -> Iterator[RustdocRecording]:
+    with scratch() as folder:
+        yield RustdocRecording(call.root, selection, folder)
+
+
+async def record_invocations(call: Call, selection: Selection) -> tuple[BuildResult, list[Invocation]]:
+    """Build only the libraries. There are no invocations unless that passes."""
+    with recording_rustdoc(call, selection) as recording:
+        build = CargoBuild("test", ["--doc", *selection.flags(), *recording.cargo_flags], recording.harness_flags)
+        result = await run_build(call, selection.workspace, build, env=recording.env, scrap=[recording.folder])
+        return result, recording.invocations() if result.passed else []
 
 
 def documented_packages(selection: Selection) -> list[Package]:

@@ -23,24 +23,25 @@ async def run_doctests(
     harness_flags: Sequence[str] = (),
     on_built: Callable[[], None] = lambda: None,
     turn: Turn | None = None,
+    invocations: Sequence[Invocation] | None = None,
 ) -> TestRun:
     """The doctests that `cargo test` would run. `on_built` is called once cargo's lock is no longer needed.
 
-    A filter is any part of a name, spaces included. `harness_flags` are libtest's.
+    A filter is any part of a name, spaces included. `harness_flags` are libtest's. If the caller's own cargo has
+    recorded the `invocations`, no cargo is started.
 
     Libraries are compiled side by side, but their doctests run one library at a time, as under cargo, each holding the
     lock `turn`. A caller that holds it while other tests run has the doctests compiled beside them, and run after.
     """
-    if not documented_packages(selection):
-        on_built()
-        return TestRun()
-    built, invocations = await record_invocations(call, selection)
+    if invocations is None and documented_packages(selection):
+        built, invocations = await record_invocations(call, selection)
+        if not built.passed:
+            on_built()
+            errors = [each.rendered.rstrip() or "\n".join(each.notes) for each in built.messages.errors[:KEPT_ERRORS]]
+            return TestRun(errors=errors, trouble="the tests do not build", broken=True)
     on_built()
-    if not built.passed:
-        errors = [each.rendered.rstrip() or "\n".join(each.notes) for each in built.messages.errors[:KEPT_ERRORS]]
-        return TestRun(errors=errors, trouble="the tests do not build", broken=True)
 
-    runs = [TestRun() for _ in invocations]
+    runs = [(invocation, TestRun()) for invocation in invocations or ()]
     compilers, lock = trio.CapacityLimiter(CORES), turn or trio.Lock()
 
     async def run_one(invocation: Invocation, into: TestRun) -> None:
@@ -54,13 +55,11 @@ async def run_doctests(
         state.failures += into.named("failed")
 
     async with trio.open_nursery() as nursery:
-        for invocation, run in zip(invocations, runs, strict=True):
+        for invocation, run in runs:
             nursery.start_soon(run_one, invocation, run)
     total = TestRun()
-    for run in runs:
+    for _, run in runs:
         total.include(run)
-    if not_run := {each.name for each in documented_packages(selection)} - {each.package.name for each in invocations}:
-        call.say(f"cargo runs no doctests for: {', '.join(sorted(not_run))}")
     return total
 
 
