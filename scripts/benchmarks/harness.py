@@ -1,6 +1,7 @@
 """Timing two sides in alternation, on scratch copies of projects."""
 
 import itertools
+import re
 import shutil
 import statistics
 import subprocess
@@ -35,6 +36,8 @@ TINY = """
 @dataclass
 class Bench:
     scratch: Path
+    work: Path
+    """Where the adopted copies are, which may be left from an earlier run."""
     reference: Path | None
     """The folder with the reference's executables, if it was given."""
     projects: list[Path]
@@ -55,9 +58,8 @@ class Bench:
         return crate(self.scratch / str(next(self._serial)) / "tiny", files)
 
     def edit(self, file):
-        """Change a file as an agent would, without changing what it means."""
-        with open(file, "a") as source:
-            source.write(f"\nconst _: u32 = {next(self._serial)};\n")
+        """Change one line of a file as an agent would, without changing what it means."""
+        add_item(file, f"const _: u32 = {next(self._serial)};")
 
     def ours(self, root, *flags, **options):
         return TimedHost(root, *flags, **options)
@@ -74,7 +76,7 @@ class Bench:
         return subprocess.run(argv, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
 
     def compare(self, label, ours, theirs=None, *, against="reference", before=None, rounds=None, warm_up=True):
-        """Print each side's median and spread, and their ratio: the other side's time over ours.
+        """Print each side's median and spread. Print and give their ratio: the other side's time over ours.
 
         A side is a function that gives its verdict (or `None`), and the two verdicts must agree.
         `before(side)`, with "ours" or "theirs", runs untimed before each timing.
@@ -91,16 +93,29 @@ class Bench:
                 if index >= 0:
                     samples[side].append(time.perf_counter() - started)
                 verdicts |= set() if verdict is None else {verdict}
-            if len(verdicts) > 1 and label not in self.disagreements:
-                self.disagreements.append(label)
-        row = f"ours {_spread(samples['ours'])}"
-        if theirs:
-            ratio = statistics.median(samples["theirs"]) / statistics.median(samples["ours"])
-            row += f" | {against} {_spread(samples['theirs'])} | {ratio:.2f}x"
-        self.note(label, row + (" | VERDICTS DIFFER" if label in self.disagreements else ""))
+            if len(verdicts) > 1:
+                self.disagree(label)
+        if not theirs:
+            self.note(label, _spread(samples["ours"]))
+            return None
+        ratio = statistics.median(samples["theirs"]) / statistics.median(samples["ours"])
+        remark = ", VERDICTS DIFFER" if label in self.disagreements else ""
+        self.note(label, _spread(samples["ours"]), f"{against} {_spread(samples['theirs'])}", f"{ratio:.2f}x{remark}")
+        return ratio
 
-    def note(self, label, text):
-        print(f"{label:58} {text}", flush=True)
+    def disagree(self, label):
+        if label not in self.disagreements:
+            self.disagreements.append(label)
+
+    def note(self, label, ours, against="", ratio=""):
+        print(f"| {label} | {ours} | {against} | {ratio} |", flush=True)
+
+
+def add_item(file, item):
+    """At the end of a Rust file, but above its module of tests, after which clippy allows nothing."""
+    text = file.read_text()
+    tests = re.search(r"^#\[cfg\(test\)\]\n(?:#.*\n)*mod \w+ \{", text, re.MULTILINE)
+    file.write_text(f"{text[: tests.start()]}{item}\n\n{text[tests.start() :]}" if tests else f"{text}\n{item}\n")
 
 
 class TimedHost(Host):
@@ -110,6 +125,8 @@ class TimedHost(Host):
 
 
 def _spread(seconds):
-    low, middle, high = (1000 * value for value in (min(seconds), statistics.median(seconds), max(seconds)))
-    digits = 1 if middle < 100 else 0
-    return f"{middle:.{digits}f} ms ({low:.{digits}f}-{high:.{digits}f})"
+    scale, unit = (1, "s") if statistics.median(seconds) >= 1 else (1000, "ms")
+    low, middle, high = (scale * value for value in (min(seconds), statistics.median(seconds), max(seconds)))
+    digits = 2 if middle < 10 else 1 if middle < 100 else 0
+    spread = f" ({low:.{digits}f}-{high:.{digits}f})" if len(seconds) > 1 else ""
+    return f"{middle:.{digits}f} {unit}{spread}"

@@ -29,4 +29,4 @@ def run(bench):
     bench.compare("launch to tools/list", lambda: launch("ours"), lambda: launch("theirs"), against="SDK", before=stop)
     stop()
     ours, theirs = memory["ours"], memory["theirs"]
-    bench.note("idle memory", f"ours {ours:.0f} MB | SDK {theirs:.0f} MB | {theirs / ours:.2f}x")
+    bench.note("idle memory", f"{ours:.0f} MB", f"SDK {theirs:.0f} MB", f"{theirs / ours:.2f}x")

@@ -94,8 +94,8 @@ def cargo_check(bench, ours, root, file):
     reply = ours.call("cargo_check")
     plain = subprocess.run(CHECK, cwd=root, capture_output=True).stderr
     structure = json.dumps(reply.data, separators=(",", ":"), ensure_ascii=False)
-    sizes = f"text {len(reply.text.encode())} B, structure {len(structure.encode())} B | cargo check {len(plain)} B"
-    bench.note(f"{root.name}: red cargo_check, size", sizes)
+    sizes = f"text {len(reply.text.encode())} B, structure {len(structure.encode())} B"
+    bench.note(f"{root.name}: red cargo_check, size", sizes, f"cargo check {len(plain)} B")
     (root / file).write_text(saved)
 
 

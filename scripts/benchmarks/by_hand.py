@@ -1,0 +1,82 @@
+"""The floor's checks as cargo commands, typed one after another."""
+
+import os
+import re
+import subprocess
+
+from benchmarks.copies import Copy
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import load_settings
+
+_WARNING = re.compile(rb"^warning: (?!`.* generated \d+ warning)", re.MULTILINE)
+
+
+class ByHand:
+    """Runs, on a copy of its own, what the settings of the `adopted` copy ask for: each configuration and target.
+
+    Adoption accepts the warnings that a project has. `-D warnings` would stop clippy at the first crate with one, so
+    here clippy is red if it has more warnings than when the copy was made ready.
+    """
+
+    def __init__(self, bench, project, adopted):
+        self.copy = Copy(bench, project, "cargo")
+        self.root = self.copy.root
+        settings = load_settings(adopted.root)
+        packages = [each for each in self.copy.workspace.members if each.name not in settings.build.exclude]
+        self.selection = Selection(self.copy.workspace, settings.build, packages)
+        self.commands = [["cargo", "fmt", "--all", "--check"], *_tests(self.selection), _clippy(self.selection)]
+        for configuration in settings.configurations:
+            self.commands += _commands_of(configuration, self.selection.under(configuration))
+        self.commands += [["env", *map("=".join, each.env.items()), *each.run] for each in settings.commands]
+        self._accepted = self._count_warnings()
+
+    def run(self, *, keep_going=False):
+        """Whether all pass. Like `&&`, it stops at the first that fails."""
+        passed = True
+        for argv in self.commands:
+            done = self.shell(*argv)
+            passed &= done.returncode == 0 and (argv[1] != "clippy" or _warnings(done) <= self._accepted[str(argv)])
+            if not passed and not keep_going:
+                break
+        return passed
+
+    def shell(self, *argv):
+        environment = {**os.environ, "CARGO_TERM_COLOR": "never"}
+        return subprocess.run(argv, cwd=self.root, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+
+    def _count_warnings(self):
+        """This also builds everything, so that the first timing is of a warm copy."""
+        counts = {}
+        for argv in self.commands:
+            if argv[1] == "clippy":
+                counts[str(argv)] = _warnings(self.shell(*argv))
+            elif argv[1] == "check":
+                self.shell(*argv)
+            elif argv[1] == "test" and "--doc" not in argv:
+                self.shell(*argv, "--no-run")
+        return counts
+
+
+def _commands_of(configuration, selection):
+    if configuration.run == "test":
+        return _tests(selection)
+    if configuration.run == "clippy":
+        return [_clippy(selection)]
+    return [["cargo", "check", *selection.flags(), *selection.target_flags()]]
+
+
+def _tests(selection):
+    test = ["cargo", "test", *selection.flags(), "--no-fail-fast"]
+    if not (targets := selection.test_target_flags()):
+        return [test]
+    has_doctests = any(each.library and each.library.doctest for each in selection.packages)
+    return [[*test, *targets], [*test, "--doc"]] if has_doctests else [[*test, *targets]]
+
+
+def _clippy(selection):
+    lints = " ".join(selection.build.clippy_args).replace("-D warnings", "").split()
+    return ["cargo", "clippy", *selection.flags(), *selection.target_flags(), *(["--", *lints] if lints else [])]
+
+
+def _warnings(done):
+    return len(_WARNING.findall(done.stderr))

@@ -1,0 +1,52 @@
+"""`cargo_test` after a one-line edit, beside `cargo test`: every test, and one test by its name."""
+
+from benchmarks.by_hand import ByHand
+from benchmarks.copies import adopted
+
+
+def run(bench):
+    for project in bench.projects:
+        _compare(bench, project)
+
+
+def _compare(bench, project):
+    ours = adopted(bench, project)
+    by_hand = ByHand(bench, project, ours)
+    files = {"ours": ours.main_file, "theirs": by_hand.copy.main_file}
+    cargo_test = ["cargo", "test", *by_hand.selection.flags()]
+    with bench.ours(ours.root, "--tools", "core,dev") as host:
+
+        def compare(label, arguments, flags):
+            host.call("cargo_test", **arguments)
+            bench.compare(
+                f"{project.name}: `cargo_test`, {label}",
+                lambda: not host.call("cargo_test", **arguments).is_error,
+                lambda: by_hand.shell(*cargo_test, *flags).returncode == 0,
+                against="`cargo test`",
+                before=lambda side: bench.edit(files[side]),
+                warm_up=False,
+            )
+
+        if named := _an_integration_test(by_hand, cargo_test):
+            target, name = named
+            test_id = f"{ours.main_package.binary_id(target)} {name}"
+            compare(
+                "one named test (target: at most 15% or 60 ms slower)",
+                {"filter": test_id},
+                ["--test", target.name, name],
+            )
+        by_hand.shell(*cargo_test, "--no-run")
+        compare("unfiltered (target 2.5x with 100 doctests)", {}, ["--no-fail-fast"])
+
+
+def _an_integration_test(by_hand, cargo_test):
+    """The first of the edited package's test targets that lists a test, and that test's name."""
+    for target in by_hand.copy.main_package.targets:
+        if target.kind == ["test"]:
+            listed = by_hand.shell(*cargo_test, "--test", target.name, "--", "--list").stdout.decode().splitlines()
+            ignored = by_hand.shell(*cargo_test, "--test", target.name, "--", "--list", "--ignored").stdout.decode()
+            if names := [
+                line.removesuffix(": test") for line in listed if line.endswith(": test") and line not in ignored
+            ]:
+                return target, names[0]
+    return None
