@@ -30,11 +30,7 @@ def _compare(bench, project):
         if named := _an_integration_test(by_hand, cargo_test):
             target, name = named
             test_id = f"{ours.main_package.binary_id(target)} {name}"
-            compare(
-                "one named test (target: at most 15% or 60 ms slower)",
-                {"filter": test_id},
-                ["--test", target.name, name],
-            )
+            compare("one named test (target 0.87x)", {"filter": test_id}, ["--test", target.name, name])
         by_hand.shell(*cargo_test, "--no-run")
         compare("unfiltered (target 2.5x with 100 doctests)", {}, ["--no-fail-fast"])
 

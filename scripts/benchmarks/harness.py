@@ -123,6 +123,10 @@ class TimedHost(Host):
 
     checks = False
 
+    def reply_to(self, id_, seconds=3600):
+        """A real project's floor may take longer than any test."""
+        return super().reply_to(id_, seconds)
+
 
 def _spread(seconds):
     scale, unit = (1, "s") if statistics.median(seconds) >= 1 else (1000, "ms")
