@@ -37,12 +37,12 @@ def _compare(bench, project):
 
 def _an_integration_test(by_hand, cargo_test):
     """The first of the edited package's test targets that lists a test, and that test's name."""
+
+    def listed(target, *flags):
+        printed = by_hand.shell(*cargo_test, "--test", target.name, "--", "--list", *flags).stdout.decode()
+        return {line.removesuffix(": test") for line in printed.splitlines() if line.endswith(": test")}
+
     for target in by_hand.copy.main_package.targets:
-        if target.kind == ["test"]:
-            listed = by_hand.shell(*cargo_test, "--test", target.name, "--", "--list").stdout.decode().splitlines()
-            ignored = by_hand.shell(*cargo_test, "--test", target.name, "--", "--list", "--ignored").stdout.decode()
-            if names := [
-                line.removesuffix(": test") for line in listed if line.endswith(": test") and line not in ignored
-            ]:
-                return target, names[0]
+        if target.kind == ["test"] and (names := listed(target) - listed(target, "--ignored")):
+            return target, min(names)
     return None
