@@ -87,7 +87,8 @@ async def _run_cargo(
 
     start = ["cargo", build.verb, *build.flags]
     end = ["--", *build.tool_flags] if build.tool_flags else []
-    options["stdout"], options["watch"], options["shown"] = on_message, on_line, [*start, *end]
+    options["stdout"], options["watch"] = on_message, on_line
+    options.setdefault("shown", [*start, *end])
     finished = await call.run(
         toolchain.command(call.root, *start, f"--message-format={message_format}", *end, **options)
     )

@@ -53,8 +53,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     """The text that the place covers."""
     source_line: str = ""
     """The whole line on which the place starts."""
-    primaries: list[str] = []
-    """The text of every primary place. One `dead_code` warning can name several items."""
+    primaries: list[tuple[int, int, str]] = []
+    """The line, character and text of every primary place. One `dead_code` warning can name several items."""
     notes: list[str] = []
     """Other places' labels, then the notes and helps that suggest no edit."""
     fixes: list[Fix] = []
@@ -257,6 +257,7 @@ class Messages:
         if primary is None:
             return placeless
         place = self._place(primary)
+        primaries = [self._place(span) for span in said.spans if span.is_primary]
         return msgspec.structs.replace(
             placeless,
             file=place.file_name,
@@ -266,7 +267,7 @@ class Messages:
             end_character=place.column_end - 1,
             label=primary.label or None,
             source=place.covered,
-            primaries=[self._place(span).covered for span in said.spans if span.is_primary],
+            primaries=[(each.line_start, each.column_start - 1, each.covered) for each in primaries],
             source_line=place.text[0].text if place.text else "",
             files=list(dict.fromkeys(span.file_name for span in primary.outward())),
         )
