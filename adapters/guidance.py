@@ -1,28 +1,41 @@
 """What the server tells an agent: which tool to use when, and two prompts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from rust_ai_native.supervisor.tools.declare import Prompt, Registry
 
-_INSTRUCTIONS = {
-    "core": (
-        "Verifies Rust. Before writing a file, `tcg_validate` its new text as `content`: rustc's verdict and the "
-        "gate's findings, with nothing saved. `tcg_type`, `tcg_complete` and `tcg_scope` answer at a position. After "
-        "edits run `floor` with `changed`, and before calling work done a full `floor`. Only status `green` means "
-        "checked. On `running`, repeat the same call: it joins the run. In a git worktree, pass `root`. Fix the "
-        "code; do not freeze, ignore or disable your way to green unless the user asks. `init` with `adopt` sets a "
-        "project up."
-    ),
-    "dev": (
-        "Use `find_symbol`, `find_references` and `outline` to find and read code by name, `rename_preview` for a "
-        "rename's diff, `cargo_check` for the saved code's errors, and `cargo_test` with `filter` for a few tests."
-    ),
-    "snippets": "To try a few lines without a project: `snippet_check`, `snippet_run`. For docs: `snippet_reference`.",
+# Some hosts show only the first 250 characters, so the first line holds what matters most.
+_WITH_THE_FLOOR = (
+    "Use these tools for Rust instead of cargo in a shell. Call `floor` before you call work done: only status "
+    "`green` means checked. On `running`, repeat the call. Fix the code; never weaken a test or a gate to get green."
+)
+_WITHOUT_THE_FLOOR = "These tools check Rust. Only status `green` means checked. On `running`, repeat the call."
+_BY_TOOL = {
+    "find_symbol": "`find_symbol` with `body` shows an item's code by its name.",
+    "find_references": "`find_references` lists an item's uses.",
+    "outline": "`outline` lists a file's items.",
+    "tcg_validate": "`tcg_validate` compiles `edits` or new `content` before you save them.",
+    "tcg_type": "`tcg_type` gives the type at a position.",
+    "tcg_complete": "`tcg_complete` lists the names that fit at a position.",
+    "tcg_scope": "`tcg_scope` lists the names in scope in a file.",
+    "rename": "`rename` renames an item everywhere.",
+    "cargo_check": "`cargo_check` lists the saved code's errors.",
+    "cargo_test": "`cargo_test` runs chosen tests.",
+    "tidy": "`tidy` formats.",
+    "floor": "While you work, `floor` with `changed` is quicker, and with `tidy` it formats first.",
+    "init": "`init` with `adopt` sets a project up.",
+    "snippet_check": "`snippet_check` compiles a few lines without a project.",
+    "snippet_run": "`snippet_run` runs a few lines.",
+    "snippet_reference": "`snippet_reference` has the docs of std and of error codes.",
 }
 
 
-def instructions(sets: Iterable[str]) -> str:
-    return " ".join(_INSTRUCTIONS[name] for name in sets)
+def instructions(tools: Collection[str]) -> str:
+    """They name no tool that is not served."""
+    advice = [sentence for tool, sentence in _BY_TOOL.items() if tool in tools]
+    if not all(tool.startswith("snippet_") for tool in tools):
+        advice.append("In a git worktree, pass `root`.")
+    return f"{_WITH_THE_FLOOR if 'floor' in tools else _WITHOUT_THE_FLOOR}\n{' '.join(advice)}"
 
 
 _ADOPT = Prompt(
@@ -37,7 +50,7 @@ warnings as accepted. If its status is `running`, repeat the call.
 4. Tell me which files to commit, and how much was accepted of each kind. Do not start paying that debt unasked.""",
 )
 
-_MEND = Prompt(
+_FIX = Prompt(
     name="mend_floor",
     description="Turn a red floor green by fixing the code.",
     text="""Make this project's floor green by fixing the code.
@@ -51,4 +64,4 @@ right, stop and ask me.
 5. End with a full `floor` and `no_loosening: true`, and report its verdict.""",
 )
 
-REGISTRY = Registry(prompts=[_ADOPT, _MEND])
+REGISTRY = Registry(prompts=[_ADOPT, _FIX])

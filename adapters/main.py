@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rust_ai_native.adapters import toolsets
-from rust_ai_native.adapters.project.roots import ProjectRoots, find_root
+from rust_ai_native.adapters.project.roots import find_root
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.cli.options import Options
 from rust_ai_native.supervisor.cli.parsing import Parser
@@ -15,7 +15,7 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
 from rust_ai_native.supervisor.tools.call import Call
-from rust_ai_native.supervisor.tools.fields import Field, Place, Violation, parameters_of
+from rust_ai_native.supervisor.tools.fields import Field, parameters_of
 
 
 def cli() -> int:
@@ -50,20 +50,20 @@ def _snapshot(call: Call) -> Inputs:
     return WatchedInputs(call)
 
 
-def _known_sets(names: str, place: Place) -> Violation | None:
-    unknown = [name for name in names.split(",") if name not in toolsets.SETS]
-    return Violation("one_of", f"no set `{unknown[0]}`; choose from {', '.join(toolsets.SETS)}") if unknown else None
-
-
 class ServerOptions(Options, frozen=True, kw_only=True):
     path: Annotated[str, Field("The project.")] = "."
     allow_root: Annotated[list[str], Field("A further folder, at or below which calls may name a `root`.")] = []
-    tools: Annotated[str, Field("Tool sets, joined by commas: core, dev, snippets.", rules=(_known_sets,))] = "core"
+    tools: Annotated[
+        str,
+        Field(
+            "Sets (everyday, core, dev, snippets) and single tools, joined by commas.", rules=(toolsets.check_names,)
+        ),
+    ] = "core"
     wait_secs: Annotated[int | None, Field("How long a call waits for a long run. Default: by the host.")] = None
 
 
 def mcp() -> int:
-    parser = Parser(f"{NAME}-mcp", "Serve the tools to an agent host, over MCP on stdio.", "--path . --tools core,dev")
+    parser = Parser(f"{NAME}-mcp", "Serve the tools to an agent host, over MCP on stdio.", "--path . --tools everyday")
     parser.declare(parameters_of(ServerOptions))
     options = parser.options(ServerOptions, parser.parse_args(["--help"] if sys.argv[1:] == ["help"] else None))
     try:
@@ -75,16 +75,19 @@ def mcp() -> int:
 
 def _serve(options: ServerOptions) -> int:
     from rust_ai_native.adapters.guidance import instructions
+    from rust_ai_native.adapters.hosts.checkouts import HostRoots
     from rust_ai_native.supervisor.mcp.server import Settings, serve
     from rust_ai_native.supervisor.runs.browsing import run_resources
 
-    roots = ProjectRoots(Path(options.path), [Path(folder) for folder in options.allow_root])
+    roots = HostRoots(Path(options.path), [Path(folder) for folder in options.allow_root])
     names = options.tools.split(",")
+    registry = toolsets.compose(names)
     settings = Settings(
-        instructions=instructions(names),
+        instructions=instructions(registry.tools),
+        short_listing="core" not in names,
         roots=roots,
         rules=Rules(deadline_secs=options.deadline_secs, snapshot=_snapshot),
         wait_secs=options.wait_secs,
         report_bytes=options.report_bytes,
     )
-    return serve(toolsets.compose(names) | run_resources(roots), settings)
+    return serve(registry | run_resources(roots), settings)

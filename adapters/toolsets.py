@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from rust_ai_native.supervisor.cli.program import StreamCommand
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.declare import Registry, Tool
+from rust_ai_native.supervisor.tools.fields import Place, Violation
 
 
 def _core() -> Registry:
@@ -30,13 +32,37 @@ def _snippets() -> Registry:
 
 
 SETS: dict[str, Callable[[], Registry]] = {"core": _core, "dev": _dev, "snippets": _snippets}
+EVERYDAY = (
+    *("floor", "tcg_validate", "cargo_check", "cargo_test", "tidy"),
+    *("find_symbol", "find_references", "outline", "rename", "tcg_type"),
+)
+SET_NAMES = ("everyday", *SETS)
 
 
 def compose(names: Iterable[str]) -> Registry:
-    registry = Registry()
+    """The tools that `--tools` names: sets and single tools, which may overlap."""
+    registry, singles = Registry(), set[str]()
     for name in names:
-        registry |= SETS[name]()
+        if name in SETS:
+            registry |= SETS[name]()
+        else:
+            singles.update(EVERYDAY if name == "everyday" else [name])
+    for load in SETS.values():
+        if missing := singles - registry.tools.keys():
+            registry |= load().only(missing)
+    if unknown := sorted(singles - registry.tools.keys() - set(EVERYDAY)):
+        tools = ", ".join(sorted(name for load in SETS.values() for name in load().tools))
+        raise Refusal(f"no set or tool `{unknown[0]}`; the sets are {', '.join(SET_NAMES)}, and the tools {tools}")
     return registry
+
+
+def check_names(names: str, place: Place) -> Violation | None:
+    """The rule for a value of `--tools`."""
+    try:
+        compose(names.split(","))
+    except Refusal as refusal:
+        return Violation("one_of", str(refusal))
+    return None
 
 
 def commands() -> Iterator[list[Tool | StreamCommand]]:
@@ -62,7 +88,7 @@ def commands() -> Iterator[list[Tool | StreamCommand]]:
 
     from rust_ai_native.adapters.hosts import tools as hosts
 
-    yield [*hosts.COMMANDS, *hosts.STREAM_COMMANDS]
+    yield hosts.commands(compose)
     from rust_ai_native.adapters.snippets import tools as snippets
 
     yield [*snippets.REGISTRY, *snippets.STREAM_COMMANDS]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from rust_ai_native.supervisor.tools.fields import Arguments, Field
+from rust_ai_native.supervisor.tools.fields import Arguments, Field, not_blank
 
 
 class InstallArgs(Arguments, frozen=True, kw_only=True):
@@ -10,6 +10,13 @@ class InstallArgs(Arguments, frozen=True, kw_only=True):
         Literal["claude-code", "codex", "cursor", "gemini", "opencode", "vscode", "zed"],
         Field("One of claude-code, codex, cursor, gemini, opencode, vscode, zed.", positional=True),
     ]
-    print: Annotated[bool, Field("Print the entry, and write nothing.")] = False
+    hook: Annotated[
+        bool, Field("Also report new errors after each edit, and send an agent back that stops on a red floor.")
+    ] = False
+    shared: Annotated[bool, Field("Write no path of this machine, so that a team can commit the files.")] = False
+    tools: Annotated[
+        str | None,
+        Field("As the server's --tools. Default: `everyday`, and those of the project's gates.", rules=(not_blank,)),
+    ] = None
     dev: Annotated[bool, Field("Also serve the `dev` tool set.")] = False
-    hook: Annotated[bool, Field("For claude-code: also report new errors after each edit.")] = False
+    print: Annotated[bool, Field("Print the entry, and write nothing.")] = False

@@ -1,15 +1,25 @@
 """Where each agent host keeps a project's servers, and what our entry there says."""
 
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.hosts.arguments import InstallArgs
+from rust_ai_native.adapters.project import paths, toolchain
+from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.adapters.project.toolchain import executable
+from rust_ai_native.adapters.specmap.config import Config
+from rust_ai_native.adapters.specmap.documents import has_spec
 from rust_ai_native.supervisor import NAME
+from rust_ai_native.supervisor.errors import Refusal
 
+SERVER = f"{NAME}-mcp"
+SERVER_VARIABLE = "RUST_AI_NATIVE_MCP"
+"""Set in a local settings file, where the entry itself is in a file that teams share."""
 _CALL_SECS = 600
 """The longest call that Zed allows. The server answers `running` a little before."""
 _WAIT_SECS = _CALL_SECS - 30
@@ -25,57 +35,136 @@ _FAMILIES = ("CARGO_", "RUST", "NEXTEST_", "SCCACHE_")
 _SECRETS = ("TOKEN", "SECRET", "PASSWORD", "KEY")
 
 
-class Host(Struct, frozen=True):
+class HostEntry(Struct, frozen=True):
     files: tuple[str, ...]
     """The first that exists is edited, and else the first."""
     table: str
     settings: dict[str, Any] = {}
     wait_secs: int | None = None
     """Given where `settings` raise the host's limit on a call."""
-    note: str | None = None
+    folder_variable: str | None = None
+    """Its name for the project's folder, if it may start a server elsewhere."""
+    steps: tuple[str, ...] = ()
+    """What the person must still do."""
+    hook_step: str | None = None
 
 
 HOSTS = {
-    "claude-code": Host((".mcp.json",), "mcpServers", {"type": "stdio"}),
-    "codex": Host(
+    "claude-code": HostEntry(
+        (".mcp.json",),
+        "mcpServers",
+        {"type": "stdio"},
+        steps=(
+            "Approve the server when Claude Code asks",
+            f"For `claude -p`, allow its tools with `--allowedTools mcp__{NAME}`",
+        ),
+    ),
+    "codex": HostEntry(
         (".codex/config.toml",),
         "mcp_servers",
-        {"startup_timeout_sec": 30, "tool_timeout_sec": _CALL_SECS},
+        # Unless a server is `required`, a turn begins without it after a second.
+        {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": _CALL_SECS},
         _WAIT_SECS,
-        "Codex reads this file only once the project is trusted",
+        steps=(
+            "Trust the project when Codex asks, or it does not read this entry",
+            'For `codex exec`, allow the tools by adding `default_tools_approval_mode = "approve"` to the entry',
+        ),
+        hook_step="Trust the hooks when Codex asks you to review them",
     ),
-    "cursor": Host((".cursor/mcp.json",), "mcpServers"),
-    "gemini": Host((".gemini/settings.json",), "mcpServers", {"timeout": _CALL_SECS * 1000}, _WAIT_SECS),
-    # Some versions apply this limit to listing the tools only, so the server keeps its short wait.
-    "opencode": Host(("opencode.json", "opencode.jsonc"), "mcp", {"type": "local", "timeout": _CALL_SECS * 1000}),
-    "vscode": Host((".vscode/mcp.json",), "servers", {"type": "stdio"}),
-    "zed": Host((".zed/settings.json",), "context_servers", {"timeout": _CALL_SECS}, _WAIT_SECS),
+    "cursor": HostEntry((".cursor/mcp.json",), "mcpServers", folder_variable="${workspaceFolder}"),
+    "gemini": HostEntry(
+        (".gemini/settings.json",),
+        "mcpServers",
+        {"timeout": _CALL_SECS * 1000},
+        _WAIT_SECS,
+        steps=(
+            "Trust the folder when Gemini CLI asks, or it does not read this entry",
+            'For `gemini -p`, which hides tools that need approval, allow them by adding `"trust": true` to the entry',
+        ),
+    ),
+    "opencode": HostEntry(
+        ("opencode.json", "opencode.jsonc"), "mcp", {"type": "local", "timeout": _CALL_SECS * 1000}, _WAIT_SECS
+    ),
+    "vscode": HostEntry(
+        (".vscode/mcp.json",),
+        "servers",
+        {"type": "stdio"},
+        folder_variable="${workspaceFolder}",
+        steps=("Trust the server when VS Code asks",),
+    ),
+    "zed": HostEntry((".zed/settings.json",), "context_servers", {"timeout": _CALL_SECS}, _WAIT_SECS),
 }
 
 
-def server_entry(name: str, root: Path, present: dict[str, Any], *, dev: bool) -> dict[str, Any]:
+class EntryPlan(Struct, frozen=True):
+    root: Path
+    args: InstallArgs
+    is_portable: bool
+    """The entry may hold no path of this machine."""
+
+
+def server_entry(plan: EntryPlan, present: dict[str, Any]) -> dict[str, Any]:
     """What to set in our entry. What the user has put in the `present` one stays: flags, variables and limits."""
+    name = plan.args.host
     host = HOSTS[name]
     old = [*_strings(present.get("command")), *_strings(present.get("args"))]
-    ours = bool(old) and os.path.basename(old[0]) == f"{NAME}-mcp"
-    flags = _with_flag(old[1:] if ours else [], "--path", str(root))
-    if dev:
-        sets = (_value_of(flags, "--tools") or "core").split(",")
-        flags = _with_flag(flags, "--tools", ",".join(dict.fromkeys([*sets, "dev"])))
+    is_ours = bool(old) and old[0].rstrip("}").endswith(SERVER)
+    flags = _with_flag(
+        old[1:] if is_ours else [], "--path", host.folder_variable if plan.is_portable else str(plan.root)
+    )
+    flags = _with_flag(flags, "--tools", _tools(plan, _value_of(flags, "--tools"), is_new=not is_ours))
     settings = {key: value for key, value in host.settings.items() if key == "type" or key not in present}
-    if host.wait_secs and settings == host.settings and not _value_of(flags, "--wait-secs"):
+    has_our_limit = all(present.get(key, value) == value for key, value in host.settings.items())
+    if host.wait_secs and has_our_limit and not _value_of(flags, "--wait-secs"):
         flags = _with_flag(flags, "--wait-secs", str(host.wait_secs))
-    program = str(executable(f"{NAME}-mcp"))
+
+    program = _program(plan)
     entry: dict[str, Any] = (
         {"command": [program, *flags]} if name == "opencode" else {"command": program, "args": flags}
     )
-    variables = "environment" if name == "opencode" else "env"
-    if pinned := _pinned_variables():
-        entry |= {variables: pinned | dict(present.get(variables) or {})}
+    key = "environment" if name == "opencode" else "env"
+    variables = dict(present.get(key) or {})
+    if plan.is_portable:
+        variables = {each: value for each, value in variables.items() if each not in (*_PLACES, "PATH")}
+    else:
+        variables = _pinned_variables() | variables
+    if variables or key in present:
+        entry[key] = variables
     if name == "codex":  # It clears every variable that is not named.
         listed = list(present.get("env_vars", []))
-        settings["env_vars"] = listed + [each for each in _forwarded_names() if each not in listed]
+        needed = _FORWARDED if plan.is_portable else _forwarded_names()
+        settings["env_vars"] = listed + [each for each in needed if each not in listed]
     return entry | settings
+
+
+def is_on_path(program: str) -> bool:
+    """Whether the name alone starts this installation's program."""
+    found = shutil.which(program)
+    return found is not None and os.path.samefile(found, executable(program))
+
+
+def _program(plan: EntryPlan) -> str:
+    if not plan.is_portable:
+        return str(executable(SERVER))
+    return SERVER if plan.args.shared or is_on_path(SERVER) else f"${{{SERVER_VARIABLE}:-{SERVER}}}"
+
+
+def _tools(plan: EntryPlan, present: str | None, *, is_new: bool) -> str | None:
+    """An entry that names no tools serves `core`."""
+    chosen = plan.args.tools or (",".join(["everyday", *_tools_in_use(plan.root)]) if is_new else present)
+    if not plan.args.dev:
+        return chosen
+    return ",".join(dict.fromkeys([*(chosen or "core").split(","), "dev"]))
+
+
+def _tools_in_use(root: Path) -> list[str]:
+    """Adoption writes a policy for specmap even where there is no spec to trace."""
+    tools = ["conform_check"] if (root / paths.CONFORM_POLICY).exists() else []
+    if (root / paths.SPECMAP_CONFIG).exists():
+        with suppress(Refusal):
+            if has_spec(root, read_toml(root / paths.SPECMAP_CONFIG, Config)):
+                tools += ["specmap_check", "specmap_write", "trace_explain"]
+    return tools
 
 
 def _pinned_variables() -> dict[str, str]:
@@ -102,10 +191,11 @@ def _value_of(flags: list[str], flag: str) -> str | None:
     return next((value for name, value in zip(words, words[1:], strict=False) if name == flag), None)
 
 
-def _with_flag(flags: list[str], flag: str, value: str) -> list[str]:
+def _with_flag(flags: list[str], flag: str, value: str | None) -> list[str]:
+    """With no `value`, without the flag."""
     words = _apart(flags)
     at = words.index(flag) if flag in words else len(words)
-    return [*words[:at], flag, value, *words[at + 2 :]]
+    return [*words[:at], *([flag, value] if value else []), *words[at + 2 :]]
 
 
 def _apart(flags: list[str]) -> list[str]:

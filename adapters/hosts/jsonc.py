@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from rust_ai_native.supervisor.errors import Refusal
+
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?\*/)")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
@@ -118,3 +120,16 @@ def _indent_at(text: str, position: int) -> str:
 def _step(text: str) -> str:
     found = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     return found[0] if found else "  "
+
+
+def value_at(document: Any, path: tuple[str, ...], kind: type) -> Any:
+    """The value at `path`; an empty one if there is none."""
+    for key in path:
+        if not isinstance(document, dict):
+            raise Refusal(f"what should hold `{key}` is not an object")
+        if key not in document:
+            return kind()
+        document = document[key]
+    if not isinstance(document, kind):
+        raise Refusal(f"`{'.'.join(path)}` has an unexpected value, {json.dumps(document, default=str)[:40]}")
+    return document

@@ -20,8 +20,10 @@ from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import remove, write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
+GREEN_FLOOR = "green floor"
+"""The mark of the last floor that was green for the whole project, with the features of its settings."""
 _PART = "marks"
-_KEPT_MARKS = 40
+_KEPT_MARKS = 100
 _DIGESTED_BYTES = 32 * 1024**2
 """A larger file is compared by its stamp alone."""
 

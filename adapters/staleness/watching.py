@@ -74,6 +74,7 @@ class WatchedInputs:
             touched = self._touched()
             edited = self._edited | {path for path in touched if not self._is_excused(path)}
             self._next_history = self._learn_from(touched, is_complete=True)
+        self._call.journal.own_outputs = set(touched) - edited
         if touched and not edited:
             self._call.journal.remarks.append(f"written by the run itself: {some_of(self._spelled(touched))}")
         if is_green and not edited:

@@ -33,10 +33,15 @@ def perform(tool: Tool, args: Arguments, place: Place, rules: Rules, budget: int
         _write(sys.stdout if as_json or isinstance(result, JsonResult) else sys.stderr, chunks_of(text))
     else:
         if answer is None:
+            excerpts = result.excerpts() if journal.brief else ()
             heading = [] if isinstance(result, Refused) else [result.verdict]
             _write(
                 sys.stderr,
-                (chunk for line in [*heading, *result.details(), *journal.remarks] for chunk in chunks_of(line)),
+                (
+                    chunk
+                    for line in [*heading, *result.details(), *excerpts, *journal.remarks]
+                    for chunk in chunks_of(line)
+                ),
             )
         for step, entry in () if journal.brief else journal.entries():
             _write(sys.stdout if step.on_stdout and not isinstance(entry, str) else sys.stderr, chunks_of(entry))

@@ -92,8 +92,8 @@ class Program(Struct, frozen=True, kw_only=True):
         options = parser.options(Options, namespace)
         given = parser.given(parameters, namespace)
         start = _folder(namespace.root) if tool.rooted else Path("/")
-        place = Place(self.find_root(start) if tool.rooted else start, confined=False)
-        args = decode(tool.arguments, given, replace(place, start=start))
+        place = Place(self.find_root(start) if tool.rooted else start, confined=False, start=start)
+        args = decode(tool.arguments, given, place)
         rules = Rules(deadline_secs=options.deadline_secs, snapshot=self.snapshot)
         with options.logging(by_default=False):
             return perform(tool, args, place, rules, options.report_bytes, getattr(namespace, "as_json", False))

@@ -30,6 +30,7 @@ Json = dict[str, Any]
 Notify = Callable[[Json], Awaitable[None]]
 _PROGRESS_SECS = 0.25
 _SILENCE_SECS = 5
+_LEAST_BUDGET = 2000
 
 
 class Caller(Struct, frozen=True):
@@ -57,14 +58,18 @@ class ToolCalls:
                 values.pop("wait_secs", None),
             )
             values.pop("root", None)
-            if paging.run is not None:
+            resumed = values.pop("resume", None)
+            if paging.run is not None or resumed is not None:
                 found = [issue for issue in found if issue.rule != "required"]
             guarded = any(p.field.guard and p.name == issue.field for p in tool.parameters("mcp") for issue in found)
             if issues := [*([] if guarded else issues), *found] or list(paging.issues()):
                 raise InvalidArguments(issues)
             if paging.run is not None:
                 return partial(self._page, root, paging.run, paging.offset or 0, caller)
-            request = Request(tool, construct(tool.arguments, values), Place(root, confined=True))
+            if resumed is None:
+                request = Request(tool, construct(tool.arguments, values), Place(root, confined=True))
+            else:
+                request = self._request_of(tool, resumed)
         except Exception as error:
             return partial(_at_once, refused(error, private=tool.private), root, caller)
         wait_limit = trio.CancelScope()
@@ -91,6 +96,12 @@ class ToolCalls:
                 Issue(scope="field", rule="allowed_root", message=str(refusal), field="root", label="root")
             ]
 
+    def _request_of(self, tool: Tool, run_id: str) -> Request:
+        run = self._scheduler.find(run_id)
+        if run is None or run.request.tool is not tool:
+            raise Refusal(f"no run `{run_id}` of {tool.name} is waiting to be collected; call again without `resume`")
+        return run.request
+
     def _start_of(self, tool: Tool, given: object) -> Path | None:
         if not tool.rooted or not self._roots or not isinstance(given, dict):
             return None
@@ -98,11 +109,15 @@ class ToolCalls:
 
     async def _page(self, root: Path, run: str, offset: int, caller: Caller) -> Json:
         assert self._roots
+        roots = self._roots
+
+        def page_within(budget: int) -> Report:
+            return render(log_page(roots, run, offset, budget), root)
+
         try:
-            page = await trio.to_thread.run_sync(log_page, self._roots, run, offset, caller.host.report_bytes)
+            return await trio.to_thread.run_sync(partial(_fitted_reply, page_within, caller, is_error=False))
         except Refusal as refusal:
             return await _at_once(refused(refusal), root, caller)
-        return _reply(render(page, root), caller.revision, is_error=False)
 
     async def _complete(self, turn: Turn, wait_limit: trio.CancelScope, given: Json, caller: Caller) -> Json:
         try:
@@ -115,42 +130,54 @@ class ToolCalls:
             self._default_waits.discard(wait_limit)
         root = turn.request.place.root
         if run is None:
-            return await _at_once(_running(turn, given), root, caller, run=turn.run)
+            return await _at_once(_running(turn, given, caller.revision), root, caller)
+        private = turn.request.tool.private
+
+        def within(budget: int) -> Report:
+            return render(run.result, root, run.journal, budget=budget, log=partial(_log_of, run))
+
+        fit = partial(_fitted_reply, within, caller, is_error=run.result.status != "green")
         try:
-            fit = partial(render, run.result, root, run.journal, budget=caller.host.report_bytes)
             # Without a log there is no file to read or write, and a thread would only add to a quick answer's time.
-            private = turn.request.tool.private
-            report = fit() if private else await trio.to_thread.run_sync(partial(fit, log=partial(_log_of, run)))
+            return fit() if private else await trio.to_thread.run_sync(fit)
         except Exception as error:
-            return await _at_once(refused(error, private=turn.request.tool.private), root, caller)
-        return _reply(report, caller.revision, is_error=run.result.status != "green")
+            return await _at_once(refused(error, private=private), root, caller)
 
 
-async def _at_once(result: Result, root: Path, caller: Caller, run: Run | None = None) -> Json:
-    report = render(result, root, budget=caller.host.report_bytes)
-    if run and run.recorder:
-        report.structure["run"] = run.journal.id
-    return _reply(report, caller.revision, is_error=True)
+async def _at_once(result: Result, root: Path, caller: Caller) -> Json:
+    return _fitted_reply(lambda budget: render(result, root, budget=budget), caller, is_error=True)
+
+
+def _fitted_reply(report_within: Callable[[int], Report], caller: Caller, *, is_error: bool) -> Json:
+    """The largest reply that the host shows whole."""
+    host = caller.host
+    budget = host.error_bytes if is_error and host.error_bytes else host.report_bytes
+    while True:
+        reply = _reply(report := report_within(budget), caller.revision, is_error=is_error)
+        fullness = host.fullness(reply) if host.fullness else 0
+        if fullness <= 1 or budget == _LEAST_BUDGET:
+            logs.event("call.answered", "debug", status=report.structure["status"], run=report.structure.get("run"))
+            return reply
+        budget = max(int(min(budget, len(report.text.encode())) / fullness * 0.9), _LEAST_BUDGET)
 
 
 def _reply(report: Report, revision: Revision, *, is_error: bool) -> Json:
     reply: Json = {"content": [{"type": "text", "text": report.text}], "isError": is_error}
     if revision.structure:
         reply["structuredContent"] = report.structure
-    logs.event("call.answered", "debug", status=report.structure["status"], run=report.structure.get("run"))
     return reply
 
 
 def _log_of(run: Run, needed: bool) -> Path | None:
     """A quick run is stored only if its report must be cut."""
-    if needed and not run.recorder:
+    if needed and not run.recorder and not run.request.tool.private:
         with suppress(OSError):
             run.recorder = Recorder(run.journal, run.request.place.root, run.request.args)
             run.recorder.finish(run.result)
     return run.recorder.log if run.recorder else None
 
 
-def _running(turn: Turn, given: Json) -> Running:
+def _running(turn: Turn, given: Json, revision: Revision) -> Running:
     import json
 
     tool = turn.request.tool
@@ -159,11 +186,15 @@ def _running(turn: Turn, given: Json) -> Running:
     arguments = {name: value for name, value in given.items() if value is not None}
     if arguments.get("wait_secs") == 0:
         del arguments["wait_secs"]  # Repeating a call that never waits would only spin.
+    run_id = turn.run.journal.id if turn.run and not turn.request.is_quick else None
+    if run_id and revision.stateless:
+        arguments["resume"] = run_id
     # Submitted source can be megabytes, and the caller still has it.
     again = "with the same arguments" if tool.private else f"with {json.dumps(arguments, ensure_ascii=False)}"
     return Running(
         verdict=f"{turn.run or tool.name} is still running, so there is no verdict yet: {turn.progress()}. "
         f"Call {tool.name} again {again} to wait for it; nothing will run twice",
+        run=run_id,
         step=step.name if step else None,
         tests_done=step.done if step else None,
         tests_total=step.total if step else None,

@@ -6,6 +6,7 @@ from typing import Any
 
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.mcp.connection import ProtocolError
+from rust_ai_native.supervisor.mcp.hosts import Host
 from rust_ai_native.supervisor.mcp.lines import INTERNAL_ERROR, INVALID_PARAMS
 from rust_ai_native.supervisor.mcp.revisions import Revision
 from rust_ai_native.supervisor.tools.call import Call
@@ -18,15 +19,18 @@ _PAGE = 500
 
 
 class Catalogue:
-    def __init__(self, registry: Registry, call_for: Callable[[Resources], Call | None]) -> None:
+    def __init__(self, registry: Registry, call_for: Callable[[Resources], Call | None], *, short: bool) -> None:
         """`call_for` gives the call that a family of resources is read in, or `None` if it has no project."""
         self._registry = registry
         self._call_for = call_for
+        self._short = short
 
-    async def tools(self, params: Json, revision: Revision) -> Json:
-        return {"tools": [self._describe(tool, revision) for tool in self._registry]}
+    async def tools(self, params: Json, revision: Revision, host: Host) -> Json:
+        _refuse_cursor(params)
+        return {"tools": [self._describe(tool, revision, host) for tool in self._registry]}
 
     async def templates(self, params: Json, revision: Revision) -> Json:
+        _refuse_cursor(params)
         templates = [
             {"uriTemplate": each.template, "name": each.name, "description": each.description}
             for each in self._registry.resources.values()
@@ -34,16 +38,17 @@ class Catalogue:
         return {"resourceTemplates": templates}
 
     async def resources(self, params: Json, revision: Revision) -> Json:
-        cursor = params.get("cursor") or "0"
-        if not isinstance(cursor, str) or not cursor.isdecimal() or len(cursor) > 12:
-            raise ProtocolError(INVALID_PARAMS, "invalid params: `cursor` must come from an earlier page")
         listed = []
         for family in self._registry.resources.values():
             if call := self._call_for(family):
                 entries = await call.in_thread(_entries, family, call)
                 listed += [{"uri": uri, "name": name, "mimeType": family.mime_type} for uri, name in entries]
-        end = int(cursor) + _PAGE
-        return {"resources": listed[int(cursor) : end], **({"nextCursor": str(end)} if listed[end:] else {})}
+        starts = {str(start): start for start in range(_PAGE, len(listed), _PAGE)}
+        if (start := starts.get(cursor) if isinstance(cursor := params.get("cursor"), str) else None) is None:
+            _refuse_cursor(params)
+            start = 0
+        end = start + _PAGE
+        return {"resources": listed[start:end], **({"nextCursor": str(end)} if listed[end:] else {})}
 
     async def read(self, params: Json, revision: Revision) -> Json:
         uri = text_param(params, "uri")
@@ -59,6 +64,7 @@ class Catalogue:
         raise ProtocolError(code, f"resource not found: {uri}", {"uri": uri})
 
     async def prompts(self, params: Json, revision: Revision) -> Json:
+        _refuse_cursor(params)
         return {"prompts": [{"name": p.name, "description": p.description} for p in self._registry.prompts.values()]}
 
     async def prompt(self, params: Json, revision: Revision) -> Json:
@@ -72,8 +78,12 @@ class Catalogue:
     def _output_schemas(self) -> dict[str, Schema]:
         return output_schemas(self._registry)
 
-    def _describe(self, tool: Tool, revision: Revision) -> Json:
-        described: Json = {"name": tool.name, "description": tool.description, "inputSchema": input_schema(tool)}
+    def _describe(self, tool: Tool, revision: Revision, host: Host) -> Json:
+        described: Json = {
+            "name": tool.name,
+            "description": tool.short_description if self._short else tool.description,
+            "inputSchema": input_schema(tool, short=self._short),
+        }
         if revision.annotations:
             described["annotations"] = {
                 "readOnlyHint": tool.effects.read_only,
@@ -81,7 +91,7 @@ class Catalogue:
                 "idempotentHint": tool.effects.idempotent,
                 "openWorldHint": tool.effects.open_world,
             }
-        if revision.structure:
+        if revision.structure and not host.repeats_listing:
             described["outputSchema"] = self._output_schemas[tool.name]
         return described
 
@@ -91,6 +101,11 @@ def text_param(params: Json, name: str) -> str:
     if not isinstance(value, str) or value.encode(errors="replace").decode() != value or "\0" in value:
         raise ProtocolError(INVALID_PARAMS, f"invalid params: `{name}` must be one string")
     return value
+
+
+def _refuse_cursor(params: Json) -> None:
+    if params.get("cursor") is not None:
+        raise ProtocolError(INVALID_PARAMS, "invalid params: `cursor` must come from an earlier page")
 
 
 def _entries(family: Resources, call: Call) -> list[tuple[str, str]]:

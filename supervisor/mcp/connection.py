@@ -7,6 +7,7 @@ rejoined here. This is the only module that imports it.
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Callable
+from itertools import count
 from typing import Any
 
 import trio
@@ -16,7 +17,7 @@ from trio_jsonrpc.transport import BaseTransport, TransportClosed
 
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.mcp import lines
-from rust_ai_native.supervisor.mcp.lines import Fault, Id, Message
+from rust_ai_native.supervisor.mcp.lines import Fault, Id, Message, Response
 from rust_ai_native.supervisor.mcp.revisions import Revision
 from rust_ai_native.supervisor.mcp.stdio import Stdio
 
@@ -50,6 +51,10 @@ class Connection:
     async def notify(self, method: str, params: dict[str, Any]) -> None:
         await self._peer.notify(method, params)
 
+    async def ask(self, method: str) -> object:
+        """The result of a request to the host; `None` for an error. It waits for as long as the host takes."""
+        return await self._transport.ask(method)
+
     async def leave_unanswered(self, id_: Id) -> None:
         await self._transport.settle(id_, None)
 
@@ -69,6 +74,14 @@ class _Transport(BaseTransport):
         self._messages: deque[Message] = deque()
         self._batches: list[_Batch] = []
         self._ended = False
+        self._asked: dict[str, trio.MemorySendChannel[object]] = {}
+        self._numbers = count(1)
+
+    async def ask(self, method: str) -> object:
+        id_ = f"server-{next(self._numbers)}"
+        self._asked[id_], answer = trio.open_memory_channel[object](1)
+        await self._stdio.write_line(json.dumps({"jsonrpc": "2.0", "id": id_, "method": method}).encode())
+        return await answer.receive()
 
     async def recv(self) -> bytes:
         while not self._messages:
@@ -104,21 +117,29 @@ class _Transport(BaseTransport):
             await self._split(parsed)
         elif isinstance(parsed, Fault):
             await self._stdio.write_line(self._refusal(parsed))
+        elif isinstance(parsed, Response):
+            self._deliver(parsed)
         elif parsed:
             self._messages.append(parsed)
 
-    async def _split(self, members: list[Message | Fault | None]) -> None:
+    async def _split(self, members: list[Message | Response | Fault | None]) -> None:
         batch = _Batch([], [])
         for member in members:
             if isinstance(member, dict) and member["method"] == "initialize":
                 member = Fault(lines.INVALID_REQUEST, "invalid request: a batch may not initialize", member.get("id"))
             if isinstance(member, Fault):
                 batch.replies.append(self._refusal(member))
+            elif isinstance(member, Response):
+                self._deliver(member)
             elif member:
                 self._messages.append(member)
                 batch.pending += [member["id"]] if "id" in member else []
         self._batches.append(batch)
         await self._close_if_complete(batch)
+
+    def _deliver(self, response: Response) -> None:
+        if isinstance(response.id, str) and (waiting := self._asked.pop(response.id, None)):
+            waiting.send_nowait(response.result)
 
     async def _close_if_complete(self, batch: _Batch) -> None:
         if not batch.pending:

@@ -28,6 +28,13 @@ class Fault(Struct, frozen=True):
     id: Id | None = None
 
 
+class Response(Struct, frozen=True):
+    """The host's answer to a request of ours. An error has no result."""
+
+    id: object
+    result: object
+
+
 Message = dict[str, Any]
 _OVERSIZED = Fault(INVALID_REQUEST, f"the message is over the limit of {MESSAGE_BYTES} bytes (16 MiB)")
 
@@ -55,8 +62,8 @@ class Splitter:
         return lines
 
 
-def parse(line: bytes) -> Message | Fault | list[Message | Fault | None] | None:
-    """A request or notification, a fault, a batch of those, or `None` for what must get no answer."""
+def parse(line: bytes) -> Message | Response | Fault | list[Message | Response | Fault | None] | None:
+    """A request, notification or response, a fault, a batch of those, or `None` for what must get no answer."""
     if excess := _excess(line):
         return Fault(INVALID_REQUEST, excess, _leading_id(line))
     try:
@@ -84,11 +91,11 @@ def _leading_id(line: bytes | bytearray) -> Id | None:
     return json.loads(found[1]) if found else None  # type: ignore[no-any-return,unused-ignore]
 
 
-def _classify(value: object) -> Message | Fault | None:
+def _classify(value: object) -> Message | Response | Fault | None:
     if not isinstance(value, dict):
         return Fault(INVALID_REQUEST, "invalid request: a message must be a JSON object")
     if "method" not in value and ("result" in value or "error" in value):
-        return None
+        return Response(value.get("id"), value.get("result"))
     given = value.get("id")
     readable = type(given) is int or (isinstance(given, str) and given.encode(errors="replace").decode() == given)
     id_ = given if readable else None

@@ -16,6 +16,7 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.mcp.calls import Caller, ToolCalls
 from rust_ai_native.supervisor.mcp.catalogue import Catalogue, Json, text_param
 from rust_ai_native.supervisor.mcp.connection import Connection, Incoming, ProtocolError
+from rust_ai_native.supervisor.mcp.folders import HostFolders
 from rust_ai_native.supervisor.mcp.hosts import Host, host_of
 from rust_ai_native.supervisor.mcp.lines import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Id
 from rust_ai_native.supervisor.mcp.revisions import META, NEWEST_WITH_HANDSHAKE, REVISIONS, WITHOUT_HANDSHAKE, Revision
@@ -34,6 +35,7 @@ CALLS_IN_FLIGHT = 1024
 _UNSUPPORTED_VERSION = -32022
 _SERVER_INFO = {"name": NAME, "version": VERSION}
 _TRIM_SECS = 60
+_ROOTS_ARE_DUE = ("notifications/initialized", "notifications/roots/list_changed")
 _CACHEABLE = ("/list", "/read", "/discover")
 
 Work = Callable[[], Awaitable[Json]]
@@ -41,6 +43,8 @@ Work = Callable[[], Awaitable[Json]]
 
 class Settings(Struct, frozen=True, kw_only=True):
     instructions: str = ""
+    """Its first line must be able to stand alone."""
+    short_listing: bool = False
     roots: Roots | None = None
     """`None` for a server whose tools need no project."""
     rules: Rules = Rules()
@@ -75,9 +79,9 @@ class _Server:
         self._in_flight: dict[Id, trio.CancelScope] = {}
         self._revision = WITHOUT_HANDSHAKE
         self._host = Host()
-        catalogue = Catalogue(registry, self._resource_call)
+        self._folders: HostFolders | None = None
+        catalogue = self._catalogue = Catalogue(registry, self._resource_call, short=settings.short_listing)
         self._methods: dict[str, Callable[[Json, Revision], Awaitable[Json]]] = {
-            "tools/list": catalogue.tools,
             "resources/list": catalogue.resources,
             "resources/templates/list": catalogue.templates,
             "resources/read": catalogue.read,
@@ -97,8 +101,10 @@ class _Server:
 
             transport.start_soon(stdio.watch)
             transport.start_soon(stop_when_broken)
-            if self._settings.roots:
+            if roots := self._settings.roots:
                 transport.start_soon(_trim_cache)
+                call = Call(Place(roots.launch, confined=True), self._services, Journal("roots"))
+                self._folders = HostFolders(roots, call, transport)
             self._connection = Connection(stdio, transport, lambda: self._revision)
             async with trio.open_nursery() as requests:
                 async for request in self._connection.requests():
@@ -115,7 +121,11 @@ class _Server:
             cancelled = params.get("requestId") if request.method == "notifications/cancelled" else None
             if type(cancelled) in (str, int) and cancelled in self._in_flight:
                 self._in_flight[cancelled].cancel()
+            if self._folders and request.method in _ROOTS_ARE_DUE:
+                self._folders.ask(self._connection)
             return
+        if self._folders and request.method.startswith(("tools/call", "resources/")):
+            await self._folders.settle()
         try:
             if request.id in self._in_flight:
                 raise ProtocolError(INVALID_REQUEST, f"invalid request: id {request.id!r} is already in flight")
@@ -161,15 +171,19 @@ class _Server:
             asked = REVISIONS.get(str(params.get("protocolVersion")))
             self._revision = asked if asked and not asked.stateless else NEWEST_WITH_HANDSHAKE
             self._host = host_of(params.get("clientInfo"))
-            greeting = {"protocolVersion": self._revision.date, "serverInfo": _SERVER_INFO, **self._abilities()}
-            return self._revision, partial(_given, greeting)
+            if self._folders and isinstance(offered := params.get("capabilities"), dict):
+                self._folders.is_offered = "roots" in offered
+            greeting = {"protocolVersion": self._revision.date, "serverInfo": _SERVER_INFO}
+            return self._revision, partial(_given, greeting | self._abilities(self._host))
         revision, host = self._revision, self._host
         if META + "protocolVersion" in meta or method == "server/discover":
             revision, host = _stateless_revision(meta), host_of(meta.get(META + "clientInfo"))
         if method == "tools/call":
             return revision, self._begin_call(params, meta.get("progressToken"), revision, host)
         if method == "server/discover":
-            return revision, partial(_given, {"supportedVersions": list(REVISIONS), **self._abilities()})
+            return revision, partial(_given, {"supportedVersions": list(REVISIONS), **self._abilities(host)})
+        if method == "tools/list":
+            return revision, partial(self._catalogue.tools, params, revision, host)
         if method == "ping":
             return revision, partial(_given, {})
         if method in self._methods:
@@ -186,17 +200,21 @@ class _Server:
         async def notify(progress: Json) -> None:
             await self._connection.notify("notifications/progress", {"progressToken": token, **progress})
 
-        chosen = {name: getattr(self._settings, name) for name in ("wait_secs", "report_bytes")}
-        host = replace(host, **{name: value for name, value in chosen.items() if value is not None})
+        if self._settings.wait_secs is not None:
+            host = replace(host, wait_secs=self._settings.wait_secs)
+        if self._settings.report_bytes is not None:
+            host = replace(host, report_bytes=self._settings.report_bytes, error_bytes=None, fullness=None)
         caller = Caller(revision, host, notify if type(token) in (str, int) else None)
         given = params.get("arguments")
         return self._calls.begin(self._registry.tools[name], {} if given is None else given, caller)
 
-    def _abilities(self) -> Json:
+    def _abilities(self, host: Host) -> Json:
         capabilities: Json = {"tools": {"listChanged": False}}
         capabilities |= {"resources": {}} if self._registry.resources else {}
         capabilities |= {"prompts": {}} if self._registry.prompts else {}
         instructions = self._settings.instructions
+        if host.repeats_listing:
+            instructions = instructions.partition("\n")[0]
         return {"capabilities": capabilities, **({"instructions": instructions} if instructions else {})}
 
     def _resource_call(self, family: Resources) -> Call | None:

@@ -1,7 +1,7 @@
 """Stored runs as a client sees them: pages of a log, and MCP resources."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -23,6 +23,9 @@ class Roots(Protocol):
 
     def resolve(self, given: str | None) -> Path:
         """The folder that a call names, or the default one. A `Refusal` if it is not allowed."""
+
+    def follow_host(self, call: Call, folders: Sequence[Path]) -> None:
+        """Learn where the host is working. It blocks."""
 
 
 def log_page(roots: Roots, run: str, offset: int, budget: int) -> LogPage:

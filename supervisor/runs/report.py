@@ -14,7 +14,6 @@ from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import JsonResult, Result
 
 RUN_URI = f"{NAME}://runs/"
-_LEADING = ("status", "verdict")
 
 
 class Report(Struct, frozen=True):
@@ -41,23 +40,26 @@ def render(
     if answer is not None and result.status != "green":
         lines.insert(0, result.verdict)
     narrated = journal if answer is None and journal and not journal.brief else None
-    indent = 2 if isinstance(result, JsonResult) else 0
-    text_fits = bool(indent) or size_of("\n".join(lines)) + (narrated.size() if narrated else 0) + 300 < limit
-    stored = log(not text_fits or len(_encoded(fields, indent)) > limit)
+    is_json = isinstance(result, JsonResult)
+    # Without the children's output, the first errors stand in for it.
+    excerpts = list(result.excerpts()) if answer is None and journal and journal.brief else []
+    text_fits = is_json or size_of("\n".join([*lines, *excerpts])) + (narrated.size() if narrated else 0) + 300 < limit
+    stored = log(not text_fits or len(msgspec.json.encode(fields)) > limit)
     if journal and stored:
         fields |= {"run": journal.id, "log": _printable(str(stored)), "log_uri": RUN_URI + journal.id}
     if budget:
-        fields = fit_fields(fields, budget, indent)
-    if indent:
-        # The documented keys keep their order, and ours follow them.
-        own = {name: value for name, value in fields.items() if name not in _LEADING}
-        text = _encoded(own | fields, indent).decode()
+        fields = fit_fields(fields, budget)
+    if is_json:
+        text = msgspec.json.encode(fields).decode()
     elif text_fits:
+        lines[-1:-1] = excerpts
         lines += [f"log: {stored}"] if stored and journal and journal.brief and result.status != "green" else []
         transcript = b"".join(narrated.transcript()).decode(errors="replace") if narrated else ""
         text = "\n".join([*lines, transcript] if transcript else lines)
     else:
         text = _fitted_text(lines, list(result.excerpts()), narrated, fields, budget)
+    if budget and not is_json:
+        text = cut_middle(text, budget)  # Bytes of a child's output that are not UTF-8 grow as they are replaced.
     return Report(_printable(text), _without_nulls(fields))
 
 
@@ -72,7 +74,7 @@ def _fitted_text(lines: list[str], excerpts: list[str], journal: Journal | None,
     verdict = cut_middle(lines[0], budget // 2)
     room = budget - size_of(verdict) - size_of(where) - size_of(fields["root"]) - 150
     wanted = sum(size_of(excerpt) + 1 for excerpt in excerpts)
-    kept, lines_left = take_lines(lines[1:], room - min(wanted, room // 2))
+    kept, lines_left = take_lines(lines[1:], room - min(wanted, room * 2 // 3))
     shown, errors_left = take_lines(excerpts, room - sum(size_of(line) + 1 for line in kept))
     counts = [(lines_left, "report line(s)"), (errors_left, "error(s)"), (journal and journal.size(), "output bytes")]
     left_out = ", ".join(f"{count} {unit}" for count, unit in counts if count) or "the middle of a long line"
@@ -90,11 +92,6 @@ def _checked_fields(result: Result) -> dict[str, Any]:
         encoded = msgspec.json.encode(fields)
     msgspec.json.decode(encoded, type=type(result))
     return msgspec.json.decode(encoded, type=dict[str, Any])
-
-
-def _encoded(fields: dict[str, Any], indent: int) -> bytes:
-    encoded = msgspec.json.encode(fields)
-    return msgspec.json.format(encoded, indent=indent) if indent else encoded
 
 
 def _printable(text: str) -> str:

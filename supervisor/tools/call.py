@@ -12,6 +12,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple
 
+from msgspec.structs import replace
+
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.children.command import Command, Finished
 from rust_ai_native.supervisor.errors import Refusal
@@ -130,6 +132,8 @@ class Call:
         """Run a child to its end. Its output joins this step's part of the report, unless it is `quiet`."""
         from rust_ai_native.supervisor.children import runner
 
+        if self.journal.environment:
+            command = replace(command, env={**self.journal.environment, **command.env})
         with logs.bound(step=self.state.name):
             return await runner.run(command, self.journal.capture(self.state, command), self.state.pids)
 

@@ -11,7 +11,7 @@ A plain function runs in a thread, and from the command line without trio; an `a
 Every declaration is imported at start-up, so a module that holds one imports its engine inside the function.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
@@ -46,7 +46,7 @@ Scheduling = Literal["quick", "slow", "heavy"]
 class Rooting(Arguments, frozen=True):
     root: Annotated[
         str | None,
-        Field("Project folder, such as a git worktree. Default: the server's.", rules=(not_blank,), only="mcp"),
+        Field("Another checkout, such as a git worktree.", rules=(not_blank,), only="mcp"),
     ] = None
 
 
@@ -54,16 +54,20 @@ class Waiting(Arguments, frozen=True):
     wait_secs: Annotated[
         int | None,
         Field(
-            "Seconds to wait (0 to 86400). After that the status is `running`: repeat the call to join the same run.",
+            "Seconds to wait (0 to 86400) before the status is `running`.",
             maximum=86_400,
             only="mcp",
         ),
     ] = None
 
 
+class Resuming(Arguments, frozen=True):
+    resume: Annotated[str | None, Field("A run to wait for, from `next_call`.", only="mcp")] = None
+
+
 class Paging(Arguments, frozen=True):
-    run: Annotated[str | None, Field("Read the log of this run instead of starting one.", only="mcp")] = None
-    offset: Annotated[int | None, Field("With `run`: the byte to read from. Default 0.", only="mcp")] = None
+    run: Annotated[str | None, Field("Read this run's log instead.", only="mcp")] = None
+    offset: Annotated[int | None, Field("With `run`: the first byte.", only="mcp")] = None
 
     def issues(self) -> Iterator[Issue]:
         if self.offset is not None and self.run is None:
@@ -91,12 +95,21 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
         return bool(self.function.__code__.co_flags & _CO_COROUTINE)
 
     @property
+    def short_description(self) -> str:
+        return " ".join(self.doc.split())
+
+    @property
     def description(self) -> str:
-        return f"{' '.join(self.doc.split())} Command line: `{NAME} {self.commands[0]}`."
+        return f"{self.short_description} Command line: `{NAME} {self.commands[0]}`."
 
     def parameters(self, surface: Literal["mcp", "cli"]) -> list[Parameter]:
         lasting = self.scheduling != "quick"
-        shared = [(Rooting, self.rooted), (Waiting, lasting or self.may_answer_running), (Paging, lasting)]
+        shared = [
+            (Rooting, self.rooted),
+            (Waiting, lasting or self.may_answer_running),
+            (Resuming, lasting),
+            (Paging, lasting),
+        ]
         groups = [self.arguments, *(group for group, applies in shared if applies)]
         return [each for group in groups for each in parameters_of(group) if each.field.only in (None, surface)]
 
@@ -169,7 +182,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
 
 class Registry:
-    """A set of tools, resources and prompts. `a | b` composes two, and refuses a name that they share."""
+    """A set of tools, resources and prompts. `a | b` composes two, and refuses two members of one name."""
 
     def __init__(
         self, tools: Iterable[Tool] = (), resources: Iterable[Resources] = (), prompts: Iterable[Prompt] = ()
@@ -185,6 +198,11 @@ class Registry:
             [*self.prompts.values(), *other.prompts.values()],
         )
 
+    def only(self, names: Collection[str]) -> "Registry":
+        """These of its tools. Results may point to its resources, so those stay; its prompts may need other tools."""
+        tools = [tool for tool in self if tool.name in names]
+        return Registry(tools, self.resources.values() if tools else ())
+
     def __iter__(self) -> Iterator[Tool]:
         return iter(self.tools.values())
 
@@ -192,7 +210,7 @@ class Registry:
 def _by_name(kind: str, members: Iterable[Any]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for member in sorted(members, key=lambda member: member.name):
-        if member.name in named:
+        if named.get(member.name, member) is not member:
             raise Refusal(f"two registries both have a {kind} named `{member.name}`; enable only one of them")
         named[member.name] = member
     return named

@@ -22,7 +22,7 @@ class Place(Struct, frozen=True):
     root: Path
     confined: bool
     start: Path | None = None
-    """While arguments are decoded: the folder that the caller named, if the root was found from there."""
+    """The folder that the caller named, from which the root was found."""
 
     def from_start(self, path: str) -> str:
         """`path` from the root. It is taken from `start` if it names a file there, or would be a new one only there."""

@@ -69,6 +69,10 @@ class Journal:
         """What the supervisor has to add to the result."""
         self.marks_when_green: set[str] = set()
         """Names under which the inputs are remembered, if the verdict is green and current."""
+        self.own_outputs: set[str] = set()
+        """The files that the pass's tests and build scripts wrote, once it has ended."""
+        self.environment: dict[str, str] = {}
+        """Variables for each child from now on, unless its command sets them itself."""
         self.is_writing = False
         self.is_only_reading = False
         self.held: AsyncExitStack | None = None
@@ -95,6 +99,7 @@ class Journal:
         self.main.reset()
         self.steps = []
         self.written, self.remarks, self.marks_when_green = {}, [], set()
+        self.own_outputs, self.environment = set(), {}
         for spool in self.folder.glob("*.out") if self.folder else ():
             spool.unlink(missing_ok=True)
 

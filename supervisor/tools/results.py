@@ -52,12 +52,13 @@ class NextCall(Struct):
 
 class Running(Result, kw_only=True):
     status: Status = "running"
+    next_call: NextCall
+    run: str | None = None
     step: str | None = None
     tests_done: int | None = None
     tests_total: int | None = None
     failures_so_far: list[str] = []
     waiting_for: str | None = None
-    next_call: NextCall
 
     def details(self) -> Iterable[str]:
         return (f"failed so far: {name}" for name in self.failures_so_far)

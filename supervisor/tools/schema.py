@@ -17,8 +17,9 @@ Schema = dict[str, Any]
 _TYPES = {str: "string", bool: "boolean", int: "integer"}
 
 
-def input_schema(tool: Tool) -> Schema:
-    return _object(tool.parameters("mcp"))
+def input_schema(tool: Tool, *, short: bool = False) -> Schema:
+    """A `short` one leaves out the arguments that only guard against a call meant for another server."""
+    return _object(each for each in tool.parameters("mcp") if not (short and each.field.guard))
 
 
 def _object(parameters: Iterable[Parameter]) -> Schema:

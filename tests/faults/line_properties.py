@@ -40,7 +40,7 @@ def check_lines(stream, size):
         for each in parsed if isinstance(parsed, list) else [parsed]:
             if isinstance(each, lines.Fault):
                 msgspec.json.encode(each)
-            elif each is not None:
+            elif isinstance(each, dict):
                 assert each["jsonrpc"] == "2.0" and isinstance(each["method"], str)
                 assert type(each.get("id", 0)) in (int, str) and json.loads(json.dumps(each)) == each
 

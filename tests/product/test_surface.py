@@ -90,9 +90,8 @@ def test_bad_usage_exits_2_before_anything_starts(tmp_path, line):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("flags", [["--tools", "dev,dev"], ["--log-file", "no/such/log"]])
-def test_a_server_that_cannot_start_exits_1(tmp_path, flags):
-    done = cli(tmp_path, *flags, program="rust-ai-native-mcp")
+def test_a_server_that_cannot_start_exits_1(tmp_path):
+    done = cli(tmp_path, "--log-file", "no/such/log", program="rust-ai-native-mcp")
     assert (done.returncode, done.stdout) == (1, "") and "Error: " in done.stderr
 
 

@@ -88,6 +88,8 @@ def test_a_bug_or_a_result_that_breaks_its_schema_fails_one_request_and_is_logge
     assert not host.call("echo").is_error
 
 
-def test_a_name_that_two_registries_share_is_refused():
-    with pytest.raises(Refusal, match="cargo_check"):
-        toolsets.compose(["core", "dev", "dev"])
+def test_sets_and_single_tools_may_overlap_and_an_unknown_name_is_refused():
+    assert list(toolsets.compose(["outline", "floor", "outline"]).tools) == ["floor", "outline"]
+    assert toolsets.compose(["core", "everyday", "dev", "dev"]).tools == toolsets.compose(["core", "dev"]).tools
+    with pytest.raises(Refusal, match=r"no set or tool `flor`; the sets are everyday, .* floor"):
+        toolsets.compose(["flor"])

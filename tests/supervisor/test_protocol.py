@@ -138,7 +138,7 @@ def test_any_object_is_a_sound_message_a_fault_or_nothing(value):
     if isinstance(parsed, dict):
         assert isinstance(parsed["method"], str) and type(parsed.get("id", 0)) in (int, str)
     else:
-        assert parsed is None or parsed.code in (-32600, -32602)
+        assert parsed is None or isinstance(parsed, lines.Response) or parsed.code in (-32600, -32602)
 
 
 def test_requests_run_at_once_and_a_cancelled_one_gets_no_reply(toy):

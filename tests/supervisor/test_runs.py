@@ -153,7 +153,7 @@ _TEXTS = st.lists(st.builds(lambda text, times: text * times, st.text(max_size=9
 def test_fitted_fields_fit_and_count_what_they_lost(names, errors, budget):
     fields = {"status": "red", "names": names, "nested": [{"errors": errors}]}
     fitted = fit_fields(fields, budget)
-    assert len(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")).encode()) <= max(budget, 3000)
+    assert len(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")).encode()) <= budget
     lost = {(each["field"], each["unit"]): each["count"] for each in fitted.get("omitted", [])}
     assert len(fitted["names"]) + lost.get(("names", "entries"), 0) == len(names)
 

@@ -1,0 +1,146 @@
+"""What a saved edit broke: the project as it is, against the project with the file's old text as a draft."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from rust_ai_native.adapters.cargo.build import Unloadable
+from rust_ai_native.adapters.cargo.messages import Diagnostic
+from rust_ai_native.adapters.conform.baseline import load_baseline
+from rust_ai_native.adapters.conform.findings import Finding, findings_of
+from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.oracle.spelling import Spelling
+from rust_ai_native.adapters.oracle.validation.drafts import Drafts
+from rust_ai_native.adapters.oracle.validation.probes import Probes
+from rust_ai_native.adapters.oracle.validation.rustc import check_declared
+from rust_ai_native.adapters.project import git
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
+from rust_ai_native.adapters.shadow.session import last_seen, open_shadow
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.lifetime import supervise
+from rust_ai_native.supervisor.text import normalised
+from rust_ai_native.supervisor.tools.call import Call, Services
+from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal
+
+T = TypeVar("T")
+_MOST_PROBED = 5
+"""A probe can take a build, and a command such as `git checkout` changes many files."""
+
+
+def find_new_problems(root: Path, texts_before: Mapping[str, str | None]) -> tuple[list[str], list[str]]:
+    """One text for each new error and finding, and one for each file that was not checked.
+
+    `texts_before` has each edited file, with its old text if that is known.
+    """
+
+    async def main(services: Services) -> tuple[list[str], list[str]]:
+        call = Call(Place(root, confined=False), services, Journal("hook"))
+        old = {file: await _recalled(call, file) if text is None else text for file, text in texts_before.items()}
+        try:
+            errors, unchecked = await _new_errors(call, old)
+        except Unloadable as error:
+            is_its_doing = not all(file.endswith(".rs") for file in old)
+            errors, unchecked = (
+                ([str(error)], []) if is_its_doing else ([], [f"cargo cannot load the workspace: {error}"])
+            )
+        except Refusal as refusal:
+            errors, unchecked = [], [str(refusal)]
+        return [*errors, *await call.in_thread(_new_findings, call, old)], unchecked
+
+    if (found := supervise(main)) is None:
+        raise Refusal("interrupted by a signal, so the edit was not checked")
+    return found
+
+
+async def _recalled(call: Call, file: str) -> str:
+    """The latest earlier text that we know of. With none, the whole file is new."""
+    if (seen := last_seen(call.root, call.root / file)) is not None:
+        return seen.decode(errors="replace")
+    with suppress(Refusal):
+        return await git.text_at(call, "HEAD", file) or ""
+    return ""
+
+
+async def _new_errors(call: Call, old: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    sources = [file for file in old if file.endswith(".rs") and (call.root / file).is_file()]
+    async with open_shadow(call) as shadow:
+        now, declared = await check_declared(call, shadow, Drafts(dict.fromkeys(sources)))
+        new = now.errors
+        if new:
+            with suppress(Unloadable):
+                new = _only_new(now.errors, (await shadow.check({**declared, **old})).errors)
+        # With new errors the agent has work to do, and learns of the rest after its next edit.
+        unchecked = [] if new else await _unchecked(Probes(shadow, call.root, now, declared), sources[:_MOST_PROBED])
+    spelling = Spelling(call.root, now.tree.workspace)
+    return ["\n".join(spelling.of(each).lines()) for each in new], unchecked
+
+
+async def _unchecked(probes: Probes, files: list[str]) -> list[str]:
+    reasons = []
+    for file in files:
+        if await probes.is_left_out(file):
+            reasons.append(
+                f"cargo does not compile {file}: a `cfg` turns it off, or it is in no crate of the workspace"
+            )
+        elif not probes.outcome.passed and await probes.is_hidden(file):
+            first = probes.outcome.errors[0]
+            reasons.append(f"rustc did not get to {file}; first fix {first.file}:{first.line} {first.message}")
+    return reasons
+
+
+def _only_new(now: list[Diagnostic], then: list[Diagnostic]) -> list[Diagnostic]:
+    def kind(error: Diagnostic) -> Hashable:
+        return error.file, error.code, error.gist, error.source
+
+    def line(error: Diagnostic) -> Hashable:
+        return kind(error), error.source_line.strip()
+
+    return _unmatched(now, then, line, kind)
+
+
+def _new_findings(call: Call, old: Mapping[str, str]) -> list[str]:
+    sources = {file: normalised(text.encode()) for file, text in old.items() if file.endswith(".rs")}
+    policy = load_policy(call.root)
+    if policy.defaulted or not sources:
+        return []
+    frozen = set(load_baseline(call.root / CONFORM_BASELINE))
+
+    def source_line(project: Project, finding: Finding) -> bytes:
+        lines = project.source(finding.file).split(b"\n") if finding.file in sources else []
+        return b"".join(lines[finding.line - 1 : finding.line]).strip()
+
+    def live(drafts: dict[str, bytes]) -> list[tuple[Finding, bytes]]:
+        project = Project(call, policy, drafts)
+        project.judged = project.files  # Removing a test, say, causes a finding in another file.
+        found = [each for each in findings_of(project) if each.is_live and each.fingerprint not in frozen]
+        return [(each, source_line(project, each)) for each in found]
+
+    def kind(pair: tuple[Finding, bytes]) -> Hashable:
+        return pair[0].file, pair[0].rule, re.sub(r"\b\d+\b", "", pair[0].message)
+
+    now = live({})
+    then = live(sources) if now else []
+    fresh = _unmatched(now, then, lambda pair: (kind(pair), pair[1]), kind)
+    return [f"finding {each.file}:{each.line} {each.rule} — {each.message}" for each, _ in fresh]
+
+
+def _unmatched(now: list[T], then: list[T], *keys: Callable[[T], Hashable]) -> list[T]:
+    """Those of `now` that pair off with none of `then`, by the strictest key first. Lines move, so no key has one."""
+    for key in keys:
+        shared = Counter(map(key, now)) & Counter(map(key, then))
+        now, then = _without(now, shared.copy(), key), _without(then, shared, key)
+    return now
+
+
+def _without(items: list[T], counts: Counter[Hashable], key: Callable[[T], Hashable]) -> list[T]:
+    left = []
+    for item in items:
+        counts[key(item)] -= 1
+        if counts[key(item)] < 0:
+            left.append(item)
+    return left
