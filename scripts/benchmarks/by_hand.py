@@ -30,15 +30,19 @@ class ByHand:
         self.commands += [["env", *map("=".join, each.env.items()), *each.run] for each in settings.commands]
         self._accepted = self._count_warnings()
 
-    def run(self, *, keep_going=False):
+    def keep_up_with(self, floor):
+        """Where dev-dependencies change the features, a floor also checks the libraries without them."""
+        if any(step["name"] == "build" and step["status"] == "green" for step in floor.data["steps"]):
+            self.commands.append(["cargo", "check", *self.selection.flags()])
+            self.shell(*self.commands[-1])
+
+    def run(self):
         """Whether all pass. Like `&&`, it stops at the first that fails."""
-        passed = True
         for argv in self.commands:
             done = self.shell(*argv)
-            passed &= done.returncode == 0 and (argv[1] != "clippy" or _warnings(done) <= self._accepted[str(argv)])
-            if not passed and not keep_going:
-                break
-        return passed
+            if done.returncode or (argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]):
+                return False
+        return True
 
     def shell(self, *argv):
         environment = {**os.environ, "CARGO_TERM_COLOR": "never"}

@@ -17,7 +17,7 @@ def _compare(bench, project, ours):
     leaf = _middle_leaf(ours.workspace.members)
     files = {"ours": crate_root(leaf), "theirs": crate_root(by_hand.copy.workspace.member(leaf.name))}
     with bench.ours(ours.root) as host:
-        require_green(host)
+        by_hand.keep_up_with(require_green(host))
         bench.compare(
             f"{project.name}: `changed`, in {leaf.name} of {len(ours.workspace.members)} crates (target 5x)",
             lambda: is_green(host, changed=True),

@@ -24,7 +24,7 @@ def _compare(bench, project):
     by_hand = ByHand(bench, project, ours)
     label = f"{project.name}: green floor"
     with bench.ours(ours.root) as host:
-        require_green(host)
+        by_hand.keep_up_with(require_green(host))
 
         def compare(copy, theirs, against, rounds):
             files = {"ours": ours.main_file, "theirs": copy.main_file}
