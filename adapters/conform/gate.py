@@ -5,7 +5,7 @@ from rust_ai_native.adapters.conform.baseline import count_by_rule, file_of, loa
 from rust_ai_native.adapters.conform.findings import findings_of
 from rust_ai_native.adapters.conform.ingest import OWN_REPORT
 from rust_ai_native.adapters.conform.notes import frozen_counts, notes_on
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, Scan
 from rust_ai_native.adapters.conform.sarif import render_sarif
@@ -28,13 +28,13 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
     if call.place.holds(OWN_REPORT):
         try:
             write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
-            call.wrote(call.root / OWN_REPORT)
             has_report = True
         except OSError as error:
             warnings.append(f"{OWN_REPORT}: {error.strerror}; a report that is there is from an earlier check")
     else:
         warnings.append(f"{OWN_REPORT} leads outside the root, so it was not written; the command line writes it")
 
+    call.reads(call.path(baseline))
     listed = load_baseline(call.path(baseline))
     frozen = set(listed)
     new = [each for each in findings if each.is_live and each.fingerprint not in frozen]
@@ -43,7 +43,7 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
     unchecked = coverage.blocking_damage(project)
 
     by_rule = count_by_rule(each.fingerprint for each in findings)
-    summary = (
+    totals = (
         f"conform check: {len(findings)} finding(s) in scope {scope or '<workspace>'} ({_braced(by_rule)}), "
         f"{len(listed)} frozen in baseline, {len(new)} new{f'; SARIF at {OWN_REPORT}' if has_report else ''}."
     )
@@ -53,8 +53,9 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
     ]
     return ConformReport(
         status="red" if faults else "green",
-        verdict=f"conform: {', and '.join(faults)}" if faults else summary,
-        summary=summary,
+        verdict=f"conform: {', and '.join(faults)}" if faults else totals,
+        summary=", and ".join(faults) or f"no new findings; {len(findings)} accepted",
+        totals=totals,
         unchecked=unchecked,
         new=[NewFinding(each.rule, each.file, each.line, each.message, each.fingerprint) for each in new],
         notes=list(notes_on(findings, new, frozen, stale)),
@@ -84,7 +85,6 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
     _require_whole_view(project, before - live)
     after = (live & before if prune_only else live) | _unjudged(project, before)
     write_atomic(path, render_baseline(after))
-    call.wrote(path)
 
     added, removed, by_rule = sorted(after - before), sorted(before - after), count_by_rule(after)
     verdict = (
@@ -106,7 +106,7 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
 
 
 def _project(call: Call) -> Project:
-    project = Project(call, load_policy(call.root))
+    project = Project(call, policy_of(call))
     coverage.require_sources(project)
     coverage.require_classified(project)
     return project

@@ -47,6 +47,7 @@ def ingest(call: Call, entries: Iterable[str]) -> Ingested:
     if reports:
         reports.pop(os.path.realpath(call.root / OWN_REPORT), None)
     for name in reports.values():
+        call.reads(call.root / name)
         try:
             runs = _at(msgspec.json.decode(read_text(call.root / name)), "runs", kind=list)
         except (Refusal, msgspec.DecodeError, RecursionError) as error:
@@ -68,6 +69,8 @@ def _reports(call: Call, entry: str, missing: list[str]) -> list[str]:
     """The files that one entry stands for. What keeps any from being read is added to `missing`."""
     entry = layout.relative(call.root, entry)
     path = call.path(entry)
+    if not (call.root / OWN_REPORT).is_relative_to(path):  # Such a folder also holds all that builds write.
+        call.reads(path)
     if not path.exists():
         missing.append(f"{entry} is missing")
         return []

@@ -10,6 +10,7 @@ from rust_ai_native.adapters.project.documents import conformed, read_toml
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.adapters.source.facts import MARKERS
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
 
 _MOVED = ("roots", "exclude_substrings", "gated_pub_doctest", "audit_crates", "env_roots", "registry_file")
 _RETIRED = {
@@ -81,6 +82,12 @@ class Policy(_Table, frozen=True):
 
 class _Defaults(Policy, frozen=True):
     pass
+
+
+def policy_of(call: Call) -> Policy:
+    """For a tool. Errors quote the file, so over MCP it may not be a link out of the root."""
+    call.reads(call.path(CONFORM_POLICY))
+    return load_policy(call.root)
 
 
 def load_policy(root: Path) -> Policy:

@@ -41,6 +41,8 @@ class Scan(Struct, frozen=True, kw_only=True):
 
 class ConformReport(Result, kw_only=True):
     summary: str
+    """The verdict in a few words."""
+    totals: str
     unchecked: list[str]
     """Files that could not be read or parsed. Any of them makes the gate red."""
     new: list[NewFinding]
@@ -57,8 +59,8 @@ class ConformReport(Result, kw_only=True):
     scan: Scan
 
     def details(self) -> Iterator[str]:
-        if self.summary != self.verdict:
-            yield self.summary
+        if self.totals != self.verdict:
+            yield self.totals
         yield from self.scan.lines()
         yield from (f"  conform: NOT CHECKED {fault}" for fault in self.unchecked)
         yield from map(str, self.new)

@@ -12,7 +12,7 @@ from rust_ai_native.supervisor.tools.fields import Field, inside_root
 
 RULE_URI = f"{NAME}://rules/"
 
-_Baseline = Annotated[str, Field(f"File of frozen findings. Default: {CONFORM_BASELINE}.", rules=(inside_root,))]
+_Baseline = Annotated[str, Field("File of frozen findings.", rules=(inside_root,))]
 
 
 class CheckArguments(RustArguments, frozen=True, kw_only=True):

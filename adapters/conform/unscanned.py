@@ -2,24 +2,21 @@
 
 from collections.abc import Collection
 
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
-_NAMED_MEMBERS = 4
-
 
 def unscanned_members(call: Call, files: Collection[str] | None = None) -> list[str]:
     """No line, or one. With `files`, given from the root, it names only the members that hold them."""
     try:
-        rust = load_policy(call.root).rust
+        rust = policy_of(call).rust
         missed = layout.members_outside(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs), files)
     except Refusal:
         return []  # Conform itself refuses, and says why.
     if not missed:
         return []
-    more = f" and {len(missed) - _NAMED_MEMBERS} more" if len(missed) > _NAMED_MEMBERS else ""
-    names = ", ".join(missed[:_NAMED_MEMBERS]) + more
+    names = layout.first_names(missed)
     return [f"members that conform does not scan: {names} (add to `[rust] roots` in {CONFORM_POLICY})"]

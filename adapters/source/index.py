@@ -26,10 +26,16 @@ class SourceIndex(FileStore[FileFacts]):
 
     def compute(self, path: str, content: bytes) -> FileFacts:
         from rust_ai_native.adapters.source.extract import extract
+        from rust_ai_native.adapters.source.tags.comments import with_tags_as_code
 
         try:
             content.decode()
-            return extract(parse(content).root_node, content)
+            root = parse(content).root_node
+            respelled, invalid = with_tags_as_code(root, content)
+            facts = extract(root if respelled is content else parse(respelled).root_node, respelled)
+            if facts.tagged:
+                facts.tagged.invalid_comments = invalid
+            return facts
         except UnicodeDecodeError as error:
             return self.unreadable(error)
         except RecursionError:

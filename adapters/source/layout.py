@@ -17,6 +17,7 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 SCANNED = ("src", "tests")
+_NAMED_FOLDERS = 4
 
 
 class Crate(Struct, frozen=True):
@@ -71,6 +72,12 @@ def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str]
         members = [member for member in members if member in holders]
     covered = {SPECMARK, *(crate.folder for crate in scanned)}
     return [member.folder for member in members if member.folder not in covered]
+
+
+def first_names(folders: list[str]) -> str:
+    """For a line that must stay short however large the workspace is."""
+    more = f" and {len(folders) - _NAMED_FOLDERS} more" if len(folders) > _NAMED_FOLDERS else ""
+    return ", ".join(folders[:_NAMED_FOLDERS]) + more
 
 
 def require_inside(call: Call, crate: Crate) -> None:

@@ -70,12 +70,16 @@ class FileStore(ABC, Generic[T]):
         return True
 
     def read(self, call: Call, paths: Iterable[str]) -> dict[str, T]:
-        """The values of these root-relative files as they are now, in the order given. Callers must not change them."""
+        """The values of these root-relative files as they are now, in the order given. Callers must not change them.
+
+        Each file becomes an input of the call, even if git ignores it.
+        """
         with self._lock:
             if self._entries is None:
                 self._entries = self._load()
             entries = self._entries
             values = {path: self._unchanged(path, entries.get(path)) for path in paths}
+            call.journal.inputs.update(f"{self.root}/{path}" for path in values)
             doubtful = [path for path, value in values.items() if value is None]
             changed = False
             ready: dict[str, Entry[T]] = {}

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,7 +21,7 @@ from rust_ai_native.adapters.source.tags.uri import VERBS
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import DEFAULTS, Config
 from rust_ai_native.adapters.specmap.findings import Findings, unreadable
-from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, Edge, Index, Item
+from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, Edge, Finding, Index, Item
 from rust_ai_native.adapters.specmap.reading import Schemas
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -82,6 +83,8 @@ def read_code(
         if tagged := source.facts.tagged:
             code.add(source.crate.name, source.path, source.module, tagged)
             findings.take(source.path, tagged.warnings, tagged.notes)
+            for remark in tagged.invalid_comments:
+                findings.invalid_tags.append(Finding(remark.code, source.path, remark.line, remark.message))
     _add_commands(code, findings)
     _add_schemas(call, config, code, findings)
     for source in code.sources:
@@ -100,12 +103,18 @@ def _source_paths(call: Call, config: Config, findings: Findings, root_crate: st
         if not any(paths for _, paths in crates):
             raise _empty_root(entry, config)
         found += crates
+    _note_missed_members(call.root, [crate for crate, _ in found], findings)
     found.sort(key=lambda each: each[0].prefix.split("/"))
     return [
         (replace(crate, name=root_crate) if root_crate is not None and not crate.prefix else crate, path)
         for crate, paths in found
         for path in paths
     ]
+
+
+def _note_missed_members(root: Path, scanned: list[Crate], findings: Findings) -> None:
+    with suppress(Refusal):  # Cargo names a broken manifest.
+        findings.unscanned_members = layout.members_outside(root, scanned)
 
 
 def _empty_root(entry: str, config: Config) -> Refusal:

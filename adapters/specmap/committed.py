@@ -22,6 +22,7 @@ class Committed:
 
     def __init__(self, call: Call) -> None:
         self.path = call.path(SPECMAP_INDEX)
+        call.reads(self.path)
 
     @cached_property
     def content(self) -> bytes | None:

@@ -1,6 +1,7 @@
 """`specmap.toml`, read afresh by every call."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -44,13 +45,14 @@ DEFAULTS = Config(namespace="project")
 
 def load_config(call: Call) -> Config | None:
     """`None` if the project has no such file. A link to nowhere is refused: it would turn the ratchet off."""
-    path = call.root / SPECMAP_CONFIG
+    path = call.path(SPECMAP_CONFIG)
+    call.reads(path)
     config = read_toml(path, Config) if os.path.lexists(path) else None
-    _require_inside(call, config or DEFAULTS)
+    _declare_inputs(call, config or DEFAULTS)
     return config
 
 
-def _require_inside(call: Call, config: Config) -> None:
+def _declare_inputs(call: Call, config: Config) -> None:
     """Results quote what is read (headings, symbols, reasons), so over MCP reading is confined as writing is."""
     named = {
         "scan_roots": config.scan_roots,
@@ -67,3 +69,6 @@ def _require_inside(call: Call, config: Config) -> None:
                     f"{SPECMAP_CONFIG}: the `{key}` entry `{entry}` leads outside the root {call.root}; "
                     "copy it inside, or use the command line, which is not confined"
                 )
+            # This is for files that are yet to come. A crate's folder, or the root, also holds what builds write.
+            if key != "scan_roots" and not call.root.is_relative_to(os.path.normpath(call.root / entry)):
+                call.reads(Path(entry))

@@ -77,6 +77,14 @@ def has_spec(root: Path, config: Config) -> bool:
     return any(walked) or bool(config.root_spec_docs or config.external_specs)
 
 
+def uris_in(call: Call, config: Config, path: str, text: str) -> set[str]:
+    """Those of the units that the project's document at `path` would give if it held `text`."""
+    if not _not_excluded([path], config.spec_exclude, Findings()):
+        return set()
+    document = call.shared(Documents, call.root).compute(path, text.encode())
+    return {unit.uri for unit, _ in _units(config.namespace, path, path, document.units)}
+
+
 def with_kind(unit: Unit, kind: Kind) -> Unit:
     return replace(unit, disputes=kind.disputes, kind=kind.name, revision=kind.revision, status=kind.status)
 

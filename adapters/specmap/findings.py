@@ -23,6 +23,10 @@ class Findings(Struct):
     untrue: set[Finding] = set()
     """Warnings that the index's format calls for, but that we know better than to report."""
     links: list[str] = []
+    invalid_tags: list[Finding] = []
+    """Comment tags that no compiler would pass as attributes. They are not stored."""
+    unscanned_members: list[str] = []
+    unused_dispositions: set[str] = set()
 
     def warn(self, code: str, file: str, line: int, message: str) -> None:
         self.warnings.append(Finding(code, file, line, message))

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
-from rust_ai_native.adapters.source.layout import relative
+from rust_ai_native.adapters.source.layout import first_names, relative
 from rust_ai_native.adapters.specmap import ratchet
+from rust_ai_native.adapters.specmap.bad_tags import find_bad_tags
 from rust_ai_native.adapters.specmap.committed import Committed, encoded
 from rust_ai_native.adapters.specmap.config import DEFAULTS
 from rust_ai_native.adapters.specmap.drift import drift
@@ -26,7 +27,8 @@ _WRITE = "run `rust-ai-native specmap` (specmap_write) and commit it"
 _LISTED_BY_CHECK = 5
 
 
-def check(call: Call) -> SpecmapReport:
+def check(call: Call, base: str | None = None) -> SpecmapReport:
+    """A bad tag is a fault unless it was so at `HEAD`, or at `base`."""
     committed = Committed(call)
     found = scan(call, committed)
     is_current = committed.holds(found.index)
@@ -47,6 +49,7 @@ def check(call: Call) -> SpecmapReport:
         faults.append(f"{SPECMAP_INDEX} is out of date; {_WRITE}")
     if found.suspects:
         faults.append(f"{len(found.suspects)} suspect edge(s); review each against its unit, then raise its pin")
+    faults += _bad_tag_faults(call, found, base, report)
     _shorten(report)
     return _judged(report, "specmap --check", faults + _orphan_faults(report), "clean")
 
@@ -59,21 +62,19 @@ def write(call: Call) -> SpecmapReport:
     faults = _scan_faults(found)
     if committed.index and (loss := _loss(call.root, found, committed.index)):
         return _judged(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
+    report.notes[:0] = found.findings.invalid_tags
     content = encoded(committed.reworded(found.index))
     if content != committed.content:
         report.drift = drift(committed.index, found) if committed.index else []
         call.checkpoint()
         write_atomic(committed.path, content)
-        call.wrote(committed.path)
     return _judged(report, "specmap", faults and [f"wrote {SPECMAP_INDEX}", *faults], f"wrote {SPECMAP_INDEX}")
 
 
-def gate(call: Call) -> SpecmapReport:
-    found = scan(call, Committed(call))
-    if found.config is DEFAULTS:
-        raise Refusal(f"there is no {SPECMAP_CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
+def gate(call: Call, base: str | None = None) -> SpecmapReport:
+    found = _scan_for_ratchet(call)
     report = _report(found, with_ratchet=True)
-    faults = _scan_faults(found) + _orphan_faults(report)
+    faults = _scan_faults(found) + _bad_tag_faults(call, found, base, report) + _orphan_faults(report)
     return _judged(
         report, "specmap --gate", faults, f"no blocking orphan; {SPECMAP_INDEX} and suspects were not judged"
     )
@@ -81,7 +82,22 @@ def gate(call: Call) -> SpecmapReport:
 
 def blocking_orphans(call: Call) -> list[str]:
     """The symbols that fail the ratchet today, each once."""
-    return list(dict.fromkeys(orphan.symbol for orphan in gate(call).orphans))
+    orphans = ratchet.orphans(_scan_for_ratchet(call))
+    return list(dict.fromkeys(orphan.symbol for orphan in orphans if orphan.debt is None))
+
+
+def paid_off_dispositions(call: Call) -> set[str]:
+    """The symbols under `dispositioned` that are orphans no more."""
+    found = _scan_for_ratchet(call)
+    ratchet.orphans(found)
+    return found.findings.unused_dispositions
+
+
+def _scan_for_ratchet(call: Call) -> Scan:
+    found = scan(call, Committed(call))
+    if found.config is DEFAULTS:
+        raise Refusal(f"there is no {SPECMAP_CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
+    return found
 
 
 def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
@@ -103,6 +119,9 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
             "their units' kind lines follow a fact marker, and those pins were checked"
         )
         findings.note("unstored-revisions", SPECMAP_INDEX, 0, message)
+    if missed := findings.unscanned_members:
+        remedy = f"add to `scan_roots` in {SPECMAP_CONFIG}"
+        report.not_checked.append(f"members that specmap does not scan: {first_names(missed)} ({remedy})")
     report.unread = list(findings.unread.values())
     report.warnings = _rarest_first([each for each in index.warnings if each not in findings.untrue])
     report.notes = _rarest_first(findings.notes)
@@ -111,7 +130,8 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
 
 def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: str) -> SpecmapReport:
     report.status = "red" if faults else "green"
-    report.verdict = f"{command}: {'. '.join(faults) or otherwise} ({report.counts})."
+    report.summary = ". ".join(faults) or otherwise
+    report.verdict = f"{command}: {report.summary} ({report.counts})."
     if gaps := sum(note.code == "parser-gap" for note in report.notes) + report.unlisted.get("parser-gap", 0):
         report.verdict += f" {gaps} file(s) were parsed only in part."
     return report
@@ -124,6 +144,18 @@ def _scan_faults(found: Scan) -> list[str]:
     if not found.code.files and not found.specs.files:
         return [f"found no Rust file, schema or spec document; name their folders in {SPECMAP_CONFIG}"]
     return []
+
+
+def _bad_tag_faults(call: Call, found: Scan, base: str | None, report: SpecmapReport) -> list[str]:
+    bad = find_bad_tags(call, found, base)
+    report.bad_tags = bad.new
+    report.notes[:0] = bad.old_comments
+    report.not_checked += bad.not_checked
+    listed = {(each.file, each.line) for each in bad.new}
+    report.warnings = [
+        each for each in report.warnings if each.code != "dangling-edge" or (each.file, each.line) not in listed
+    ]
+    return [f"{len(bad.new)} new tag(s) name no unit or are not valid"] if bad.new else []
 
 
 def _orphan_faults(report: SpecmapReport) -> list[str]:

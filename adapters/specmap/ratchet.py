@@ -39,9 +39,9 @@ def orphans(scan: Scan) -> list[Orphan]:
             findings.note("ungated-orphan", source.path, public.line, message)
     if not findings.unread:
         for symbol in (entry.symbol for entry in config.dispositioned if entry.symbol not in used):
-            findings.note(
-                "unused-disposition", SPECMAP_CONFIG, 0, f"`{symbol}` is not an orphan; remove it from `dispositioned`"
-            )
+            findings.unused_dispositions.add(symbol)
+            message = f"`{symbol}` is not an orphan; remove it from `dispositioned`, or run `tidy`"
+            findings.note("unused-disposition", SPECMAP_CONFIG, 0, message)
     for name in config.exempt:
         if not any(name in crate.names for crate in crates):
             findings.note(

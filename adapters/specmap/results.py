@@ -43,13 +43,18 @@ class Ratchet(Struct):
 
 
 class SpecmapReport(Result, kw_only=True):
+    summary: str = ""
+    """The verdict without the command and the counts."""
     counts: Counts
     ratchet: Ratchet | None = None
     """`None` where the ratchet did not run."""
     unread: list[str] = []
+    bad_tags: list[Finding] = []
+    """Those that are new since `HEAD` or `base`."""
     suspects: list[Suspect] = []
     orphans: list[Orphan] = []
     drift: list[str] = []
+    not_checked: list[str] = []
     warnings: list[Finding] = []
     notes: list[Finding] = []
     dispositioned: list[Orphan] = []
@@ -58,12 +63,17 @@ class SpecmapReport(Result, kw_only=True):
 
     def details(self) -> Iterator[str]:
         yield from (f"  unread: {each}" for each in self.unread)
+        yield from (f"  BAD TAG {each}" for each in self.bad_tags)
         for each in self.suspects:
             yield f"  SUSPECT: {each}: `{each.uri}` is now at r{each.current_r}"
         yield from (f"  ratchet: ORPHAN {each}" for each in self.orphans)
         if self.orphans:
-            yield "  Tag each one, `scope!` its module, or list it with a debt under `dispositioned` in specmap.toml."
+            yield (
+                '  Put `// @spec(implements = "URI")` above each one or `// @scope("URI")` in its module, or list it '
+                "with a debt under `dispositioned` in specmap.toml."
+            )
         yield from (f"  drift: {each}" for each in self.drift)
+        yield from (f"not checked: {line}" for line in self.not_checked)
         if self.ratchet:
             yield f"ratchet: {self.ratchet}"
         yield from (f"  warning {each}" for each in self.warnings)

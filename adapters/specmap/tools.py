@@ -9,6 +9,12 @@ from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, Effects, 
 from rust_ai_native.supervisor.tools.fields import Field, not_blank
 
 
+class CheckArguments(RustArguments, frozen=True, kw_only=True):
+    base: Annotated[
+        str | None, Field("Accept the bad tags that this git revision had, not those of HEAD.", rules=(not_blank,))
+    ] = None
+
+
 @tool("specmap", effects=OVERWRITES)
 def specmap_write(call: Call, args: RustArguments) -> SpecmapReport:
     """Rebuild specmap.json, the index of spec units and the code tagged with them. Run it after editing a spec or
@@ -19,20 +25,20 @@ def specmap_write(call: Call, args: RustArguments) -> SpecmapReport:
 
 
 @tool("specmap --check", effects=READS)
-def specmap_check(call: Call, args: RustArguments) -> SpecmapReport:
-    """Fail if specmap.json is out of date, a tag pins an older revision than its spec unit has, a `pub` item has no
-    tag, or a file cannot be read. Writes nothing."""
+def specmap_check(call: Call, args: CheckArguments) -> SpecmapReport:
+    """Fail if specmap.json is out of date, a tag pins an older revision than its spec unit has, a new tag names no
+    unit, a `pub` item has no tag, or a file cannot be read. Writes nothing."""
     from rust_ai_native.adapters.specmap import gate
 
-    return gate.check(call)
+    return gate.check(call, args.base)
 
 
 @tool("specmap --gate", effects=READS)
-def specmap_gate(call: Call, args: RustArguments) -> SpecmapReport:
+def specmap_gate(call: Call, args: CheckArguments) -> SpecmapReport:
     """Fail if a `pub` item has no tag. For projects that do not commit specmap.json: it is not compared or written."""
     from rust_ai_native.adapters.specmap import gate
 
-    return gate.gate(call)
+    return gate.gate(call, args.base)
 
 
 class TraceArguments(RustArguments, frozen=True, kw_only=True):

@@ -4,6 +4,8 @@ from rust_ai_native.adapters.source.tags.facts import Tag
 from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, VERBS, WHITESPACE, BadTag, split_uri
 from rust_ai_native.adapters.source.tokens.lexer import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
 
+_CELL_KEYS = ("seam", "variant", "replaces", "flag")
+
 
 def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
     """The tag `name` (`spec`, `verifies` or `scope`), whose arguments are `source[start:end]`."""
@@ -23,6 +25,25 @@ def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
     if in_uri and pin and in_uri != pin:
         raise BadTag(f"revision pinned twice and differing: URI says `~r{in_uri}`, attribute says `r = {pin}`")
     return Tag(verb, uri, pin or in_uri, reason, line)
+
+
+def check_cell(source: bytes, start: int, end: int) -> None:
+    """The arguments of `cell`, by the grammar that the macro enforces."""
+    reader, given = _Reader(source, start, end), set()
+    while reader.rest:
+        key = reader.word()
+        if key not in _CELL_KEYS:
+            raise BadTag(f"unknown key `{key}`; expected one of {', '.join(_CELL_KEYS)}")
+        if key in given:
+            raise BadTag(f"duplicate `{key}` key")
+        given.add(key)
+        reader.expect(b"=")
+        if not reader.string().strip(WHITESPACE):
+            raise BadTag(f"`{key}` must not be empty")
+        if reader.rest:
+            reader.expect(b",")
+    if not given >= {"seam", "variant"}:
+        raise BadTag('it needs both `seam = "…"` and `variant = "…"`')
 
 
 def _options(reader: "_Reader", *, is_spec: bool) -> tuple[int | None, str | None]:

@@ -73,3 +73,5 @@ class Tagged(Struct, array_like=True, omit_defaults=True, gc=False):
     publics: list[Public] = []
     command_roots: list[CommandRoot] = []
     command_enums: list[CommandEnum] = []
+    invalid_comments: list[Remark] = []
+    """Tags in comment form that are malformed or misplaced."""

@@ -29,7 +29,7 @@ from rust_ai_native.adapters.source.tokens.lexer import COMMENT, WORD, lex
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_KINDS = {
+ITEM_KINDS = {
     "function_item": "fn",
     "struct_item": "struct",
     "enum_item": "enum",
@@ -87,7 +87,7 @@ class _Reading:
             if scope_call:
                 self._scope(*scope_call, node if node_type == "empty_statement" else scope_call[0], module)
                 scope_call = None
-            kind = _KINDS.get(node_type)
+            kind = ITEM_KINDS.get(node_type)
             if kind is None:
                 if node_type == "macro_invocation":
                     scope_call = (node, before)
