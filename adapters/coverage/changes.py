@@ -10,6 +10,8 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
+_LISTED_CHARACTERS = 100
+
 
 async def just_changed(
     call: Call, inactive: Sequence[InactiveCode], unbuilt_crates: dict[str, str], base: str | None
@@ -51,7 +53,7 @@ def new_among(parts: Sequence[InactiveCode], text: str, earlier: str) -> list[In
 
 
 def verdict_suffix(root: Path, changed: Sequence[InactiveCode]) -> str:
-    places = listed(code.described(root) for code in changed)
+    places = listed((code.described(root) for code in changed), _LISTED_CHARACTERS)
     return f"; changed code was never compiled: {places}" if changed else ""
 
 

@@ -15,6 +15,8 @@ from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
+_LISTED_CHARACTERS = 90
+
 _Part = tuple[str, tuple[str, ...]]
 """A file, and the predicates around some of its code."""
 
@@ -28,22 +30,30 @@ class DraftCover(Struct, frozen=True):
     """For the end of the verdict, if some of that code is not in the saved file."""
 
 
-async def cover_drafts(call: Call, selection: Selection, drafts: Mapping[str, str]) -> DraftCover:
-    """`drafts` gives the text of each file by its path from the root. Files that no `mod` leads to are passed over."""
-    return await call.in_thread(_cover, call, selection, drafts)
+async def cover_drafts(
+    call: Call, selection: Selection, drafts: Mapping[str, str], *, overlays: Mapping[str, str] | None = None
+) -> DraftCover:
+    """`drafts` gives the text of each file by its path from the root. Files that no `mod` leads to are passed over.
+
+    `overlays` also stand in for the disk, but nothing is said of their own code.
+    """
+    return await call.in_thread(_cover, call, selection, _sources(call, drafts), _sources(call, overlays or {}))
 
 
-def _cover(call: Call, selection: Selection, drafts: Mapping[str, str]) -> DraftCover:
-    sources = {
+def _sources(call: Call, texts: Mapping[str, str]) -> dict[str, bytes]:
+    return {
         os.path.normpath(call.root / name): normalised(text.encode(errors="replace"))
-        for name, text in drafts.items()
+        for name, text in texts.items()
         if name.endswith(".rs")
     }
+
+
+def _cover(call: Call, selection: Selection, sources: dict[str, bytes], overlays: dict[str, bytes]) -> DraftCover:
     members = selection.workspace.members
     holders = [each for each in members if any(path.startswith(f"{each.folder}/") for path in sources)]
-    tree = module_tree(call, holders, sources)
+    tree = module_tree(call, holders, overlays | sources)
     if not sources.keys() <= tree.routes.keys():
-        tree = module_tree(call, members, sources)
+        tree = module_tree(call, members, overlays | sources)
     files = [path for path in sources if path in tree.routes]
     builds = [Compilations(call, selection)]
     parts = {(file, gated.conditions) for file in files for gated in tree.files[file].gated}
@@ -67,7 +77,8 @@ def _cover(call: Call, selection: Selection, drafts: Mapping[str, str]) -> Draft
         return DraftCover(chosen)
     by_features = any(code.is_behind_a_feature or code.predicate is None for code in inactive)
     remedy = f"{'pass `features`, or ' if by_features else ''}add a [[configuration]] to {SETTINGS}"
-    line = f"inactive code: {listed(code.described(call.root) for code in inactive)}; {remedy}"
+    places = listed((code.described(call.root) for code in inactive), _LISTED_CHARACTERS)
+    line = f"inactive code: {places}; {remedy}"
     changed = []
     for file in files:
         in_file = [code for code in inactive if code.file == file]

@@ -53,7 +53,7 @@ def is_compiled(routes: Iterable[Route], conditions: tuple[str, ...], builds: Se
     )
 
 
-def listed(names: Iterable[str], width: int = 150) -> str:
+def listed(names: Iterable[str], width: int) -> str:
     """As many of the names as fit in `width`, but at least one, and a count of the rest."""
     rest = list(dict.fromkeys(names))
     shown = rest[:1]

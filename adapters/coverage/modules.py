@@ -15,6 +15,9 @@ _WORTH_READING = (b"cfg", b"mod", b"include", b".rs")
 _MOST_ROUTES = 16
 """For one file of one target. It also ends a cycle of `#[path]` attributes."""
 
+_Drafts = Mapping[str, bytes | None]
+"""Sources that stand in for files, saved or not. `None` stands for no file."""
+
 
 class Route(Struct, frozen=True, gc=False):
     """One way in which a file becomes part of a target."""
@@ -52,20 +55,23 @@ class _Visit(Struct, frozen=True, gc=False):
     route: Route
 
 
-def module_tree(call: Call, packages: Iterable[Package], drafts: Mapping[str, bytes] | None = None) -> ModuleTree:
-    """`drafts` stand in for files, saved or not. Call it from a thread."""
+def module_tree(call: Call, packages: Iterable[Package], drafts: _Drafts | None = None) -> ModuleTree:
+    """Call it from a thread."""
     store = call.shared(ConditionalStore, call.root)
-    tree = ModuleTree({}, {path: store.compute(path, source) for path, source in (drafts or {}).items()})
+    drafts = drafts or {}
+    removed = {path for path, source in drafts.items() if source is None}
+    tree = ModuleTree({}, {path: store.compute(path, source) for path, source in drafts.items() if source is not None})
     visits = []
     for package in packages:
         for target in package.targets:
             file = os.path.normpath(target.src_path)
-            visits.append(_Visit(file, os.path.dirname(file), Route(package, target, (), False)))
+            if file not in removed:
+                visits.append(_Visit(file, os.path.dirname(file), Route(package, target, (), False)))
     # One level of modules at a time, so that the store reads many files at once.
     while visits:
         unread = {_from_root(call, visit.file): visit.file for visit in visits if visit.file not in tree.files}
         tree.files.update((unread[name], found) for name, found in store.read(call, unread).items())
-        visits = [child for visit in visits for child in _enter(tree, visit)]
+        visits = [child for visit in visits for child in _enter(tree, visit, removed)]
     return tree
 
 
@@ -74,7 +80,7 @@ def _from_root(call: Call, path: str) -> str:
     return path.removeprefix(prefix) if path.startswith(prefix) else os.path.relpath(path, call.root)
 
 
-def _enter(tree: ModuleTree, visit: _Visit) -> Iterator[_Visit]:
+def _enter(tree: ModuleTree, visit: _Visit, removed: set[str]) -> Iterator[_Visit]:
     """Record the visit, and give those that it leads to."""
     outer, found = visit.route, tree.files[visit.file]
     routes = tree.routes.setdefault(visit.file, [])
@@ -85,7 +91,7 @@ def _enter(tree: ModuleTree, visit: _Visit) -> Iterator[_Visit]:
         conditions = outer.conditions + declaration.conditions
         route = Route(outer.package, outer.target, conditions, outer.through_macro or declaration.in_macro)
         for file, folder in _places(visit, declaration):
-            if file in tree.files or os.path.isfile(file):
+            if file in tree.files or (file not in removed and os.path.isfile(file)):
                 yield _Visit(file, folder, route)
                 break
 

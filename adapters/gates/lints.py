@@ -1,74 +1,158 @@
-"""The floor's `clippy` step, and the baseline of warnings that a project had when it adopted the floor.
+"""Running clippy and judging what it says, for the floor, `cargo_check`, `tidy` and adoption.
 
-A warning is keyed by its lint, file, message and the source line that it is on, but by no line number: code can move
-without turning red. The baseline counts each key, so a copy of an accepted warning is new.
+Cargo lints a crate again whenever the arguments after `--` change, so the same verdict is reached by whichever of three
+command lines last filled the target folder, ours or the user's:
+
+- *strict*, the project's `clippy_args`. Without a baseline this is the verdict itself.
+- *plain*, the same less `-D warnings`. If it has nothing to say, neither has the strict one. If it passes, its warnings
+  are complete, and a baseline can judge them.
+- *capped*, with every lint a warning. A baseline needs it if a lint is an error even so, as `clippy::correctness` is,
+  since that stops cargo before the crate's dependants.
 """
 
+import re
 from collections import Counter
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
-from rust_ai_native.adapters.cargo.messages import Diagnostic
+from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_build
+from rust_ai_native.adapters.cargo.inputs import built_units
+from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
+from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.gates.lint_baseline import Comparison, compare, entries_for, load_baseline, write_baseline
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
-from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
+__all__ = ["write_baseline"]
 
-class LintBaseline(Struct):
-    schema: Literal[1]
-    warnings: dict[str, int]
+_DENY_WARNINGS = (("-D", "warnings"), ("--deny", "warnings"), ("-Dwarnings",), ("--deny=warnings",))
+_CAP = "--cap-lints=warn"
+_RECORDED_ARGUMENTS = re.compile(r"^# env-dep:CLIPPY_ARGS=(.*)$", re.MULTILINE)
+_RECORDED_SEPARATOR = "__CLIPPY_HACKERY__"
 
 
 class Linted(Struct, frozen=True):
     diagnostics: list[Diagnostic]
     """The errors, or else the members' warnings."""
-    failure: StepOutcome | None
+    passed: bool
+    messages: Messages
+
+    @property
+    def failure(self) -> StepOutcome | None:
+        return None if self.passed else _red(f"{len(self.diagnostics)} error(s)", self.diagnostics, self.messages)
 
 
 async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> StepOutcome:
-    path = call.path(CLIPPY_BASELINE)
-    accepted = read_json(path, LintBaseline).warnings if path.exists() else None
-    linted = await lint(call, selection, tolerant=accepted is not None, keep_going=keep_going)
-    if linted.failure or accepted is None:
-        return linted.failure or StepOutcome("green", "no warnings" if not linted.diagnostics else "no errors")
-    counts = Counter(map(key_of, linted.diagnostics))
-    if new := [each for each in linted.diagnostics if counts[key_of(each)] > accepted.get(key_of(each), 0)]:
-        extra = sum((counts - Counter(accepted)).values())
-        return _red(call, f"{extra} new warning(s), beyond those in {CLIPPY_BASELINE}", new)
-    fixed = sum((Counter(accepted) - counts).values()) if selection.whole else 0
-    remarks = [f"{fixed} accepted clippy warning(s) are gone; remove them from {CLIPPY_BASELINE}"] if fixed else []
-    return StepOutcome("green", f"no new warnings; {counts.total()} accepted", remarks=remarks)
+    """The floor's `clippy` step, and each configuration that runs clippy."""
+    linted, comparison = await judge_lints(call, selection, keep_going=keep_going)
+    if failure := linted.failure:
+        call.say("".join(each.rendered for each in linted.diagnostics))
+        return failure
+    if comparison is None:
+        return StepOutcome("green", "no errors" if linted.diagnostics else "no warnings", messages=linted.messages)
+    if comparison.new:
+        call.say("".join(each.rendered for each in comparison.new))
+        note = f"{comparison.new_count} new warning(s), beyond those in {CLIPPY_BASELINE}"
+        return _red(note, comparison.new, linted.messages)
+    remarks = []
+    if comparison.paid_off and _sees_every_warning(call, selection):
+        remarks.append(f"{comparison.paid_off.total()} accepted clippy warning(s) are gone; `tidy` drops their entries")
+    note = f"no new warnings; {comparison.covered.total()} accepted"
+    return StepOutcome("green", note, remarks=remarks, messages=linted.messages)
+
+
+async def judge_lints(call: Call, selection: Selection, *, keep_going: bool) -> tuple[Linted, Comparison | None]:
+    """What clippy says, and how that compares with the baseline if there is one and the code compiles."""
+    baseline = load_baseline(call.path(CLIPPY_BASELINE))
+    linted = await lint(call, selection, tolerant=baseline is not None, keep_going=keep_going)
+    if baseline is None or not linted.passed:
+        return linted, None
+    return linted, await call.in_thread(compare, linted.diagnostics, baseline)
 
 
 async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: bool = False) -> Linted:
-    """`tolerant` caps every lint at a warning, so that one crate's accepted warnings do not hide its dependants'."""
-    lints = [*selection.build.clippy_args, *(["--cap-lints=warn"] if tolerant else [])]
-    flags = [*selection.flags(), "--all-targets", *(["--keep-going"] if keep_going else [])]
-    built = await run_build(call, selection.workspace, CargoBuild("clippy", flags, lints))
-    messages = built.messages
-    if built.passed:
-        ours = set(selection.workspace.workspace_members)
-        return Linted([each for each in messages.diagnostics if each.code and each.package in ours], None)
-    return Linted(messages.errors, _red(call, f"{len(messages.errors)} error(s)", messages.errors))
+    """If `tolerant`, no lint fails it, and all are given as warnings."""
+    strict = list(selection.build.clippy_args)
+    plain, capped = _without_denied_warnings(strict), [*strict, _CAP]
+    last = await call.in_thread(_last_arguments, selection.workspace)
+
+    async def clippy(arguments: Sequence[str]) -> BuildResult:
+        flags = [*selection.flags(), *selection.target_flags(), *(["--keep-going"] if keep_going else [])]
+        return await run_build(call, selection.workspace, CargoBuild("clippy", flags, arguments))
+
+    if tolerant:
+        arguments = last if last in (strict, capped) else plain
+        built = await clippy(arguments)
+        if arguments != capped and _failed_on_a_lint(built):
+            built = await clippy(capped)
+    else:
+        arguments = plain if last == plain else strict
+        built = await clippy(arguments)
+        if arguments != strict and built.passed and built.messages.diagnostics:
+            built = await clippy(strict)
+    if not built.passed:
+        return Linted(built.messages.errors, False, built.messages)
+    members = set(selection.workspace.workspace_members)
+    warnings = [each for each in built.messages.diagnostics if each.code and each.package in members]
+    return Linted(warnings, True, built.messages)
+
+
+def accept_warnings(call: Call, linted: Iterable[Linted]) -> int:
+    """Write the baseline that accepts what these runs found, one for each configuration. Gives the count."""
+    entries: Counter[str] = Counter()
+    for each in linted:
+        if each.passed:
+            entries |= entries_for(each.diagnostics)
+    path = call.path(CLIPPY_BASELINE)
+    if entries or path.exists():
+        write_baseline(path, entries)
+    return entries.total()
 
 
 def key_of(warning: Diagnostic) -> str:
-    return "|".join([warning.code, warning.file or "", warning.message, " ".join(warning.source_line.split())])
+    return next(iter(entries_for([warning])))
 
 
-def write_baseline(path: Path, counts: Mapping[str, int]) -> None:
-    write_atomic(path, pretty_json(LintBaseline(1, dict(sorted(counts.items())))) + b"\n")
+def linted_selections(call: Call, selection: Selection) -> list[Selection]:
+    """All that the floor runs clippy on, and so all that the baseline is for."""
+    configurations = load_settings(call.root).configurations
+    return [selection, *(selection.under(each) for each in configurations if each.run == "clippy")]
 
 
-def _red(call: Call, note: str, diagnostics: list[Diagnostic]) -> StepOutcome:
-    call.say("".join(each.rendered for each in diagnostics))
+def _sees_every_warning(call: Call, selection: Selection) -> bool:
+    is_usual = selection.whole and selection.build == load_settings(call.root).build
+    return is_usual and len(linted_selections(call, selection)) == 1
+
+
+def _without_denied_warnings(arguments: list[str]) -> list[str]:
+    for spelling in _DENY_WARNINGS:
+        for start in range(len(arguments)):
+            if tuple(arguments[start : start + len(spelling)]) == spelling:
+                return arguments[:start] + arguments[start + len(spelling) :]
+    return arguments
+
+
+def _failed_on_a_lint(built: BuildResult) -> bool:
+    """A lint has a name where another error has a number, or nothing."""
+    return any(error.code and not re.fullmatch(r"E\d+", error.code) for error in built.messages.errors)
+
+
+def _last_arguments(workspace: Workspace) -> list[str] | None:
+    """What followed `--` in the last `cargo clippy`, as its dep-info has it. A wrong answer costs only time."""
+    units = [built.unit for built in built_units(workspace) if built.is_clippy]
+    with suppress(OSError):
+        if units and (found := _RECORDED_ARGUMENTS.search(max(units, key=lambda unit: unit.started()).inputs())):
+            return found[1].split(_RECORDED_SEPARATOR)[:-1]
+    return None
+
+
+def _red(note: str, diagnostics: list[Diagnostic], messages: Messages) -> StepOutcome:
     failed = [f"LINT {each.file}:{each.line} {each.code}: {each.message}" for each in diagnostics]
-    return StepOutcome("red", note, failed, [each.rendered.rstrip() for each in diagnostics[:KEPT_ERRORS]])
+    errors = [each.rendered.rstrip() for each in diagnostics[:KEPT_ERRORS]]
+    return StepOutcome("red", note, failed, errors, messages=messages)

@@ -1,54 +1,72 @@
 """`cargo check` or clippy in the user's own target folder, where the work also serves their next build."""
 
 from functools import partial
-from typing import Literal
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
-from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
-from rust_ai_native.adapters.cargo.messages import Messages
-from rust_ai_native.adapters.cargo.metadata import LastSeen, require_manifest
-from rust_ai_native.adapters.cargo.selection import Selection, read_selection
-from rust_ai_native.adapters.cargo.settings import load_build
+from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_build
+from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
+from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
+from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
+from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.dev.checking.arguments import CheckArgs
 from rust_ai_native.adapters.dev.checking.results import Checked
+from rust_ai_native.adapters.gates.lints import judge_lints
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 
+class _Compiled(Struct, frozen=True):
+    passed: bool
+    shown: list[Diagnostic]
+    messages: Messages
+    remark: str = ""
+
+
 async def check(call: Call, args: CheckArgs) -> Checked:
-    async with meanwhile(call, partial(read_selection, call, args)) as selected:
-        messages = None
-        if (seen := call.shared(LastSeen, call.root).workspace) and not args.package:
-            # The workspace has rarely changed since the last call, so cargo need not wait for its description.
-            require_manifest(call.root)
-            messages = await _compile(call, args, Selection(seen, load_build(call.root, args), []))
-        selection = await selected()
-    if messages is None or selection.workspace != seen:
-        selection = selection.only([selection.workspace.member(args.package)]) if args.package else selection
-        messages = await _compile(call, args, selection)
+    selection = await select_workspace(call, args)
+    if args.package:
+        selection = selection.only([selection.workspace.member(args.package)])
+    call.journal.brief = True
+    selections = [selection]
+    async with meanwhile(call, partial(dev_dependencies_change_features, call, selection)) as features_differ:
+        compiled = await (_clippy(call, selection) if args.clippy else _check(call, selection))
+        if compiled.passed and await features_differ():
+            selections.append(without_dev_dependencies(selection))
+            plain = await _cargo_check(call, selections[-1])
+            if not plain.passed:
+                remark = "; it builds only with the features that dev-dependencies turn on"
+                compiled = _Compiled(False, plain.messages.errors, compiled.messages, remark)
+
+    gaps = await find_gaps(call, selections, messages=[compiled.messages])
     spelling = Spelling(call.root, selection.workspace.workspace_root)
-    found = [
-        msgspec.structs.replace(spelling.of(each), end_line=None, end_character=None) for each in messages.diagnostics
-    ]
-    errors = len(messages.errors)
-    subject = f" of {args.package}" if args.package else ""
+    errors = sum(each.is_error for each in compiled.shown)
+    subject = f"cargo {'clippy' if args.clippy else 'check'}{f' of {args.package}' if args.package else ''}"
+    counts = f"{errors} error(s), {len(compiled.shown) - errors} warning(s)"
     return Checked(
-        status="green" if messages.success else "red",
-        verdict=f"cargo {_verb(args)}{subject}: {errors} error(s), {len(found) - errors} warning(s)",
-        diagnostics=found,
+        status="green" if compiled.passed else "red",
+        verdict=f"{subject}: {counts}{compiled.remark}{gaps.verdict_suffix}",
+        diagnostics=[replace(spelling.of(each), end_line=None, end_character=None) for each in compiled.shown],
+        not_checked=gaps.lines,
     )
 
 
-async def _compile(call: Call, args: CheckArgs, selection: Selection) -> Messages:
-    lints = selection.build.clippy_args if args.clippy else ()
-    build = CargoBuild(_verb(args), [*selection.flags(), "--all-targets", "--keep-going"], lints)
-    await call.in_thread(distrust_stale_builds, selection.workspace)
-    call.journal.brief = True
-    return (await run_build(call, selection.workspace, build)).messages
+async def _check(call: Call, selection: Selection) -> _Compiled:
+    built = await _cargo_check(call, selection)
+    return _Compiled(built.passed, built.messages.diagnostics, built.messages)
 
 
-def _verb(args: CheckArgs) -> Literal["clippy", "check"]:
-    return "clippy" if args.clippy else "check"
+async def _clippy(call: Call, selection: Selection) -> _Compiled:
+    linted, comparison = await judge_lints(call, selection, keep_going=True)
+    if comparison is not None:
+        remark = f" beyond the {comparison.covered.total()} that the baseline accepts"
+        return _Compiled(not comparison.new, comparison.new, linted.messages, remark)
+    shown = linted.messages.diagnostics if linted.passed else linted.messages.errors
+    return _Compiled(linted.passed, shown, linted.messages)
+
+
+async def _cargo_check(call: Call, selection: Selection) -> BuildResult:
+    flags = [*selection.flags(), *selection.target_flags(), "--keep-going"]
+    return await run_build(call, selection.workspace, CargoBuild("check", flags))

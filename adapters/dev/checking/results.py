@@ -8,6 +8,8 @@ from rust_ai_native.supervisor.tools.results import Result
 
 class Checked(Result, kw_only=True):
     diagnostics: list[Diagnostic]
+    not_checked: list[str] = []
 
     def details(self) -> Iterator[str]:
-        return (line for each in self.diagnostics for line in each.lines())
+        yield from (line for each in self.diagnostics for line in each.lines())
+        yield from (f"not checked: {line}" for line in self.not_checked)
