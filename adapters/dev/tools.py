@@ -3,5 +3,6 @@
 from rust_ai_native.adapters.dev.checking import tools as checking
 from rust_ai_native.adapters.dev.navigation import tools as navigation
 from rust_ai_native.adapters.dev.testing import tools as testing
+from rust_ai_native.adapters.dev.tidy import tools as tidy
 
-REGISTRY = checking.REGISTRY | testing.REGISTRY | navigation.REGISTRY
+REGISTRY = checking.REGISTRY | testing.REGISTRY | tidy.REGISTRY | navigation.REGISTRY

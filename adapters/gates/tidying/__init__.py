@@ -1,0 +1,1 @@
+"""Bringing a project's files up to date without changing what they mean, for `tidy` and the floor."""

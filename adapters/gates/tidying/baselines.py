@@ -1,0 +1,87 @@
+"""Dropping the baselines' entries that are paid off. Nothing is added, and in doubt an entry stays."""
+
+from collections import Counter
+from typing import Any
+
+from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.conform import gate as conform
+from rust_ai_native.adapters.conform.baseline import load_baseline
+from rust_ai_native.adapters.gates import lint_baseline
+from rust_ai_native.adapters.gates.lints import lint, linted_selections
+from rust_ai_native.adapters.gates.testing.known import load_known
+from rust_ai_native.adapters.gates.testing.suite import run_suite
+from rust_ai_native.adapters.gates.tidying.changes import Changes
+from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
+from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.specmap import gate as specmap
+from rust_ai_native.adapters.specmap.config import load_config
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+
+def prune_conform(call: Call, changes: Changes) -> None:
+    if load_baseline(call.path(paths.CONFORM_BASELINE)) and conform.check(call).stale:
+        removed = conform.freeze(call, prune_only=True).removed
+        changes.add(f"{len(removed)} paid-off finding(s) dropped", paths.CONFORM_BASELINE)
+
+
+def prune_dispositions(call: Call, changes: Changes) -> None:
+    config = load_config(call)
+    if not (config and config.dispositioned and (paid_off := specmap.paid_off_dispositions(call))):
+        return
+    import tomlkit
+
+    path = call.path(paths.SPECMAP_CONFIG)
+    document: Any = tomlkit.parse(read_text(path))
+    for index in reversed(range(len(config.dispositioned))):
+        if config.dispositioned[index].symbol in paid_off:
+            del document["dispositioned"][index]
+    rewrite(path, document.as_string())
+    changes.add(f"{len(paid_off)} paid-off orphan(s) dropped", paths.SPECMAP_CONFIG)
+
+
+async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> None:
+    """An entry for a warning that has shrunk is tightened to what is left of it."""
+    path = call.path(paths.CLIPPY_BASELINE)
+    if not (baseline := lint_baseline.load_baseline(path)):
+        return
+    needed: Counter[str] = Counter()
+    with call.only_reading():
+        await call.in_thread(distrust_stale_builds, selection.workspace)
+        for each in linted_selections(call, selection):
+            linted = await lint(call, each, tolerant=True)
+            if not linted.passed:
+                raise Refusal("the code does not compile, so its warnings are unknown; `cargo_check` lists the errors")
+            needed |= lint_baseline.still_needed(linted.diagnostics, baseline)
+    if needed != (before := lint_baseline.by_name(baseline)):
+        lint_baseline.write_baseline(path, needed)
+        gone = before.total() - needed.total()
+        what = f"{gone} paid-off warning(s) dropped" if gone > 0 else "clippy baseline tightened"
+        changes.add(what, paths.CLIPPY_BASELINE)
+
+
+async def prune_tests(call: Call, selection: Selection, changes: Changes) -> None:
+    """Those known to fail that now pass, under every configuration that runs them."""
+    path = call.path(paths.TESTS_BASELINE)
+    known = load_known(path) if path.exists() else {}
+    failing = {name for name, standing in known.items() if standing == "failing-known"}
+    if not failing:
+        return
+    tested = [selection.under(each) for each in load_settings(call.root).configurations if each.run == "test"]
+    passed: set[str] = set()
+    with call.only_reading():
+        await call.in_thread(distrust_stale_builds, selection.workspace)
+        for each in (selection, *tested):
+            run, _ = await run_suite(call, each, known, doctests=False)
+            if run.trouble:
+                raise Refusal(f"the tests did not run: {run.trouble}")
+            passed.update(run.named("passed"))
+            failing.difference_update(run.named("failed"))
+    if paid_off := failing & passed:
+        registry = read_json(path, dict[str, Any])
+        registry["entries"] = [entry for entry in registry["entries"] if entry["test"] not in paid_off]
+        rewrite(path, pretty_json(registry).decode() + "\n")
+        changes.add(f"{len(paid_off)} test(s) no longer listed as failing", paths.TESTS_BASELINE)

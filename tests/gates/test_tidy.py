@@ -1,0 +1,77 @@
+"""`tidy`."""
+
+import json
+
+from support.programs import cli, commit_all
+from support.projects import manifest, tree, write
+
+UNTIDY = """
+//- spec/app.md
+# Parsing {#parsing}
+//- src/lib.rs
+pub mod a;
+
+#[test]
+fn fails() {
+    assert_eq!(a::first(Some(1)), 2);
+}
+//- src/a.rs
+pub fn first(x: Option<u8>) -> u8 {
+    return x.unwrap();
+}
+"""
+PAID_OFF = '// @spec(implements = "spec://app/app#parsing")\npub fn first(x:Option<u8>)->u8{x.unwrap_or(0)+1}\n'
+REGISTRY = "discipline/registry"
+
+
+def test_it_drops_what_is_paid_off_lists_each_file_and_accepts_nothing(project, serve):
+    root = project(UNTIDY)
+    assert cli(root, "init", "--adopt").returncode == 0
+    commit_all(root)
+    host = serve(root, "--tools", "core,dev")
+    write(root, {"src/a.rs": PAID_OFF})
+    before = tree(root)
+    reply = host.call("tidy")
+    changed = sorted(path for path, content in tree(root).items() if content != before.get(path))
+    assert reply.status == "green" and reply.data["files"] == changed
+    assert set(changed) >= {"src/a.rs", "conform-baseline.json", "specmap.json", "specmap.toml", "discipline/DEBT.md"}
+    assert json.loads((root / REGISTRY / "tests-baseline.json").read_text())["entries"] == []
+    assert json.loads((root / REGISTRY / "clippy-baseline.json").read_text())["warnings"] == {}
+    assert host.call("floor").status == "green"
+
+    write(
+        root, {"src/a.rs": (root / "src/a.rs").read_text() + "\npub fn new(x: Option<u8>) -> u8 {\n    x.unwrap()\n}\n"}
+    )
+    assert host.call("tidy").data["verdict"] == "tidy: nothing to change"
+    assert host.call("conform_check").status == "red"
+
+
+def test_fixes_keep_line_ends_and_one_that_breaks_a_configuration_is_taken_back(project, serve):
+    gated = 'use std::fmt::Debug;\n\n#[cfg(feature = "x")]\npub fn show(_: &dyn Debug) {}\n'
+    root = project(
+        {
+            "Cargo.toml": manifest(extra="[features]\nx = []\n"),
+            "rust-ai-native.toml": '[[configuration]]\nname = "x"\nfeatures = ["x"]\n',
+            "src/lib.rs": 'pub mod gated;\r\n\r\npub fn f() -> bool {\r\n    return "é".len() == 0;\r\n}\r\n',
+            "src/gated.rs": gated,
+        }
+    )
+    reply = serve(root, "--tools", "dev").call("tidy", clippy=True)
+    fixed = 'pub mod gated;\r\n\r\npub fn f() -> bool {\r\n    "é".is_empty()\r\n}\r\n'
+    assert (root / "src/lib.rs").read_bytes().decode() == fixed and (root / "src/gated.rs").read_text() == gated
+    assert (reply.status, reply.data["files"]) == ("red", ["src/lib.rs"])
+    assert "unused_imports in src/gated.rs was taken back" in reply.data["not_done"][0]
+
+
+def test_it_writes_nothing_outside_the_root_and_names_code_that_does_not_parse(project, serve):
+    ugly = "pub fn f( ){}\n"
+    outside = project({"Cargo.toml": manifest("dep"), "src/lib.rs": ugly}, folder="dep")
+    root = project({"Cargo.toml": manifest(extra='[dependencies]\ndep = { path = "../dep" }\n'), "src/lib.rs": ugly})
+    host = serve(root, "--tools", "dev")
+    reply = host.call("tidy")
+    assert reply.data["files"] == ["src/lib.rs"] and "outside the root" in reply.text
+    assert (outside / "src/lib.rs").read_text() == ugly
+
+    write(root, {"Cargo.toml": manifest(), "src/lib.rs": "pub fn f( {\n"})
+    reply = host.call("tidy")
+    assert reply.status == "red" and "unclosed delimiter" in reply.text
