@@ -1,182 +1,183 @@
-"""Running plain `cargo test`, and reading what libtest prints.
+"""Running one test binary as `cargo test` would, and finding out what became of each test.
 
-The exit code is the verdict. The text only supplies names, counts and reasons, since any test can print any line.
+Three sources must agree. The record (see `record.py`) gives each test's outcome, the harness's first line gives the
+number that are due, and the exit code says whether any failed. Where they do not agree, the binary is never green:
+
+- Fewer outcomes than are due: the process died, or a test ended it. The rest then run on one thread, in the order of
+  the harness's own list, so the first test with no outcome is the one that did it. It fails, and the rest run on.
+- A failing exit code, and no failed test: the binary fails as a whole.
+
+libtest calls `--logfile` deprecated, and under a target runner the file may be out of its reach. A harness that keeps
+no record is judged by its exit code, with names from what it prints.
 """
 
 import os
-import re
-from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Literal
 
-from rust_ai_native.adapters.cargo.output import CargoOutput, Excerpt
-from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.outcomes import FAILURE_BYTES, WHOLE_BINARY, Outcome, TestRun
-from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.supervisor.children.command import Finished
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, Outcome, TestRun, name_of
+from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
+from rust_ai_native.adapters.cargo.testing.progress import Follower, drop_if_silent
+from rust_ai_native.supervisor.children.command import Finished, NotStarted, TimedOut
+from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.tools.call import Call
 
-if TYPE_CHECKING:
-    import psutil
-
-_BINARY = re.compile(r"     Running (?:unittests )?(.+) \((.*/([^/]+)-[0-9a-f]{16})\)$|   Doc-tests (\S+)$")
-_STARTED = re.compile(r"running (\d+) tests?$")
-_STATUS = re.compile(r"test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)")
-_SLOW = re.compile(r"test (.+) has been running for over")
-_OUTPUT = re.compile(r"---- (.+) stdout ----$")
-_PANIC = re.compile(r"thread '.*' (\(\d+\) )?(panicked at|has overflowed)")
-_PASSES = re.compile(rb"^test .* \.\.\. ok\n", re.MULTILINE)
-_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_KEPT_OUTPUTS = 200
+TESTS_FAILED = 101
+"""libtest's exit code."""
+_RECOVERED_OUTPUTS = 10
 
 
-async def cargo_test(
-    call: Call, selection: Selection, arguments: Sequence[str], on_built: Callable[[], None] = lambda: None
-) -> TestRun:
-    """`cargo test ARGUMENTS`. `on_built` is called once cargo has let go of its lock."""
-    reader = _Reader(call, selection, on_built)
-    call.state.name_tests = reader.running
-    command = toolchain.command(call.root, "cargo", "test", *arguments, watch=reader.watch, omit=_PASSES)
-    finished = await call.run(command)
-    toolchain.require_present("cargo", finished)
-    return reader.conclude(finished)
+class TestFilter(Struct, frozen=True, kw_only=True):
+    """Which of a binary's tests to run."""
+
+    names: Sequence[str] = ()
+    exact: bool = False
+    ignored: Literal["skip", "only", "include"] = "skip"
+    show_output: bool = False
+
+    def flags(self) -> list[str]:
+        flags = {"skip": [], "only": ["--ignored"], "include": ["--include-ignored"]}[self.ignored]
+        if self.exact:
+            flags.append("--exact")
+        if self.show_output:
+            flags.append("--show-output")
+        return flags
+
+    def arguments(self) -> list[str]:
+        return [*self.names, *self.flags()]
+
+    def exactly(self, names: Sequence[str]) -> "TestFilter":
+        return replace(self, names=names, exact=True)
 
 
-class _Reader:
-    def __init__(self, call: Call, selection: Selection, on_built: Callable[[], None]) -> None:
-        self._call = call
-        self._state = call.state
-        self._packages = selection.packages
-        self._on_built = on_built
-        self._cargo = CargoOutput(call, selection.workspace)
-        self._run = TestRun()
-        self._binary = ""
-        self._executable = ""
-        self._open = False
-        """The binary has said `running N tests`, and no `test result:` since."""
-        self._failed = False
-        self._slow: set[str] = set()
-        self._recent: deque[str] = deque(maxlen=30)
-        self._outputs: dict[str, Excerpt] = {}
-        self._explaining: str | None = None
-        self._panicked = False
-        self._cut_short: list[str] = []
+class _Attempt(Struct, frozen=True):
+    """One process of a test binary."""
 
-    def watch(self, line: str) -> None:
-        if not self._cargo.built:
-            self._cargo.watch(line)
-            if not self._cargo.built:
-                return
-            self._on_built()
-        if found := _OUTPUT.match(line):
-            self._explain(f"{self._binary} {found[1]}")
-        elif line == "failures:":
-            self._explaining = None
-        elif self._explaining and not line.startswith("test result: "):
-            self._add_output(self._explaining, line)
-        else:
-            self._follow(line)
+    finished: Finished
+    printed: PrintedReport
+    record: dict[str, Outcome] | None
+    """`None` if the harness kept none."""
 
-    def conclude(self, finished: Finished) -> TestRun:
-        self._end_binary()
-        run = self._run
-        run.outputs |= {name: str(output) for name, output in self._outputs.items()}
-        if finished.ok:
-            # A line that merely looks like a failure, printed by a test that runs tests.
-            run.outcomes = {name: outcome for name, outcome in run.outcomes.items() if outcome != "failed"}
-            for binary in self._cut_short:
-                reason = "it exited with code 0 before its tests had ended; does one call `process::exit`?"
-                self._fail(binary, reason)
-                self._call.say(f"{binary}: {reason}")
-        elif finished.code != 101 or not run.count("failed"):
-            run.errors = self._cargo.errors if not self._cargo.built else ["\n".join(self._recent).strip()]
-            run.broken = finished.code == 101 and not self._cargo.built and not self._cargo.killed_or_out_of_space
-            run.trouble = "the tests do not build" if run.broken else f"cargo test {finished.ending}"
-        return run
+    @property
+    def outcomes(self) -> dict[str, Outcome]:
+        if self.record is not None:
+            return self.record
+        # With no record, a line that says FAILED under a passing exit code came from a test's child.
+        claimed = self.printed.claimed.items()
+        return {name: outcome for name, outcome in claimed if not (self.finished.ok and outcome == "failed")}
 
-    def running(self, processes: "list[psutil.Process]") -> list[str]:
-        """libtest names a thread after its test, of which Linux keeps 15 bytes; after 60 s it prints the name too."""
-        import psutil
+    @property
+    def was_cut_short(self) -> bool:
+        if self.printed.due is None:
+            return False
+        return not self.printed.summarised if self.record is None else len(self.record) < self.printed.due
 
-        names = set(self._slow)
-        for process in processes:
-            with suppress(psutil.Error, OSError):
-                if os.path.basename(process.exe()) == self._executable:
-                    threads = [each.read_text().strip() for each in Path(f"/proc/{process.pid}/task").glob("*/comm")]
-                    short = {name for name in threads if name != self._executable[:15]}
-                    names |= {n + "..." * (len(n) == 15) for n in short if not any(s.startswith(n) for s in self._slow)}
-        return [f"{self._binary} {name}" for name in sorted(names)] or [self._binary] * bool(self._binary)
+    @property
+    def death(self) -> str:
+        ending = f"the test binary {self.finished.ending}"
+        if self.finished.ok:
+            ending += " before its tests had ended; does one call `process::exit`?"
+        return f"{ending}\n{self.finished.output.text()}"
 
-    def _follow(self, line: str) -> None:
-        state = self._state
-        if found := _STATUS.match(line):
-            self._record(found[1], _OUTCOMES[found[2]])
-            return
-        if found := _BINARY.match(line):
-            self._end_binary()
-            self._recent.clear()
-            self._binary = self._doctests_of(found[4]) if found[4] else self._binary_at(found[1], found[3])
-            self._executable = os.path.basename(found[2] or "")
-        elif found := _STARTED.match(line):
-            self._open = True
-            state.done, state.total = state.done or 0, (state.total or 0) + int(found[1])
-        elif line.startswith("test result: "):
-            self._open, self._explaining = False, None
-        elif found := _SLOW.match(line):
-            self._slow.add(found[1])
-        elif re.search(r"error: (doc)?test failed, to rerun pass", line):
-            self._failed = True
-        self._recent.append(line[:500])
 
-    def _record(self, name: str, outcome: Outcome) -> None:
-        self._run.outcomes[f"{self._binary} {name}"] = outcome
-        self._slow.discard(name)
-        self._state.done = (self._state.done or 0) + 1
-        if outcome == "failed":
-            self._state.failures.append(f"{self._binary} {name}")
+async def run_libtest(call: Call, binary: TestBinary, chosen: TestFilter) -> TestRun:
+    """Every chosen test has an outcome, whatever the others did to the process."""
+    attempt = await _attempt(call, binary, chosen.arguments(), recorded=True, counted=True)
+    first_try = _results(binary, attempt) if attempt.record else TestRun()
+    if _minds_the_record(attempt):
+        attempt = await _attempt(call, binary, chosen.arguments(), recorded=False, counted=False)
+    run = _results(binary, attempt)
+    run.second_try = [each for each in first_try.named("failed") if run.outcomes.get(each) == "passed"]
+    if attempt.was_cut_short:
+        await _run_the_rest(call, binary, chosen, attempt, run)
+    run.binaries[binary.id] = "failed" if run.count("failed") else "passed"
+    return run
 
-    def _end_binary(self) -> None:
-        binary = self._binary
-        named = any(name.startswith(f"{binary} ") for name in self._state.failures)
-        if self._failed and (self._open or not named):
-            self._fail(binary, "\n".join(self._recent))
-        elif self._open:
-            self._cut_short.append(binary)
-        if binary:
-            self._run.binaries[binary] = "failed" if self._failed else "passed"
-        self._open, self._failed = False, False
-        self._slow.clear()
 
-    def _fail(self, binary: str, reason: str) -> None:
-        self._run.outcomes[f"{binary} {WHOLE_BINARY}"] = "failed"
-        self._run.outputs[f"{binary} {WHOLE_BINARY}"] = reason
+async def list_tests(call: Call, binary: TestBinary, chosen: TestFilter) -> list[str]:
+    arguments = ["--list", "--format", "terse", *replace(chosen, show_output=False).arguments()]
+    return read_listing((await call.run(binary.command(arguments, stdout="keep", quiet=True))).stdout)
 
-    def _explain(self, name: str) -> None:
-        self._explaining, self._panicked = name, False
-        if len(self._outputs) < _KEPT_OUTPUTS:
-            self._outputs[name] = Excerpt("", FAILURE_BYTES)
 
-    def _add_output(self, name: str, line: str) -> None:
-        if not (output := self._outputs.get(name)):
-            return
-        if not self._panicked and _PANIC.match(line):
-            # The panic leads, whatever the test printed before it.
-            self._panicked = True
-            self._outputs[name] = Excerpt(str(output)[-FAILURE_BYTES // 5 :], FAILURE_BYTES)
-        self._outputs[name].add(line)
+async def passes_alone(call: Call, binary: TestBinary, name: str, timeout: float) -> bool:
+    """Whether a test passes in a process of its own, as nextest would run it."""
+    finished = await call.run(binary.command([name, "--exact", "--include-ignored"], quiet=True, timeout=timeout))
+    return finished.ok and PrintedReport().read(finished.output.text().encode()).claimed.get(name) == "passed"
 
-    def _binary_at(self, source: str, stem: str) -> str:
-        """Cargo gives a path inside the package but not the package. It goes in order, so take the first new one."""
-        ids = [
-            package.binary_id(target)
-            for package in self._packages
-            for target in package.targets
-            if target.name.replace("-", "_") == stem and os.path.normpath(package.folder / source) == target.src_path
-        ]
-        return next((each for each in ids if each not in self._run.binaries), stem)
 
-    def _doctests_of(self, crate: str) -> str:
-        owners = (each.name for each in self._packages if each.library and each.library.name.replace("-", "_") == crate)
-        return f"{next(owners, crate)}::doc"
+def _results(binary: TestBinary, attempt: _Attempt) -> TestRun:
+    outcomes, outputs, finished = attempt.outcomes, attempt.printed.outputs, attempt.finished
+    run = TestRun(
+        outcomes={f"{binary.id} {name}": outcome for name, outcome in outcomes.items()},
+        outputs={f"{binary.id} {name}": output for name, output in outputs.items() if name in outcomes},
+    )
+    if isinstance(finished.ending, NotStarted | TimedOut):
+        run.trouble = f"the test binary {binary.id} {finished.ending}"
+    elif not attempt.was_cut_short and not finished.ok:
+        # A target runner may have exit codes of its own.
+        tests_failed = finished.code == TESTS_FAILED or (binary.runner and finished.code is not None)
+        if not (tests_failed and run.count("failed")):
+            run.fail(f"{binary.id} {WHOLE_BINARY}", attempt.death)
+    return run
+
+
+def _minds_the_record(attempt: _Attempt) -> bool:
+    """Whether the binary failed because we asked for a record: its harness, or a test that reads its arguments."""
+    if attempt.finished.ok:
+        return False
+    if attempt.record is None and attempt.printed.due is None:
+        return True
+    return "--logfile" in attempt.finished.output.text()
+
+
+async def _run_the_rest(call: Call, binary: TestBinary, chosen: TestFilter, first: _Attempt, run: TestRun) -> None:
+    """Add an outcome for each test that `first` left without one, and the outputs that died with the process."""
+    listed = await list_tests(call, binary, chosen)
+    attempt, culprits = first, []
+    while attempt.was_cut_short and (rest := [name for name in listed if f"{binary.id} {name}" not in run.outcomes]):
+        arguments = [*_choosing(rest, listed, chosen), "--test-threads=1"]
+        attempt = await _attempt(call, binary, arguments, recorded=first.record is not None, counted=False)
+        run.include(_results(binary, attempt))
+        if attempt.was_cut_short and (culprit := next((each for each in rest if each not in attempt.outcomes), None)):
+            run.fail(f"{binary.id} {culprit}", attempt.death)
+            culprits.append(culprit)
+    if not culprits:
+        run.fail(f"{binary.id} {WHOLE_BINARY}", f"{first.death}\nNo test did that when the rest ran one at a time.")
+    await _recover_outputs(call, binary, run, culprits)
+
+
+async def _recover_outputs(call: Call, binary: TestBinary, run: TestRun, culprits: list[str]) -> None:
+    """libtest holds back what tests print until all have ended, so a crash loses it. Run them again, uncaptured."""
+    lost = [name_of(test_id) for test_id in run.named("failed") if test_id not in run.outputs]
+    for name in [*culprits, *lost][:_RECOVERED_OUTPUTS]:
+        arguments = [name, "--exact", "--include-ignored", "--nocapture"]
+        again = await call.run(binary.command(arguments, quiet=True, omit=PROGRESS))
+        if not again.ok:
+            ending = f"the test binary {again.ending}\n" if name in culprits else ""
+            run.outputs[f"{binary.id} {name}"] = ending + again.output.text()
+
+
+def _choosing(rest: list[str], listed: list[str], chosen: TestFilter) -> list[str]:
+    """Arguments that run exactly `rest`. A command line is bounded, so name whichever are fewer."""
+    if chosen.names or len(rest) * 2 <= len(listed):
+        return chosen.exactly(rest).arguments()
+    done = set(listed) - set(rest)
+    return [*chosen.exactly(()).arguments(), *(f"--skip={name}" for name in sorted(done))]
+
+
+async def _attempt(call: Call, binary: TestBinary, arguments: list[str], *, recorded: bool, counted: bool) -> _Attempt:
+    with scratch() as folder:
+        follower = Follower(call, binary, folder / "record", counted=counted)
+        logfile = [f"--logfile={follower.record_file}"] if recorded else []
+        shown = [os.path.relpath(binary.executable, call.root), *arguments[:8]]
+        command = binary.command(
+            [*arguments, *logfile], watch=follower.watch, omit=PROGRESS, shown=shown, scrap=[folder]
+        )
+        with follower:
+            finished = await call.run(command)
+        drop_if_silent(call, finished)
+        return _Attempt(finished, follower.printed, follower.read_record())

@@ -1,13 +1,11 @@
-"""Running tests under nextest. Verdicts come from its JUnit report and its list, never from what it prints.
-
-The build is a step of its own, so that other cargo commands can start while the tests run.
-"""
+"""Running tests under nextest, from binaries that are already built, so that it takes no lock of cargo's."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 from xml.parsers.expat import ExpatError
 
 import msgspec
@@ -16,168 +14,147 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.junit import Case, read_junit
-from rust_ai_native.adapters.cargo.testing.nextest_config import Reporting, arrange_report
+from rust_ai_native.adapters.cargo.testing import nextest_results
+from rust_ai_native.adapters.cargo.testing.junit import JunitCase, read_junit
+from rust_ai_native.adapters.cargo.testing.nextest_config import arrange_report, filterset_of
+from rust_ai_native.adapters.cargo.testing.nextest_results import SETUP_SCRIPT, TESTS_FAILED, NextestOutput
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.children.command import Finished
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.runs.fitting import cut_middle
 from rust_ai_native.supervisor.tools.call import Call
 
 if TYPE_CHECKING:
     import psutil
 
-_CONCLUSIVE = (0, 4, 100)
-"""All passed; nothing to run; a test failed, or the run was interrupted."""
-_BUILD_FAILED = 101
-_STARTING = re.compile(r" +Starting (\d+) tests? across")
-_FINISHED = re.compile(r" *((?:TRY \d+ )?[A-Z][A-Z0-9 +/-]*?) \[[ \d.]+s\] \( *(\d+)/\d+\) (.+)")
+_NO_TESTS = 4
+_CONCLUSIVE = (0, _NO_TESTS, TESTS_FAILED)
 _PASSES = re.compile(rb"^ +PASS \[.*\n", re.MULTILINE)
+_PRINTING = (
+    "--status-level=pass",
+    "--final-status-level=flaky",
+    "--failure-output=immediate",
+    "--success-output=never",
+)
 # Variables that would change what nextest runs or prints, whatever our flags say.
 _UNSET = dict.fromkeys(["NEXTEST_PROFILE", "NEXTEST_MESSAGE_FORMAT", "NEXTEST_SHOW_PROGRESS", "NEXTEST_NO_CAPTURE"])
 # Our metadata has the members only, so nextest would warn of each other build script. Its link paths still count.
 _BUILDING = _UNSET | {"NEXTEST_LOG": "error"}
+_ERROR_BYTES = 4000
 
 
 class Plan(Struct, frozen=True, kw_only=True):
+    """What to ask of nextest."""
+
     profile: str | None = None
     partition: str | None = None
-
-
-class Built(Struct, frozen=True):
-    """nextest's list of test binaries."""
-
-    document: dict[str, Any]
+    """Such as `hash:1/4`."""
+    only: Sequence[str] = ()
+    """Run just the tests with these names."""
+    first: Sequence[str] = ()
+    """Start the tests with these names before the others."""
+    max_failures: int | None = None
+    """Start no test once this many have failed."""
 
     @property
-    def binaries(self) -> dict[str, Any]:
-        binaries: dict[str, Any] = self.document["rust-binaries"]
-        return binaries
-
-    def without(self, ids: set[str]) -> "Built":
-        return Built(self.document | {"rust-binaries": {k: v for k, v in self.binaries.items() if k not in ids}})
+    def is_first_shard(self) -> bool:
+        return self.partition is None or self.partition.partition(":")[2].startswith("1/")
 
 
-class _Match(Struct):
-    status: str
-    reason: str | None = None
-
-
-class _Listed(Struct, rename="kebab"):
-    filter_match: _Match
-
-
-class _Suite(Struct):
-    status: str = "listed"
-    testcases: dict[str, _Listed] = {}
-
-
-class _Listing(Struct, rename="kebab"):
-    rust_suites: dict[str, _Suite]
-
-
-async def build(call: Call, selection: Selection) -> Built | TestRun:
-    """The binaries, or the run that stands for a failed build. Refuses if nextest is missing."""
+async def describe_binaries(call: Call, selection: Selection, binary_ids: Collection[str]) -> bytes:
+    """nextest's own account of these binaries, for `run`. Refuses if nextest is missing."""
     output = CargoOutput(call, selection.workspace)
+    shown = ["cargo", "nextest", "list", *selection.flags(), *selection.test_target_flags()]
     with scratch() as folder:
         metadata = folder / "cargo.json"
         metadata.write_bytes(selection.workspace.document)
-        shown = ["cargo", "nextest", "list", *selection.flags()]
-        listing = [f"--cargo-metadata={metadata}", "--list-type=binaries-only", "--message-format=json"]
-        options: dict[str, Any] = {"stdout": "keep", "watch": output.watch, "shown": shown, "scrap": [folder]}
-        finished = await call.run(toolchain.command(call.root, *shown, *listing, env=_BUILDING, **options))
+        argv = [*shown, f"--cargo-metadata={metadata}", "--list-type=binaries-only", "--message-format=json"]
+        command = toolchain.command(
+            call.root, *argv, env=_BUILDING, stdout="keep", watch=output.watch, shown=shown, scrap=[folder]
+        )
+        finished = await call.run(command)
     toolchain.require_present("cargo-nextest", finished)
-    if finished.ok:
-        return Built(msgspec.json.decode(finished.stdout))
-    broken = finished.code == _BUILD_FAILED and not output.killed_or_out_of_space
-    trouble = "the tests do not build" if broken else f"nextest {finished.ending} while building"
-    return TestRun(errors=output.errors, trouble=trouble, broken=broken)
+    if not finished.ok:
+        raise Refusal(f"nextest {finished.ending} while listing the test binaries:\n{_words_of(finished)}")
+    document = msgspec.json.decode(finished.stdout, type=dict[str, Any])
+    document["rust-binaries"] = {key: each for key, each in document["rust-binaries"].items() if key in binary_ids}
+    return msgspec.json.encode(document)
 
 
-async def run(call: Call, selection: Selection, built: Built, plan: Plan) -> TestRun:
+async def run(call: Call, selection: Selection, binaries: bytes, plan: Plan) -> TestRun:
     with scratch() as folder:
-        reporting = arrange_report(Path(selection.workspace.workspace_root), folder, plan.profile)
+        reporting = arrange_report(Path(selection.workspace.workspace_root), folder, plan.profile, plan.first)
         document = await _graph(call) if reporting.needs_graph else selection.workspace.document
         (folder / "cargo.json").write_bytes(document)
-        (folder / "binaries.json").write_bytes(msgspec.json.encode(built.document))
+        (folder / "binaries.json").write_bytes(binaries)
+        inputs = [f"--cargo-metadata={folder}/cargo.json", f"--binaries-metadata={folder}/binaries.json"]
+        inputs += [f"--filterset={filterset_of(plan.only)}"] if plan.only else []
+        shard = [f"--partition={plan.partition}"] if plan.partition else []
         ended: dict[str, Finished] = {}
-        call.state.name_tests = _running
+        output = NextestOutput()
+        call.state.name_tests = _running_tests
 
-        async def nextest(action: str, *flags: str, **options: Any) -> None:
-            shard = [f"--partition={plan.partition}"] if plan.partition else []
-            inputs = [f"--cargo-metadata={folder}/cargo.json", f"--binaries-metadata={folder}/binaries.json"]
-            shown = ["cargo", "nextest", action, *shard, *flags[:1]]
-            argv = [*shown, *flags[1:], *inputs, *reporting.flags, "--color=never"]
-            ended[action] = await call.run(toolchain.command(call.root, *argv, env=_UNSET, shown=shown, **options))
+        async def nextest(action: str, flags: Sequence[str], **options: Unpack[toolchain.Options]) -> None:
+            options["shown"] = shown = ["cargo", "nextest", action, *shard]
+            options["env"] = _UNSET
+            argv = [*shown, *flags, *inputs, *reporting.flags, "--color=never"]
+            ended[action] = await call.run(toolchain.command(call.root, *argv, **options))
 
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(lambda: nextest("list", "--message-format=json", stdout="keep", quiet=True))
-            printing = ("--status-level=pass", "--failure-output=immediate", "--success-output=never")
-            await nextest("run", "--no-fail-fast", *printing, watch=_progress(call), omit=_PASSES, scrap=[folder])
-        return await call.in_thread(_conclude, call, ended["run"], ended["list"], reporting)
+            if not plan.only:
+                nursery.start_soon(partial(nextest, "list", ["--message-format=json"], stdout="keep", quiet=True))
+            stopping = f"--max-fail={plan.max_failures}" if plan.max_failures else "--no-fail-fast"
+            watch = partial(_follow, call, output)
+            await nextest("run", [stopping, *_PRINTING], watch=watch, omit=_PASSES, scrap=[folder])
+        cases = await call.in_thread(_read_report, reporting.junit)
+    call.state.timings |= {test_id: case.seconds for test_id, case in cases.items() if not case.skipped}
+    return _conclude(cases, output, ended["run"], ended.get("list"), plan)
 
 
-def _conclude(call: Call, ran: Finished, listed: Finished, reporting: Reporting) -> TestRun:
-    cases: dict[str, Case] = {}
-    with suppress(FileNotFoundError, ExpatError):  # No report, or half of one: the missing results are found below.
-        cases = read_junit(reporting.junit)
-    result = TestRun()
-    for name, case in cases.items():
-        if case.failed:
-            result.outputs[name] = case.reason if "panicked at" in case.reason else f"{case.reason}\n{case.printed}"
-        if not name.startswith("@setup-script:") and not case.skipped:
-            result.outcomes[name] = "failed" if case.failed else "passed"
-            call.state.timings[name] = case.seconds
-    if failed := next((each for each in (ran, listed) if each.code not in _CONCLUSIVE), None):
-        scripts = [name for name in result.outputs if name.startswith("@setup-script:")]
-        result.errors = [result.failure(name) for name in scripts] or [failed.output.text().strip()[-4000:]]
+def _read_report(path: Path) -> dict[str, JunitCase]:
+    try:
+        with path.open("rb") as file:
+            return read_junit(iter(partial(file.read, 1024 * 1024), b""))
+    except (FileNotFoundError, ExpatError):
+        return {}  # No report, or half of one. The list of tests then shows what is missing.
+
+
+def _conclude(
+    cases: dict[str, JunitCase], output: NextestOutput, ran: Finished, listed: Finished | None, plan: Plan
+) -> TestRun:
+    result = nextest_results.results_of(cases, output)
+    if failed := next((each for each in (ran, listed) if each and each.code not in _CONCLUSIVE), None):
+        scripts = {name: case for name, case in cases.items() if name.startswith(SETUP_SCRIPT) and case.failed}
+        result.errors = [f"{name} failed:\n{case.output}" for name, case in scripts.items()] or [_words_of(failed)]
         result.trouble = "a setup script of nextest failed" if scripts else f"nextest {failed.ending}"
         return result
-    if unrun := _add_skips(result, msgspec.json.decode(listed.stdout, type=_Listing)):
-        result.trouble = f"nextest stopped before {len(unrun)} test(s) had a result, such as {unrun[0]}"
-    elif ran.code == 100 and not result.count("failed"):
-        result.trouble = "nextest failed, or was interrupted, without naming a failed test"
-        result.errors = [ran.output.text().strip()[-4000:]]
+    missing = nextest_results.add_skipped(result, listed.stdout) if listed else []
+    if missing and plan.max_failures and result.count("failed") >= plan.max_failures:
+        result.not_run = [f"{len(missing)} test(s)"]
+    elif missing:
+        result.trouble = f"nextest stopped before {len(missing)} test(s) had a result, such as {missing[0]}"
+    elif nextest_results.has_unnamed_failure(result, output, ran.code):
+        result.trouble = "nextest was interrupted, or counted a failure that its report does not name"
+        result.errors = [_words_of(ran)]
     return result
 
 
-def _add_skips(result: TestRun, listing: _Listing) -> list[str]:
-    """JUnit omits skipped tests. Gives the tests that were due to run and have no result."""
-    unrun = []
-    for binary, suite in listing.rust_suites.items():
-        result.filtered += suite.status != "listed"
-        for name, test in suite.testcases.items():
-            test_id, match = f"{binary} {name}", test.filter_match
-            if match.status == "matches":
-                unrun += [] if test_id in result.outcomes else [test_id]
-            elif match.reason == "partition":
-                result.elsewhere.add(test_id)
-            else:
-                result.outcomes[test_id] = "skipped"
-                result.filtered += match.reason != "ignored"
-    return unrun
+def _words_of(finished: Finished) -> str:
+    return cut_middle(finished.output.text().strip(), _ERROR_BYTES)
 
 
-def _progress(call: Call) -> Callable[[str], None]:
-    state = call.state
-    count = 0
-
-    def watch(line: str) -> None:
-        nonlocal count
-        # A failed test's output may look like a status line, but hardly with the next number.
-        if (found := _FINISHED.match(line)) and int(found[2]) == count + 1:
-            count += 1
-            state.done = (state.done or 0) + 1
-            if not found[1].endswith(("PASS", "LEAK")) or "FAIL" in found[1]:
-                state.failures.append(found[3])
-        elif not count and (found := _STARTING.match(line)):
-            state.done, state.total = state.done or 0, (state.total or 0) + int(found[1])
-
-    return watch
+def _follow(call: Call, output: NextestOutput, line: str) -> None:
+    state, was_due, was_done, had_failed = call.state, output.due, output.done, len(output.failures)
+    output.watch(line)
+    if output.due is not None:
+        state.total = (state.total or 0) + output.due - (was_due or 0)
+        state.done = (state.done or 0) + output.done - was_done
+        state.failures += output.failures[had_failed:]
 
 
-def _running(processes: "list[psutil.Process]") -> list[str]:
+def _running_tests(processes: "list[psutil.Process]") -> list[str]:
     import psutil
 
     names = set()

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.supervisor.runs.fitting import cut_middle
 
 Outcome = Literal["passed", "failed", "skipped"]
@@ -40,13 +41,17 @@ class TestRun(Struct, kw_only=True):
     filtered: int = 0
     """Skipped by the project's nextest `default-filter`."""
     not_run: list[str] = []
-    """What was left out because a new failure ended the run, in words."""
+    """What was left out because a new failure ended the run: binaries by their ids, and the rest in words."""
+    failed_again: bool = False
+    """The run ended at once, since a test that failed last time still does."""
     second_try: list[str] = []
     """Tests that count as passed, though they failed at first."""
     pass_alone: list[str] = []
     """Failed tests that passed in a process of their own."""
     runner: str = ""
     """`cargo test` or `nextest`."""
+    messages: Messages | None = None
+    """What cargo said of the build."""
 
     def count(self, outcome: Outcome) -> int:
         return sum(each == outcome for each in self.outcomes.values())
@@ -95,6 +100,16 @@ class TestRun(Struct, kw_only=True):
         self.elsewhere |= other.elsewhere
         self.filtered += other.filtered
         self.not_run += other.not_run
+        self.failed_again |= other.failed_again
         self.second_try += other.second_try
         self.pass_alone += other.pass_alone
         self.runner = self.runner or other.runner
+        self.messages = self.messages or other.messages
+
+
+def binary_of(test_id: str) -> str:
+    return test_id.partition(" ")[0]
+
+
+def name_of(test_id: str) -> str:
+    return test_id.partition(" ")[2]

@@ -1,55 +1,116 @@
-"""`cargo_test`: plain `cargo test`, reported without the noise."""
+"""`cargo_test`: the verdict of `cargo test` on the chosen tests, reported without the noise."""
 
-import difflib
-import re
+from functools import partial
 
-from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
-from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo.doctests.run import run_doctests
+from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
+from rust_ai_native.adapters.cargo.selection import select_workspace
+from rust_ai_native.adapters.cargo.testing.outcomes import FAILURE_BYTES, WHOLE_BINARY, TestRun, name_of
+from rust_ai_native.adapters.coverage.gaps import Gaps, find_gaps
+from rust_ai_native.adapters.dev.testing import snapshots
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
+from rust_ai_native.adapters.dev.testing.choice import TestChoice, choose
 from rust_ai_native.adapters.dev.testing.results import TestReport
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.dev.testing.unmatched import near_names, places_turned_off
+from rust_ai_native.adapters.gates.testing.building import BuiltTests, build_tests
+from rust_ai_native.adapters.gates.testing.remarks import remarks
+from rust_ai_native.adapters.gates.testing.schedule import run_binary
+from rust_ai_native.adapters.gates.testing.suite import Suite
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
 
 async def run_tests(call: Call, args: TestArgs) -> TestReport:
     call.journal.brief = True
-    selection = await select_workspace(call, args)
-    if args.package:
-        selection = selection.only([selection.workspace.member(args.package)])
-    # A doctest is named `src/lib.rs - item (line 3)`, but rustdoc splits a filter at spaces: its item must do.
-    words = re.sub(r"^\S+\.rs - (\S+).*", r"\1", (args.filter or "").strip())
-    # A binary's own harness, and rustdoc, would take such a filter for a flag, and no test's name starts that way.
-    if any(word.startswith("-") for word in words.split()):
-        return await _nothing_matches(call, selection, words)
-    run = await cargo_test(call, selection, [*selection.flags(), "--no-fail-fast", *(["--", words] if words else [])])
-    if words and not run.outcomes and not run.trouble:
-        return await _nothing_matches(call, selection, words)
+    choice = choose(call, await select_workspace(call, args), args)
+    updated = None
+    if args.update_snapshots and not _looks_like_a_flag(choice.words):
+        async with call.writing():
+            updated = await snapshots.update_snapshots(call, choice.selection, partial(_run_updating, call, choice))
+    report = await _run_chosen(call, choice)
+    report.updated = updated
+    if updated == []:
+        report.notes.append("no snapshot changed")
+    if snapshots.uses_insta(choice.selection):
+        report.pending_snapshots = await call.in_thread(snapshots.pending_snapshots, call, choice.selection) or None
+    if any("UPDATE_EXPECT=1" in error for error in report.errors):
+        report.notes.append("expect-test has new snapshots; `update_snapshots` accepts them")
+    return report
+
+
+async def _run_chosen(call: Call, choice: TestChoice) -> TestReport:
+    selection = choice.selection
+    built = await build_tests(call, selection, choice.targets)
+    if isinstance(built, TestRun):
+        return _report(built, choice, Gaps())
+    if _looks_like_a_flag(choice.words):
+        return await _nothing_matches(call, choice, built)
+    async with meanwhile(call, partial(find_gaps, call, [selection], messages=[built.messages])) as gaps:
+        tested, documented = await Suite(call, selection, built, {}, chosen=choice.filter).run(doctests=choice.doctests)
+        run = tested + documented
+        # A target with its own harness passes whatever the filter is, so that shows no match.
+        has_match = any(name_of(each) != WHOLE_BINARY for each in run.outcomes) or run.count("failed")
+        only_own_harnesses = run.outcomes and not any(binary.has_harness for binary in built.binaries)
+        if choice.words and not (has_match or only_own_harnesses or run.trouble):
+            return await _nothing_matches(call, choice, built)
+        return _report(run, choice, await gaps())
+
+
+async def _run_updating(call: Call, choice: TestChoice) -> None:
+    """One binary at a time, since they write to the project. A build that fails is left to the run that follows."""
+    built = await build_tests(call, choice.selection, choice.targets)
+    if isinstance(built, TestRun):
+        return
+    for binary in built.binaries:
+        await run_binary(call, replace(binary, env=binary.env | snapshots.UPDATING), choice.filter, {})
+    if choice.doctests and built.doctests:
+        invocations = [replace(each, env=each.env | snapshots.UPDATING) for each in built.doctests]
+        names, flags = choice.filter.names, choice.filter.flags()
+        await run_doctests(call, choice.selection, filters=names, harness_flags=flags, invocations=invocations)
+    call.state.failures.clear()
+
+
+def _looks_like_a_flag(words: str) -> bool:
+    """A harness would take such a filter for an option, and no test's name starts that way."""
+    return words.startswith("-")
+
+
+def _report(run: TestRun, choice: TestChoice, gaps: Gaps) -> TestReport:
     failed, passed, ignored = run.named("failed"), run.count("passed"), run.count("skipped")
     status: Status = "red" if failed or run.broken else "refused" if run.trouble else "green"
-    outcome = run.trouble or f"{passed} passed, {len(failed)} failed, {ignored} ignored"
-    if status == "green" and words and not passed:
-        status, outcome = "red", f"nothing ran: all {ignored} test(s) that match `{words}` are ignored"
+    summary = run.trouble or f"{passed} passed, {len(failed)} failed, {ignored} ignored"
+    if status == "green" and choice.words and not passed:
+        status = "red"
+        summary = f"nothing ran: all {ignored} test(s) that match `{choice.words}` are ignored; `ignored` runs them"
     return TestReport(
         status=status,
-        verdict=f"cargo test: {status}: {outcome}",
+        verdict=f"cargo test: {status}: {summary}{gaps.verdict_suffix}",
+        summary=summary,
         passed=passed,
         ignored=ignored,
         failed=failed,
-        errors=[*map(run.failure, failed), *run.errors],
+        errors=[*run.failures(failed[:KEPT_ERRORS]), *run.errors],
+        output=_outputs_of_passes(run) if choice.filter.show_output else None,
+        notes=remarks(run),
+        not_checked=gaps.lines,
     )
 
 
-async def _nothing_matches(call: Call, selection: Selection, words: str) -> TestReport:
-    argv = ("cargo", "test", *selection.flags(), "--", "--list", "--format=terse")
-    listed = await call.run(toolchain.command(call.root, *argv, stdout="keep"))
-    lines = listed.stdout.decode(errors="replace").splitlines()
-    names = {line.removesuffix(": test") for line in lines if line.endswith(": test")}
+def _outputs_of_passes(run: TestRun) -> list[str]:
+    printed = [test_id for test_id in run.named("passed") if run.outputs.get(test_id, "").strip()]
+    share = max(FAILURE_BYTES // max(len(printed), 1), 1000)
+    return [f"{test_id} printed:\n{run.output(test_id, share)}" for test_id in printed]
 
-    def likeness(name: str) -> float:
-        return max(difflib.SequenceMatcher(None, words, part).ratio() for part in (name, name.rpartition("::")[2]))
 
-    near = await call.in_thread(lambda: sorted(sorted(names), key=likeness, reverse=True)[:5])
-    return TestReport(
-        status="red", verdict=f"cargo test: red: no test matches `{words}`", passed=0, ignored=0, near=near
-    )
+async def _nothing_matches(call: Call, choice: TestChoice, built: BuiltTests) -> TestReport:
+    words = choice.words
+    summary = f"no {'ignored ' if choice.filter.ignored == 'only' else ''}test matches `{words}`"
+    near = []
+    if places := await call.in_thread(places_turned_off, call, choice.selection, words):
+        summary += f" in this build, but may in code that needs other `features`: {', '.join(places)}"
+    else:
+        near = await near_names(call, built.binaries, words)
+    return TestReport(status="red", verdict=f"cargo test: red: {summary}", summary=summary, near=near)

@@ -6,14 +6,29 @@ from rust_ai_native.supervisor.tools.results import Result
 
 
 class TestReport(Result, kw_only=True):
-    passed: int
-    ignored: int
+    summary: str
+    """The verdict without its title and status."""
+    passed: int = 0
+    ignored: int = 0
     failed: list[str] = []
     errors: list[str] = []
-    """Each failure's output, or the compiler's errors."""
+    """The compiler's errors, or the first failures' outputs."""
+    output: list[str] | None = None
+    """With `show_output`: what each passing test printed."""
     near: list[str] = []
+    updated: list[str] | None = None
+    """The files that `update_snapshots` changed."""
+    pending_snapshots: list[str] | None = None
+    notes: list[str] = []
+    not_checked: list[str] = []
 
     def details(self) -> Iterable[str]:
+        yield from (f"did you mean: {name}" for name in self.near)
+        yield from (f"updated: {file}" for file in self.updated or ())
+        if self.pending_snapshots:
+            yield f"pending snapshots (`update_snapshots` accepts them): {', '.join(self.pending_snapshots)}"
+        yield from self.notes
         yield from self.errors
         yield from (f"FAILED {name}" for name in self.failed[len(self.errors) :])
-        yield from (f"did you mean: {name}" for name in self.near)
+        yield from self.output or ()
+        yield from (f"not checked: {each}" for each in self.not_checked)

@@ -10,7 +10,7 @@ from rust_ai_native.supervisor.tools.declare import BUILDS, Registry, tool
 async def cargo_test(call: Call, args: TestArgs) -> TestReport:
     """Run some tests, doctests included, and give each failure's output.
 
-    A filter that matches nothing is red, and suggests near names. The baseline of known failures is not read.
+    A filter that matches nothing is red, and says why. The baseline of known failures is not read.
     """
     from rust_ai_native.adapters.dev.testing.engine import run_tests
 

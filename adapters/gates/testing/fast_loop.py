@@ -2,11 +2,12 @@
 
 import time
 
+from rust_ai_native.adapters.cargo.doctests.run import run_doctests
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
-from rust_ai_native.adapters.gates.testing.known import Known, judge
-from rust_ai_native.adapters.gates.testing.results import Cell, FastLoopReport
+from rust_ai_native.adapters.gates.testing.known import Known, new_failures
+from rust_ai_native.adapters.gates.testing.remarks import remarks
+from rust_ai_native.adapters.gates.testing.results import FastLoopReport, TimedPackage
 from rust_ai_native.adapters.gates.testing.suite import run_suite
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.supervisor.errors import Refusal
@@ -17,29 +18,35 @@ REPORT = "target/fast-loop/report.json"
 
 
 async def fast_loop(call: Call, selection: Selection, known: Known, budget: int, *, enforce: bool) -> FastLoopReport:
-    cells, failed, errors = [], [], []
+    cells, failed, errors, notes = [], [], [], []
     for package in selection.packages:
         call.say(f"-- {package.name} --")
         alone, started = selection.only([package]), time.monotonic()
         run, _ = await run_suite(call, alone, known, doctests=False)
         seconds, tests = time.monotonic() - started, len(run.outcomes)
-        if not run.broken and (flags := await alone.doctest_flags(call)):
-            run += await cargo_test(call, alone, ["--doc", "--no-fail-fast", *flags])
-        new = judge(run, known).newly_failing
-        failed += [*([f"FAILED {package.name}: {run.trouble}"] if run.trouble else []), *(f"FAILED {n}" for n in new)]
-        errors += [*run.errors, *map(run.failure, new)]
-        cells.append(Cell(package.name, round(seconds, 1), tests, not (new or run.trouble), seconds <= budget))
-    notes = []
+        if not run.broken:
+            run.include(await run_doctests(call, alone))
+        new = new_failures(run, known)
+        if run.trouble:
+            failed.append(f"FAILED {package.name}: {run.trouble}")
+        failed += [f"FAILED {test_id}" for test_id in new]
+        errors += [*run.errors, *run.failures(new[:KEPT_ERRORS])]
+        notes += remarks(run)
+        passed = not new and not run.trouble
+        cells.append(TimedPackage(package.name, round(seconds, 1), tests, passed, within_budget=seconds <= budget))
     try:
         write_atomic(call.path(REPORT), pretty_json(cells), durable=False)
     except Refusal as refusal:  # A `target` that is a link to another disk.
         notes.append(f"the report was not saved: {refusal}")
     red, late = sum(not each.passed for each in cells), sum(not each.within_budget for each in cells)
-    green = not red and not (enforce and late)
-    totals = f"{len(cells)} cell(s), {red} red, {late} over the budget of {budget} s"
+    is_red = red or (enforce and late)
+    summary = f"{len(cells)} cell(s), {red} red, {late} over the budget of {budget} s"
+    if not enforce:
+        summary += " (not enforced)"
     return FastLoopReport(
-        status="green" if green else "red",
-        verdict=f"fast-loop: {'green' if green else 'red'}: {totals}{'' if enforce else ' (not enforced)'}",
+        status="red" if is_red else "green",
+        verdict=f"fast-loop: {'red' if is_red else 'green'}: {summary}",
+        summary=summary,
         cells=cells,
         failed=failed,
         errors=list(dict.fromkeys(errors))[:KEPT_ERRORS],

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
 from rust_ai_native.adapters.project.documents import read_json
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -14,14 +14,14 @@ Standing = Literal["passing", "failing-known", "flaky", "obsolete"]
 Known = dict[str, Standing]
 
 
-class Entry(Struct):
+class BaselineEntry(Struct):
     test: str
     status: Standing
     debt: str | None = None
 
 
 class Baseline(Struct):
-    entries: list[Entry]
+    entries: list[BaselineEntry]
 
     @property
     def known(self) -> Known:
@@ -43,16 +43,27 @@ def load_known(path: Path) -> Known:
     return read_json(path, Baseline).known
 
 
+def is_tolerated(test_id: str, known: Known) -> bool:
+    return known.get(test_id, "passing") != "passing"
+
+
+def new_failures(run: TestRun, known: Known) -> list[str]:
+    return [test_id for test_id in run.named("failed") if not is_tolerated(test_id, known)]
+
+
+def names_tests_in(binary_id: str, known: Known) -> bool:
+    return any(binary_of(test_id) == binary_id and name_of(test_id) != WHOLE_BINARY for test_id in known)
+
+
 def judge(run: TestRun, known: Known, left_out: Collection[str] = ()) -> Judgement:
     """`left_out` are packages that did not run, so their entries are not absent."""
-    failed = run.named("failed")
     unseen = (name for name in known if name not in run.outcomes and name not in run.elsewhere)
     return Judgement(
-        newly_failing=[name for name in failed if known.get(name, "passing") == "passing"],
+        newly_failing=new_failures(run, known),
         unexpectedly_passing=[name for name in run.named("passed") if known.get(name) == "failing-known"],
-        tolerated=[name for name in failed if known.get(name, "passing") != "passing"],
+        tolerated=[name for name in run.named("failed") if is_tolerated(name, known)],
         flaky=sorted(
             f"{name} ({run.outcomes[name]})" for name in known if known[name] == "flaky" and name in run.outcomes
         ),
-        absent=sorted(name for name in unseen if name.partition(" ")[0].partition("::")[0] not in left_out),
+        absent=sorted(name for name in unseen if binary_of(name).partition("::")[0] not in left_out),
     )

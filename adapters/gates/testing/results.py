@@ -8,6 +8,8 @@ from rust_ai_native.adapters.gates.results import GateReport
 
 
 class TestGateReport(GateReport, kw_only=True):
+    summary: str
+    """The verdict without its title and status."""
     results: int
     failed: int
     skipped: int
@@ -32,7 +34,7 @@ class TestGateReport(GateReport, kw_only=True):
         yield from (f"warning: in the baseline but absent from the run: {name}" for name in self.absent)
 
 
-class Cell(Struct):
+class TimedPackage(Struct):
     cell: str
     seconds: float
     tests: int
@@ -41,7 +43,9 @@ class Cell(Struct):
 
 
 class FastLoopReport(GateReport, kw_only=True):
-    cells: list[Cell]
+    summary: str
+    """The verdict without its title and status."""
+    cells: list[TimedPackage]
     failed: list[str] = []
 
     def details(self) -> Iterable[str]:

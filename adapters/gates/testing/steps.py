@@ -1,71 +1,70 @@
 """The floor's `test` and `test-gate` steps, which share one run of the tests."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
+from rust_ai_native.adapters.cargo.settings import Runner
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing import test_gate
 from rust_ai_native.adapters.gates.testing.known import Known, judge
-from rust_ai_native.adapters.gates.testing.suite import run_suite
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.gates.testing.remarks import remarks
+from rust_ai_native.adapters.gates.testing.suite import project_runner, run_suite
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 
 
 class SharedTests:
-    """`known` is the baseline, or `None` if there is no test gate: then plain `cargo test` runs alone."""
+    """`known` is the baseline, or `None` if there is no test gate."""
 
     def __init__(self, selection: Selection, known: Known | None, on_built: Callable[[], None]) -> None:
+        self.run: TestRun | None = None
+        """After `test`: all the tests and doctests that ran."""
         self._selection = selection
-        self._known = known
+        self._known = known or {}
         self._on_built = on_built
         self._gated: TestRun | None = None
+        """The tests under the project's own runner, without the doctests."""
 
     async def test(self, call: Call, *, keep_going: bool, both_runners: bool) -> StepOutcome:
-        if self._known is not None:
-            with suppress(toolchain.Missing):  # The test gate then says how to install nextest.
-                self._gated, documented = await run_suite(
-                    call, self._selection, self._known, doctests=not both_runners, on_built=self._on_built
-                )
-        if self._gated is None:
-            return self._finding(await self._plain(call, keep_going or bool(self._known)), "cargo test")
-        if both_runners and not self._gated.trouble:
-            return self._finding(self._gated + await self._plain(call, True), "nextest, then cargo test")
-        return self._finding(
-            self._gated + documented, "nextest" + (" and cargo test --doc" if documented.binaries else "")
+        selection, known = self._selection, self._known
+        self._gated, documented = await run_suite(
+            call, selection, known, doctests=True, keep_going=keep_going, on_built=self._on_built
         )
+        run = self._gated + documented
+        if both_runners and not run.trouble and (keep_going or not judge(run, known).newly_failing):
+            other: Runner = "cargo" if project_runner(call, selection) == "nextest" else "nextest"
+            second, _ = await run_suite(call, selection, known, doctests=False, keep_going=keep_going, runner=other)
+            run.include(second)
+            run.runner += f", then {second.runner}"
+        self.run = run
+        return _outcome_of(run, known)
 
     async def gate(self, call: Call) -> StepOutcome:
         """Call this after `test`, if that step is enabled."""
-        assert self._known is not None
-        shared = self._gated
-        run = (
-            shared or (await run_suite(call, self._selection, self._known, doctests=False, on_built=self._on_built))[0]
-        )
+        run = self._gated
+        if run is None:
+            run, _ = await run_suite(call, self._selection, self._known, doctests=False, on_built=self._on_built)
         report = test_gate.report(run, self._known, self._selection)
-        note = report.verdict.partition(": ")[2].removeprefix(f"{report.status}: ")
-        return StepOutcome(
-            report.status, note, list(report.marked()), report.errors, [*report.warnings(), *report.notes]
-        )
+        notes = [*report.warnings(), *report.notes]
+        return StepOutcome(report.status, report.summary, list(report.marked()), report.errors, notes, run.messages)
 
-    async def _plain(self, call: Call, keep_going: bool) -> TestRun:
-        flags = [*self._selection.flags(), *(["--no-fail-fast"] if keep_going else [])]
-        return await cargo_test(call, self._selection, flags, self._on_built)
 
-    def _finding(self, run: TestRun, runner: str) -> StepOutcome:
-        judged = judge(run, self._known or {})
-        new = judged.newly_failing
-        counts = [(run.count("passed"), "passed"), (len(new), "failed")]
-        counts += [
-            each for each in [(len(judged.tolerated), "known to fail"), (run.count("skipped"), "skipped")] if each[0]
-        ]
-        note = f"{', '.join(f'{count} {what}' for count, what in counts)}, under {runner}"
-        errors = [*run.errors, *map(run.failure, new[:KEPT_ERRORS])]
-        status: Status = "red" if new or run.broken else "refused" if run.trouble else "green"
-        return StepOutcome(
-            status, run.trouble or note, [f"FAILED {name}" for name in new], errors, test_gate.filter_note(run)
-        )
+def _outcome_of(run: TestRun, known: Known) -> StepOutcome:
+    judged = judge(run, known)
+    new = judged.newly_failing
+    counts = [f"{run.count('passed')} passed", f"{len(new)} failed"]
+    if judged.tolerated:
+        counts.append(f"{len(judged.tolerated)} known to fail")
+    if skipped := run.count("skipped"):
+        counts.append(f"{skipped} skipped")
+    status: Status = "red" if new or run.broken else "refused" if run.trouble else "green"
+    return StepOutcome(
+        status,
+        run.trouble or f"{', '.join(counts)}, under {run.runner}",
+        [f"FAILED {test_id}" for test_id in new],
+        [*run.errors, *run.failures(new[:KEPT_ERRORS])],
+        remarks(run),
+        run.messages,
+    )

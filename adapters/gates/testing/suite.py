@@ -1,82 +1,190 @@
-"""Running every test once: under nextest, but through `cargo test` where nextest cannot."""
+"""Running a selection's tests under the project's own runner: build, try the last failures, then run them all.
 
-from collections.abc import Callable, Collection
+Doctests are compiled while the test binaries run, and run after them, as under cargo.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.metadata import Package, Target
+from rust_ai_native.adapters.cargo.doctests.invocation import documented_packages
+from rust_ai_native.adapters.cargo.doctests.run import run_doctests
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import Runner, load_settings
 from rust_ai_native.adapters.cargo.testing import nextest
-from rust_ai_native.adapters.cargo.testing.libtest import cargo_test
-from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
-from rust_ai_native.adapters.project.manifests import has_harness
+from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
+from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
+from rust_ai_native.adapters.gates.testing.building import BuiltTests, build_tests
+from rust_ai_native.adapters.gates.testing.failed_first import LastFailures
+from rust_ai_native.adapters.gates.testing.history import load_history, save_history
+from rust_ai_native.adapters.gates.testing.known import Known, is_tolerated, names_tests_in, new_failures
+from rust_ai_native.adapters.gates.testing.schedule import BinaryScheduler
+from rust_ai_native.adapters.project.configuration import NEXTEST
+from rust_ai_native.adapters.project.toolchain import Missing
 from rust_ai_native.supervisor.tools.call import Call
+
+RUNNER_NAMES: dict[Runner, str] = {"cargo": "cargo test", "nextest": "nextest"}
+_THE_DOCTESTS = "the doctests"
+
+
+def project_runner(call: Call, selection: Selection) -> Runner:
+    if chosen := load_settings(call.root).test.runner:
+        return chosen
+    return "nextest" if Path(selection.workspace.workspace_root, NEXTEST).exists() else "cargo"
 
 
 async def run_suite(
     call: Call,
     selection: Selection,
-    known: Collection[str],
-    plan: nextest.Plan | None = None,
+    known: Known,
     *,
     doctests: bool,
+    keep_going: bool = True,
+    runner: Runner | None = None,
+    plan: nextest.Plan | None = None,
     on_built: Callable[[], None] = lambda: None,
 ) -> tuple[TestRun, TestRun]:
-    """The tests, and the doctests that ran beside them. `on_built` is called once neither needs cargo's lock."""
-    plan = plan or nextest.Plan()
-    built = await nextest.build(call, selection)
+    """The tests, and the doctests. `on_built` is called once other builds no longer hold up a red verdict."""
+    built = await build_tests(call, selection)
     if isinstance(built, TestRun):
         return built, TestRun()
-    custom = {id_: target for id_, target in _own_harnesses(selection, known).items() if id_ in built.binaries}
-    documented = TestRun()
-
-    async def run_doctests(flags: list[str]) -> None:
-        nonlocal documented
-        documented = await cargo_test(call, selection, ["--doc", "--no-fail-fast", *flags], on_built)
-
-    flags = await selection.doctest_flags(call) if doctests else None
-    async with trio.open_nursery() as nursery:
-        if flags:
-            nursery.start_soon(run_doctests, flags)
-        else:
-            on_built()
-        tested = await nextest.run(call, selection, built.without(set(custom)), plan)
-    # Never beside nextest: a namesake in another package runs too, and could fail against itself.
-    if custom and (plan.partition or ":1/").partition(":")[2].startswith("1/"):
-        tested += await _run_whole(call, selection, custom)
-    elif custom:
-        tested.elsewhere |= {f"{id_} {WHOLE_BINARY}" for id_ in custom}
+    suite = Suite(call, selection, built, known, keep_going=keep_going)
+    lacks_nextest = False
+    if (runner or project_runner(call, selection)) == "nextest":
+        try:
+            await suite.use_nextest(plan or nextest.Plan())
+        except Missing:
+            # A nextest configuration alone does not oblige everyone who works on a project to install it.
+            if runner or load_settings(call.root).test.runner:
+                raise
+            lacks_nextest = True
+    tested, documented = await suite.run(doctests=doctests, on_built=on_built)
+    if lacks_nextest:
+        tested.runner += ", since nextest is not installed"
     return tested, documented
 
 
-async def _run_whole(call: Call, selection: Selection, custom: dict[str, Target]) -> TestRun:
-    chosen = {"--lib" if target.is_library else f"--{target.kind[0]}={target.name}" for target in custom.values()}
-    ran = await cargo_test(call, selection, ["--no-fail-fast", *selection.flags(), *sorted(chosen)])
-    result = TestRun(errors=ran.errors, trouble=ran.trouble, broken=ran.broken)
-    for id_ in custom:
-        name = f"{id_} {WHOLE_BINARY}"
-        if id_ in ran.binaries:
-            result.outcomes[name] = ran.binaries[id_]
-            result.outputs[name] = "\n".join(ran.failure(each) for each in ran.outputs if each.startswith(f"{id_} "))
+class Suite:
+    """One run of tests that are built. They run as under `cargo test`, unless `use_nextest` is called first."""
+
+    def __init__(
+        self,
+        call: Call,
+        selection: Selection,
+        built: BuiltTests,
+        known: Known,
+        *,
+        keep_going: bool = True,
+        chosen: TestFilter | None = None,
+    ) -> None:
+        self._call = call
+        self._selection = selection
+        self._built = built
+        self._known = known
+        self._keep_going = keep_going
+        self._chosen = chosen or TestFilter()
+        self._history = load_history(selection)
+        self._direct = built.binaries
+        """The binaries that we start ourselves."""
+        self._nextest: tuple[bytes, nextest.Plan] | None = None
+
+    async def use_nextest(self, plan: nextest.Plan) -> None:
+        """A target with its own harness stays ours: one that ignores `--list` would stop nextest, or never be run.
+
+        The exception is one in which the baseline names a test, since nextest must have listed it before.
+        """
+        binaries = self._built.binaries
+        ids = [each.id for each in binaries if each.has_harness or names_tests_in(each.id, self._known)]
+        self._nextest = await nextest.describe_binaries(self._call, self._selection, ids), plan
+        self._direct = [each for each in binaries if each.id not in ids]
+
+    async def run(self, *, doctests: bool, on_built: Callable[[], None] = lambda: None) -> tuple[TestRun, TestRun]:
+        doctests = doctests and bool(documented_packages(self._selection))
+        tested = None if self._keep_going else await self._try_last_failures(doctests=doctests)
+        if tested:
+            documented = TestRun()
+        elif doctests:
+            tested, documented = await self._run_with_doctests(on_built)
         else:
-            result.trouble = result.trouble or f"cargo test did not run {id_}"
-    return result
+            on_built()
+            tested, documented = await self._run_binaries(), TestRun()
+        tested.runner = RUNNER_NAMES["nextest" if self._nextest else "cargo"]
+        tested.messages = self._built.messages
+        for run in (tested, documented):
+            self._history.note_outcomes(run, is_filtered=bool(self._chosen.arguments()))
+        save_history(self._selection, self._history)
+        return tested, documented
 
+    async def _try_last_failures(self, *, doctests: bool) -> TestRun | None:
+        last = LastFailures(self._call, self._history, self._known)
+        run = await last.try_binaries(self._direct)
+        if not run and self._nextest:
+            run = await last.try_nextest(self._selection, self._nextest[0], self._nextest_ids())
+        if not run and doctests:
+            run = await last.try_doctests(self._selection, self._built)
+        if run:
+            run.not_run = ["every other test"]
+        return run
 
-def _own_harnesses(selection: Selection, known: Collection[str]) -> dict[str, Target]:
-    """The `harness = false` targets, by binary id.
+    async def _run_with_doctests(self, on_built: Callable[[], None]) -> tuple[TestRun, TestRun]:
+        turn, documented = trio.Lock(), TestRun()
 
-    One that ignores `--list` stops nextest, and one that lists nothing would never run. Only running it tells, so
-    each counts as one test, unless the baseline names a test in it: then nextest must have listed it before.
-    """
-    listable = {name.partition(" ")[0] for name in known if not name.endswith(WHOLE_BINARY)}
-    found = {each.binary_id(target): target for each in selection.packages for target in _without_harness(each)}
-    return {id_: target for id_, target in found.items() if id_ not in listable}
+        async def doctests() -> None:
+            names, flags = self._chosen.names, self._chosen.flags()
+            run = await run_doctests(
+                self._call,
+                self._selection,
+                filters=names,
+                harness_flags=flags,
+                on_built=on_built,
+                turn=turn,
+                invocations=self._built.doctests,
+            )
+            documented.include(run)
 
+        async with trio.open_nursery() as nursery, turn:
+            nursery.start_soon(doctests)
+            tested = await self._run_binaries()
+            if self._must_stop(tested):
+                nursery.cancel_scope.cancel()
+                tested.not_run.append(_THE_DOCTESTS)
+        return tested, documented
 
-def _without_harness(package: Package) -> list[Target]:
-    return [
-        target
-        for target in package.targets
-        if not has_harness(package.folder, "lib" if target.is_library else target.kind[0], target.name)
-    ]
+    async def _run_binaries(self) -> TestRun:
+        run = await self._run_nextest(*self._nextest) if self._nextest else TestRun()
+        if self._nextest and not self._nextest[1].is_first_shard:
+            run.elsewhere |= {f"{each.id} {WHOLE_BINARY}" for each in self._direct}
+        elif self._must_stop(run):
+            run.not_run += [each.id for each in self._direct]
+        else:
+            scheduler = BinaryScheduler(
+                self._call, self._known, self._history, self._chosen, keep_going=self._keep_going
+            )
+            are_all = self._selection.whole and self._built.are_all and not self._nextest
+            run.include(await scheduler.run(self._in_order(self._direct), self._selection.workspace, are_all=are_all))
+        return run
+
+    async def _run_nextest(self, binaries: bytes, plan: nextest.Plan) -> TestRun:
+        """nextest can only count failures, so the known ones go first, and the one after them ends the run."""
+        if not self._keep_going:
+            ids = set(self._nextest_ids())
+            tolerated = [each for each in self._known if is_tolerated(each, self._known) and binary_of(each) in ids]
+            plan = replace(plan, first=[name_of(each) for each in tolerated], max_failures=len(tolerated) + 1)
+        return await nextest.run(self._call, self._selection, binaries, plan)
+
+    def _in_order(self, binaries: Sequence[TestBinary]) -> Sequence[TestBinary]:
+        """A binary that failed last time goes first, unless tests may hand each other files in cargo's order."""
+        if self._keep_going or self._history.writes_files:
+            return binaries
+        failed = {binary_of(test_id) for test_id in self._history.new_failures(self._known)}
+        return sorted(binaries, key=lambda binary: binary.id not in failed)
+
+    def _nextest_ids(self) -> list[str]:
+        direct = {each.id for each in self._direct}
+        return [each.id for each in self._built.binaries if each.id not in direct]
+
+    def _must_stop(self, run: TestRun) -> bool:
+        return not self._keep_going and bool(run.trouble or new_failures(run, self._known))

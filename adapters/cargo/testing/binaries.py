@@ -1,0 +1,143 @@
+"""Asking cargo how it would start each test binary, so that we can start them ourselves.
+
+`cargo test` builds as usual, and then starts each binary through a target runner of ours. That runner notes the binary
+and its whole environment, and runs nothing. So a test gets what cargo would give it: the variables of its package, of
+build scripts and of `[env]`, the library path, the package's folder, and the user's own runner.
+"""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Unpack
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo.messages import Messages
+from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
+from rust_ai_native.adapters.cargo.testing.target_runners import override_runners
+from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.manifests import has_harness
+from rust_ai_native.supervisor.children import MARK
+from rust_ai_native.supervisor.children.command import Command
+from rust_ai_native.supervisor.children.scratch import scratch
+from rust_ai_native.supervisor.errors import Refusal
+
+_CODE = "RUST_AI_NATIVE_RECORDER"
+_FILE = "RUST_AI_NATIVE_RECORDING"
+
+
+class Recorder(Struct, frozen=True):
+    """A target runner that appends one entry to a file: its number, the binary, then each variable.
+
+    A NUL ends each of these, and one more ends the entry. The code comes in a variable, so that the runner's own words
+    have no spaces.
+    """
+
+    words: list[str]
+    code: str
+
+
+# The shell starts ten times sooner than Python. It drops variables such as `CARGO_BIN_EXE_my-tool` from what it hands
+# on, so they are read from `/proc`.
+LINUX_RECORDER = Recorder(
+    ["/bin/sh", "-c", f'eval${{IFS}}"${_CODE}"'],
+    rf"""{{ printf '%s\0' "$0" "$1"; command -p cat /proc/$$/environ; printf '\0'; }} >>"${_FILE}" """,
+)
+PORTABLE_RECORDER = Recorder(
+    [os.path.realpath(sys.executable), "-IS", "-c", f"exec(__import__('os').environ['{_CODE}'])"],
+    "import os, sys\n"
+    "fields = [*map(os.fsencode, sys.argv[1:3]), *map(b'='.join, os.environb.items()), b'', b'']\n"
+    f"with open(os.environ['{_FILE}'], 'ab') as file: file.write(b'\\0'.join(fields))",
+)
+RECORDER = LINUX_RECORDER if sys.platform == "linux" else PORTABLE_RECORDER
+
+
+class TestBinary(Struct, frozen=True):
+    """What cargo would run for one target's tests."""
+
+    package: Package
+    target: Target
+    executable: str
+    runner: list[str]
+    env: dict[str, str]
+
+    @property
+    def id(self) -> str:
+        return self.package.binary_id(self.target)
+
+    @property
+    def has_harness(self) -> bool:
+        kind = "lib" if self.target.is_library else self.target.kind[0]
+        return has_harness(self.package.folder, kind, self.target.name)
+
+    def command(self, arguments: Sequence[str], **options: Unpack[toolchain.Options]) -> Command:
+        env: dict[str, str | None] = dict.fromkeys(os.environ.keys() - {MARK})
+        options["env"] = env | self.env | dict(options.get("env", {}))
+        return Command([*self.runner, self.executable, *arguments], self.package.folder, **options)
+
+
+class BinaryRecording:
+    """Give `cargo_flags` and `env` to a `cargo test`, and then ask for the binaries."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self._file = folder / "binaries"
+        self._override = override_runners(root, RECORDER.words)
+        self._cargo_env = toolchain.command(root, "cargo").env
+        self.folder = folder
+        self.cargo_flags = self._override.cargo_flags
+        self.env = {**self._override.env, _CODE: RECORDER.code, _FILE: str(self._file)}
+        self._file.touch()
+
+    def binaries(self, workspace: Workspace, messages: Messages) -> list[TestBinary]:
+        """In the order in which cargo would run them."""
+        packages = {package.id: package for package in workspace.members}
+        built = {each.executable: each for each in messages.artifacts if each.executable and each.profile.test}
+        binaries = {}
+        for number, executable, env in read_recording(self._file.read_bytes()):
+            artifact = built[executable]
+            runner = self._override.runners[number]
+            package = packages[artifact.package_id]
+            binaries[executable] = TestBinary(package, artifact.target, executable, runner, self.users_env(env))
+        if missed := built.keys() - binaries.keys():
+            raise Refusal(f"cargo did not start {min(missed)} through its target runner, so there is no verdict")
+        return list(binaries.values())
+
+    def users_env(self, recorded: Mapping[str, str]) -> dict[str, str]:
+        """A recorded environment without what we set for cargo. `PATH` stays, since a host may have stripped it."""
+        env = {name: value for name, value in recorded.items() if name != MARK}
+        for name, ours in {**self._cargo_env, **self.env}.items():
+            if name != "PATH" and env.get(name) == ours:
+                del env[name]
+                if name in os.environ:
+                    env[name] = os.environ[name]
+        return env
+
+    def users_rustdoc_arguments(self, arguments: Sequence[str]) -> list[str]:
+        """Cargo hands the target runner on to rustdoc. Put the user's own back."""
+        for number, runner in enumerate(self._override.runners):
+            ours = _as_runtool([*RECORDER.words, str(number)])
+            for start in range(len(arguments)):
+                if list(arguments[start : start + len(ours)]) == ours:
+                    return [*arguments[:start], *_as_runtool(runner), *arguments[start + len(ours) :]]
+        return list(arguments)
+
+
+@contextmanager
+def recording_binaries(root: Path) -> Iterator[BinaryRecording]:
+    with scratch() as folder:
+        yield BinaryRecording(root, folder)
+
+
+def read_recording(content: bytes) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """The runner's number, the binary and the environment of each entry."""
+    for entry in content.split(b"\0\0")[:-1]:
+        number, executable, *variables = os.fsdecode(entry).split("\0")
+        yield int(number), executable, {name: value for name, _, value in (each.partition("=") for each in variables)}
+
+
+def _as_runtool(runner: Sequence[str]) -> list[str]:
+    if not runner:
+        return []
+    return ["--test-runtool", runner[0], *(word for each in runner[1:] for word in ("--test-runtool-arg", each))]

@@ -1,0 +1,66 @@
+"""Trying the tests that failed last time before all others, so that a failure which is still there shows at once.
+
+This can only end a run early with a red. If the tests pass, their results are dropped, and they run again in their
+usual place: a test may fail only beside the others. A test may also fail only without them, say for want of a logger
+that another test sets up. So a failure counts only if it has the same symptom as last time.
+"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo.doctests.run import run_doctests
+from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.testing import nextest
+from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
+from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
+from rust_ai_native.adapters.gates.testing.building import BuiltTests
+from rust_ai_native.adapters.gates.testing.history import TestHistory, symptom
+from rust_ai_native.adapters.gates.testing.known import Known
+from rust_ai_native.adapters.gates.testing.schedule import run_binary
+from rust_ai_native.supervisor.tools.call import Call
+
+_LINE = re.compile(r"\d+\)$")
+"""The end of a doctest's name, which moves with each edit above it."""
+
+
+class LastFailures:
+    """Each method gives the run in which a test failed again, or `None`."""
+
+    def __init__(self, call: Call, history: TestHistory, known: Known) -> None:
+        self._call = call
+        self._known = known
+        self._symptoms = {test_id: history.failures[test_id] for test_id in history.new_failures(known)}
+
+    def names_in(self, binary_id: str) -> list[str]:
+        return [name_of(test_id) for test_id in self._symptoms if binary_of(test_id) == binary_id]
+
+    async def try_binaries(self, binaries: Sequence[TestBinary]) -> TestRun | None:
+        for binary in binaries:
+            if names := self.names_in(binary.id):
+                chosen = TestFilter() if WHOLE_BINARY in names else TestFilter(names=names, exact=True)
+                if run := self._if_same(await run_binary(self._call, binary, chosen, self._known)):
+                    return run
+        return None
+
+    async def try_nextest(self, selection: Selection, binaries: bytes, ids: Sequence[str]) -> TestRun | None:
+        names = [name for binary_id in ids for name in self.names_in(binary_id) if name != WHOLE_BINARY]
+        if not names:
+            return None
+        return self._if_same(await nextest.run(self._call, selection, binaries, nextest.Plan(only=names)))
+
+    async def try_doctests(self, selection: Selection, built: BuiltTests) -> TestRun | None:
+        """rustdoc gives each doctest a process, so any failure counts."""
+        for invocation in built.doctests or ():
+            names = [_LINE.sub("", name) for name in self.names_in(invocation.binary_id) if name != WHOLE_BINARY]
+            if names:
+                run = await run_doctests(self._call, selection, filters=names, invocations=[invocation])
+                if any(test_id not in self._known for test_id in run.named("failed")):
+                    return replace(run, failed_again=True)
+        return None
+
+    def _if_same(self, run: TestRun) -> TestRun | None:
+        is_same = any(self._symptoms.get(test_id) == symptom(run, test_id) for test_id in run.named("failed"))
+        return replace(run, failed_again=True) if is_same and not run.trouble else None
