@@ -77,11 +77,13 @@ class _Attempt(Struct, frozen=True):
         return not self.printed.summarised if self.record is None else len(self.record) < self.printed.due
 
     @property
+    def ending(self) -> str:
+        early = " before its tests had ended; does one call `process::exit`?" if self.finished.ok else ""
+        return f"the test binary {self.finished.ending}{early}"
+
+    @property
     def death(self) -> str:
-        ending = f"the test binary {self.finished.ending}"
-        if self.finished.ok:
-            ending += " before its tests had ended; does one call `process::exit`?"
-        return f"{ending}\n{self.finished.output.text()}"
+        return f"{self.ending}\n{self.finished.output.text()}"
 
 
 async def run_libtest(call: Call, binary: TestBinary, chosen: TestFilter) -> TestRun:
@@ -136,6 +138,7 @@ def _minds_the_record(attempt: _Attempt) -> bool:
 
 async def _run_the_rest(call: Call, binary: TestBinary, chosen: TestFilter, first: _Attempt, run: TestRun) -> None:
     """Add an outcome for each test that `first` left without one, and the outputs that died with the process."""
+    call.say(f"{binary.id}: {first.ending}")
     listed = await list_tests(call, binary, chosen)
     attempt, culprits = first, []
     while attempt.was_cut_short and (rest := [name for name in listed if f"{binary.id} {name}" not in run.outcomes]):
