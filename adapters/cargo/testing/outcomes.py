@@ -21,6 +21,7 @@ _LEAST_FAILURE_BYTES = 1500
 _BACKTRACE = re.compile(
     r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class TestRun(Struct, kw_only=True):
@@ -64,8 +65,9 @@ class TestRun(Struct, kw_only=True):
         self.outputs[test_id] = output
 
     def output(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
-        """Without backtraces. Whole if it fits, and otherwise its start and its end with a mark between."""
-        return cut_middle(_BACKTRACE.sub("", self.outputs.get(test_id, "")).strip(), limit)
+        """Without backtraces and colours. Whole if it fits, and otherwise its start and its end with a mark between."""
+        text = _COLOUR.sub("", _BACKTRACE.sub("", self.outputs.get(test_id, "")))
+        return cut_middle(text.strip(), limit)
 
     def failure(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
         return f"{test_id} failed:\n{self.output(test_id, limit)}".strip()

@@ -52,7 +52,8 @@ def _inline_literals(source: bytes) -> Iterator[tuple[tuple[int, int], tuple[int
     tokens = [token for token in lex(source, 0, len(source)) if token[0] != COMMENT]
     openings: list[int] = []
     line, counted_to, lines = 1, 0, []
-    for index, (kind, token, start) in enumerate(tokens):
+    for index, (kind, token, end) in enumerate(tokens):
+        start = end - len(token)
         line, counted_to = line + source.count(b"\n", counted_to, start), start
         lines.append(line)
         if kind == OPEN:
@@ -61,7 +62,7 @@ def _inline_literals(source: bytes) -> Iterator[tuple[tuple[int, int], tuple[int
             openings.pop()
         elif kind == LITERAL and openings and tokens[index - 1][1].endswith(b"@"):
             name = max(openings[-1] - 2, 0)  # Before the `!` and the bracket.
-            yield (lines[name], lines[openings[-1]]), (start, start + len(token))
+            yield (lines[name], lines[openings[-1]]), (start, end)
 
 
 def _literal(snapshot: str, indent: str) -> str:

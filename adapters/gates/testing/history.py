@@ -29,6 +29,8 @@ class CleanPass(Struct):
 class TestHistory(Struct):
     failures: dict[str, str] = {}
     """By test id: the `symptom` of each test that failed when it last ran."""
+    run: str = ""
+    """The id of the run that last wrote this."""
     passes: dict[str, CleanPass] = {}
     """By binary id, if its last run was one."""
     must_run_alone: set[str] = set()

@@ -14,8 +14,8 @@ def remarks(run: TestRun) -> list[str]:
         lines.append("what failed last time ran first, by itself; no other test ran (`keep_going` runs them all)")
     elif run.not_run:
         lines.append(f"not run after that failure: {_some(run.not_run)} (`keep_going` runs them all)")
-    if run.second_try:
-        lines.append(f"passed only on a second try: {_some(run.second_try, 4 * _NAMED)}")
+    if second_try := sorted({each for each in run.second_try if run.outcomes.get(each) != "failed"}):
+        lines.append(f"passed only on a second try: {_some(second_try, 4 * _NAMED)}")
     if run.pass_alone:
         lines.append(
             f"{_some(run.pass_alone)} passed in a process of its own: it is flaky, or fails only because tests share a"

@@ -113,10 +113,18 @@ class Suite:
             tested, documented = await self._run_binaries(), TestRun()
         tested.runner = RUNNER_NAMES["nextest" if self._nextest else "cargo"]
         tested.messages = self._built.messages
-        for run in (tested, documented):
-            self._history.note_outcomes(run, is_filtered=bool(self._chosen.arguments()))
-        save_history(self._selection, self._history)
+        self._remember(tested, documented)
         return tested, documented
+
+    def _remember(self, *runs: TestRun) -> None:
+        """The supervisor starts a run again if a file changed under it, which must not hide a test that had failed."""
+        history = self._history
+        failed_in_this_run = list(history.failures) if history.run == self._call.journal.id else []
+        for run in runs:
+            run.second_try += [each for each in failed_in_this_run if run.outcomes.get(each) == "passed"]
+            history.note_outcomes(run, is_filtered=bool(self._chosen.arguments()))
+        history.run = self._call.journal.id
+        save_history(self._selection, history)
 
     async def _try_last_failures(self, *, doctests: bool) -> TestRun | None:
         last = LastFailures(self._call, self._history, self._known)
