@@ -15,6 +15,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.doctests.compiler import DoctestCompiler
 from rust_ai_native.adapters.cargo.doctests.extraction import Doctest
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
+from rust_ai_native.adapters.cargo.doctests.reuse import ProgramInputs
 from rust_ai_native.supervisor.tools.call import Call
 
 CHOICE = "RUST_AI_NATIVE_DOCTEST"
@@ -98,9 +99,13 @@ async def compile_bundle(
     rejected: set[str] = set()
     for _ in range(_TRIES):
         source, owners = bundle.source()
+        inputs = ProgramInputs(program, source, compiler)
+        if inputs.are_unchanged():
+            return CompiledBundle(program, bundle.doctests, rejected)
         file.write_bytes(source.encode())
         finished = await call.run(invocation.command(argv, quiet=True))
         if finished.ok:
+            inputs.remember()
             return CompiledBundle(program, bundle.doctests, rejected)
         at_fault = {owners[line] for line in map(int, _ERROR_LINE.findall(finished.output.text())) if line in owners}
         rejected |= at_fault

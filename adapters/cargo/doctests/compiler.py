@@ -20,6 +20,8 @@ class DoctestCompiler(Struct, frozen=True):
     edition: str
     """Of the library. A doctest may name another."""
     run_directory: Path
+    libraries: list[Path]
+    """Those that a doctest can name. Cargo builds one again whenever any below it has changed."""
 
     def argv(self, edition: str | None, *more: str) -> list[str]:
         return [self.rustc, f"--edition={edition or self.edition}", "--crate-type=bin", *more, *self.flags]
@@ -34,7 +36,9 @@ def compiler_of(invocation: Invocation) -> DoctestCompiler | None:
     values = dict(options)
     flags = [word for name, value in options if name in _PASSED_ON for word in (name, value)]
     run_directory = invocation.cwd / values.get(_RUN_DIRECTORY, ".")
-    return DoctestCompiler(str(rustc), flags, values.get(_EDITION, "2015"), run_directory)
+    externs = [value for name, value in options if name == "--extern" and "=" in value]
+    libraries = [invocation.cwd / each.partition("=")[2] for each in externs]
+    return DoctestCompiler(str(rustc), flags, values.get(_EDITION, "2015"), run_directory, libraries)
 
 
 def split_options(arguments: list[str]) -> list[tuple[str, str]] | None:

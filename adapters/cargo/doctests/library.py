@@ -5,7 +5,7 @@ takes. One program for all of them is ten times quicker, but is not the same che
 neighbours, or see that it is inside a module. So:
 
 1. A doctest is *trusted* once its present text has passed under rustdoc, with this toolchain and these flags.
-2. Only trusted doctests are compiled together. They are still compiled and run every time.
+2. Only trusted doctests are compiled together. They still run every time, against the library as it is.
 3. A pass counts. Whatever else happens, to one doctest or to all, rustdoc runs them and has the last word.
 """
 

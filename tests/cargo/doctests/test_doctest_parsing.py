@@ -7,6 +7,7 @@ import pytest
 from rust_ai_native.adapters.cargo.doctests.compiler import split_options
 from rust_ai_native.adapters.cargo.doctests.extraction import read_doctests
 from rust_ai_native.adapters.cargo.doctests.filters import is_chosen, word_of, words_choosing
+from rust_ai_native.adapters.cargo.doctests.reuse import reads_nothing_else
 
 FLAGS = ("should_panic", "no_run", "rust", "test_harness", "compile_fail", "standalone_crate")
 LISTS = ("error_codes", "added_css_classes", "unknown")
@@ -61,3 +62,10 @@ def test_filters_choose_few_other_doctests():
     names = ["a.rs - Map (line 13)", "a.rs - Map::get (line 3)", "a.rs - Map::put (line 23)", "a.rs - (line 1)"]
     for name in names:
         assert [each for each in names if is_chosen(each, words_choosing([name], names))] == [name]
+
+
+def test_a_program_is_reused_only_if_compiling_it_reads_nothing_else():
+    assert reads_nothing_else("#![allow(unused)] #[derive(Debug, Clone,)] struct S; if !(a != b) { assert!(vec![1]) }")
+    others = ['include_str!("/a")', 'env ! ("A")', "app::query!{}", "#[derive(Debug, Embed)]", "#[tokio::main]"]
+    others += ["#[cfg_attr(unix, derive(Embed))]", "mod beside;", "#[derive(app::Debug)]", "app::format!()"]
+    assert [each for each in others if reads_nothing_else(each)] == []

@@ -147,6 +147,18 @@ def test_a_trusted_doctest_fails_when_the_library_stops_helping_it(library):
     assert app.run() == {"needs_symbol", "warned", "includes"}
 
 
+def test_a_program_is_kept_until_something_that_it_reads_changes(library):
+    app = library(files={"data.txt": "one"})
+    reads = '#![allow(unused)]\nassert_eq!(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/data.txt")), "one");'
+    built_at = 'app::note(&format!("{:?}", std::env::current_exe().unwrap().metadata().unwrap().modified()));'
+    app.save({"reads": reads, "built_at": built_at})
+    app.run()
+    app.run()
+    first = app.notes()
+    write(app.root, {"data.txt": "two"})
+    assert app.run() == {"reads"} and app.notes() == first
+
+
 @pytest.mark.parametrize("edition", ["2021", "2024"])
 def test_a_doctest_cannot_forge_results(library, edition):
     app = library(edition)
