@@ -39,8 +39,7 @@ def _results(bench, copy):
         )
         # The target for a red result is its one failure, and 800 bytes more.
         reply = host.call("tcg_validate", file=file, content=f"{saved}\n{MISTAKE}\n")
-        errors = [each for each in reply.data["diagnostics"] if each["level"] == "error"]
-        note("red `tcg_validate`, one error", reply, "red", _size(errors) + 800)
+        note("red `tcg_validate`, one error", reply, "red", _size(reply.data["diagnostics"][:1]) + 800)
         for label, item in (("one error", MISTAKE), ("one failing test", FAILING_TEST)):
             copy.restore()
             copy.add(item)

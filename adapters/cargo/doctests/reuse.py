@@ -28,7 +28,7 @@ class ProgramInputs:
         self._program = program
         self._file = program.with_name("inputs")
         self._is_complete = reads_nothing_else(source)
-        inputs = repr((source, compiler, [bare_stamp(each) for each in (compiler.rustc, *compiler.libraries)]))
+        inputs = repr((source, compiler, [bare_stamp(each) for each in (Path(compiler.rustc), *compiler.libraries)]))
         self._digest = hashlib.sha256(inputs.encode()).hexdigest()
 
     def are_unchanged(self) -> bool:
