@@ -14,7 +14,7 @@ from rust_ai_native.supervisor.errors import Refusal
 SCHEMA = 1
 
 
-class Baseline(Struct):
+class ConformBaseline(Struct):
     schema: int
     findings: list[str] = []
 
@@ -27,14 +27,14 @@ def load_baseline(path: Path) -> list[str]:
     # The registries and the health snapshot also say `"schema": 1`, and a freeze must not replace one of them.
     if "findings" not in document and document.keys() - {"schema"}:
         raise Refusal(f"{path} is not a conform baseline, as it has no `findings`; name another file")
-    baseline = conformed(path, document, Baseline)
+    baseline = conformed(path, document, ConformBaseline)
     if baseline.schema != SCHEMA:
         raise Refusal(f"{path} has `schema` {baseline.schema}, and only {SCHEMA} is known; correct it, or upgrade")
     return baseline.findings
 
 
 def render_baseline(fingerprints: Iterable[str]) -> bytes:
-    return pretty_json(Baseline(SCHEMA, sorted(set(fingerprints)))) + b"\n"
+    return pretty_json(ConformBaseline(SCHEMA, sorted(set(fingerprints)))) + b"\n"
 
 
 def count_by_rule(fingerprints: Iterable[str]) -> dict[str, int]:

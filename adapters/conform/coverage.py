@@ -1,4 +1,4 @@
-"""Holding the policy against the tree, so that nothing goes unchecked without a word."""
+"""Comparing the policy with the tree: what the scan missed, and the entries that do nothing."""
 
 import os
 from collections import Counter

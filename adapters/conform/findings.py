@@ -25,7 +25,7 @@ def findings_of(project: Project) -> list[Finding]:
     for rule in RULES.values():
         project.call.checkpoint()
         for hit in rule.check(project):
-            message = f"violates REQ {rule.uri}: {hit.problem}; fix surface: {hit.fix}"
+            message = f"{hit.problem}; fix: {hit.fix}"
             fingerprint = f"{rule.name}|{hit.file}" if hit.key is None else f"{rule.name}|{hit.file}|{hit.key}"
             found.append(Finding(rule.name, hit.file, hit.line, message, fingerprint, hit))
     return sorted(found, key=lambda each: (each.rule, each.file, each.line, each.message, each.fingerprint))

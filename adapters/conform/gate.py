@@ -7,7 +7,7 @@ from rust_ai_native.adapters.conform.ingest import OWN_REPORT
 from rust_ai_native.adapters.conform.notes import frozen_counts, notes_on
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, Scan
+from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, ScanSummary
 from rust_ai_native.adapters.conform.sarif import render_sarif
 from rust_ai_native.adapters.conform.scope import scope_test
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
@@ -47,10 +47,11 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
         f"conform check: {len(findings)} finding(s) in scope {scope or '<workspace>'} ({_braced(by_rule)}), "
         f"{len(listed)} frozen in baseline, {len(new)} new{f'; SARIF at {OWN_REPORT}' if has_report else ''}."
     )
-    faults = [
-        *([f"{len(new)} new finding(s) against {baseline}"] if new else []),
-        *([f"{len(unchecked)} file(s) could not be checked: {unchecked[0]}"] if unchecked else []),
-    ]
+    faults = []
+    if new:
+        faults.append(f"{len(new)} new finding(s) against {baseline}")
+    if unchecked:
+        faults.append(f"{len(unchecked)} file(s) could not be checked: {unchecked[0]}")
     return ConformReport(
         status="red" if faults else "green",
         verdict=f"conform: {', and '.join(faults)}" if faults else totals,
@@ -127,11 +128,11 @@ def _unjudged(project: Project, fingerprints: set[str]) -> set[str]:
     """Entries whose file or report was not read in full, so that their absence proves nothing."""
     damaged = {file.path for file in project.scanned if file.facts.damage}
     absent = tuple(f"{project.spelled(entry.removesuffix('/*'))}/" for entry in project.missing_roots)
-    blind = bool(project.ingested.missing or project.ingested.broken)
+    lacks_a_report = bool(project.ingested.missing or project.ingested.broken)
 
     def is_unjudged(fingerprint: str) -> bool:
         file = file_of(fingerprint)
-        return blind if rule_of(fingerprint) == _SUPPRESSIONS else file in damaged or file.startswith(absent)
+        return lacks_a_report if rule_of(fingerprint) == _SUPPRESSIONS else file in damaged or file.startswith(absent)
 
     return set(filter(is_unjudged, fingerprints))
 
@@ -140,8 +141,8 @@ def _warnings(project: Project) -> list[str]:
     return [*coverage.scan_warnings(project), *coverage.policy_warnings(project)]
 
 
-def _scan(project: Project) -> Scan:
-    return Scan(
+def _scan(project: Project) -> ScanSummary:
+    return ScanSummary(
         default_policy=project.policy.defaulted,
         roots=list(project.rust.roots),
         files=len(project.scanned),
@@ -153,4 +154,5 @@ def _scan(project: Project) -> Scan:
 
 
 def _braced(counts: dict[str, int]) -> str:
+    """As the reference prints a map."""
     return "{" + ", ".join(f'"{rule}": {count}' for rule, count in counts.items()) + "}"

@@ -10,14 +10,14 @@ _FREEZE = f"`{NAME} conform freeze`"
 
 
 def notes_on(findings: list[Finding], new: list[Finding], frozen: Collection[str], stale: list[str]) -> Iterator[str]:
-    classic = {each.fingerprint for each in new if not each.hit.added}
-    if added := [each for each in new if each.fingerprint not in classic]:
+    in_reference = {each.fingerprint for each in new if not each.hit.ours_only}
+    if added := [each for each in new if each.fingerprint not in in_reference]:
         yield (
             f"{len(added)} of the new finding(s) are of kinds that the reference (1.0.0) did not detect; if they are "
             f"old code that it passed, one {_FREEZE} accepts them"
         )
-    unkeyed = {_less_module(fingerprint) for fingerprint in stale}
-    if rekeyed := sum(_less_module(each.fingerprint) in unkeyed for each in new if "::" in each.fingerprint):
+    stale_names = {_without_module(fingerprint) for fingerprint in stale}
+    if rekeyed := sum(_without_module(each.fingerprint) in stale_names for each in new if "::" in each.fingerprint):
         yield f"{rekeyed} of the new finding(s) are frozen under another module path; one {_FREEZE} renames them"
     if any(each.startswith("lint-suppression-needs-reason|") and "|file:" in each for each in stale):
         yield f"suppressions are now keyed by their path from the root; one {_FREEZE} renames the `file:` entries"
@@ -36,8 +36,9 @@ def frozen_counts(findings: list[Finding], frozen: Collection[str]) -> Iterator[
 def _shared_keys(findings: list[Finding], new: list[Finding], frozen: Collection[str]) -> Iterator[str]:
     """Numbers go by position, so a site added above a frozen one gets its number, and the old site is blamed."""
     series: dict[str, list[Finding]] = {each.fingerprint.rpartition("#")[0]: [] for each in new if _is_numbered(each)}
-    for each in findings if series else ():
-        series.get(each.fingerprint.rpartition("#")[0], []).append(each)
+    for finding in findings:
+        if (name := finding.fingerprint.rpartition("#")[0]) in series:
+            series[name].append(finding)
     for name, sites in series.items():
         if any(each.fingerprint in frozen for each in sites):
             lines = ", ".join(f"{each.file}:{each.line}{'' if each.is_live else ' (acknowledged)'}" for each in sites)
@@ -48,6 +49,6 @@ def _is_numbered(finding: Finding) -> bool:
     return (finding.hit.key or "").rpartition("#")[2].lstrip("+").isdigit()
 
 
-def _less_module(fingerprint: str) -> tuple[str, str]:
+def _without_module(fingerprint: str) -> tuple[str, str]:
     place, _, key = fingerprint.rpartition("|")
     return place, key.rpartition("::")[2]

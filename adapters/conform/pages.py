@@ -15,7 +15,7 @@ This page is made from the rules' docstrings: `python -m rust_ai_native.adapters
 def explain(name: str) -> str | None:
     """A rule's page in Markdown, or `None` if there is no such rule."""
     rule = RULES.get(name)
-    return f"## {rule.name}\n\n{rule.doc}\n\nRequirement: `{rule.uri}`\n" if rule else None
+    return f"## {rule.name}\n\n{rule.doc}\n" if rule else None
 
 
 def rules_page() -> str:

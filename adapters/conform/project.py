@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.conform.ingest import Ingested, ingest
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.source import layout
-from rust_ai_native.adapters.source.facts import FileFacts, Item, Site
+from rust_ai_native.adapters.source.facts import FileFacts, ItemFact, Site
 from rust_ai_native.adapters.source.index import SourceIndex
 from rust_ai_native.adapters.source.layout import Crate
 from rust_ai_native.adapters.source.store import read_file
-from rust_ai_native.adapters.source.test_files import classic_test_files, test_files
+from rust_ai_native.adapters.source.test_files import test_files, test_files_in_reference
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -37,9 +37,9 @@ class Source(Struct, frozen=True, gc=False):
         return f"{self.module}::{name}"
 
 
-class Cell(NamedTuple):
+class CellItem(NamedTuple):
     file: Source
-    item: Item
+    item: ItemFact
 
 
 class Project:
@@ -67,11 +67,11 @@ class Project:
         gated = {crate.folder for crate in self.crates if not crate.names.isdisjoint(names)}
         return [file for file in self.judged if file.crate.folder in gated]
 
-    def judged_cells(self) -> list[Cell]:
+    def judged_cells(self) -> list[CellItem]:
         paths = {file.path for file in self.judged}
         return [cell for cell in self.cells if cell.file.path in paths]
 
-    def public_items(self, file: Source) -> list[Item]:
+    def public_items(self, file: Source) -> list[ItemFact]:
         """Its `pub` items outside test code."""
         if not file.in_src or file.path in self.test_files:
             return []
@@ -97,8 +97,8 @@ class Project:
         return self._drafts[path] if path in self._drafts else read_file(self.call.root / path)
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        return [Cell(file, item) for file in self.files for item in file.facts.items if item.attrs and item.cell]
+    def cells(self) -> list[CellItem]:
+        return [CellItem(file, item) for file in self.files for item in file.facts.items if item.attrs and item.cell]
 
     @cached_property
     def missing_roots(self) -> list[str]:
@@ -122,8 +122,8 @@ class Project:
         return test_files({file.path: file.facts for file in self.scanned})
 
     @cached_property
-    def classic_test_files(self) -> set[str]:
-        return classic_test_files({file.path: file.facts for file in self.scanned})
+    def test_files_in_reference(self) -> set[str]:
+        return test_files_in_reference({file.path: file.facts for file in self.scanned})
 
     @cached_property
     def ingested(self) -> Ingested:

@@ -18,7 +18,7 @@ class NewFinding(Struct, frozen=True):
         return f"  conform: NEW {self.rule} {self.file}:{self.line} — {self.message}"
 
 
-class Scan(Struct, frozen=True, kw_only=True):
+class ScanSummary(Struct, frozen=True, kw_only=True):
     """What was looked at."""
 
     default_policy: bool
@@ -56,7 +56,7 @@ class ConformReport(Result, kw_only=True):
     frozen: int
     scope: str | None
     sarif: str | None
-    scan: Scan
+    scan: ScanSummary
 
     def details(self) -> Iterator[str]:
         if self.totals != self.verdict:
@@ -79,7 +79,7 @@ class FreezeReport(Result, kw_only=True):
     left_out: list[str]
     """With `prune_only`: the findings that are still new."""
     warnings: list[str]
-    scan: Scan
+    scan: ScanSummary
 
     def details(self) -> Iterator[str]:
         yield from self.scan.lines()

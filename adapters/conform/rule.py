@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from rust_ai_native.adapters.conform.project import Project, Source
     from rust_ai_native.adapters.source.facts import Site
 
+# The reference's names for the requirements behind the rules. Only the SARIF report has them.
 DISCIPLINE = "discipline://rust-ai-native-lang/"
 BANS = DISCIPLINE + "guide#bans-and-escape-hatches"
 SURFACE = DISCIPLINE + "guide#surface-form"
 DOCTESTS = DISCIPLINE + "cards/scaffold-g-doctests#ops"
 DIAGNOSTICS = DISCIPLINE + "cards/scaffold-f-structured-diagnostics#ops"
-DEVIATE = 'mark the function `#[spec(deviates = "spec://...", reason = "...")]`'
+DEVIATE = 'put `// @spec(deviates = "spec://...", reason = "...")` above the function'
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -29,25 +30,21 @@ class Hit(Struct, frozen=True, gc=False):
     fix: str
     evidence: str
     reason: str | None = None
-    """Acknowledges it."""
-    added: bool = False
+    """That of the deviation which acknowledges it."""
+    ours_only: bool = False
     """The reference does not report it."""
 
 
 class Advice(Struct, frozen=True):
-    """What the oracle tells an agent whose draft breaks the rule."""
+    """What `tcg_validate` tells an agent whose draft breaks the rule."""
 
     problem: str
     remedy: str
-    section: str
+    section: str = "see the rule's page"
 
 
-ADD_EXAMPLE = Advice("a public item has no example", "add one compiled example", "GUIDE-AI-NATIVE-RUST §3 Class G")
-CITE_REQUIREMENT = Advice(
-    "an error does not say what it enforces",
-    "name the `spec://` requirement and a fix surface",
-    "GUIDE-AI-NATIVE-RUST §4",
-)
+ADD_EXAMPLE = Advice("a public item has no example", "add one compiled example")
+CITE_REQUIREMENT = Advice("an error does not say what it enforces", "name the `spec://` requirement, and what to fix")
 
 Check = Callable[["Project"], Iterable[Hit]]
 
@@ -77,8 +74,8 @@ class Ordinals:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 
-    def key(self, name: str, *, classic: bool = True) -> str:
-        series = f"{name}#" if classic else f"{name}#+"
+    def key(self, name: str, *, in_reference: bool = True) -> str:
+        series = f"{name}#" if in_reference else f"{name}#+"
         self._counts[series] += 1
         return f"{series}{self._counts[series] - 1}"
 
@@ -88,19 +85,19 @@ def production_sites(project: "Project", file: "Source", sites: "list[Site]") ->
     if not file.in_src or all(site.in_test for site in sites) or file.path in project.test_files:
         return
     ordinals = Ordinals()
-    classic_test_file = file.path in project.classic_test_files
+    test_file_in_reference = file.path in project.test_files_in_reference
     for site in sites:
-        classic = site.classic and not (site.classic_test or classic_test_file)
-        if classic or not site.in_test:
-            key = ordinals.key(site.name, classic=classic)
+        in_reference = site.in_reference and not (site.test_in_reference or test_file_in_reference)
+        if in_reference or not site.in_test:
+            key = ordinals.key(site.name, in_reference=in_reference)
             if not site.in_test:
-                yield site, key, classic
+                yield site, key, in_reference
 
 
-def site_hit(file: "Source", site: "Site", key: str, classic: bool, fact: str, problem: str, fix: str) -> Hit:
+def site_hit(file: "Source", site: "Site", key: str, in_reference: bool, fact: str, problem: str, fix: str) -> Hit:
     """A finding that a deviation acknowledges, if that gives its reason."""
     flags = f"test={str(site.in_test).lower()},dev={str(bool(site.reason)).lower()}"
     if site.reason == "":
         problem, fix = f"{problem}, under a deviation with no reason", 'add `reason = "..."` to the deviation'
-    added = not classic or site.reason == ""
-    return Hit(file.path, site.line, key, problem, fix, f"{fact}({site.name},{flags})", site.reason or None, added)
+    ours_only = not in_reference or site.reason == ""
+    return Hit(file.path, site.line, key, problem, fix, f"{fact}({site.name},{flags})", site.reason or None, ours_only)

@@ -24,18 +24,19 @@ def render_sarif(findings: Iterable[Finding], rust: Rust) -> bytes:
 
 
 def _result(finding: Finding) -> dict[str, Any]:
+    hit = finding.hit
     place = {"artifactLocation": {"uri": finding.file}, "region": {"startLine": finding.line}}
     result = {
         "ruleId": finding.rule,
         "level": "error",
-        "message": {"text": finding.message},
+        "message": {"text": f"violates REQ {RULES[finding.rule].uri}: {hit.problem}; fix surface: {hit.fix}"},
         "partialFingerprints": {"vibevmConform/v1": finding.fingerprint},
         "locations": [{"physicalLocation": place}],
         "properties": {
-            "vibevmConform/evidence": finding.hit.evidence,
+            "vibevmConform/evidence": hit.evidence,
             "vibevmConform/status": "live" if finding.is_live else "deviation-acknowledged",
         },
     }
     if not finding.is_live:
-        result["suppressions"] = [{"kind": "inSource", "justification": finding.hit.reason}]
+        result["suppressions"] = [{"kind": "inSource", "justification": hit.reason}]
     return result

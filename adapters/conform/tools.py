@@ -15,7 +15,7 @@ RULE_URI = f"{NAME}://rules/"
 _Baseline = Annotated[str, Field("File of frozen findings.", rules=(inside_root,))]
 
 
-class CheckArguments(RustArguments, frozen=True, kw_only=True):
+class ConformCheckArguments(RustArguments, frozen=True, kw_only=True):
     scope: Annotated[
         str | None, Field("Report only on this crate, or on this folder or file.", rules=(inside_root,))
     ] = None
@@ -28,7 +28,7 @@ class FreezeArguments(RustArguments, frozen=True, kw_only=True):
 
 
 @tool("conform check", effects=Effects(read_only=False), example="--scope my-crate")
-def conform_check(call: Call, args: CheckArguments) -> ConformReport:
+def conform_check(call: Call, args: ConformCheckArguments) -> ConformReport:
     """Check the Rust source against the structural rules of conform.toml (unwraps, unsafe code, doctests, file length,
     cells), without compiling. Red on any finding that the baseline does not hold, or a file that cannot be parsed.
     Writes a SARIF report under target/.

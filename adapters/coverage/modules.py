@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.metadata import Package, Target
 from rust_ai_native.adapters.source.store import FileStore
-from rust_ai_native.adapters.source.tokens.conditional import Conditional, Declaration, read_conditional
+from rust_ai_native.adapters.source.tokens.conditional import Conditional, ModuleDeclaration, read_conditional
 from rust_ai_native.supervisor.tools.call import Call
 
 _WORTH_READING = (b"cfg", b"mod", b"include", b".rs")
@@ -96,7 +96,7 @@ def _enter(tree: ModuleTree, visit: _Visit, removed: set[str]) -> Iterator[_Visi
                 break
 
 
-def _places(visit: _Visit, declaration: Declaration) -> list[tuple[str, str]]:
+def _places(visit: _Visit, declaration: ModuleDeclaration) -> list[tuple[str, str]]:
     """Where rustc looks for the declared file, each with the folder of that file's own modules."""
     inline = declaration.within if declaration.name else ()
     folder = os.path.normpath(os.path.join(visit.folder, *inline)) if inline else visit.folder

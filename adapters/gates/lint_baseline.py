@@ -22,6 +22,7 @@ from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.supervisor.files import write_atomic
 
 _GROUPED = ("dead_code", "unused_imports")
+_UNNAMED_GROUP = "multiple "
 _OPENING_WORDS = 3
 _QUOTED = re.compile(r"`([^`]*)`")
 _QUOTED_OR_NUMBER = re.compile(r"(`[^`]*`|\d+)")
@@ -74,7 +75,7 @@ def compare(warnings: list[Diagnostic], baseline: Mapping[str, int]) -> Comparis
             unmatched.append(occurrence)
 
     leftovers = _Leftovers(baseline, +unused)
-    extra = [occurrence for occurrence in unmatched if not leftovers.take_one_for(occurrence)]
+    extra = [occurrence for occurrence in unmatched if not leftovers.take_one_for(occurrence.warning)]
     extra_keys = Counter(occurrence.key for occurrence in extra)
     new = {id(each.warning): each.warning for each in occurrences if each.key in extra_keys}
     covered = Counter(occurrence.key for occurrence in occurrences) - extra_keys
@@ -93,12 +94,32 @@ def still_needed(warnings: list[Diagnostic], baseline: Mapping[str, int]) -> Cou
     return comparison.covered + Counter(kept)
 
 
+def added_entries(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
+    """The keys by which one baseline accepts more than an earlier one. A tightened entry is not among them."""
+    old, new = by_name(before), by_name(after)
+    leftovers = _Leftovers(before, old - new)
+    # An earlier version's entry for a long group of dead items is replaced by their names.
+    named_groups = {(lint, file) for lint, file, rest in map(_split, old - new) if rest.startswith(_UNNAMED_GROUP)}
+    added = []
+    for key, count in (new - old).items():
+        lint, file, rest = _split(key)
+        if lint in _GROUPED:
+            is_covered = (lint, file) in named_groups
+        else:
+            message, line = _message_and_line(rest)
+            warning = Diagnostic(level="warning", code=lint, message=message, file=file, source_line=line)
+            is_covered = all(leftovers.take_one_for(warning) for _ in range(count))
+        if not is_covered:
+            added.append(key)
+    return added
+
+
 def by_name(baseline: Mapping[str, int]) -> Counter[str]:
     """The baseline with an entry for each name of a grouped warning, which earlier versions stored whole."""
     entries: Counter[str] = Counter()
     for key, count in baseline.items():
         lint, file, rest = _split(key)
-        names = _QUOTED.findall(rest.partition("|")[0]) if lint in _GROUPED else []
+        names = _QUOTED.findall(_message_and_line(rest)[0]) if lint in _GROUPED else []
         for each in [_name_key(lint, file, name) for name in names] or [key]:
             entries[each] += count
     return +entries
@@ -142,15 +163,14 @@ class _Leftovers:
         self._warnings_on_line: Counter[tuple[str, str]] = Counter()
         for key, count in baseline.items():
             _, file, rest = _split(key)
-            self._warnings_on_line[file, rest.rpartition("|")[2]] += count
+            self._warnings_on_line[file, _message_and_line(rest)[1]] += count
         self._covered_groups: set[int] = set()
 
     def remaining(self) -> Counter[str]:
         by_place = self._unused.items()
         return +Counter({f"{lint}|{file}|{rest}": n for (lint, file), rests in by_place for rest, n in rests.items()})
 
-    def take_one_for(self, occurrence: _Occurrence) -> bool:
-        warning = occurrence.warning
+    def take_one_for(self, warning: Diagnostic) -> bool:
         if id(warning) in self._covered_groups:
             return True
         candidates = self._unused.get((warning.code, warning.file or ""), Counter())
@@ -176,17 +196,17 @@ class _Leftovers:
         accepted, present = _WORD.findall(line), _WORD.findall(warning.source_line)
         if numbers and "(" in line and _head(line) == _head(warning.source_line):
             return True  # A measure of the same function, whose signature changed.
-        if _is_subsequence(_WORD.findall(warning.source.partition("\n")[0]) or present, accepted):
+        if _is_subsequence(_WORD.findall(warning.source.partition("\n")[0]), accepted):
             return _mostly_shared(present, accepted) or _is_subsequence(present, accepted)
         # Fixing one of a line's several warnings may bring new words into the code of another.
-        shared_its_line = self._warnings_on_line[warning.file or "", line.rpartition("|")[2]] > 1
+        shared_its_line = self._warnings_on_line[warning.file or "", line] > 1
         starts_alike = present[:_OPENING_WORDS] == accepted[:_OPENING_WORDS]
         return shared_its_line and starts_alike and _mostly_shared(present, accepted)
 
 
 def _is_unnamed_group_of(rest: str, warning: Diagnostic) -> bool:
     """Earlier versions stored "multiple methods are never used" with its first source line, and no names."""
-    if not rest.startswith("multiple "):
+    if not rest.startswith(_UNNAMED_GROUP):
         return False
     return len(warning.primaries) > 1 or rest.endswith(f"|{' '.join(warning.source_line.split())}")
 
@@ -213,6 +233,12 @@ def _is_subsequence(part: list[str], whole: list[str]) -> bool:
 
 def _mostly_shared(present: list[str], accepted: list[str]) -> bool:
     return 2 * (Counter(present) & Counter(accepted)).total() >= len(present)
+
+
+def _message_and_line(rest: str) -> tuple[str, str]:
+    """A `|` in a message stands in quoted code."""
+    found = re.fullmatch(r"((?:`[^`]*+`|[^|])*+)\|(.*)", rest, re.DOTALL)
+    return (found[1], found[2]) if found else (rest, "")
 
 
 def _split(key: str) -> tuple[str, str, str]:

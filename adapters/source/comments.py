@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from rust_ai_native.adapters.source.facts import MARKERS, Comment
-from rust_ai_native.adapters.source.text import Text
+from rust_ai_native.adapters.source.text import MaskedSource
 
 
-def marked_comments(text: Text, markers: Iterable[str]) -> list[Comment]:
+def marked_comments(text: MaskedSource, markers: Iterable[str]) -> list[Comment]:
     source = text.source
     found: dict[int, Comment] = {}
     for marker in markers:
@@ -16,13 +16,13 @@ def marked_comments(text: Text, markers: Iterable[str]) -> list[Comment]:
             if not source[source.rfind(b"\n", 0, at) + 1 : at].lstrip(b"/*! \t").strip():
                 found.setdefault(at, Comment(text.line(at), len(source), marker, text.code[at] == ord(" "), False))
     if found:
-        classic = _classic_comment_lines(source)
+        in_reference = _comment_lines_in_reference(source)
         for comment in found.values():
-            comment.classic = comment.line in classic and comment.marker in MARKERS
-    return [comment for _, comment in sorted(found.items()) if comment.real or comment.classic]
+            comment.in_reference = comment.line in in_reference and comment.marker in MARKERS
+    return [comment for _, comment in sorted(found.items()) if comment.real or comment.in_reference]
 
 
-def _classic_comment_lines(source: bytes) -> set[int]:
+def _comment_lines_in_reference(source: bytes) -> set[int]:
     """The lines that the reference takes for comments. It is blind to strings, so `"crates/*"` opens one."""
     lines = set()
     is_open = False

@@ -13,14 +13,16 @@ from rust_ai_native.adapters.source.grammar import damaged
 from rust_ai_native.adapters.source.items import Items
 from rust_ai_native.adapters.source.sites import Sites
 from rust_ai_native.adapters.source.tags.reading import read_tags
-from rust_ai_native.adapters.source.text import Span, Spans, Text
+from rust_ai_native.adapters.source.text import MaskedSource, Span, Spans
 
 
 def extract(root: Node, source: bytes) -> FileFacts:
-    text = Text(source)
-    facts = FileFacts(source.count(b"\n") + (source[-1:] not in (b"", b"\n")), tagged=read_tags(root, source))
+    text = MaskedSource(source)
+    last_line_is_open = bool(source) and not source.endswith(b"\n")
+    facts = FileFacts(source.count(b"\n") + last_line_is_open, tagged=read_tags(root, source))
     items = Items(root, text, facts)
-    if gaps := Spans((first, last + 1) for first, last in _lines(text, damaged(root) + items.statements)).merged:
+    unparsed_lines = _lines(text, damaged(root) + items.statements)
+    if gaps := Spans((first, last + 1) for first, last in unparsed_lines).merged:
         facts.damage = Damage("gap", "", gaps[0][0], tuple((first, end - 1) for first, end in gaps))
 
     context = Context(text, items.members)
@@ -28,11 +30,11 @@ def extract(root: Node, source: bytes) -> FileFacts:
         item.in_test = item.order in context.tests
     for start, module in items.modules:
         module.in_test = start in context.tests
-        module.classic_test = start in context.classic_tests and items.members[start][0].parent == root
+        module.test_in_reference = start in context.tests_in_reference and items.members[start][0].parent == root
         facts.modules.append(module)
     facts.test_only = context.test_only
     facts.test_spans = _lines(text, context.tests.merged)
-    facts.classic_test_spans = _lines(text, context.classic_tests.merged)
+    facts.test_spans_in_reference = _lines(text, context.tests_in_reference.merged)
     facts.deviation_spans = _lines(text, ((start, end) for start, end, reason in context.deviations if reason))
 
     sites = Sites(root, text, context, items.members)
@@ -46,7 +48,7 @@ def extract(root: Node, source: bytes) -> FileFacts:
     return facts
 
 
-def _lines(text: Text, spans: Iterable[Span]) -> list[Lines]:
+def _lines(text: MaskedSource, spans: Iterable[Span]) -> list[Lines]:
     return [(text.line(start), text.line(max(start, end - 1))) for start, end in spans]
 
 
@@ -54,11 +56,11 @@ def _put_in_order(root: Node, facts: FileFacts) -> None:
     """By line, and within a line the outermost first. Until here, a fact's `order` is its offset."""
     calls: Sequence[Fact] = [*facts.unwraps, *facts.env_reads, *facts.ctors]
     others: Sequence[Fact] = [*facts.items, *facts.imports, *facts.unsafes, *facts.errors, *facts.sweeps]
-    crowded = Counter(fact.line for fact in (*calls, *others))
+    facts_on_line = Counter(fact.line for fact in (*calls, *others))
     places = [((fact.line, fact.order, -root.end_byte), fact) for fact in others]
     ancestry = Ancestry(root)
     for fact in sorted(calls, key=lambda fact: fact.order):
-        start, end = _callee(ancestry, fact.order) if crowded[fact.line] > 1 else (fact.order, 0)
+        start, end = _callee(ancestry, fact.order) if facts_on_line[fact.line] > 1 else (fact.order, 0)
         places.append(((fact.line, start, -end), fact))
     for order, (_, fact) in enumerate(sorted(places, key=lambda place: place[0])):
         fact.order = order
@@ -69,5 +71,6 @@ def _put_in_order(root: Node, facts: FileFacts) -> None:
 
 def _callee(ancestry: Ancestry, name: int) -> Span:
     """From the receiver's or path's start to the function's name."""
-    holder = ancestry.at(name)[-2:][0]
+    path = ancestry.at(name)
+    holder = path[-2] if len(path) > 1 else path[0]
     return holder.byte_range if holder.type in ("field_expression", "scoped_identifier") else (name, name)

@@ -1,7 +1,8 @@
 """What one parse learns about a Rust file. Nothing here depends on the file's path or on a policy.
 
-Baselines number findings as the reference did, so some facts also say how the reference saw them. Fields named
-`classic` hold that view: they decide keys, and never verdicts.
+A baseline numbers a file's findings, and one that the reference wrote must keep its numbers although we see more than
+it did. So some facts also say how the reference sees them, in fields that end in `in_reference`. Those decide keys, and
+never verdicts.
 """
 
 from typing import Literal
@@ -21,14 +22,14 @@ class Fact(Struct, array_like=True, gc=False):
     """Sorts the facts of one line: the outermost first."""
 
 
-class Item(Fact):
+class ItemFact(Fact):
     kind: Literal["fn", "struct", "enum", "trait", "union"]
     name: str
     is_pub: bool
     attrs: tuple[str, ...]
     """Its `spec`, `cell` and `verifies` attributes, as in `cell(seam = "S" , variant = "v")`."""
     has_doctest: bool
-    classic_doctest: bool
+    doctest_in_reference: bool
     in_test: bool = False
 
     @property
@@ -80,9 +81,9 @@ class Site(Fact):
 
     name: str
     """The method or function; for unsafe code `block`, `fn NAME` or `impl`."""
-    classic: bool
+    in_reference: bool
     in_test: bool = False
-    classic_test: bool = False
+    test_in_reference: bool = False
     reason: str | None = None
     """That of the deviation around it; empty if the deviation gives none, which acknowledges nothing."""
 
@@ -118,7 +119,7 @@ class Comment(Fact):
 
     marker: str
     real: bool
-    classic: bool
+    in_reference: bool
 
 
 class Module(Struct, array_like=True, gc=False):
@@ -127,7 +128,7 @@ class Module(Struct, array_like=True, gc=False):
     name: str
     path: str | None
     within: tuple[str, ...]
-    classic_test: bool = False
+    test_in_reference: bool = False
     in_test: bool = False
 
 
@@ -156,7 +157,7 @@ class FileFacts(Struct, array_like=True):
     """The edition that rustfmt judged it by, if rustfmt had to be asked."""
     tagged: Tagged | None = None
     """`None` if the file is unreadable or has a syntax error."""
-    items: list[Item] = []
+    items: list[ItemFact] = []
     imports: list[Import] = []
     ctors: list[Ctor] = []
     built: dict[str, list[int]] = {}
@@ -171,7 +172,7 @@ class FileFacts(Struct, array_like=True):
     test_only: bool = False
     """The file starts with `#![cfg(test)]`."""
     test_spans: list[Lines] = []
-    classic_test_spans: list[Lines] = []
+    test_spans_in_reference: list[Lines] = []
     deviation_spans: list[Lines] = []
 
     @property

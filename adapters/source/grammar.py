@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser, Tree
 
-from rust_ai_native.adapters.source.text import Span, Spans, Text
+from rust_ai_native.adapters.source.text import MaskedSource, Span, Spans
 
 _LANGUAGE = Language(tree_sitter_rust.language())
 
@@ -44,7 +44,7 @@ def parse(source: bytes) -> Tree:
     tree = parser.parse(source)
     if not tree.root_node.has_error:
         return tree
-    text = Text(source)
+    text = MaskedSource(source)
     if any(text.code.count(opening) != text.code.count(closing) for opening, closing in (b"()", b"[]", b"{}")):
         return tree
     repaired = bytearray(source)
@@ -68,7 +68,7 @@ def parse(source: bytes) -> Tree:
 
 def is_fragment(source: bytes) -> bool:
     """Whether this is one bracketed expression, as a file for `include!` may be."""
-    code = Text(source).code.strip()
+    code = MaskedSource(source).code.strip()
     # Where it expects an expression, the grammar takes `fn` or `struct` for a name.
     if _ITEM.match(code) or not code.endswith((b"]", b"}", b")")):
         return False
@@ -105,7 +105,7 @@ def _gaps() -> list[tuple[re.Pattern[bytes], bytes]]:
     return [(re.compile(pattern), filler) for pattern, filler in _GAPS]
 
 
-def _stray_attributes(text: Text, spans: list[Span]) -> Iterator[Span]:
+def _stray_attributes(text: MaskedSource, spans: list[Span]) -> Iterator[Span]:
     """Those on pattern fields, tuple elements and closures, where the grammar has none."""
     for start, end in spans:
         for found in _ATTRIBUTE.finditer(text.code, start, end):
@@ -114,7 +114,7 @@ def _stray_attributes(text: Text, spans: list[Span]) -> Iterator[Span]:
                 yield attribute
 
 
-def _past(text: Text, attribute: re.Match[bytes]) -> int:
+def _past(text: MaskedSource, attribute: re.Match[bytes]) -> int:
     """Where the thing starts that a run of attributes is on."""
     following: re.Match[bytes] | None = attribute
     while following:

@@ -6,9 +6,9 @@ from typing import Literal
 from tree_sitter import Node
 
 from rust_ai_native.adapters.source import doctests
-from rust_ai_native.adapters.source.facts import ErrorVariant, FileFacts, Import, Item, Module
+from rust_ai_native.adapters.source.facts import ErrorVariant, FileFacts, Import, ItemFact, Module
 from rust_ai_native.adapters.source.nodes import attributes, field_text, first_node, inner_attributes, members
-from rust_ai_native.adapters.source.text import Span, Text, spaced
+from rust_ai_native.adapters.source.text import MaskedSource, Span, spaced
 from rust_ai_native.adapters.source.tokens.lexer import doc_text, string_value
 
 Role = Literal["fn", "method", "trait fn", "foreign fn", "mod", "other"]
@@ -25,7 +25,7 @@ _NESTED = re.compile(rb"(?:fn|struct|enum|trait|union|use|mod)(?=[\s{:])")
 _NESTED_ITEMS = {*_KINDS, "function_signature_item", "use_declaration", "mod_item"}
 _STATEMENTS = ("let_declaration", "expression_statement")
 _TAG = re.compile(rb"spec|cell|verifies")
-_TELLING = re.compile(rb"(?:spec|cell|verifies|error)\s*+[(\[{]")
+_TAG_OR_ERROR = re.compile(rb"(?:spec|cell|verifies|error)\s*+[(\[{]")
 _AS = re.compile(rb"\s+as\s+|\s+")
 
 
@@ -36,7 +36,7 @@ Member = tuple[Node, list[Node], Role]
 class Items:
     """Walks the lists of items, and enters a function's body only where a text search finds an item in it."""
 
-    def __init__(self, root: Node, text: Text, facts: FileFacts) -> None:
+    def __init__(self, root: Node, text: MaskedSource, facts: FileFacts) -> None:
         self._text = text
         self._source = text.source
         self._facts = facts
@@ -77,7 +77,9 @@ class Items:
                     self.statements.append(node.byte_range)
                 body, name = node.child_by_field_name("body"), node.child_by_field_name("name")
                 is_function = kind in ("function_item", "function_signature_item")
-                role: Role = functions if is_function else "mod" if kind == "mod_item" else "other"
+                role: Role = "mod" if kind == "mod_item" else "other"
+                if is_function:
+                    role = functions
                 self.members[node.start_byte] = member = (node, before, role)
                 if name:
                     self.members[name.start_byte] = member
@@ -100,7 +102,7 @@ class Items:
         own = []
         if before:
             first = before[0].start_byte
-            if _has_fence(source[first:start]) or _TELLING.search(self._text.code, self._text.skip(first), start):
+            if _has_fence(source[first:start]) or _TAG_OR_ERROR.search(self._text.code, self._text.skip(first), start):
                 own = [each for each in before if not self._is_inner_doc(each)]
         if body and self._opens_with_inner(body):
             own += [each for each in inner_attributes(node) if self._is_inner_doc(each) or not each.is_extra]
@@ -108,7 +110,7 @@ class Items:
         tags = self._tags(own) if own else ()
         docs = self._docs(own) if _has_fence(written) else []
         is_pub = source.startswith(b"pub", start) and self._text.code[self._text.skip(start + 3)] != ord("(")
-        item = Item(
+        item = ItemFact(
             self._text.line(name.start_byte),
             node.start_byte,
             _KINDS[node.type],
@@ -157,7 +159,7 @@ class Items:
                 return string_value(self._slice(value))
         return None
 
-    def _errors(self, owner: Item, name: Node, variant: str, nodes: list[Node]) -> None:
+    def _errors(self, owner: ItemFact, name: Node, variant: str, nodes: list[Node]) -> None:
         for last, arguments, node in attributes(nodes, self._source):
             if last != b"error" or not arguments or b"::" in self._text.code[node.start_byte : arguments.start_byte]:
                 continue

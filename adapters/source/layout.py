@@ -65,12 +65,15 @@ def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) ->
 
 
 def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str] | None = None) -> list[str]:
-    """The folders of the workspace's members that are not among `scanned`. With `files`, only those that hold one."""
+    """The folders of the workspace's members whose source a scan of `scanned` misses.
+
+    With `files`, only those that hold one of them.
+    """
     members = [Crate(folder, folder, frozenset(), literal=True) for folder in member_folders(root)]
     if files is not None:
         holders = {crate_of(members, relative(root, file)) for file in files}
         members = [member for member in members if member in holders]
-    covered = {SPECMARK, *(crate.folder for crate in scanned)}
+    covered = {SPECMARK, *(crate.folder for crate in scanned if os.path.isdir(f"{root}/{crate.prefix}src"))}
     return [member.folder for member in members if member.folder not in covered]
 
 

@@ -12,14 +12,14 @@ from rust_ai_native.adapters.source.ancestry import Ancestry
 from rust_ai_native.adapters.source.context import Context
 from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
 from rust_ai_native.adapters.source.items import Member
-from rust_ai_native.adapters.source.text import NAME, Span, Spans, Text, keyword, spaced
+from rust_ai_native.adapters.source.text import NAME, MaskedSource, Span, Spans, keyword, spaced
 from rust_ai_native.adapters.source.tokens.lexer import integer_value
 
 _CALL = re.compile(rb"\s*+(?:::\s*+<[^;{}]{0,500}?>\s*+)?\(")
 _UNWRAPS = (keyword(b"unwrap"), keyword(b"expect"))
 _UNSAFE = keyword(b"unsafe", rb'\s*+(?:(\{)|(impl)\b|(?:extern\s*+"*+\s*+)?fn\s++(%s))' % NAME)
-_CLASSIC_ENV = ("var", "var_os", "set_var", "remove_var")
-_ENV = (*_CLASSIC_ENV, "vars", "vars_os")
+_ENV_IN_REFERENCE = ("var", "var_os", "set_var", "remove_var")
+_ENV = (*_ENV_IN_REFERENCE, "vars", "vars_os")
 _CONSTRUCTOR = re.compile(rb"::\s*+(new|default|builder|(?:try_)?(?:new|from|with)(?:_\w+)?)(?![\w\x80-\xff])")
 # A path such as `Shape::Square` is taken whole, so that a variant is not mistaken for a type.
 # Nor is a name with an underscore one: that is a constant.
@@ -30,7 +30,7 @@ _FOR = keyword(b"for")
 
 
 class Sites:
-    def __init__(self, root: Node, text: Text, context: Context, members: dict[int, Member]) -> None:
+    def __init__(self, root: Node, text: MaskedSource, context: Context, members: dict[int, Member]) -> None:
         self._root = root
         self._ancestry = Ancestry(root)
         self._text = text
@@ -44,21 +44,22 @@ class Sites:
                 at = found.start()
                 if text.follows(b".", at) and not text.follows(b"..", at):
                     if _CALL.match(text.code, found.end()):
-                        yield self._site(at, at, found[0].decode(), classic=True)
+                        yield self._site(at, at, found[0].decode(), in_reference=True)
                 elif self._owner(at)[0] in (b"Option", b"Result"):
-                    yield self._site(at, at, found[0].decode(), classic=False)
+                    yield self._site(at, at, found[0].decode(), in_reference=False)
 
     def unsafes(self) -> Iterator[Site]:
         for found in self._search(_UNSAFE):
             at = found.start()
             if found[1]:
-                yield self._site(at, self._context.attributed.get(at, at), "block", classic=True)
+                yield self._site(at, self._context.attributed.get(at, at), "block", in_reference=True)
             elif found[2]:
-                yield self._site(at, at, "impl", classic=False)
+                yield self._site(at, at, "impl", in_reference=False)
             else:
-                *_, role = self._members.get(found.start(3)) or ("fn",)
+                member = self._members.get(found.start(3))
+                role = member[2] if member else "fn"
                 if role != "foreign fn":
-                    yield self._site(at, found.start(3), f"fn {found[3].decode()}", classic=role != "trait fn")
+                    yield self._site(at, found.start(3), f"fn {found[3].decode()}", in_reference=role != "trait fn")
 
     def env_reads(self, imports: list[Import]) -> Iterator[Site]:
         text = self._text
@@ -69,7 +70,10 @@ class Sites:
             if path[-2:] == ["std", "env"]:
                 modules.add(bound.encode())
             elif path[-3:-1] == ["std", "env"]:
-                functions.update({name if bound == "*" else bound: name for name in _ENV if path[-1] in (name, "*")})
+                if bound == "*":
+                    functions.update({name: name for name in _ENV})
+                elif path[-1] in _ENV:
+                    functions[bound] = path[-1]
         declarations = Spans(self._members[each.order][0].byte_range for each in imports)
         for name in {*_ENV, *functions}:
             for found in self._search(keyword(name.encode())):
@@ -78,10 +82,10 @@ class Sites:
                 called = _CALL.match(text.code, found.end()) is not None
                 if owner in modules and name in _ENV:
                     if called or at not in declarations:
-                        classic = called and owner == b"env" and name in _CLASSIC_ENV
-                        yield self._site(at, self._path_start(start), name, classic=classic)
+                        in_reference = called and owner == b"env" and name in _ENV_IN_REFERENCE
+                        yield self._site(at, self._path_start(start), name, in_reference=in_reference)
                 elif name in functions and called and not any(text.follows(sign, at) for sign in (b".", b"::", b"fn")):
-                    yield self._site(at, at, functions[name], classic=False)
+                    yield self._site(at, at, functions[name], in_reference=False)
 
     def constructions(self, facts: FileFacts, code: list[Span]) -> None:
         text = self._text
@@ -99,7 +103,7 @@ class Sites:
 
     def sweeps(self) -> Iterator[Sweep]:
         range_loop_ends: list[int] = []
-        for start, end in self._context.classic_tests.merged:
+        for start, end in self._context.tests_in_reference.merged:
             for found in _FOR.finditer(self._text.code, start, end):
                 word = self._root.descendant_for_byte_range(*found.span())
                 loop = word and word.parent
@@ -120,11 +124,11 @@ class Sites:
     def _search(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
         return (found for found in pattern.finditer(self._text.code) if found.start() not in self._context.quoted)
 
-    def _site(self, at: int, start: int, name: str, *, classic: bool) -> Site:
+    def _site(self, at: int, start: int, name: str, *, in_reference: bool) -> Site:
         context = self._context
-        classic = classic and at not in context.macros
-        in_test, classic_test = at in context.tests, at in context.classic_tests
-        return Site(self._text.line(start), at, name, classic, in_test, classic_test, context.reason(at))
+        in_reference = in_reference and at not in context.macros
+        in_test, test_in_reference = at in context.tests, at in context.tests_in_reference
+        return Site(self._text.line(start), at, name, in_reference, in_test, test_in_reference, context.reason(at))
 
     def _owner(self, at: int) -> tuple[bytes, int]:
         """The path segment before the one at `at`, and its offset: `T` in `T::<u8>::f`, and `Tr` in `<T as Tr>::f`."""
@@ -142,9 +146,13 @@ class Sites:
         return (trait[0], opening) if text.word_before(self._path_start(trait[1]))[0] == b"as" else (b"", at)
 
     def _angle_start(self, end: int) -> int:
+        """The `<` that matches the `>` before `end`, if it is near."""
         code, depth = self._text.code, 0
         for at in range(end - 1, max(end - 1000, 0), -1):
-            depth += (code[at] == ord(">") and code[at - 1] != ord("-")) - (code[at] == ord("<"))
+            if code[at] == ord(">") and code[at - 1] != ord("-"):
+                depth += 1
+            elif code[at] == ord("<"):
+                depth -= 1
             if depth == 0:
                 return at
         return end

@@ -33,7 +33,7 @@ FILE_BYTES = 16 * 1024 * 1024
 _PART = "facts"
 
 
-class Entry(Struct, Generic[T], array_like=True, gc=False):
+class StoredValue(Struct, Generic[T], array_like=True, gc=False):
     stamp: Stamp
     digest: bytes
     value: T
@@ -48,10 +48,10 @@ class FileStore(ABC, Generic[T]):
     def __init__(self, root: Path, name: str, shape: type[T], code: tuple[str, ...]) -> None:
         self.root = root
         self._file = f"{name}.msgpack"
-        self._shape = dict[str, Entry[shape]]  # type: ignore[valid-type]
+        self._shape = dict[str, StoredValue[shape]]  # type: ignore[valid-type]
         self._code = code
         self._lock = threading.Lock()
-        self._entries: dict[str, Entry[T]] | None = None
+        self._entries: dict[str, StoredValue[T]] | None = None
 
     @abstractmethod
     def compute(self, path: str, content: bytes) -> T:
@@ -82,7 +82,7 @@ class FileStore(ABC, Generic[T]):
             call.journal.inputs.update(f"{self.root}/{path}" for path in values)
             doubtful = [path for path, value in values.items() if value is None]
             changed = False
-            ready: dict[str, Entry[T]] = {}
+            ready: dict[str, StoredValue[T]] = {}
             for share in in_workers(call, type(self), [path for path in doubtful if path not in entries]):
                 ready |= msgspec.msgpack.decode(share, type=self._shape)
             for path in doubtful:
@@ -105,38 +105,38 @@ class FileStore(ABC, Generic[T]):
         """A worker's part: these files' entries, not yet finished."""
         return msgspec.msgpack.encode({path: self._reread(path)[0] for path in paths})
 
-    def _unchanged(self, path: str, entry: Entry[T] | None) -> T | None:
+    def _unchanged(self, path: str, entry: StoredValue[T] | None) -> T | None:
         if entry and entry.stamp == stamp(f"{self.root}/{path}") and self.still_holds(path, entry.value):
             return entry.value
         return None
 
-    def _reread(self, path: str, ready: Entry[T] | None = None) -> tuple[Entry[T], bytes | None]:
+    def _reread(self, path: str, ready: StoredValue[T] | None = None) -> tuple[StoredValue[T], bytes | None]:
         """The file's entry, and its content if the value is new."""
         stamped = stamp(self.root / path)
         try:
             content = read_file(self.root / path)
         except OSError as error:
-            return Entry(MISSING, b"", self.unreadable(error)), None
+            return StoredValue(MISSING, b"", self.unreadable(error)), None
         digest = hashlib.sha256(content).digest()[:16]
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
-            return Entry(stamped, digest, old.value), None
+            return StoredValue(stamped, digest, old.value), None
         value = ready.value if ready and ready.digest == digest else self.compute(path, content)
-        return Entry(stamped, digest, value), content
+        return StoredValue(stamped, digest, value), content
 
-    def _load(self) -> dict[str, Entry[T]]:
+    def _load(self) -> dict[str, StoredValue[T]]:
         with suppress(OSError, msgspec.DecodeError):
             stored = memoryview((project_folder(self.root) / _PART / self._file).read_bytes())
-            if stored[:4] == self._seal(stored[4:]):
+            if stored[:4] == self._checksum(stored[4:]):
                 return msgspec.msgpack.decode(stored[4:], type=self._shape)
         return {}
 
-    def _save(self, entries: dict[str, Entry[T]]) -> None:
+    def _save(self, entries: dict[str, StoredValue[T]]) -> None:
         payload = msgspec.msgpack.encode(entries)
         with suppress(OSError):
-            write_atomic(project_cache(self.root, _PART) / self._file, self._seal(payload) + payload, durable=False)
+            write_atomic(project_cache(self.root, _PART) / self._file, self._checksum(payload) + payload, durable=False)
 
-    def _seal(self, payload: bytes | memoryview) -> bytes:
+    def _checksum(self, payload: bytes | memoryview) -> bytes:
         """A checksum that breaks if the payload is damaged, or was written by other code."""
         return zlib.crc32(payload, _identity(self._code)).to_bytes(4)
 

@@ -41,13 +41,13 @@ def test_files(files: Mapping[str, FileFacts]) -> set[str]:
     return found
 
 
-def classic_test_files(files: Mapping[str, FileFacts]) -> set[str]:
+def test_files_in_reference(files: Mapping[str, FileFacts]) -> set[str]:
     """Those that the reference takes for test code."""
     return {
         child
         for path, facts in files.items()
         for module in facts.modules
-        if module.classic_test and facts.parsed
+        if module.test_in_reference and facts.parsed
         for child in _bodies(path, module)
     }
 

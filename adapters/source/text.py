@@ -25,6 +25,7 @@ _TO_BRACKET = {
     ord("["): re.compile(rb"(?:[^][]++|\[[^][]*+\])*+[][]"),
     ord("{"): re.compile(rb"(?:[^{}]++|\{[^{}]*+\})*+[{}]"),
 }
+_HASH, _SLASH, _STAR = b"#/*"
 _SPACE = re.compile(rb"\s*+")
 _WORD = re.compile(rb"\s*+([\w\x80-\xff]*+)")
 
@@ -37,7 +38,9 @@ def keyword(word: bytes, then: bytes = b"") -> re.Pattern[bytes]:
 _MACRO_ITEM = keyword(b"macro", rb"\s++\w++\s*+([({])")
 
 
-class Text:
+class MaskedSource:
+    """A file in which a plain search finds only code, since comments and strings are blanked out."""
+
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.code = _masked(source)
@@ -76,7 +79,7 @@ class Text:
 
     def skip_back(self, offset: int) -> int:
         """Where the previous token ends."""
-        if not offset or self.code[offset - 1] > 32:
+        if not offset or self.code[offset - 1] > ord(" "):
             return offset
         space = _SPACE.match(self._reversed, len(self.code) - offset)
         return len(self.code) - space.end() if space else offset
@@ -103,6 +106,7 @@ class Spans:
         self._edges = [edge for span in self.merged for edge in span]
 
     def __contains__(self, offset: int) -> bool:
+        """Starts and ends alternate, so an odd number of them lie before an offset that is inside."""
         return bisect_right(self._edges, offset) % 2 == 1
 
     def start_of(self, offset: int) -> int:
@@ -126,9 +130,10 @@ def _masked(source: bytes) -> bytes:
     while found := _OPAQUE.search(source, end):
         start, end = found.span()
         sign = source[start]
-        if sign == 35:  # A raw string with hashes, or else a block comment: neither is a regular language.
+        # No pattern can find the end of a raw string with hashes, or of a block comment, so the lexer does.
+        if sign == _HASH:
             end = max(end, next(lex(source, start - 1, len(source)))[2])
-        elif sign == 47 and source[start + 1] == 42:
+        elif sign == _SLASH and source[start + 1] == _STAR:
             end = next(lex(source, start, len(source)))[2]
-        code[start:end] = (b" " if sign == 47 else b'"') * (end - start)
+        code[start:end] = (b" " if sign == _SLASH else b'"') * (end - start)
     return bytes(code)

@@ -19,16 +19,16 @@ from rust_ai_native.adapters.source.tags.facts import Tagged
 from rust_ai_native.adapters.source.tags.uri import SCHEME
 from rust_ai_native.adapters.specmap.code import SCHEMA_SUFFIX
 from rust_ai_native.adapters.specmap.documents import uris_in
-from rust_ai_native.adapters.specmap.index import Edge, Finding, Index
-from rust_ai_native.adapters.specmap.reading import Schemas
+from rust_ai_native.adapters.specmap.index import Edge, Index, ScanMessage
+from rust_ai_native.adapters.specmap.reading import SchemaStore
 from rust_ai_native.adapters.specmap.scan import Scan
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 
 class BadTags(Struct, frozen=True):
-    new: list[Finding] = []
-    old_comments: list[Finding] = []
+    new: list[ScanMessage] = []
+    old_comments: list[ScanMessage] = []
     """Old dangling tags are not here, since the index's warnings list those."""
     not_checked: list[str] = []
 
@@ -36,8 +36,8 @@ class BadTags(Struct, frozen=True):
 def find_bad_tags(call: Call, scan: Scan, base: str | None) -> BadTags:
     own = f"{SCHEME}{scan.config.namespace}/"
     dangling = [edge for edge in scan.index.edges if edge.uri.startswith(own) and edge.uri not in scan.specs.known]
-    invalid = scan.findings.invalid_tags
-    if not (dangling or invalid) or scan.findings.unread:
+    invalid = scan.messages.invalid_tags
+    if not (dangling or invalid) or scan.messages.unread:
         return BadTags()
     try:
         before = _earlier_texts(call, base)
@@ -59,9 +59,9 @@ def find_bad_tags(call: Call, scan: Scan, base: str | None) -> BadTags:
     return BadTags([*new_invalid, *map(_described, new)], [each for each in invalid if each not in new_invalid])
 
 
-def _described(edge: Edge) -> Finding:
+def _described(edge: Edge) -> ScanMessage:
     message = f"`{edge.uri}` names no spec unit; correct the tag, or add the anchor to the spec"
-    return Finding("dangling-tag", edge.file, edge.line, message)
+    return ScanMessage("dangling-tag", edge.file, edge.line, message)
 
 
 def _earlier_texts(call: Call, base: str | None) -> dict[str, str]:
@@ -83,7 +83,7 @@ def _earlier_texts(call: Call, base: str | None) -> dict[str, str]:
 
 def _tags_in(call: Call, path: str, text: str) -> Tagged:
     if path.endswith(SCHEMA_SUFFIX):
-        return call.shared(Schemas, call.root).compute(path, text.encode())
+        return call.shared(SchemaStore, call.root).compute(path, text.encode())
     if path.endswith(".rs") and (SCHEME in text or "@" in text):
         return call.shared(SourceIndex, call.root).compute(path, text.encode()).tagged or Tagged()
     return Tagged()

@@ -20,9 +20,9 @@ from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, 
 from rust_ai_native.adapters.source.tags.uri import VERBS
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import DEFAULTS, Config
-from rust_ai_native.adapters.specmap.findings import Findings, unreadable
-from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, Edge, Finding, Index, Item
-from rust_ai_native.adapters.specmap.reading import Schemas
+from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, CodeItem, Edge, Index, ScanMessage
+from rust_ai_native.adapters.specmap.messages import ScanMessages, unreadable
+from rust_ai_native.adapters.specmap.reading import SchemaStore
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -49,14 +49,14 @@ class SourceFile(Struct):
 
 class Code(Struct):
     sources: list[SourceFile] = []
-    items: list[Item] = []
+    items: list[CodeItem] = []
     edges: list[Edge] = []
     files: int = 0
 
     def add(self, crate_name: str, path: str, module: str, tagged: Tagged) -> None:
         for item in tagged.items:
             symbol = module + item.path
-            self.items.append(Item(crate_name, path, item.kind, item.line, symbol, item.end_line, item.fingerprint))
+            self.items.append(CodeItem(crate_name, path, item.kind, item.line, symbol, item.end_line, item.fingerprint))
             for tag in item.tags:
                 self.edges.append(Edge(path, symbol, tag.line, "authored", tag.uri, tag.verb, tag.pin, tag.reason))
 
@@ -65,45 +65,47 @@ def read_code(
     call: Call,
     config: Config,
     committed: Committed,
-    findings: Findings,
+    messages: ScanMessages,
     *,
     root_crate: str | None = None,
     only: Wanted | None = None,
 ) -> Code:
-    listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, findings, root_crate)]
+    listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, messages, root_crate)]
     if only:
         listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
     paths = [path for _, path, _ in listed]
-    findings.note_overlaps(paths)
+    messages.note_overlaps(paths)
     facts = call.shared(SourceIndex, call.root).read(call, paths)
     code = Code([SourceFile(crate, path, module, facts[path]) for crate, path, module in listed], files=len(paths))
     for source in code.sources:
         if damage := source.facts.damage:
-            _report_damage(call.root, source, damage, findings)
+            _report_damage(call.root, source, damage, messages)
         if tagged := source.facts.tagged:
             code.add(source.crate.name, source.path, source.module, tagged)
-            findings.take(source.path, tagged.warnings, tagged.notes)
+            messages.take(source.path, tagged.warnings, tagged.notes)
             for remark in tagged.invalid_comments:
-                findings.invalid_tags.append(Finding(remark.code, source.path, remark.line, remark.message))
-    _add_commands(code, findings)
-    _add_schemas(call, config, code, findings)
+                messages.invalid_tags.append(ScanMessage(remark.code, source.path, remark.line, remark.message))
+    _add_commands(code, messages)
+    _add_schemas(call, config, code, messages)
     for source in code.sources:
         if (damage := source.facts.damage) and damage.spans and committed.index:
             _keep_unread_entries(call.root, source.path, damage, committed.index, code)
     return code
 
 
-def _source_paths(call: Call, config: Config, findings: Findings, root_crate: str | None) -> list[tuple[Crate, str]]:
+def _source_paths(
+    call: Call, config: Config, messages: ScanMessages, root_crate: str | None
+) -> list[tuple[Crate, str]]:
     found = []
     for entry in config.scan_roots:
         crates = []
         for crate in layout.crates(call.root, [entry]):
             layout.require_inside(call, crate)
-            crates.append((crate, layout.rust_files(call.root, crate, ("generated",), findings.links)))
+            crates.append((crate, layout.rust_files(call.root, crate, ("generated",), messages.links)))
         if not any(paths for _, paths in crates):
             raise _empty_root(entry, config)
         found += crates
-    _note_missed_members(call.root, [crate for crate, _ in found], findings)
+    _note_missed_members(call.root, [crate for crate, _ in found], messages)
     found.sort(key=lambda each: each[0].prefix.split("/"))
     return [
         (replace(crate, name=root_crate) if root_crate is not None and not crate.prefix else crate, path)
@@ -112,9 +114,9 @@ def _source_paths(call: Call, config: Config, findings: Findings, root_crate: st
     ]
 
 
-def _note_missed_members(root: Path, scanned: list[Crate], findings: Findings) -> None:
+def _note_missed_members(root: Path, scanned: list[Crate], messages: ScanMessages) -> None:
     with suppress(Refusal):  # Cargo names a broken manifest.
-        findings.unscanned_members = layout.members_outside(root, scanned)
+        messages.unscanned_members = layout.members_outside(root, scanned)
 
 
 def _empty_root(entry: str, config: Config) -> Refusal:
@@ -128,32 +130,32 @@ def _empty_root(entry: str, config: Config) -> Refusal:
     )
 
 
-def _report_damage(root: Path, source: SourceFile, damage: Damage, findings: Findings) -> None:
+def _report_damage(root: Path, source: SourceFile, damage: Damage, messages: ScanMessages) -> None:
     path = source.path
     if damage.kind == "gap" and source.facts.edition is None:  # rustfmt was not asked: it is a table for `include!`.
         message = "syn cannot parse: this file is one expression, and holds no item to tag"
-        findings.warn("unparseable-source", path, damage.line, message)
+        messages.warn("unparseable-source", path, damage.line, message)
         return
     if damage.kind == "gap":
         lines = ", ".join(f"{first}-{last}" for first, last in damage.spans)
         message = f"our grammar cannot parse line(s) {lines}, which are valid Rust; a new tag there may go unseen"
-        findings.note("parser-gap", path, 0, message)
+        messages.note("parser-gap", path, 0, message)
         return
     if damage.kind == "syntax":
         from rust_ai_native.adapters.source.tokens.errors import lexical_error_line
 
         line = lexical_error_line(read_file(root / path))
         message = LEXICAL_ERROR if line else f"syn cannot parse: {damage.detail}"
-        findings.warn("unparseable-source", path, line or damage.line, message)
+        messages.warn("unparseable-source", path, line or damage.line, message)
     else:
-        findings.warnings.append(unreadable(path, damage.detail, damage.line))
+        messages.warnings.append(unreadable(path, damage.detail, damage.line))
     # Folders below tests/ hold inputs that are broken on purpose. One that names no spec hides no edge and no orphan.
     is_input = not source.in_src and posixpath.dirname(path) != f"{source.crate.prefix}tests"
     if not (is_input and damage.line and b"spec://" not in (root / path).read_bytes()):
-        findings.unread[path] = damage.describe(path)
+        messages.unread[path] = damage.describe(path)
 
 
-def _add_commands(code: Code, findings: Findings) -> None:
+def _add_commands(code: Code, messages: ScanMessages) -> None:
     enums: dict[tuple[str, str], tuple[str, CommandEnum]] = {}
     roots: list[tuple[SourceFile, CommandRoot]] = []
     for source in code.sources:
@@ -164,41 +166,41 @@ def _add_commands(code: Code, findings: Findings) -> None:
     for source, root in roots:
         crate = source.crate.name
         if root.name is None:
-            findings.warn("command-root-unnamed", source.path, root.line, _UNNAMED)
+            messages.warn("command-root-unnamed", source.path, root.line, _UNNAMED)
         elif found := enums.get((crate, root.enum)):
-            _add_variants(code, crate, root.name, *found, findings)
+            _add_variants(code, crate, root.name, *found, messages)
         else:
             message = f"no #[derive(Subcommand)] enum named `{root.enum}` was collected in crate `{crate}`"
-            findings.warn("command-root-no-enum", source.path, root.line, message)
+            messages.warn("command-root-no-enum", source.path, root.line, message)
             if optional := enums.get((crate, root.optional_enum or "")):
                 names = ", ".join(f"`{root.name} {variant.clap_name}`" for variant in optional[1].variants)
                 message = f"the index stores no commands from an `Option<{root.optional_enum}>` field; they are {names}"
-                findings.note("optional-commands", source.path, root.line, message)
+                messages.note("optional-commands", source.path, root.line, message)
 
 
-def _add_variants(code: Code, crate: str, program: str, path: str, enum: CommandEnum, findings: Findings) -> None:
+def _add_variants(code: Code, crate: str, program: str, path: str, enum: CommandEnum, messages: ScanMessages) -> None:
     for variant in enum.variants:
         symbol = f"{program} {variant.name}"
-        code.items.append(Item(crate, path, "command", variant.line, symbol, variant.end_line, variant.fingerprint))
+        code.items.append(CodeItem(crate, path, "command", variant.line, symbol, variant.end_line, variant.fingerprint))
         if variant.clap_name != variant.name:
             message = f'clap calls `{symbol}` `{variant.clap_name}`; add #[command(name = "{variant.clap_name}")]'
-            findings.note("command-spelling", path, variant.line, message)
+            messages.note("command-spelling", path, variant.line, message)
 
 
-def _add_schemas(call: Call, config: Config, code: Code, findings: Findings) -> None:
+def _add_schemas(call: Call, config: Config, code: Code, messages: ScanMessages) -> None:
     paths: list[str] = []
     for start in config.schema_roots:
         if not os.path.isdir(call.root / start):
-            findings.note(
+            messages.note(
                 "missing-root", SPECMAP_CONFIG, 0, f"the schema root `{start}` is not a folder; correct or remove it"
             )
-        paths += layout.walk(call.root, layout.relative(call.root, start), (SCHEMA_SUFFIX,), links=findings.links)
-    findings.note_overlaps(paths)
-    schemas = call.shared(Schemas, call.root).read(call, paths)
+        paths += layout.walk(call.root, layout.relative(call.root, start), (SCHEMA_SUFFIX,), links=messages.links)
+    messages.note_overlaps(paths)
+    schemas = call.shared(SchemaStore, call.root).read(call, paths)
     code.files += len(paths)
     for path in paths:
         code.add("<schema>", path, posixpath.basename(path).removesuffix(SCHEMA_SUFFIX), schemas[path])
-        findings.take(path, schemas[path].warnings, schemas[path].notes)
+        messages.take(path, schemas[path].warnings, schemas[path].notes)
 
 
 def _keep_unread_entries(root: Path, path: str, gap: Damage, old: Index, code: Code) -> None:
@@ -211,9 +213,9 @@ def _keep_unread_entries(root: Path, path: str, gap: Damage, old: Index, code: C
         end = item.end_line or item.line
         if item.file != path or not any(first <= end and item.line <= last for first, last in gap.spans):
             continue
-        if twin := fresh.get(item.symbol):
-            if twin.end_line == end and twin.line > item.line and covers(list(gap.spans), twin.line - 1):
-                twin.line, twin.fingerprint = item.line, item.fingerprint  # The gap swallowed its first attributes.
+        if parsed := fresh.get(item.symbol):
+            if parsed.end_line == end and parsed.line > item.line and covers(list(gap.spans), parsed.line - 1):
+                parsed.line, parsed.fingerprint = item.line, item.fingerprint  # Its first attributes are in the gap.
             continue
         own = [edge for edge in edges if edge.from_symbol == item.symbol and item.line <= edge.line <= end]
         if all(text.count(edge.uri.encode()) > seen[edge.uri] for edge in own):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.project.paths import SPECMAP_INDEX
-from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, Finding, Index
+from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, Index, ScanMessage
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -47,10 +47,12 @@ class Committed:
         if content == self.content:
             return True
         reworded = self.reworded(fresh)
-        return normalised(self.content).rstrip() == (content if reworded is fresh else encoded(reworded)).rstrip()
+        if reworded is not fresh:
+            content = encoded(reworded)
+        return normalised(self.content).rstrip() == content.rstrip()
 
     def reworded(self, fresh: Index) -> Index:
-        """`fresh`, but where a warning only quotes a parser's complaint, in the words of the parser that wrote ours."""
+        """`fresh`, with the stored wording of each warning that only quotes a parser: the reference has other ones."""
         if not any(map(_loose_key, fresh.warnings)) or self.index is None:
             return fresh
         stored = {key: warning for warning in self.index.warnings if (key := _loose_key(warning))}
@@ -62,7 +64,7 @@ def encoded(index: Index) -> bytes:
     return pretty_json(index) + b"\n"
 
 
-def _loose_key(warning: Finding) -> tuple[str, str, int] | None:
+def _loose_key(warning: ScanMessage) -> tuple[str, str, int] | None:
     code = warning.code
     if code in ("invalid-spec-attr", "invalid-verifies-attr") and _PARSER_WORDS.match(warning.message):
         return code, warning.file, warning.line

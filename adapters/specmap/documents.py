@@ -12,9 +12,9 @@ from rust_ai_native.adapters.project.globs import BadGlob, compile_glob
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source.layout import relative, walk
 from rust_ai_native.adapters.specmap.config import Config, ExternalSpec
-from rust_ai_native.adapters.specmap.findings import Findings
-from rust_ai_native.adapters.specmap.index import Finding, Unit
-from rust_ai_native.adapters.specmap.reading import Documents
+from rust_ai_native.adapters.specmap.index import ScanMessage, SpecUnit
+from rust_ai_native.adapters.specmap.messages import ScanMessages
+from rust_ai_native.adapters.specmap.reading import DocumentStore
 from rust_ai_native.adapters.specmap.units import Anchored, Kind
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -23,9 +23,9 @@ _NUMBERED = re.compile(r"((?:^|/)(?:PROP|FEAT)-[0-9]+)-[^/]*\Z")
 
 
 class Specs(Struct):
-    units: list[Unit] = []
+    units: list[SpecUnit] = []
     """The project's own, in reading order."""
-    known: dict[str, tuple[Unit, Anchored]] = {}
+    known: dict[str, tuple[SpecUnit, Anchored]] = {}
     """The unit that an edge to each URI means: the first one read, the project's before external ones."""
     files: int = 0
 
@@ -35,37 +35,39 @@ class Specs(Struct):
         return found[1].kind or found[1].unstored_kind if found else None
 
 
-def read_specs(call: Call, config: Config, findings: Findings) -> Specs:
-    walked = [path for start in config.spec_roots for path in _documents(call.root, start, findings)]
+def read_specs(call: Call, config: Config, messages: ScanMessages) -> Specs:
+    walked = [path for start in config.spec_roots for path in _documents(call.root, start, messages)]
     named = [path for path in config.root_spec_docs if os.path.isfile(call.root / path)]
     for missing in sorted(set(config.root_spec_docs).difference(named)):
-        findings.note(
+        messages.note(
             "missing-root", SPECMAP_CONFIG, 0, f"`{missing}` of `root_spec_docs` is not a file; correct or remove it"
         )
-    paths, pairs = _unpaired(_not_excluded([*walked, *named], config.spec_exclude, findings))
-    findings.warnings += pairs
-    findings.note_overlaps(paths)
-    external = [(spec, _external_documents(call.root, spec, findings)) for spec in config.external_specs]
-    documents = call.shared(Documents, call.root).read(call, [*paths, *(path for _, each in external for path in each)])
+    paths, pairs = _unpaired(_not_excluded([*walked, *named], config.spec_exclude, messages))
+    messages.warnings += pairs
+    messages.note_overlaps(paths)
+    external = [(spec, _external_documents(call.root, spec, messages)) for spec in config.external_specs]
+    documents = call.shared(DocumentStore, call.root).read(
+        call, [*paths, *(path for _, each in external for path in each)]
+    )
 
     specs = Specs(files=len(paths))
     measured = Counter(walked)
     for path in paths:
         document = documents[path]
-        findings.take(path, document.warnings, document.notes)
+        messages.take(path, document.warnings, document.notes)
         for unit, anchored in _units(config.namespace, path, path, document.units):
             specs.units.append(unit)
             first, _ = specs.known.setdefault(unit.uri, (unit, anchored))
             if first.file != path:
                 message = f"{unit.uri} is also at {first.file}:{first.line}, which tags reach instead; rename one"
-                findings.note("duplicate-uri", path, unit.line, message)
+                messages.note("duplicate-uri", path, unit.line, message)
         if measured[path]:
             measured[path] -= 1
-            findings.warnings += _long_sections(path, document.units, config)
+            messages.warnings += _long_sections(path, document.units, config)
     for spec, each in external:
         start = relative(call.root, spec.root)
         for path in each:
-            findings.note_unread(path, documents[path].warnings)
+            messages.note_unread(path, documents[path].warnings)
             for found in _units(spec.namespace, path, path.removeprefix(f"{start}/"), documents[path].units):
                 specs.known.setdefault(found[0].uri, found)
     return specs
@@ -73,81 +75,81 @@ def read_specs(call: Call, config: Config, findings: Findings) -> Specs:
 
 def has_spec(root: Path, config: Config) -> bool:
     """Whether there is any document that a tag could cite."""
-    walked = (_documents(root, start, Findings()) for start in config.spec_roots)
+    walked = (_documents(root, start, ScanMessages()) for start in config.spec_roots)
     return any(walked) or bool(config.root_spec_docs or config.external_specs)
 
 
 def uris_in(call: Call, config: Config, path: str, text: str) -> set[str]:
     """Those of the units that the project's document at `path` would give if it held `text`."""
-    if not _not_excluded([path], config.spec_exclude, Findings()):
+    if not _not_excluded([path], config.spec_exclude, ScanMessages()):
         return set()
-    document = call.shared(Documents, call.root).compute(path, text.encode())
+    document = call.shared(DocumentStore, call.root).compute(path, text.encode())
     return {unit.uri for unit, _ in _units(config.namespace, path, path, document.units)}
 
 
-def with_kind(unit: Unit, kind: Kind) -> Unit:
+def with_kind(unit: SpecUnit, kind: Kind) -> SpecUnit:
     return replace(unit, disputes=kind.disputes, kind=kind.name, revision=kind.revision, status=kind.status)
 
 
-def _units(namespace: str, path: str, inner_path: str, found: list[Anchored]) -> list[tuple[Unit, Anchored]]:
+def _units(namespace: str, path: str, inner_path: str, found: list[Anchored]) -> list[tuple[SpecUnit, Anchored]]:
     stem, suffix = os.path.splitext(inner_path.removeprefix("spec/"))
     doc_path = _NUMBERED.sub(r"\1", stem if suffix in _SUFFIXES else stem + suffix)
     prefix = f"spec://{namespace}/{doc_path}#"
     units = []
     for each in found:
-        unit = Unit(each.anchor, each.content_hash, doc_path, path, each.heading, each.line, prefix + each.anchor)
+        unit = SpecUnit(each.anchor, each.content_hash, doc_path, path, each.heading, each.line, prefix + each.anchor)
         units.append((with_kind(unit, each.kind) if each.kind else unit, each))
     return units
 
 
-def _documents(root: Path, start: str, findings: Findings) -> list[str]:
+def _documents(root: Path, start: str, messages: ScanMessages) -> list[str]:
     if not os.path.exists(root / start) and relative(root, start) != "spec":
-        findings.note(
+        messages.note(
             "missing-root", SPECMAP_CONFIG, 0, f"the spec root `{start}` does not exist; correct or remove it"
         )
     if os.path.isfile(root / start):
         return [relative(root, start)] if start.endswith(_SUFFIXES) else []
-    return list(walk(root, relative(root, start), _SUFFIXES, links=findings.links))
+    return list(walk(root, relative(root, start), _SUFFIXES, links=messages.links))
 
 
-def _external_documents(root: Path, spec: ExternalSpec, findings: Findings) -> list[str]:
-    paths, pairs = _unpaired(_documents(root, spec.root, findings))
-    findings.notes += pairs
+def _external_documents(root: Path, spec: ExternalSpec, messages: ScanMessages) -> list[str]:
+    paths, pairs = _unpaired(_documents(root, spec.root, messages))
+    messages.notes += pairs
     return paths
 
 
-def _not_excluded(paths: list[str], patterns: list[str], findings: Findings) -> list[str]:
+def _not_excluded(paths: list[str], patterns: list[str], messages: ScanMessages) -> list[str]:
     excluded: set[str] = set()
     for pattern in patterns:
         subject = f"exclude pattern `{pattern}`"
         try:
             matched = list(filter(compile_glob(pattern), paths))
         except BadGlob as fault:
-            findings.warn("bad-exclude-glob", SPECMAP_CONFIG, 0, f"{subject} is not a valid glob: {fault}")
+            messages.warn("bad-exclude-glob", SPECMAP_CONFIG, 0, f"{subject} is not a valid glob: {fault}")
             continue
         if not matched:
             advice = "a stale exclusion protects nothing; remove it from specmap.toml"
-            findings.warn("stale-exclude", SPECMAP_CONFIG, 0, f"{subject} matched no spec file — {advice}")
+            messages.warn("stale-exclude", SPECMAP_CONFIG, 0, f"{subject} matched no spec file — {advice}")
         excluded.update(matched)
     return [path for path in paths if path not in excluded]
 
 
-def _unpaired(paths: list[str]) -> tuple[list[str], list[Finding]]:
+def _unpaired(paths: list[str]) -> tuple[list[str], list[ScanMessage]]:
     """Less each `X.md` that lies beside an `X.xml`, and that file."""
     present = set(paths)
-    twins = {path: twin for path in paths if path.endswith(".md") and (twin := f"{path[:-3]}.xml") in present}
+    xml_forms = {path: xml for path in paths if path.endswith(".md") and (xml := f"{path[:-3]}.xml") in present}
     fault = "are one logical document in two forms — one document, one form; delete one of the pair or rename one"
-    pairs = [Finding("pair-collision", path, 0, f"`{path}` and `{twin}` {fault}") for path, twin in twins.items()]
-    paired = {*twins, *twins.values()}
+    pairs = [ScanMessage("pair-collision", path, 0, f"`{path}` and `{xml}` {fault}") for path, xml in xml_forms.items()]
+    paired = {*xml_forms, *xml_forms.values()}
     return [path for path in paths if path not in paired], pairs
 
 
-def _long_sections(path: str, units: list[Anchored], config: Config) -> list[Finding]:
+def _long_sections(path: str, units: list[Anchored], config: Config) -> list[ScanMessage]:
     limit = config.max_section_lines
     shapes = ("leaf", "branch") if config.section_grain == "all" else ("leaf",)
     advice = f"(threshold {limit}) — long sections read poorly and churn often; split into smaller leaves"
     return [
-        Finding("long-section", path, unit.line, f"section `{unit.heading}` spans {lines} lines {advice}")
+        ScanMessage("long-section", path, unit.line, f"section `{unit.heading}` spans {lines} lines {advice}")
         for unit in units
         if unit.shape in shapes and 0 < limit <= (lines := unit.end_line - unit.line + 1)
     ]

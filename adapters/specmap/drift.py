@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
-from rust_ai_native.adapters.specmap.index import SCHEMA, Edge, Index, Item, Unit
+from rust_ai_native.adapters.specmap.index import SCHEMA, CodeItem, Edge, Index, SpecUnit
 from rust_ai_native.adapters.specmap.scan import Scan
 from rust_ai_native.adapters.specmap.units import BadKind, kind_line
 
@@ -36,7 +36,7 @@ def drift(old: Index, scan: Scan) -> list[str]:
     return lines
 
 
-def _revisions(old: Index, scan: Scan, before: dict[str, Unit], after: dict[str, Unit]) -> Iterator[str]:
+def _revisions(old: Index, scan: Scan, before: dict[str, SpecUnit], after: dict[str, SpecUnit]) -> Iterator[str]:
     was, now = _revision_of(old, scan), _revision_of(scan.index, scan)
     suspects = defaultdict(list)
     for suspect in scan.suspects:
@@ -77,7 +77,7 @@ def _items(old: Index, new: Index) -> Iterator[str]:
         yield from _by_file(f"items {how}", changes[how])
 
 
-def _items_by_name(index: Index) -> dict[tuple[str, str], list[Item]]:
+def _items_by_name(index: Index) -> dict[tuple[str, str], list[CodeItem]]:
     items = defaultdict(list)
     for item in index.code_items:
         items[item.file, item.symbol].append(item)

@@ -13,8 +13,8 @@ from rust_ai_native.adapters.specmap.bad_tags import find_bad_tags
 from rust_ai_native.adapters.specmap.committed import Committed, encoded
 from rust_ai_native.adapters.specmap.config import DEFAULTS
 from rust_ai_native.adapters.specmap.drift import drift
-from rust_ai_native.adapters.specmap.findings import UNREAD
-from rust_ai_native.adapters.specmap.index import Finding, Index
+from rust_ai_native.adapters.specmap.index import Index, ScanMessage
+from rust_ai_native.adapters.specmap.messages import UNREAD, for_display
 from rust_ai_native.adapters.specmap.results import Counts, Ratchet, SpecmapReport
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.supervisor.errors import Refusal
@@ -35,7 +35,7 @@ def check(call: Call, base: str | None = None) -> SpecmapReport:
     if not is_current and (name := _other_root_name(found, committed.index)) is not None:
         found = scan(call, committed, root_crate=name)
         message = f"it calls the root crate `{name}`, which is accepted; the next write uses the package's name"
-        found.findings.note("root-crate-name", SPECMAP_INDEX, 0, message)
+        found.messages.note("root-crate-name", SPECMAP_INDEX, 0, message)
         is_current = committed.holds(found.index)
 
     report = _report(found, with_ratchet=is_current)
@@ -44,7 +44,7 @@ def check(call: Call, base: str | None = None) -> SpecmapReport:
         faults.append(f"{SPECMAP_INDEX} is missing; {_WRITE}")
     elif not is_current and committed.index is None:
         faults.append(f"{SPECMAP_INDEX} is not a valid index (a merge conflict?); {_WRITE}")
-    elif not is_current and committed.index and not found.findings.unread:
+    elif not is_current and committed.index and not found.messages.unread:
         report.drift = drift(committed.index, found) or ["only the file's layout differs"]
         faults.append(f"{SPECMAP_INDEX} is out of date; {_WRITE}")
     if found.suspects:
@@ -62,13 +62,14 @@ def write(call: Call) -> SpecmapReport:
     faults = _scan_faults(found)
     if committed.index and (loss := _loss(call.root, found, committed.index)):
         return _judged(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
-    report.notes[:0] = found.findings.invalid_tags
+    report.notes[:0] = found.messages.invalid_tags
     content = encoded(committed.reworded(found.index))
     if content != committed.content:
         report.drift = drift(committed.index, found) if committed.index else []
         call.checkpoint()
         write_atomic(committed.path, content)
-    return _judged(report, "specmap", faults and [f"wrote {SPECMAP_INDEX}", *faults], f"wrote {SPECMAP_INDEX}")
+    wrote = f"wrote {SPECMAP_INDEX}"
+    return _judged(report, "specmap", [wrote, *faults] if faults else [], wrote)
 
 
 def gate(call: Call, base: str | None = None) -> SpecmapReport:
@@ -90,7 +91,7 @@ def paid_off_dispositions(call: Call) -> set[str]:
     """The symbols under `dispositioned` that are orphans no more."""
     found = _scan_for_ratchet(call)
     ratchet.orphans(found)
-    return found.findings.unused_dispositions
+    return found.messages.unused_dispositions
 
 
 def _scan_for_ratchet(call: Call) -> Scan:
@@ -101,7 +102,7 @@ def _scan_for_ratchet(call: Call) -> Scan:
 
 
 def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
-    index, findings = found.index, found.findings
+    index, messages = found.index, found.messages
     counts = Counts(
         len(index.spec_units), len(index.code_items), len(index.edges), len(found.suspects), len(index.warnings)
     )
@@ -111,20 +112,20 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
             (report.orphans if orphan.debt is None else report.dispositioned).append(orphan)
         report.ratchet = Ratchet(len(report.orphans), len(report.dispositioned), len(found.config.exempt))
     if not index.edges and found.code.sources:
-        message = "no code is tagged, so the check for suspects passes by vacuity; tag an item"
-        findings.note("no-edges", SPECMAP_CONFIG, 0, message)
-    if findings.untrue:
+        message = "no code is tagged, so no tag can be suspect; tag an item"
+        messages.note("no-edges", SPECMAP_CONFIG, 0, message)
+    if messages.stored_only:
         message = (
-            f"{len(findings.untrue)} stored pin-into-unmarked-unit warning(s) are not listed: "
+            f"{len(messages.stored_only)} stored pin-into-unmarked-unit warning(s) are not listed: "
             "their units' kind lines follow a fact marker, and those pins were checked"
         )
-        findings.note("unstored-revisions", SPECMAP_INDEX, 0, message)
-    if missed := findings.unscanned_members:
+        messages.note("unstored-revisions", SPECMAP_INDEX, 0, message)
+    if missed := messages.unscanned_members:
         remedy = f"add to `scan_roots` in {SPECMAP_CONFIG}"
         report.not_checked.append(f"members that specmap does not scan: {first_names(missed)} ({remedy})")
-    report.unread = list(findings.unread.values())
-    report.warnings = _rarest_first([each for each in index.warnings if each not in findings.untrue])
-    report.notes = _rarest_first(findings.notes)
+    report.unread = list(messages.unread.values())
+    report.warnings = _rarest_first([for_display(each) for each in index.warnings if each not in messages.stored_only])
+    report.notes = _rarest_first(messages.notes)
     return report
 
 
@@ -138,8 +139,8 @@ def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: s
 
 
 def _scan_faults(found: Scan) -> list[str]:
-    if unread := list(found.findings.unread):
-        more = f" and {len(unread) - 1} more" if unread[1:] else ""
+    if unread := list(found.messages.unread):
+        more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
         return [f"could not read {unread[0]}{more}; fix what is listed as unread"]
     if not found.code.files and not found.specs.files:
         return [f"found no Rust file, schema or spec document; name their folders in {SPECMAP_CONFIG}"]
@@ -190,10 +191,10 @@ def _other_root_name(found: Scan, old: Index | None) -> str | None:
     return item.crate_name if item and item.crate_name != ours[item.file] else None
 
 
-def _rarest_first(findings: list[Finding]) -> list[Finding]:
+def _rarest_first(messages: list[ScanMessage]) -> list[ScanMessage]:
     """A report that is cut short should lose the hundredth of one kind, not the only one of another."""
-    counts = Counter(each.code for each in findings)
-    return sorted(findings, key=lambda each: (counts[each.code], each.code))
+    counts = Counter(each.code for each in messages)
+    return sorted(messages, key=lambda each: (counts[each.code], each.code))
 
 
 def _shorten(report: SpecmapReport) -> None:

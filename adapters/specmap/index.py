@@ -9,7 +9,7 @@ LEXICAL_ERROR = "syn cannot parse: cannot parse string into token stream"
 WARNING_ORDER = attrgetter("file", "line", "code", "message")
 
 
-class Item(Struct, omit_defaults=True, gc=False):
+class CodeItem(Struct, omit_defaults=True, gc=False):
     crate_name: str
     file: str
     item_kind: str
@@ -30,7 +30,7 @@ class Edge(Struct, omit_defaults=True, gc=False):
     reason: str | None = None
 
 
-class Unit(Struct, omit_defaults=True, gc=False):
+class SpecUnit(Struct, omit_defaults=True, gc=False):
     anchor: str
     content_hash: str
     doc_path: str
@@ -58,7 +58,7 @@ class Suspect(Struct, gc=False):
         return f"`{self.from_symbol}` (pinned r{self.pinned_r}) at {self.file}:{self.line}"
 
 
-class Finding(Struct, frozen=True, gc=False):
+class ScanMessage(Struct, frozen=True, gc=False):
     """A warning, which is stored, or a note, which is not. Line 0 means the whole file."""
 
     code: str
@@ -71,9 +71,9 @@ class Finding(Struct, frozen=True, gc=False):
 
 
 class Index(Struct):
-    code_items: list[Item]
+    code_items: list[CodeItem]
     edges: list[Edge]
     schema: int
-    spec_units: list[Unit]
+    spec_units: list[SpecUnit]
     suspects: list[Suspect]
-    warnings: list[Finding]
+    warnings: list[ScanMessage]

@@ -13,17 +13,16 @@ from rust_ai_native.adapters.specmap.scan import Scan
 
 def orphans(scan: Scan) -> list[Orphan]:
     """In scan order, with its debt if it has one. What does not block is added to the scan's notes."""
-    config, findings = scan.config, scan.findings
+    config, messages = scan.config, scan.messages
     crates = {source.crate for source in scan.code.sources}
     # A crate at the root has had several names (its package's, its folder's, none), and debts may use any.
     others = {crate.name.replace("-", "_") for crate in crates if crate.prefix}
     debts = {entry.symbol: entry for entry in reversed(config.dispositioned)}
-    root_debts = {
-        "::" + rest: entry
-        for symbol, entry in debts.items()
-        for head, _, rest in [symbol.partition("::")]
-        if head not in others
-    }
+    root_debts = {}
+    for symbol, disposition in debts.items():
+        crate_name, _, rest = symbol.partition("::")
+        if crate_name not in others:
+            root_debts[f"::{rest}"] = disposition
     found = []
     used = set()
     for source, public in _untraced(scan):
@@ -31,20 +30,21 @@ def orphans(scan: Scan) -> list[Orphan]:
         entry = debts.get(symbol)
         if not entry and not source.crate.prefix:
             entry = root_debts.get(symbol[symbol.index("::") :])
-        used.add(entry and entry.symbol)
+        if entry:
+            used.add(entry.symbol)
         if public.blocking:
             found.append(Orphan(symbol, public.kind, source.path, public.line, entry.debt if entry else None))
         elif not entry:
             message = f"the {public.kind} `{symbol}` is public and has no edge, but is of a kind that is not gated"
-            findings.note("ungated-orphan", source.path, public.line, message)
-    if not findings.unread:
+            messages.note("ungated-orphan", source.path, public.line, message)
+    if not messages.unread:
         for symbol in (entry.symbol for entry in config.dispositioned if entry.symbol not in used):
-            findings.unused_dispositions.add(symbol)
+            messages.unused_dispositions.add(symbol)
             message = f"`{symbol}` is not an orphan; remove it from `dispositioned`, or run `tidy`"
-            findings.note("unused-disposition", SPECMAP_CONFIG, 0, message)
+            messages.note("unused-disposition", SPECMAP_CONFIG, 0, message)
     for name in config.exempt:
         if not any(name in crate.names for crate in crates):
-            findings.note(
+            messages.note(
                 "unused-exempt", SPECMAP_CONFIG, 0, f"`{name}` is not a scanned crate; remove it from `exempt`"
             )
     return found

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from rust_ai_native.adapters.source.store import FileStore, why_unreadable
 from rust_ai_native.adapters.source.tags.facts import Remark, Tagged
-from rust_ai_native.adapters.specmap.units import Document
+from rust_ai_native.adapters.specmap.units import SpecDocument
 
 _CODE = ("rust_ai_native.adapters.specmap", "rust_ai_native.adapters.source")
 
 
-class Documents(FileStore[Document]):
+class DocumentStore(FileStore[SpecDocument]):
     def __init__(self, root: Path) -> None:
-        super().__init__(root, "documents", Document, _CODE)
+        super().__init__(root, "documents", SpecDocument, _CODE)
 
-    def compute(self, path: str, content: bytes) -> Document:
+    def compute(self, path: str, content: bytes) -> SpecDocument:
         from rust_ai_native.adapters.specmap.formats.markdown import parse_markdown
         from rust_ai_native.adapters.specmap.formats.xml_spec import parse_xml
 
@@ -23,11 +23,11 @@ class Documents(FileStore[Document]):
             return self.unreadable(error)
         return parse_xml(text) if path.endswith(".xml") else parse_markdown(text)
 
-    def unreadable(self, error: OSError | UnicodeDecodeError) -> Document:
-        return Document(warnings=_unreadable(error))
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> SpecDocument:
+        return SpecDocument(warnings=_unreadable(error))
 
 
-class Schemas(FileStore[Tagged]):
+class SchemaStore(FileStore[Tagged]):
     def __init__(self, root: Path) -> None:
         super().__init__(root, "schemas", Tagged, _CODE)
 

@@ -5,18 +5,19 @@ from urllib.parse import quote, unquote
 from rust_ai_native.adapters.project.documents import read_text
 from rust_ai_native.adapters.specmap.config import load_config
 from rust_ai_native.adapters.specmap.documents import Specs, read_specs
-from rust_ai_native.adapters.specmap.findings import Findings
+from rust_ai_native.adapters.specmap.messages import ScanMessages
 from rust_ai_native.supervisor.tools.call import Call
 
 
 def sections(call: Call) -> list[tuple[str, str]]:
     """The project's own sections. Facts and external units can be read too, but would drown the list."""
     specs = _specs(call)
-    return [
-        (quote(unit.uri, safe=":/#@"), unit.heading or unit.anchor)
-        for unit in specs.units
-        if (first := specs.known[unit.uri])[0] is unit and first[1].shape != "fact"
-    ]
+    listed = []
+    for unit in specs.units:
+        first_with_uri, anchored = specs.known[unit.uri]
+        if first_with_uri is unit and anchored.shape != "fact":
+            listed.append((quote(unit.uri, safe=":/#@"), unit.heading or unit.anchor))
+    return listed
 
 
 def unit_text(call: Call, uri: str) -> str | None:
@@ -30,4 +31,4 @@ def unit_text(call: Call, uri: str) -> str | None:
 
 def _specs(call: Call) -> Specs:
     config = load_config(call)
-    return read_specs(call, config, Findings()) if config else Specs()
+    return read_specs(call, config, ScanMessages()) if config else Specs()

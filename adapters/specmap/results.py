@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.specmap.index import Finding, Suspect
+from rust_ai_native.adapters.specmap.index import ScanMessage, Suspect
 from rust_ai_native.supervisor.tools.results import Result
 
 
@@ -49,14 +49,14 @@ class SpecmapReport(Result, kw_only=True):
     ratchet: Ratchet | None = None
     """`None` where the ratchet did not run."""
     unread: list[str] = []
-    bad_tags: list[Finding] = []
+    bad_tags: list[ScanMessage] = []
     """Those that are new since `HEAD` or `base`."""
     suspects: list[Suspect] = []
     orphans: list[Orphan] = []
     drift: list[str] = []
     not_checked: list[str] = []
-    warnings: list[Finding] = []
-    notes: list[Finding] = []
+    warnings: list[ScanMessage] = []
+    notes: list[ScanMessage] = []
     dispositioned: list[Orphan] = []
     unlisted: dict[str, int] = {}
     """How many of each kind of advice a check left out."""

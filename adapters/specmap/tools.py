@@ -9,7 +9,7 @@ from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, Effects, 
 from rust_ai_native.supervisor.tools.fields import Field, not_blank
 
 
-class CheckArguments(RustArguments, frozen=True, kw_only=True):
+class SpecmapCheckArguments(RustArguments, frozen=True, kw_only=True):
     base: Annotated[
         str | None, Field("Accept the bad tags that this git revision had, not those of HEAD.", rules=(not_blank,))
     ] = None
@@ -25,7 +25,7 @@ def specmap_write(call: Call, args: RustArguments) -> SpecmapReport:
 
 
 @tool("specmap --check", effects=READS)
-def specmap_check(call: Call, args: CheckArguments) -> SpecmapReport:
+def specmap_check(call: Call, args: SpecmapCheckArguments) -> SpecmapReport:
     """Fail if specmap.json is out of date, a tag pins an older revision than its spec unit has, a new tag names no
     unit, a `pub` item has no tag, or a file cannot be read. Writes nothing."""
     from rust_ai_native.adapters.specmap import gate
@@ -34,7 +34,7 @@ def specmap_check(call: Call, args: CheckArguments) -> SpecmapReport:
 
 
 @tool("specmap --gate", effects=READS)
-def specmap_gate(call: Call, args: CheckArguments) -> SpecmapReport:
+def specmap_gate(call: Call, args: SpecmapCheckArguments) -> SpecmapReport:
     """Fail if a `pub` item has no tag. For projects that do not commit specmap.json: it is not compared or written."""
     from rust_ai_native.adapters.specmap import gate
 

@@ -34,7 +34,7 @@ class Anchored(Struct, array_like=True, gc=False):
     """A kind line behind a fact marker in Markdown. Verdicts use it, but the index's format leaves it out."""
 
 
-class Document(Struct, array_like=True):
+class SpecDocument(Struct, array_like=True):
     units: list[Anchored] = []
     warnings: list[Remark] = []
     notes: list[Remark] = []

@@ -29,7 +29,7 @@ def test_the_command_line_is_red_then_frozen_then_red_again(app):
     root = app.write({"src/é b.rs": UNWRAP}).root
     red = cli(root, "check", program="rust-ai-native-conform")
     assert (red.returncode, red.stdout) == (1, "")
-    assert "  conform: NEW no-unwrap-in-domain src/é b.rs:1 — violates REQ discipline://" in red.stderr
+    assert "  conform: NEW no-unwrap-in-domain src/é b.rs:1 — `.unwrap()` in domain code; fix: " in red.stderr
     assert (
         'conform check: 1 finding(s) in scope <workspace> ({"no-unwrap-in-domain": 1}), 0 frozen in baseline, 1 new; '
         "SARIF at target/conform/report.sarif."

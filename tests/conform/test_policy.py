@@ -124,7 +124,8 @@ def test_each_rule_is_explained_as_a_resource(host):
     assert len(listed) == 15
     for uri in listed:
         page = host.request("resources/read", {"uri": uri})["result"]["contents"][0]["text"]
-        assert all(part in page for part in ("Flags", "\nWhy: ", "\nFix: ", "\nKey: ", "discipline://"))
+        assert all(part in page for part in ("Flags", "\nWhy: ", "\nFix: ", "\nKey: "))
+        assert "discipline://" not in page
     assert "error" in host.request("resources/read", {"uri": "rust-ai-native://rules/none"})
 
 

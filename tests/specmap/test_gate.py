@@ -256,7 +256,7 @@ def test_a_scan_root_without_source_is_refused(traced, entry):
 def test_specs_alone_or_code_alone_pass_but_nothing_does_not(traced):
     assert traced({"spec/A.md": "# A {#a}"}, "scan_roots = []", "specs").write().status == "green"
     code = traced(folder="code").write()
-    assert code.status == "green" and "vacuity" in code.text
+    assert code.status == "green" and "no code is tagged" in code.text
     assert traced(config="scan_roots = []", folder="nothing").write().status == "red"
 
 

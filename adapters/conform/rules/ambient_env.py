@@ -6,7 +6,7 @@ Test code, `audit_crates` and the files in `env_roots` are left alone.
 Why: the environment is an input that no signature shows.
 
 Fix: read it once in a file of `env_roots` and pass the value in, or mark the function
-`#[spec(deviates = "spec://...", reason = "...")]`.
+`// @spec(deviates = "spec://...", reason = "...")`.
 
 Key: the function, and its number among the file's uses outside test code.
 """
@@ -16,11 +16,7 @@ from collections.abc import Iterator
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rule import BANS, DEVIATE, Advice, Hit, production_sites, rule, site_hit
 
-_ADVICE = Advice(
-    "the environment is a hidden input",
-    "declare the read, or do it in the composition root",
-    "GUIDE-AI-NATIVE-RUST R-001",
-)
+_ADVICE = Advice("the environment is a hidden input", "declare the read, or do it in the composition root")
 
 
 @rule("ambient-env", BANS, _ADVICE)
@@ -28,7 +24,7 @@ def check(project: Project) -> Iterator[Hit]:
     for file in project.gated():
         if not file.facts.env_reads or project.may_read_env(file):
             continue
-        for site, key, classic in production_sites(project, file, file.facts.env_reads):
+        for site, key, in_reference in production_sites(project, file, file.facts.env_reads):
             problem = f"`env::{site.name}` reaches for the environment"
             fix = f"pass the value in, list the file in `env_roots`, or {DEVIATE}"
-            yield site_hit(file, site, key, classic, "EnvRead", problem, fix)
+            yield site_hit(file, site, key, in_reference, "EnvRead", problem, fix)

@@ -1,6 +1,6 @@
 """Flags a cell whose name is not its variant in PascalCase followed by its seam.
 
-`#[cell(seam = "DepSolver", variant = "sat")]` must be on `SatDepSolver`.
+`// @cell(seam = "DepSolver", variant = "sat")` must be on `SatDepSolver`.
 
 Why: the name can then be worked out from the two words, and they from the name, without a search.
 

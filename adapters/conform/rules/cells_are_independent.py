@@ -34,14 +34,21 @@ def check(project: Project) -> Iterator[Hit]:
         own = file.module.split("::")
         found: dict[tuple[int, str], Hit] = {}
         for use in file.facts.imports:
-            crate, stem, *_ = (*use.path.split("::"), "")
-            classic = [stem] if stems.get((own[0] if crate == "crate" else crate, stem), set()) - {file.path} else []
-            reached = (_cell_module(path, own, use.within, names) for path, _ in use.leaves())
-            for name in (*classic, *filter(None, reached)):
+            by_reference = _stem_in_reference(use.path, own[0], file.path, stems)
+            reached = [_cell_module(path, own, use.within, names) for path, _ in use.leaves()]
+            for name in filter(None, [by_reference, *reached]):
                 problem, fix = f"a cell imports its sibling `{name}`", "go through the seam's trait"
-                hit = Hit(file.path, use.line, name, problem, fix, f"Import({use.path})", added=name not in classic)
+                evidence = f"Import({use.path})"
+                hit = Hit(file.path, use.line, name, problem, fix, evidence, ours_only=name != by_reference)
                 found.setdefault((use.line, name), hit)
         yield from found.values()
+
+
+def _stem_in_reference(path: str, own_crate: str, file: str, stems: dict[tuple[str, str], set[str]]) -> str | None:
+    """The reference asks only whether an import's second segment is the name of another cell's file."""
+    crate, stem, *_ = (*path.split("::"), "")
+    files = stems.get((own_crate if crate == "crate" else crate, stem), set())
+    return stem if files - {file} else None
 
 
 def _cell_module(path: list[str], own: list[str], within: tuple[str, ...], cells: dict[str, set[str]]) -> str | None:
@@ -49,9 +56,8 @@ def _cell_module(path: list[str], own: list[str], within: tuple[str, ...], cells
     is_relative = path[0] in ("self", "super")
     if is_relative:
         here = [*own, *within]
-        path = here[: max(1, len(here) - path.count("super"))] + [
-            each for each in path if each not in ("self", "super")
-        ]
+        start = here[: max(1, len(here) - path.count("super"))]
+        path = start + [segment for segment in path if segment not in ("self", "super")]
     elif path[0] == "crate":
         path = [own[0], *path[1:]]
     depth = next((depth for depth in range(len(path), 0, -1) if "::".join(path[:depth]) in cells), 0)

@@ -1,6 +1,6 @@
 """Flags a cell that is constructed in `registry_gated_crate` outside `registry_file`. It runs only if both are set.
 
-A cell is an item marked `#[cell(...)]`, and is matched by its bare name. A construction is a struct literal, a tuple or
+A cell is an item with a `cell` tag, and is matched by its bare name. A construction is a struct literal, a tuple or
 unit value, or one of `new`, `default`, `builder`, `from`, `with_*` and their `new_*`, `from_*` and `try_*` forms.
 
 Why: when one file chooses every implementation, a swap or a flag is a one-file change.
@@ -27,6 +27,8 @@ def check(project: Project) -> Iterator[Hit]:
             continue
         places = [(ctor.type_name, ctor.line, False) for ctor in file.facts.ctors if ctor.type_name in cells]
         places += [(name, line, True) for name in cells & file.facts.built.keys() for line in file.facts.built[name]]
-        for name, line, added in places:
+        for name, line, ours_only in places:
             problem = f"cell `{name}` is constructed outside the registry"
-            yield Hit(file.path, line, name, problem, f"construct it in {registry}", f"Ctor({name})", added=added)
+            yield Hit(
+                file.path, line, name, problem, f"construct it in {registry}", f"Ctor({name})", ours_only=ours_only
+            )

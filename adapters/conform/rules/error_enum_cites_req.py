@@ -1,8 +1,8 @@
-"""Flags, in a gated crate, an enum or struct that uses `#[error(...)]` and has no `#[spec(...)]`.
+"""Flags, in a gated crate, an enum or struct that uses `#[error(...)]` and has no `spec` tag.
 
 Why: an error exists because some requirement was broken, and the edge says which.
 
-Fix: add `#[spec(implements = "spec://...")]` to the type.
+Fix: add `// @spec(implements = "spec://...")` to the type.
 
 Key: the type's symbol.
 """
@@ -25,9 +25,15 @@ def check(project: Project) -> Iterator[Hit]:
         for error in first.values():
             symbol = file.symbol(error.owner)
             problem = f"error type `{error.owner}` cites no requirement"
-            fix = 'add `#[spec(implements = "spec://...")]` to it'
-            added = symbol in reported or not error.variant
+            fix = 'add `// @spec(implements = "spec://...")` to it'
+            ours_only = symbol in reported or not error.variant
             yield Hit(
-                file.path, error.line, symbol, problem, fix, f"ErrorVariant({file.symbol(error.name)})", added=added
+                file.path,
+                error.line,
+                symbol,
+                problem,
+                fix,
+                f"ErrorVariant({file.symbol(error.name)})",
+                ours_only=ours_only,
             )
             reported.add(symbol)

@@ -18,9 +18,8 @@ def check(project: Project) -> Iterator[Hit]:
     for file in project.gated():
         for error in file.facts.errors:
             if error.message and "spec://" not in error.message:
-                problem, fix = (
-                    f"the message of `{error.name}` cites no requirement",
-                    "put its `spec://` URI in the text",
-                )
-                evidence, added = f"ErrorVariant({file.symbol(error.name)})", error.raw or not error.variant
-                yield Hit(file.path, error.line, error.name, problem, fix, evidence, added=added)
+                problem = f"the message of `{error.name}` cites no requirement"
+                fix = "put its `spec://` URI in the text"
+                evidence = f"ErrorVariant({file.symbol(error.name)})"
+                ours_only = error.raw or not error.variant
+                yield Hit(file.path, error.line, error.name, problem, fix, evidence, ours_only=ours_only)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rule import SURFACE, Advice, Hit, rule
 
-_ADVICE = Advice("the file is over its line budget", "split into modules along the seam", "GUIDE-AI-NATIVE-RUST §2")
+_ADVICE = Advice("the file is over its line budget", "split into modules along the seam")
 
 
 @rule("file-length", SURFACE, _ADVICE)

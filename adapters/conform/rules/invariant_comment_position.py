@@ -32,13 +32,13 @@ def check(project: Project) -> Iterator[Hit]:
         ordinals = Ordinals()
         for comment in comments:
             marker, line = comment.marker, comment.line
-            key = ordinals.key(marker, classic=comment.classic or marker in own_markers)
+            key = ordinals.key(marker, in_reference=comment.in_reference or marker in own_markers)
             if comment.real and facts.lines // 3 < line <= 2 * facts.lines // 3 and not covers(facts.test_spans, line):
                 problem = f"the `{marker}` comment on line {line} of {facts.lines} is in the file's middle third"
                 fix = "move it to the first or last third, or split the file"
-                missed = covers(facts.classic_test_spans, line) or file.path in project.classic_test_files
-                added = missed or not comment.classic
-                yield Hit(file.path, line, key, problem, fix, f"InvariantComment({marker})", added=added)
+                missed = covers(facts.test_spans_in_reference, line) or file.path in project.test_files_in_reference
+                ours_only = missed or not comment.in_reference
+                yield Hit(file.path, line, key, problem, fix, f"InvariantComment({marker})", ours_only=ours_only)
 
 
 def _comments_with(markers: list[str], source: bytes) -> list[Comment]:
@@ -46,6 +46,6 @@ def _comments_with(markers: list[str], source: bytes) -> list[Comment]:
     if not any(marker.encode() in source for marker in markers):
         return []
     from rust_ai_native.adapters.source.comments import marked_comments
-    from rust_ai_native.adapters.source.text import Text
+    from rust_ai_native.adapters.source.text import MaskedSource
 
-    return marked_comments(Text(source), markers)
+    return marked_comments(MaskedSource(source), markers)

@@ -5,7 +5,7 @@ That includes calls in a macro's arguments, and the forms `Option::unwrap` and `
 Why: a panic takes the decision about a failure away from the caller.
 
 Fix: return an error, or make the bad state impossible with a type. If the panic is right, mark its function
-`#[spec(deviates = "spec://...", reason = "...")]`.
+`// @spec(deviates = "spec://...", reason = "...")`.
 
 Key: the method, and its number among the file's calls outside test code.
 """
@@ -17,14 +17,13 @@ from rust_ai_native.adapters.conform.rule import BANS, DEVIATE, Advice, Hit, pro
 
 _ADVICE = Advice(
     "`unwrap` and `expect` can panic in domain code",
-    "put the invariant in a type, or record `#[spec(deviates, reason)]`",
-    "GUIDE-AI-NATIVE-RUST §6",
+    "put the invariant in a type, or record a deviation with its reason",
 )
 
 
 @rule("no-unwrap-in-domain", BANS, _ADVICE)
 def check(project: Project) -> Iterator[Hit]:
     for file in project.gated():
-        for site, key, classic in production_sites(project, file, file.facts.unwraps):
+        for site, key, in_reference in production_sites(project, file, file.facts.unwraps):
             problem, fix = f"`.{site.name}()` in domain code", f"return an error, or {DEVIATE}"
-            yield site_hit(file, site, key, classic, "UnwrapUse", problem, fix)
+            yield site_hit(file, site, key, in_reference, "UnwrapUse", problem, fix)

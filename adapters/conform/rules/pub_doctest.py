@@ -1,6 +1,6 @@
 """Flags, in the `src/` of a crate in `gated_pub_doctest`, a `pub` struct, enum, union or trait with no doctest.
 
-A `#[spec(documents = "spec://...")]` edge does instead. Test code is left alone.
+A `// @spec(documents = "spec://...")` edge does instead. Test code is left alone.
 
 Why: a type's example shows how it is made and used, and the compiler keeps it true.
 
@@ -18,10 +18,14 @@ from rust_ai_native.adapters.conform.rule import ADD_EXAMPLE, DOCTESTS, Hit, rul
 @rule("pub-doctest", DOCTESTS, ADD_EXAMPLE)
 def check(project: Project) -> Iterator[Hit]:
     for file in project.judged:
-        for item in project.public_items(file) if file.is_in(project.rust.gated_pub_doctest) else ():
+        if not file.is_in(project.rust.gated_pub_doctest):
+            continue
+        for item in project.public_items(file):
             if item.kind != "fn" and not item.is_documented:
                 symbol = file.symbol(item.name)
                 problem = f"public {item.kind} `{item.name}` has no doctest"
-                fix = 'add an example that compiles, or `#[spec(documents = "spec://...")]`'
-                added = item.classic_doctest or item.kind == "union" or "documents" in "".join(item.attrs)
-                yield Hit(file.path, item.line, symbol, problem, fix, f"Item({item.kind}:{symbol})", added=added)
+                fix = 'add an example that compiles, or `// @spec(documents = "spec://...")`'
+                ours_only = item.doctest_in_reference or item.kind == "union" or "documents" in "".join(item.attrs)
+                yield Hit(
+                    file.path, item.line, symbol, problem, fix, f"Item({item.kind}:{symbol})", ours_only=ours_only
+                )

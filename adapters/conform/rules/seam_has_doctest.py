@@ -23,5 +23,7 @@ def check(project: Project) -> Iterator[Hit]:
             if (is_root or item.kind == "trait") and not item.has_doctest:
                 symbol = file.symbol(item.name)
                 problem, fix = f"public {item.kind} `{item.name}` has no doctest", "add an example that compiles"
-                added = item.classic_doctest or item.kind == "union"
-                yield Hit(file.path, item.line, symbol, problem, fix, f"Item({item.kind}:{symbol})", added=added)
+                ours_only = item.doctest_in_reference or item.kind == "union"
+                yield Hit(
+                    file.path, item.line, symbol, problem, fix, f"Item({item.kind}:{symbol})", ours_only=ours_only
+                )

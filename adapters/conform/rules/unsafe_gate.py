@@ -2,7 +2,7 @@
 
 Why: unsafe code stays reviewable only while it is gathered in a few known places.
 
-Fix: move it to a crate in `audit_crates`, or mark its function `#[spec(deviates = "spec://...", reason = "...")]`.
+Fix: move it to a crate in `audit_crates`, or mark its function `// @spec(deviates = "spec://...", reason = "...")`.
 
 Key: `block`, `fn NAME` or `impl`, and its number in the file.
 """
@@ -12,11 +12,7 @@ from collections.abc import Iterator
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rule import BANS, DEVIATE, Advice, Hit, Ordinals, rule, site_hit
 
-_ADVICE = Advice(
-    "unsafe code outside an audit crate",
-    "move it to an audit crate, or record the deviation",
-    "GUIDE-AI-NATIVE-RUST §6",
-)
+_ADVICE = Advice("unsafe code outside an audit crate", "move it to an audit crate, or record the deviation")
 
 
 @rule("unsafe-gate", BANS, _ADVICE)
@@ -26,6 +22,6 @@ def check(project: Project) -> Iterator[Hit]:
             continue
         ordinals = Ordinals()
         for site in file.facts.unsafes:
-            key = ordinals.key(site.name, classic=site.classic)
+            key = ordinals.key(site.name, in_reference=site.in_reference)
             problem, fix = f"`unsafe` {site.name} outside an audit crate", f"move it to an audit crate, or {DEVIATE}"
-            yield site_hit(file, project.placed(file, site), key, site.classic, "UnsafeUse", problem, fix)
+            yield site_hit(file, project.placed(file, site), key, site.in_reference, "UnsafeUse", problem, fix)

@@ -10,8 +10,8 @@ from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_f
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.coverage.gaps import find_gaps
-from rust_ai_native.adapters.dev.checking.arguments import CheckArgs
-from rust_ai_native.adapters.dev.checking.results import Checked
+from rust_ai_native.adapters.dev.checking.arguments import CargoCheckArgs
+from rust_ai_native.adapters.dev.checking.results import CheckReport
 from rust_ai_native.adapters.gates.lints import judge_lints
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.supervisor.tools.call import Call
@@ -25,7 +25,7 @@ class _Compiled(Struct, frozen=True):
     remark: str = ""
 
 
-async def check(call: Call, args: CheckArgs) -> Checked:
+async def check(call: Call, args: CargoCheckArgs) -> CheckReport:
     selection = await select_workspace(call, args)
     if args.package:
         selection = selection.only([selection.workspace.member(args.package)])
@@ -45,7 +45,7 @@ async def check(call: Call, args: CheckArgs) -> Checked:
     errors = sum(each.is_error for each in compiled.shown)
     subject = f"cargo {'clippy' if args.clippy else 'check'}{f' of {args.package}' if args.package else ''}"
     counts = f"{errors} error(s), {len(compiled.shown) - errors} warning(s)"
-    return Checked(
+    return CheckReport(
         status="green" if compiled.passed else "red",
         verdict=f"{subject}: {counts}{compiled.remark}{gaps.verdict_suffix}",
         diagnostics=[replace(spelling.of(each), end_line=None, end_character=None) for each in compiled.shown],

@@ -6,7 +6,7 @@ from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.supervisor.tools.results import Result
 
 
-class Checked(Result, kw_only=True):
+class CheckReport(Result, kw_only=True):
     diagnostics: list[Diagnostic]
     not_checked: list[str] = []
 

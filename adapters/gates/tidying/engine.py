@@ -3,7 +3,10 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.gates import ledger_views
 from rust_ai_native.adapters.gates.tidying import baselines
 from rust_ai_native.adapters.gates.tidying.changes import Changes
@@ -16,29 +19,40 @@ from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 
-_Part = Callable[[], Awaitable[None]]
+
+class _Part(Struct, frozen=True):
+    name: str
+    step: str | None
+    """The floor's step that it serves. A project that disables the step does not want this part either."""
+    run: Callable[[], Awaitable[None]]
 
 
 async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tidied:
     """`selection` is the whole workspace, as the settings have it. A part that cannot be done stops no other."""
     changes, not_done = Changes(), []
-    parts: dict[str, _Part] = {"clippy's fixes": partial(apply_fixes, call, selection, changes)} if clippy else {}
-    parts |= {
-        "formatting": partial(format_code, call, selection, changes),
-        paths.CONFORM_BASELINE: partial(call.in_thread, baselines.prune_conform, call, changes),
-        paths.SPECMAP_CONFIG: partial(call.in_thread, baselines.prune_dispositions, call, changes),
-        paths.SPECMAP_INDEX: partial(call.in_thread, _write_index, call, changes),
-        "the ledger's views": partial(call.in_thread, _render_ledger, call, changes),
-        paths.CLIPPY_BASELINE: partial(baselines.prune_clippy, call, selection, changes),
-        paths.TESTS_BASELINE: partial(baselines.prune_tests, call, selection, changes),
-    }
-    for name, part in parts.items():
+    fixes = [_Part("clippy's fixes", None, partial(apply_fixes, call, selection, changes))] if clippy else []
+    parts = [
+        *fixes,
+        _Part("formatting", "fmt", partial(format_code, call, selection, changes)),
+        _Part(paths.CONFORM_BASELINE, "conform", partial(call.in_thread, baselines.prune_conform, call, changes)),
+        _Part(paths.SPECMAP_CONFIG, "specmap", partial(call.in_thread, baselines.prune_dispositions, call, changes)),
+        _Part(paths.SPECMAP_INDEX, "specmap", partial(call.in_thread, _write_index, call, changes)),
+        _Part("the ledger's views", None, partial(call.in_thread, _render_ledger, call, changes)),
+        _Part(paths.CLIPPY_BASELINE, "clippy", partial(baselines.prune_clippy, call, selection, changes)),
+        _Part(paths.TESTS_BASELINE, "test-gate", partial(baselines.prune_tests, call, selection, changes)),
+    ]
+    disabled = {entry.step for entry in policy_of(call).rust.floor_disable}
+    for part in parts:
+        if part.step in disabled:
+            continue
         try:
-            await part()
+            await part.run()
         except Refusal as refusal:
-            not_done.append(f"{name}: {refusal}")
+            not_done.append(f"{part.name}: {refusal}")
     files = sorted(changes.files)
     summary = f"changed {len(files)} file(s): {', '.join(changes.done)}" if files else "nothing to change"
+    if "fmt" in disabled:
+        summary += f"; formatting is disabled in {paths.CONFORM_POLICY}"
     if not_done:
         summary += f"; {len(not_done)} part(s) could not be done"
     status: Status = "red" if not_done else "green"
@@ -46,13 +60,12 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
 
 
 def _write_index(call: Call, changes: Changes) -> None:
-    """A project that commits no index gets none."""
     path = call.path(paths.SPECMAP_INDEX)
-    if not path.exists():
+    before = path.read_bytes() if path.exists() else None
+    if before is None and not call.path(paths.SPECMAP_CONFIG).exists():
         return
-    before = path.read_bytes()
     report = specmap.write(call)
-    if path.read_bytes() != before:
+    if path.exists() and path.read_bytes() != before:
         changes.add("trace index regenerated", paths.SPECMAP_INDEX)
     if report.status != "green":
         raise Refusal(report.summary)

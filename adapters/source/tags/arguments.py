@@ -1,7 +1,7 @@
 """The arguments of `#[spec]`, `#[verifies]` and `scope!`. The wording of most faults is stored, so it is fixed."""
 
 from rust_ai_native.adapters.source.tags.facts import Tag
-from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, VERBS, WHITESPACE, BadTag, split_uri
+from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, STORED_CITATION, VERBS, WHITESPACE, BadTag, split_uri
 from rust_ai_native.adapters.source.tokens.lexer import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
 
 _CELL_KEYS = ("seam", "variant", "replaces", "flag")
@@ -19,7 +19,7 @@ def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
     uri, in_uri = split_uri(reader.string())
     pin, reason = _options(reader, is_spec=name == "spec")
     if verb == "deviates" and reason is None:
-        raise BadTag('`deviates` requires `reason = "…"` (PROP-014 §2.3)')
+        raise BadTag(f'`deviates` requires `reason = "…"`{STORED_CITATION}')
     if verb != "deviates" and reason is not None:
         raise BadTag("`reason` is only meaningful on `deviates`")
     if in_uri and pin and in_uri != pin:
@@ -78,7 +78,11 @@ class _Reader:
         self.rest.reverse()
 
     def skip(self, sign: bytes) -> bool:
-        return bool(self.rest and self.rest[-1][1] == sign and self.rest.pop())
+        """Take the next token if it is this sign, and say whether it was."""
+        if not self.rest or self.rest[-1][1] != sign:
+            return False
+        self.rest.pop()
+        return True
 
     def expect(self, sign: bytes) -> None:
         if not self.skip(sign):

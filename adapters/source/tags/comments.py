@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from rust_ai_native.adapters.source.tags.arguments import check_cell, parse_tag
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.reading import ITEM_KINDS
-from rust_ai_native.adapters.source.tags.uri import BadTag
+from rust_ai_native.adapters.source.tags.uri import STORED_CITATION, BadTag
 from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, doc_text, lex
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ def with_tags_as_code(root: "Node", source: bytes) -> tuple[bytes, list[Remark]]
             _check_arguments(name, b"\n".join(bodies))
             _check_place(name, comment, source)
         except BadTag as fault:
-            faults.append(Remark("invalid-tag", comment.start_point[0] + 1, f"`@{name}` is not a valid tag: {fault}"))
+            message = f"`@{name}` is not a valid tag: {fault}".removesuffix(STORED_CITATION)
+            faults.append(Remark("invalid-tag", comment.start_point[0] + 1, message))
             continue
         if name == "scope":
             bodies[0] = b"scope!" + bodies[0].removeprefix(b"@scope")

@@ -72,7 +72,8 @@ class _Reading:
         self.root = root
         self.source = source
         self.found = Tagged()
-        self.hints = sorted(found.start() for name in _TAG_NAMES for found in name.finditer(source))
+        self.tag_offsets = sorted(found.start() for name in _TAG_NAMES for found in name.finditer(source))
+        """Where the text has the name of a tag, which need not be one."""
         self.read: set[int] = set()
         """Where each tag that was read starts."""
         self.hidden: list[Public] = []
@@ -96,19 +97,19 @@ class _Reading:
                 elif node_type == "use_declaration" and self._is_pub(node):
                     self.exports.append(node)
                 continue
-            hinted = self._hinted(before[0] if before else node, node)
+            may_hold_a_tag = self._may_hold_a_tag(before[0] if before else node, node)
             is_pub = self._is_pub(node)
             if kind == "struct" and (root := command_root(node, before, source)):
                 self.found.command_roots.append(root)
             elif kind == "enum" and (enum := command_enum(self.root, node, before, source)):
                 self.found.command_enums.append(enum)
-            if not (hinted or is_pub or kind == "mod"):
+            if not (may_hold_a_tag or is_pub or kind == "mod"):
                 continue
             if kind == "impl":
                 self._impl(node, before, module.path)
                 continue
             path = f"{module.path}::{field_text(node, 'name', source)}"
-            if hinted:
+            if may_hold_a_tag:
                 self._item(node, before, path, kind)
                 if kind == "trait":
                     self._methods(node, path)
@@ -123,9 +124,9 @@ class _Reading:
             self._scope(*scope_call, scope_call[0], module)
 
     def note_unread_tags(self) -> None:
-        for hint in self.hints:
-            name = self.root.descendant_for_byte_range(hint, hint + 1)
-            if name is None or name.type != "identifier" or name.start_byte != hint:
+        for offset in self.tag_offsets:
+            name = self.root.descendant_for_byte_range(offset, offset + 1)
+            if name is None or name.type != "identifier" or name.start_byte != offset:
                 continue
             tag = name.parent
             in_arguments = tag is not None and tag.type == "token_tree"
@@ -171,15 +172,15 @@ class _Reading:
         return _Module(path, outer.private or not is_pub, blocking, in_tests)
 
     def _impl(self, node: "Node", before: list["Node"], module: str) -> None:
-        target, trait = (self._squeezed(node.child_by_field_name(field)) for field in ("type", "trait"))
+        target, trait = (self._without_spaces(node.child_by_field_name(field)) for field in ("type", "trait"))
         self._item(node, before, f"{module}::<impl {f'{trait} for ' if trait else ''}{target}>", "impl")
         self._methods(node, f"{module}::{target}")
 
     def _methods(self, owner: "Node", path: str) -> None:
         methods = ("function_item", "function_signature_item") if owner.type == "trait_item" else ("function_item",)
         body = owner.child_by_field_name("body")
-        for node, before in members(body) if body and self._hinted(body, body) else ():
-            if node.type in methods and self._hinted(before[0] if before else node, node):
+        for node, before in members(body) if body and self._may_hold_a_tag(body, body) else ():
+            if node.type in methods and self._may_hold_a_tag(before[0] if before else node, node):
                 self._item(node, before, f"{path}::{field_text(node, 'name', self.source)}", "fn")
 
     def _item(self, node: "Node", before: list["Node"], path: str, kind: str) -> None:
@@ -217,11 +218,11 @@ class _Reading:
         tokens = fingerprint(self.root, self.source, first.start_byte, last.end_byte)
         self.found.items.append(TaggedItem(path, kind, first_line(first), last_line(last), tokens, tags))
 
-    def _hinted(self, first: "Node", last: "Node") -> bool:
-        if not self.hints:
+    def _may_hold_a_tag(self, first: "Node", last: "Node") -> bool:
+        if not self.tag_offsets:
             return False
-        at = bisect_left(self.hints, first.start_byte)
-        return at < len(self.hints) and self.hints[at] < last.end_byte
+        at = bisect_left(self.tag_offsets, first.start_byte)
+        return at < len(self.tag_offsets) and self.tag_offsets[at] < last.end_byte
 
     def _is_pub(self, node: "Node") -> bool:
         if not self.source.startswith(b"pub", node.start_byte):
@@ -229,6 +230,6 @@ class _Reading:
         visibility = node.child(0)
         return visibility is not None and visibility.end_byte - visibility.start_byte == len(b"pub")
 
-    def _squeezed(self, node: "Node | None") -> str:
+    def _without_spaces(self, node: "Node | None") -> str:
         tokens = lex(self.source, node.start_byte, node.end_byte) if node else ()
         return b"".join(text for kind, text, _ in tokens if kind != COMMENT).replace(b" ", b"").decode(errors="replace")

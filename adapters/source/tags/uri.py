@@ -14,6 +14,8 @@ WHITESPACE = (
     "\u2028\u2029\u202f\u205f\u3000"
 )
 MAX_REVISION = 2**32 - 1
+STORED_CITATION = " (PROP-014 §2.3)"
+"""Ends one fault in `specmap.json`. Reports leave it out."""
 
 
 class BadTag(ValueError):

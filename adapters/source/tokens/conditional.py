@@ -37,7 +37,7 @@ class GatedCode(Struct, frozen=True, array_like=True, gc=False):
     end_line: int
 
 
-class Declaration(Struct, frozen=True, array_like=True, gc=False):
+class ModuleDeclaration(Struct, frozen=True, array_like=True, gc=False):
     """A `mod name;`, or an `include!`, which has a `path` and no `name`."""
 
     name: str
@@ -51,7 +51,7 @@ class Declaration(Struct, frozen=True, array_like=True, gc=False):
 
 class Conditional(Struct, array_like=True, gc=False):
     gated: list[GatedCode] = []
-    declarations: list[Declaration] = []
+    declarations: list[ModuleDeclaration] = []
     whole_file: tuple[str, ...] = ()
     """The predicates of its `#![cfg]` attributes."""
     mentioned_paths: list[str] = []
@@ -180,7 +180,7 @@ class _Reader:
     def _declare(self, name: str, path: str | None, predicates: tuple[str, ...]) -> None:
         scope = self._scopes[-1]
         conditions = (*scope.conditions, *predicates)
-        self._found.declarations.append(Declaration(name, path, scope.within, conditions, scope.in_macro))
+        self._found.declarations.append(ModuleDeclaration(name, path, scope.within, conditions, scope.in_macro))
 
     def _item_end(self, first: int) -> int:
         while self._text(first) in _QUALIFIERS or self._is_qualifier_argument(first):

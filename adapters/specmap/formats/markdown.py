@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.uri import ID, WHITESPACE
-from rust_ai_native.adapters.specmap.units import Anchored, BadKind, Document, Kind, content_hash, kind_line, trimmed
+from rust_ai_native.adapters.specmap.units import (
+    Anchored,
+    BadKind,
+    Kind,
+    SpecDocument,
+    content_hash,
+    kind_line,
+    trimmed,
+)
 
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _HEADING = re.compile(r"#{1,6} ")
@@ -19,8 +27,8 @@ class _Heading(NamedTuple):
     text: str
 
 
-def parse_markdown(text: str) -> Document:
-    document = Document()
+def parse_markdown(text: str) -> SpecDocument:
+    document = SpecDocument()
     lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
@@ -36,7 +44,7 @@ def parse_markdown(text: str) -> Document:
     return document
 
 
-def _read_lines(document: Document, lines: list[str]) -> list[_Heading]:
+def _read_lines(document: SpecDocument, lines: list[str]) -> list[_Heading]:
     """Add the facts to `document`, and return the headings."""
     headings = []
     fence, fence_at, fence_indent = "", 0, 0
@@ -74,7 +82,7 @@ def _read_lines(document: Document, lines: list[str]) -> list[_Heading]:
     return headings
 
 
-def _add_fact(document: Document, text: str, line: int) -> Anchored | None:
+def _add_fact(document: SpecDocument, text: str, line: int) -> Anchored | None:
     found = _FACT.match(text)
     if found is None:
         return None
@@ -87,7 +95,7 @@ def _add_fact(document: Document, text: str, line: int) -> Anchored | None:
 
 
 def _add_section(
-    document: Document, lines: list[str], headings: list[_Heading], place: int, title: str, anchor: str
+    document: SpecDocument, lines: list[str], headings: list[_Heading], place: int, title: str, anchor: str
 ) -> None:
     start, level, _ = headings[place]
     if not document.accepts(anchor, start + 1):
@@ -102,7 +110,7 @@ def _add_section(
     document.units.append(unit)
 
 
-def _kind_behind_marker(document: Document, text: str, line: int) -> Kind | None:
+def _kind_behind_marker(document: SpecDocument, text: str, line: int) -> Kind | None:
     marker = _FACT.match(text)
     try:
         return kind_line(text[marker.end() :]) if marker else None
@@ -111,7 +119,7 @@ def _kind_behind_marker(document: Document, text: str, line: int) -> Kind | None
         return None
 
 
-def _note_doubtful_heading(document: Document, line: int, *, indented: bool, in_comment: bool) -> None:
+def _note_doubtful_heading(document: SpecDocument, line: int, *, indented: bool, in_comment: bool) -> None:
     if indented and not in_comment:
         document.notes.append(Remark("indented-heading", line, "an indented heading is not a unit; unindent it"))
     elif in_comment and not indented:

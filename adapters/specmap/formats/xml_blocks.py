@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from msgspec import Struct
 
 from rust_ai_native.adapters.source.tags.uri import is_id
-from rust_ai_native.adapters.specmap.formats.xml_tree import Element, Text, Violation
+from rust_ai_native.adapters.specmap.formats.xml_tree import DialectError, Element, XmlText
 from rust_ai_native.adapters.specmap.units import trimmed
 
 BLOCKS = ("p", "quote", "list", "facts", "table", "fence")
@@ -30,7 +30,8 @@ class Leaf(Struct):
 
     def __str__(self) -> str:
         box = found[0] if self.marker and (found := _TASK_BOX.match(self.text)) else ""
-        label = "" if self.fact is None else f"@fact{'/code' * self.bound}:{self.fact}"
+        keyword = "@fact/code" if self.bound else "@fact"
+        label = "" if self.fact is None else f"{keyword}:{self.fact}"
         return self.marker + box + " ".join(filter(None, (label, self.text[len(box) :], self.suffix)))
 
 
@@ -64,7 +65,7 @@ def read_block(element: Element, previous: Block | None) -> Block:
 def read_status(element: Element) -> str:
     allow(element, ("stage", "state", *_EXTRAS))
     if element.children:
-        raise Violation(element.children[0].line, "a <status> holds nothing; write <status ... />")
+        raise DialectError(element.children[0].line, "a <status> holds nothing; write <status ... />")
     return _status(element, required(element, "stage"), required(element, "state"))
 
 
@@ -73,16 +74,16 @@ def elements(parent: Element) -> Iterator[Element]:
         if isinstance(child, Element):
             yield child
         elif child.is_cdata or trimmed(child.text):
-            raise Violation(child.line, "text cannot stand between elements; put it in a <p>")
+            raise DialectError(child.line, "text cannot stand between elements; put it in a <p>")
 
 
 def text_of(element: Element) -> str:
     pieces = []
     for child in element.children:
         if isinstance(child, Element):
-            raise Violation(child.line, f"<{element.name}> holds only text, not <{child.name}>")
+            raise DialectError(child.line, f"<{element.name}> holds only text, not <{child.name}>")
         if child.is_cdata and element.name != "fence":
-            raise Violation(child.line, "only a <fence> may hold CDATA")
+            raise DialectError(child.line, "only a <fence> may hold CDATA")
         pieces.append(child.text)
     return "".join(pieces)
 
@@ -91,12 +92,12 @@ def allow(element: Element, keys: Collection[str] = ()) -> None:
     for key in element.attributes:
         if key not in keys:
             closed = "the dialect's vocabulary is closed"
-            raise Violation(element.line, f"the <{element.name}> element has no `{key}` attribute — {closed}")
+            raise DialectError(element.line, f"the <{element.name}> element has no `{key}` attribute — {closed}")
 
 
 def required(element: Element, key: str) -> str:
     if key not in element.attributes:
-        raise Violation(element.line, f"<{element.name}> needs a `{key}` attribute")
+        raise DialectError(element.line, f"<{element.name}> needs a `{key}` attribute")
     return element.attributes[key]
 
 
@@ -112,30 +113,30 @@ def _leaf(element: Element) -> Leaf:
     if not inner:
         leaf = Leaf(trimmed(text_of(element)), element.line, element.end_line)
         if not leaf.text and not in_cell:
-            raise Violation(element.end_line, f"<{element.name}> is empty; fill or remove it")
+            raise DialectError(element.end_line, f"<{element.name}> is empty; fill or remove it")
     else:
         leaf = _fact(inner[0], in_cell=in_cell)
         for child in element.children:
-            is_blank = isinstance(child, Text) and not child.is_cdata and not trimmed(child.text)
+            is_blank = isinstance(child, XmlText) and not child.is_cdata and not trimmed(child.text)
             if child is not inner[0] and not is_blank:
-                raise Violation(max(child.line, leaf.line), f"<{element.name}> holds either text or one fact")
+                raise DialectError(max(child.line, leaf.line), f"<{element.name}> holds either text or one fact")
     if in_cell and ("|" in leaf.text or "\n" in leaf.text):
-        raise Violation(element.end_line, "a <td> holds one line, with no `|`")
+        raise DialectError(element.end_line, "a <td> holds one line, with no `|`")
     return leaf
 
 
 def _fact(element: Element, *, in_cell: bool = False) -> Leaf:
     name, attributes = element.name, element.attributes
     if name != "fact" and not (attributes.get("fact") == "true" and is_free_name(name) and is_id(name)):
-        raise Violation(element.line, f'<{name}> is not a fact; write <fact id="ID"> or <ID fact="true">')
+        raise DialectError(element.line, f'<{name}> is not a fact; write <fact id="ID"> or <ID fact="true">')
     if attributes.get("fact", "true") != "true":
-        raise Violation(element.line, 'the `fact` attribute can only be "true"')
+        raise DialectError(element.line, 'the `fact` attribute can only be "true"')
     allow(element, ("fact", "status", *_EXTRAS, *(["id"] if name == "fact" else [])))
     suffix = ""
     if "status" in attributes:
         stage, slash, state = attributes["status"].partition("/")
         if not slash:
-            raise Violation(element.line, 'write `status` as "stage/state"')
+            raise DialectError(element.line, 'write `status` as "stage/state"')
         suffix = _status(element, stage, state) if _extras(element) else f"@status:{stage}/{state}"
     if name == "fact" and not (in_cell and suffix):
         required(element, "id")
@@ -151,7 +152,7 @@ def _extras(element: Element) -> str:
     extras = {key: element.attributes[key] for key in _EXTRAS if key in element.attributes}
     for key in ("comment", "ref"):
         if re.search('["\r\n]', extras.get(key, "")):
-            raise Violation(element.line, f"`{key}` cannot hold a double quote or a line break")
+            raise DialectError(element.line, f"`{key}` cannot hold a double quote or a line break")
     if audience := ",".join(filter(None, map(trimmed, extras.pop("audience", "").split(",")))):
         extras["audience"] = audience
     return "".join(f' {key}="{extras[key]}"' for key in _EXTRAS if key in extras)
@@ -161,7 +162,7 @@ def _list(element: Element) -> list[Leaf]:
     allow(element, ("ordered",))
     ordered = required(element, "ordered")
     if ordered not in ("true", "false"):
-        raise Violation(element.line, 'write `ordered` as "true" or "false"')
+        raise DialectError(element.line, 'write `ordered` as "true" or "false"')
     if element.name == "list":
         leaves = [_leaf(item) for item in _members(element, "item")]
     else:
@@ -186,7 +187,7 @@ def _fence(element: Element, previous: Block | None) -> str:
     text = text_of(element)
     if "fact" in element.attributes:
         if not (previous and previous.leaves and previous.leaves[-1].fact == element.attributes["fact"]):
-            raise Violation(element.line, "a <fence> can be bound only to the fact just before it")
+            raise DialectError(element.line, "a <fence> can be bound only to the fact just before it")
         for leaf in previous.leaves:
             leaf.bound = leaf.fact == element.attributes["fact"]
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -197,7 +198,7 @@ def _members(parent: Element, name: str | None) -> Iterator[Element]:
     child = None
     for child in elements(parent):
         if name and child.name != name:
-            raise Violation(child.line, f"<{parent.name}> holds only <{name}>, not <{child.name}>")
+            raise DialectError(child.line, f"<{parent.name}> holds only <{name}>, not <{child.name}>")
         yield child
     if child is None:
-        raise Violation(parent.line, f"<{parent.name}> is empty; fill or remove it")
+        raise DialectError(parent.line, f"<{parent.name}> is empty; fill or remove it")

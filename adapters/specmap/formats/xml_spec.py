@@ -13,48 +13,48 @@ from rust_ai_native.adapters.specmap.formats.xml_blocks import (
     required,
     text_of,
 )
-from rust_ai_native.adapters.specmap.formats.xml_tree import Element, Violation, parse_tree
-from rust_ai_native.adapters.specmap.units import Anchored, Document, content_hash, trimmed
+from rust_ai_native.adapters.specmap.formats.xml_tree import DialectError, Element, parse_tree
+from rust_ai_native.adapters.specmap.units import Anchored, SpecDocument, content_hash, trimmed
 
 NAMESPACE = "https://vibevm.org/spec/1"
 _DEEPEST_HEADING = 6
 
 
-def parse_xml(text: str) -> Document:
+def parse_xml(text: str) -> SpecDocument:
     """The first violation of the dialect drops the whole document."""
-    document = Document()
+    document = SpecDocument()
     try:
         _read_top(document, parse_tree(text))
-    except Violation as violation:
-        return Document(warnings=[Remark("xml-dialect", violation.line, str(violation))])
+    except DialectError as violation:
+        return SpecDocument(warnings=[Remark("xml-dialect", violation.line, str(violation))])
     document.warn_of_duplicates()
     return document
 
 
-def _read_top(document: Document, top: Element) -> None:
+def _read_top(document: SpecDocument, top: Element) -> None:
     roots = elements(top)
     spec = next(roots, None)
     if spec is None:
-        raise Violation(0, "the file holds no element; write a <spec>, or remove the file")
+        raise DialectError(0, "the file holds no element; write a <spec>, or remove the file")
     if spec.name != "spec":
         closed = "the dialect's vocabulary is closed"
-        raise Violation(spec.line, f"the document root must be <spec>, found <{spec.name}> — {closed}")
+        raise DialectError(spec.line, f"the document root must be <spec>, found <{spec.name}> — {closed}")
     allow(spec, ("xmlns",))
     if spec.attributes.get("xmlns") != NAMESPACE:
-        raise Violation(spec.line, f'<spec> needs xmlns="{NAMESPACE}"')
+        raise DialectError(spec.line, f'<spec> needs xmlns="{NAMESPACE}"')
     _read_section(document, spec, 1)
     if not spec.end_line:
-        raise Violation(0, "the file ends before </spec>")
+        raise DialectError(0, "the file ends before </spec>")
     if extra := next(roots, None):
-        raise Violation(extra.line, "content after </spec> — one document, one root")
+        raise DialectError(extra.line, "content after </spec> — one document, one root")
 
 
-def _read_section(document: Document, section: Element, level: int) -> str:
+def _read_section(document: SpecDocument, section: Element, level: int) -> str:
     """Add the units of a section, or at level 1 of the whole document, and return its Markdown."""
     title, anchor, line = _heading(section, level) if level > 1 else (None, None, 0)
     status = None
     blocks: list[Block] = []
-    inner = Document()
+    inner = SpecDocument()
     subsections: list[str] = []
     for child in elements(section):
         is_first = not blocks and not subsections
@@ -72,7 +72,7 @@ def _read_section(document: Document, section: Element, level: int) -> str:
             subsections.append(_read_section(inner, child, level + 1))
         else:
             where = f"inside <{'spec' if level == 1 else 'section'}>"
-            raise Violation(
+            raise DialectError(
                 child.line, f"the dialect has no <{child.name}> element ({where}) — the vocabulary is closed"
             )
 
@@ -92,7 +92,7 @@ def _read_section(document: Document, section: Element, level: int) -> str:
 
 def _heading(section: Element, level: int) -> tuple[str | None, str | None, int]:
     if level > _DEEPEST_HEADING:
-        raise Violation(section.line, "sections nest five deep at most")
+        raise DialectError(section.line, "sections nest five deep at most")
     is_named = section.name != "section"
     allow(section, ("title",) if is_named else ("title", "id"))
     return required(section, "title"), section.name if is_named else section.attributes.get("id"), section.line
@@ -100,10 +100,10 @@ def _heading(section: Element, level: int) -> tuple[str | None, str | None, int]
 
 def _place(element: Element, is_in_place: bool, where: str) -> None:
     if not is_in_place:
-        raise Violation(element.line, f"<{element.name}> is out of place; it comes {where}")
+        raise DialectError(element.line, f"<{element.name}> is out of place; it comes {where}")
 
 
-def _add_facts(document: Document, blocks: list[Block]) -> None:
+def _add_facts(document: SpecDocument, blocks: list[Block]) -> None:
     for leaf in (leaf for block in blocks if block.name != "quote" for leaf in block.leaves):
         if leaf.fact is None or leaf.bound:
             continue

@@ -20,13 +20,13 @@ _CHARACTER = re.compile(r"#(?:x0*+([0-9a-fA-F]{1,6})|0*+([0-9]{1,7}))")
 _BUILT_IN = {"lt": "<", "gt": ">", "amp": "&", "apos": "'", "quot": '"'}
 
 
-class Violation(ValueError):
+class DialectError(ValueError):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
 
 
-class Text(Struct, gc=False):
+class XmlText(Struct, gc=False):
     text: str
     line: int
     is_cdata: bool = False
@@ -39,7 +39,7 @@ class Element(Struct):
     """That of its start tag's `>`."""
     end_line: int = 0
     """0 if it is never closed."""
-    children: "list[Element | Text]" = []
+    children: "list[Element | XmlText]" = []
 
 
 def parse_tree(text: str) -> Element:
@@ -50,18 +50,18 @@ def parse_tree(text: str) -> Element:
     while at < len(text):
         markup = _MARKUP.match(text, at)
         if markup is None:
-            raise Violation(line, "ill-formed XML: this `<` starts no complete tag or comment; write `&lt;` in text")
+            raise DialectError(line, "ill-formed XML: this `<` starts no complete tag or comment; write `&lt;` in text")
         at, start_line = markup.end(), line
         line += markup[0].count("\n")
         match markup.lastgroup:
             case "text":
-                opened[-1].children.append(Text(_unescaped(markup[0], start_line), line))
+                opened[-1].children.append(XmlText(_unescaped(markup[0], start_line), line))
             case "cdata":
-                opened[-1].children.append(Text(markup["cdata"], line, is_cdata=True))
+                opened[-1].children.append(XmlText(markup["cdata"], line, is_cdata=True))
             case "instruction":
-                raise Violation(line, "the dialect forbids processing instructions — the vocabulary is closed")
+                raise DialectError(line, "the dialect forbids processing instructions — the vocabulary is closed")
             case "doctype":
-                raise Violation(line, "the dialect forbids DTD (<!DOCTYPE>) — the vocabulary is closed")
+                raise DialectError(line, "the dialect forbids DTD (<!DOCTYPE>) — the vocabulary is closed")
             case "tag":
                 _tag(markup["tag"], line, opened)
     return top
@@ -71,7 +71,7 @@ def _tag(tag: str, line: int, opened: list[Element]) -> None:
     if tag.startswith("/"):
         name = tag[1:].rstrip(" \t\r\n")
         if len(opened) == 1 or opened[-1].name != name:
-            raise Violation(line, f"ill-formed XML: </{name}> does not close the innermost open element")
+            raise DialectError(line, f"ill-formed XML: </{name}> does not close the innermost open element")
         opened.pop().end_line = line
         return
     inside = tag.removesuffix("/").rstrip(" \t\r\n")
@@ -89,11 +89,11 @@ def _attributes(tag: str, at: int, line: int) -> dict[str, str]:
     while at < len(tag):
         found = _ATTRIBUTE.match(tag, at)
         if found is None or found[1] in attributes:
-            raise Violation(line, 'ill-formed XML: write each attribute once, as key="value"')
+            raise DialectError(line, 'ill-formed XML: write each attribute once, as key="value"')
         try:
             attributes[found[1]] = _unescaped(found[2] or found[3] or "", line)
-        except Violation:
-            raise Violation(line, f"ill-formed XML: a bad `&` in attribute `{found[1]}`; write `&amp;`") from None
+        except DialectError:
+            raise DialectError(line, f"ill-formed XML: a bad `&` in attribute `{found[1]}`; write `&amp;`") from None
         at = found.end()
     return attributes
 
@@ -109,8 +109,8 @@ def _unescaped(text: str, line: int) -> str:
                 return chr(code)
         at = line + text.count("\n", 0, reference.start())
         if name is None:
-            raise Violation(at, "ill-formed XML: this `&` starts no reference; write `&amp;`")
+            raise DialectError(at, "ill-formed XML: this `&` starts no reference; write `&amp;`")
         allowed = "only XML's five built-ins and character references are allowed"
-        raise Violation(at, f"the dialect forbids entities: &{name}; — {allowed}")
+        raise DialectError(at, f"the dialect forbids entities: &{name}; — {allowed}")
 
     return _REFERENCE.sub(resolved, text) if "&" in text else text

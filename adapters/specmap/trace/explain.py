@@ -11,8 +11,8 @@ from rust_ai_native.adapters.specmap.code import read_code
 from rust_ai_native.adapters.specmap.committed import Committed
 from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
 from rust_ai_native.adapters.specmap.documents import with_kind
-from rust_ai_native.adapters.specmap.findings import UNREAD, Findings
-from rust_ai_native.adapters.specmap.index import Unit
+from rust_ai_native.adapters.specmap.index import SpecUnit
+from rust_ai_native.adapters.specmap.messages import UNREAD, ScanMessages
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.adapters.specmap.trace import plain
@@ -40,8 +40,8 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
     )
     graph = msgspec.convert({"target": target, **msgspec.structs.asdict(near)}, Subgraph, from_attributes=True)
 
-    unread = list(found.findings.unread.values())
-    gaps = [f"{note.file}: {note.message}" for note in found.findings.notes if note.code == "parser-gap"]
+    unread = list(found.messages.unread.values())
+    gaps = [f"{note.file}: {note.message}" for note in found.messages.notes if note.code == "parser-gap"]
     verdict = f"`{target}`: {len(graph.items)} item(s), {len(graph.edges)} edge(s), {len(graph.suspects)} suspect(s)"
     verdict += f"; {len(gaps)} file(s) were parsed only in part" if gaps else ""
     if form == "json":
@@ -71,7 +71,7 @@ def _scan_around(call: Call, target: str) -> Scan:
     uris = {target, target.rpartition("~")[0]} - {""}
     is_uri = target.startswith(SCHEME)
     nearest = cache(search.citing(uris) if is_uri else search.declaring(target))
-    edges = read_code(call, load_config(call) or DEFAULTS, committed, Findings(), only=nearest).edges
+    edges = read_code(call, load_config(call) or DEFAULTS, committed, ScanMessages(), only=nearest).edges
     if is_uri:
         further = holding(edge.from_symbol for edge in edges if edge.uri in uris)
     else:
@@ -115,7 +115,7 @@ def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
     return symbols
 
 
-def _units(found: Scan, uris: set[str], target: str | None) -> list[Unit]:
+def _units(found: Scan, uris: set[str], target: str | None) -> list[SpecUnit]:
     units = [unit for unit in found.index.spec_units if unit.uri in uris]
     if target and not units:
         units = [found.specs.known[target][0]]

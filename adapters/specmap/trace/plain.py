@@ -7,13 +7,13 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.specmap.index import Edge, Item, Suspect, Unit
+from rust_ai_native.adapters.specmap.index import CodeItem, Edge, SpecUnit, Suspect
 
 
 class Neighbourhood(Struct):
-    items: list[Item]
+    items: list[CodeItem]
     edges: list[Edge]
-    units: list[Unit]
+    units: list[SpecUnit]
     suspects: list[Suspect]
 
 
@@ -53,15 +53,17 @@ def _item_lines(near: Neighbourhood) -> Iterator[str]:
             yield "  edges: none"
 
 
-def _owner(edge: Edge, items: list[Item]) -> tuple[str, int]:
+def _owner(edge: Edge, items: list[CodeItem]) -> tuple[str, int]:
     """The last item to start at or before the edge. A tag opens its item, so no other can start between them."""
     owner = items[bisect_right(items, (edge.file, edge.line), key=attrgetter("file", "line")) - 1]
     return owner.file, owner.line
 
 
-def _unit(unit: Unit) -> str:
+def _unit(unit: SpecUnit) -> str:
     revision = f" r{unit.revision}" if unit.revision else ""
-    status = f" [DISPUTED ↔ #{unit.disputes}]" if unit.disputes else " [PLANNED]" if unit.status else ""
+    status = " [PLANNED]" if unit.status else ""
+    if unit.disputes:
+        status = f" [DISPUTED ↔ #{unit.disputes}]"
     return f"{unit.kind or 'unmarked'}{revision}{status} — {unit.heading} ({unit.file}:{unit.line})"
 
 

@@ -23,7 +23,7 @@ _PRODUCER = f"{_KIND}/prose-template-1"
 _EPOCH_FILES = ("Cargo.lock", "vibe.lock", "schemas/specmap.jtd.json", "vibevm.discipline.lock")
 
 
-class _Entry(Struct):
+class _CachedProse(Struct):
     schema: int
     kind: str
     producer: str
@@ -40,7 +40,7 @@ class _Telemetry(Struct):
     rot_changed: int = 0
 
 
-T = TypeVar("T", _Entry, _Telemetry)
+T = TypeVar("T", _CachedProse, _Telemetry)
 
 
 def cached_prose(call: Call, graph: Subgraph) -> tuple[str, str]:
@@ -48,18 +48,18 @@ def cached_prose(call: Call, graph: Subgraph) -> tuple[str, str]:
     epoch = _epoch(call)
     subject = content_hash(msgspec.json.encode(graph).decode())
     key = _digits(content_hash(f"v=1\nk={_KIND}\np={_PRODUCER}\ne={epoch}\ns={subject}"))
-    entry = _Entry(1, _KIND, _PRODUCER, epoch, subject, int(time.time()), _prose(graph, epoch))
+    entry = _CachedProse(1, _KIND, _PRODUCER, epoch, subject, int(time.time()), _prose(graph, epoch))
     try:
         stored, counters = call.path(f".ledger/objects/{key[:2]}/{key}"), call.path(".ledger/telemetry.json")
         with call.shared(_ledger_lock):
             telemetry = _load(counters, _Telemetry) or _Telemetry()
-            if hit := _load(stored, _Entry):
+            if hit := _load(stored, _CachedProse):
                 entry = hit
                 telemetry.hits += 1
             else:
                 telemetry.misses += 1
-                _save(call, stored, entry)
-            _save(call, counters, telemetry)
+                _save(stored, entry)
+            _save(counters, telemetry)
     except (OSError, Refusal) as error:
         return entry.body, f"not cached: {error}"
     source = "a cache hit" if hit else "a cache miss, computed fresh"
@@ -107,6 +107,5 @@ def _load(path: Path, shape: type[T]) -> T | None:
     return None
 
 
-def _save(call: Call, path: Path, value: T) -> None:
+def _save(path: Path, value: T) -> None:
     write_atomic(path, pretty_json(value), durable=False)
-    call.wrote(path)

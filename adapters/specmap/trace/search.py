@@ -66,8 +66,10 @@ def holding(symbols: Iterable[str]) -> Wanted:
 def _may_be_declared(text: bytes, at: int) -> bool:
     """Whether a declaring keyword comes before this name, or something that could hide one."""
     before = text[max(at - 32, 0) : at]
-    solid = before.rstrip()
-    return len(solid) < 8 or solid.endswith(_BEFORE_A_NAME) or b"\n" in before[len(solid) :] or not solid.isascii()
+    trimmed = before.rstrip()
+    return (
+        len(trimmed) < 8 or trimmed.endswith(_BEFORE_A_NAME) or b"\n" in before[len(trimmed) :] or not trimmed.isascii()
+    )
 
 
 def _read(root: Path, path: str) -> bytes | None:

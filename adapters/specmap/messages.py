@@ -5,34 +5,36 @@ import os
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.source.tags.facts import Remark
-from rust_ai_native.adapters.specmap.index import Finding
+from rust_ai_native.adapters.source.tags.uri import STORED_CITATION
+from rust_ai_native.adapters.specmap.index import ScanMessage
 
 UNREAD = ("unreadable-file", "unparseable-source", "xml-dialect", "invalid-schema-json")
 """The warnings that mean: nothing of this file is in the index."""
 
 
-class Findings(Struct):
-    warnings: list[Finding] = []
+class ScanMessages(Struct):
+    warnings: list[ScanMessage] = []
     """Stored in the index."""
-    notes: list[Finding] = []
+    notes: list[ScanMessage] = []
     """Only reported."""
     unread: dict[str, str] = {}
     """The files that forbid a green verdict, each with the cause."""
-    untrue: set[Finding] = set()
-    """Warnings that the index's format calls for, but that we know better than to report."""
+    stored_only: set[ScanMessage] = set()
+    """Warnings that the index's format calls for, but that are false here and so are not reported."""
     links: list[str] = []
-    invalid_tags: list[Finding] = []
+    invalid_tags: list[ScanMessage] = []
     """Comment tags that no compiler would pass as attributes. They are not stored."""
     unscanned_members: list[str] = []
     unused_dispositions: set[str] = set()
 
     def warn(self, code: str, file: str, line: int, message: str) -> None:
-        self.warnings.append(Finding(code, file, line, message))
+        self.warnings.append(ScanMessage(code, file, line, message))
 
     def note(self, code: str, file: str, line: int, message: str) -> None:
-        self.notes.append(Finding(code, file, line, message))
+        self.notes.append(ScanMessage(code, file, line, message))
 
     def take(self, file: str, warnings: list[Remark], notes: list[Remark]) -> None:
         for each in warnings:
@@ -45,7 +47,7 @@ class Findings(Struct):
             self.note(each.code, file, each.line, each.message)
 
     def note_unread(self, file: str, warnings: list[Remark]) -> None:
-        """An external document's warnings are its owner's business, unless they cost us all its units."""
+        """Of an external document's warnings, report only those that mean its units were not read."""
         self.take(file, [], [each for each in warnings if each.code in UNREAD])
 
     def note_overlaps(self, paths: list[str]) -> None:
@@ -54,10 +56,15 @@ class Findings(Struct):
                 self.note("overlapping-roots", path, 0, f"{times} roots in specmap.toml lead here; keep one")
 
 
-def unreadable(file: str, cause: str, undecodable_line: int) -> Finding:
+def for_display(warning: ScanMessage) -> ScanMessage:
+    """One stored wording cites a document that users do not have."""
+    return replace(warning, message=warning.message.removesuffix(STORED_CITATION))
+
+
+def unreadable(file: str, cause: str, undecodable_line: int) -> ScanMessage:
     """The stored form, which is worded as Rust words an I/O error."""
     if undecodable_line:
         cause = "stream did not contain valid UTF-8"
     elif number := next((each for each in errno.errorcode if os.strerror(each) == cause), None):
         cause = f"{cause} (os error {number})"
-    return Finding("unreadable-file", file, 0, f"could not read: {cause}")
+    return ScanMessage("unreadable-file", file, 0, f"could not read: {cause}")
