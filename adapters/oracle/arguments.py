@@ -9,11 +9,12 @@ from rust_ai_native.adapters.oracle.errors import ProtocolFault
 from rust_ai_native.adapters.project.documents import read_text
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
-from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Field, Place, Violation, inside_root
+from rust_ai_native.supervisor.tools.fields import SOURCE_BYTES, Field, Place, Violation, inside_root, names_a_file
 
 _POSITION = re.compile(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*")
 
 
+@names_a_file
 def rust_source(value: str, place: Place) -> Violation | None:
     """A `.rs` file under the root. The command line is held to that too, as nothing outside is part of the project."""
     if violation := inside_root(value, Place(place.root, confined=True)):

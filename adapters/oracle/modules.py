@@ -15,35 +15,40 @@ _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 
 def is_undeclared(root: Path, file: str, drafts: Mapping[str, str]) -> bool:
     """Whether it is neither the root of a crate nor named by a plain `mod`."""
-    tree = _Tree(root, drafts)
+    tree = _ModuleFiles(root, drafts)
     module = tree.module_of(file)
     return module is not None and not tree.declares(file, module)
 
 
-def declarations(root: Path, file: str, drafts: Mapping[str, str]) -> dict[str, str]:
+def declarations(root: Path, file: str, drafts: Mapping[str, str], choice: int = 0) -> dict[str, str]:
     """The further drafts that put an undeclared `file` in its crate. They only add a last line, so no place moves.
 
-    Empty if the file is declared, is a crate's root, or has no crate above it.
+    Empty if the file is declared, is a crate's root, or has no crate above it. Where several files could declare it, as
+    `lib.rs` and `main.rs` can, `choice` picks one.
     """
-    tree = _Tree(root, drafts)
+    tree = _ModuleFiles(root, drafts)
     module = tree.module_of(file)
     if module is None or tree.declares(file, module):
         return {}
     others = (tree.text(parent) for parent, _ in tree.parents(module) if parent != file)
     if any(literal.endswith(PurePosixPath(file).name) for text in others for literal in search.string_literals(text)):
         return {}  # A `#[path]` or `include!` names it, perhaps under a `cfg` that is off.
-    parent, names = next(tree.parents(module), (None, ()))
-    if parent is None or not all(map(str.isidentifier, names)) or names[0] in tree.modules(parent).inline:
+    if not (parents := list(tree.parents(module))):
+        return {}
+    names = parents[0][1]
+    nearest = [parent for parent, path in parents if path == names and parent != file] or [parents[0][0]]
+    parent = nearest[min(choice, len(nearest) - 1)]
+    if not all(map(str.isidentifier, names)) or names[0] in tree.modules(parent).inline:
         return {}
     # Private, as a procedural macro crate may export no module. Nothing uses it yet, which is no fault of the file.
     item = f"mod r#{names[-1]};"
     for name in reversed(names[:-1]):
         item = f"mod r#{name} {{ pub {item} }}"
     added = {parent: f"{tree.text(parent)}\n#[allow(dead_code, unreachable_pub)] {item}\n"}
-    return added | declarations(root, parent, {**drafts, **added})
+    return added | declarations(root, parent, {**drafts, **added}, choice)
 
 
-class _Tree:
+class _ModuleFiles:
     def __init__(self, root: Path, drafts: Mapping[str, str]) -> None:
         self._root = root
         self._drafts = drafts

@@ -1,81 +1,104 @@
-"""Laying drafts over the shadow for the length of one check."""
+"""Laying drafts over the shadow for the length of one run of cargo."""
 
 import os
-import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
 import trio
 
 from rust_ai_native.adapters.cargo.units import Unit
 from rust_ai_native.adapters.project.changes import bare_stamp
-from rust_ai_native.adapters.shadow import traces
-from rust_ai_native.adapters.shadow.compiling import Compiler, Outcome
-from rust_ai_native.adapters.shadow.tree import Copy
+from rust_ai_native.adapters.shadow import needs, traces
+from rust_ai_native.adapters.shadow.following import Drafted, Follower
+from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.tools.call import Call
 
-_WATCHED_ELSEWHERE = re.compile(r"rerun-if-changed=((?:\.\.)?/.*)")
 
-
-async def check_drafts(call: Call, compiler: Compiler, drafts: Mapping[str, bytes | None]) -> Outcome:
-    """`drafts` go by the user's absolute paths. `None` removes a file."""
-    tree, home = compiler.tree, compiler.target.parent
-    saved = {path: tree.content(path) for path in drafts}
-    laid = {path: _first_missing(tree.mirror(path)) for path in drafts}
-    traces.announce(home, laid.values(), compiler.packages.local)
-    outcome = None
-
-    def lift() -> None:
-        for path, content in saved.items():
-            if content is None:
-                remove(laid[path])
-            else:
-                Path(laid[path]).write_bytes(content)
-                if held := tree.listing.files.get(path):
-                    tree.listing.files[path] = Copy(held.original, bare_stamp(laid[path]))
-        traces.erase(home, _touched(compiler, list(drafts), outcome) if outcome else None)
-
+async def check_drafts(call: Call, follower: Follower, flags: Sequence[str], drafts: Drafted) -> Outcome:
+    laid, outcome = _LaidDrafts(follower, drafts), None
+    erase_drafts = [sys.executable, "-I", "-m", traces.__name__, str(follower.home)]
     try:
-        for path, content in drafts.items():
-            if content is None:
-                remove(tree.mirror(path))
-            else:
-                os.makedirs(os.path.dirname(tree.mirror(path)), exist_ok=True)
-                tree.put(path, content)
-        outcome = await compiler.check(call, undo=[sys.executable, "-I", "-m", traces.__name__, str(home)])
+        await call.in_thread(laid.lay)
+        outcome = await follower.compiler.check(call, flags, erase_drafts=erase_drafts)
         return outcome
     finally:
         with trio.CancelScope(shield=True):
-            await call.in_thread(lift)
+            await call.in_thread(laid.lift, outcome)
 
 
-def _touched(compiler: Compiler, drafts: list[str], outcome: Outcome) -> list[Unit]:
-    """The units that may hold something of the drafts. Others that were rebuilt on the way are worth keeping."""
-    readers = [attempt for path in drafts for attempt in outcome.readers(path)]
-    ran = [attempt for attempt in outcome.attempts if attempt.ran]
-    sources = {each.unit.package for each in readers if each.is_depended_on}
-    # A build script may read its own package's files, and those that it asks cargo to watch.
-    folders = {
-        Path(each.artifact.manifest_path).parent: each.unit.package for each in outcome.attempts if each.artifact
-    }
-    owners = {next((folders[each] for each in Path(path).parents if each in folders), None) for path in drafts}
-    for unit in (each.unit for each in ran if each.artifact is None):
-        if (printed := unit.printed()) is not None and (unit.package in owners or _watches(printed, drafts)):
-            sources.add(unit.package)
-    reached = compiler.packages.dependants(sources)
-    # A unit that failed early left no list of what it read.
-    return [each.unit for each in ran if each in readers or not each.passed or each.unit.package in reached]
+class _LaidDrafts:
+    def __init__(self, follower: Follower, drafts: Drafted) -> None:
+        self._follower = follower
+        self._tree = tree = follower.tree
+        self._drafts = drafts
+        self._saved = {path: tree.content(path) for path in drafts}
+        self._places = {path: _outermost_new(tree.mirror(path)) for path in drafts}
+        self._reading_packages: set[str] = set()
+        """Those whose build script or macros may read a draft without telling cargo."""
+        traces.announce(follower.home, self._places.values(), follower.compiler.packages.local)
+
+    def lay(self) -> None:
+        self._reading_packages = self._follower.invalidate_readers(self._drafts)
+        for path, content in self._drafts.items():
+            if content is None:
+                remove(self._tree.mirror(path))
+            else:
+                self._tree.put(path, content)
+
+    def lift(self, outcome: Outcome | None) -> None:
+        """`outcome` is `None` if cargo did not finish."""
+        for path, content in self._saved.items():
+            if content is None:
+                remove(self._places[path])
+            else:
+                Path(self._tree.mirror(path)).write_bytes(content)
+                self._tree.note_copy(path)
+        # What the build wrote is taken back, so whichever unit wrote it must run again.
+        wrote_in_tree = (outcome is None or outcome.ran_project_code) and self._undo_writes()
+        traces.erase(self._follower.home, self._touched_units(outcome) if outcome and not wrote_in_tree else None)
+
+    def _undo_writes(self) -> bool:
+        """Put back the files that build scripts and macros wrote in the tree, and say whether there were any."""
+        tree, found = self._tree, False
+        for mirror in list(traces.files_written_since(tree.folder, traces.announced_at(self._follower.home))):
+            path = tree.original(mirror)
+            if held := tree.listing.files.get(path):
+                if held.copy == bare_stamp(mirror):
+                    continue
+                tree.copy(path, held.original)
+            elif tree.knows(path) or path in self._follower.compiler.lock_files:
+                continue
+            else:
+                remove(mirror)
+            found |= path not in tree.listing.of_git and path not in self._follower.compiler.lock_files
+        return found
+
+    def _touched_units(self, outcome: Outcome) -> list[Unit]:
+        """The units that may hold something of the drafts. Others that were rebuilt on the way are worth keeping."""
+        readers = [attempt for path in self._drafts for attempt in outcome.readers(path)]
+        ran = [attempt for attempt in outcome.attempts if attempt.ran]
+        sources = self._reading_packages | {each.unit.package for each in readers if each.is_depended_on}
+        sources |= self._concerned_scripts(outcome) & {each.unit.package for each in ran if each.artifact is None}
+        reached = self._follower.compiler.packages.dependants(sources)
+        # A unit that failed early left no list of what it read.
+        return [each.unit for each in ran if each in readers or not each.passed or each.unit.package in reached]
+
+    def _concerned_scripts(self, outcome: Outcome) -> set[str]:
+        """A build script may read its own package's files, and those that it asks cargo to watch."""
+        packages = outcome.packages_by_folder
+        concerned = set()
+        for path in self._drafts:
+            folders = (str(folder) for folder in Path(path).parents)
+            concerned.add(next((packages[folder] for folder in folders if folder in packages), ""))
+        for package, watched in needs.watched_by_package(outcome).items():
+            if any(f"{path}/".startswith(f"{each}/") for each in watched for path in self._drafts):
+                concerned.add(package)
+        return concerned
 
 
-def _watches(printed: str, drafts: list[str]) -> bool:
-    """Whether a build script watches one of `drafts` in another package, or a folder above one."""
-    names = {os.path.basename(path.rstrip("/")) for path in _WATCHED_ELSEWHERE.findall(printed)}
-    return any(not names.isdisjoint(Path(path).parts) for path in drafts)
-
-
-def _first_missing(path: str) -> str:
+def _outermost_new(path: str) -> str:
     """`path`, or the outermost folder that must be made for it."""
     parent = os.path.dirname(path)
-    return path if os.path.exists(parent) else _first_missing(parent)
+    return path if os.path.exists(parent) else _outermost_new(parent)

@@ -1,66 +1,85 @@
-"""Finding the user's files that a build may read. This runs before every check, so it costs one `stat` a file."""
+"""Finding the user's files that the shadow must hold. This runs before every check, so it costs one `stat` a file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.changes import Stamp, stamp
-from rust_ai_native.adapters.project.tree import contents_of
-from rust_ai_native.adapters.project.walk import walk
+from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.tree import Contents, contents_of
+from rust_ai_native.adapters.shadow.repository import git_files
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 MAX_FILES = 200_000
 MAX_BYTES = 2 * 1024**3
 LARGE_FILE_BYTES = 32 * 1024**2
-"""A larger file is copied only once the compiler asks for it."""
-
-_GIT_NAMES = ("HEAD", "packed-refs", "shallow")
-
-
-class Link(Struct, frozen=True, array_like=True):
-    target: str
-    is_copied: bool
-    """If not, the shadow's link leads to the user's own folder."""
+"""A larger file is copied only if the build needs it."""
 
 
 class Found(Struct):
+    """By the user's absolute paths."""
+
     files: dict[str, Stamp] = {}
     folders: set[str] = set()
-    links: dict[str, Link] = {}
+    links: dict[str, str] = {}
+    """Each symlink, with the real path that it leads to."""
+    made: dict[str, bytes] = {}
+    """Files that get a text of ours."""
+    of_git: set[str] = set()
+    """Those of all these that belong to a repository, and not to the project."""
+    on_demand: set[str] = set()
+    """What is copied only if the build needs it: ignored paths, large files, and what symlinks lead to."""
 
 
-def scan(call: Call, starts: Iterable[str], skipped: Iterable[str]) -> Found:
-    """Everything at or under `starts`, less the folders `skipped`."""
-    asked = set(starts)
-    contents = contents_of(call, asked, skipped)
-    # What is reached through a symlink must not be copied too: the copy would be written through the link.
-    if linked := {start for start in asked if any(f"{start}/".startswith(f"{link}/") for link in contents.links)}:
-        return scan(call, asked - linked, skipped)
+def scan(call: Call, projects: Collection[str], needed: Collection[str] = (), skipped: Iterable[str] = ()) -> Found:
+    """The folders `projects` less what git ignores, all that is at or under `needed`, and their repositories."""
+    contents, needed = _contents(call, set(projects), set(needed), list(skipped))
+    whole = tuple(f"{path}/" for path in needed)
     found = Found(folders=set(filter(_is_utf8, contents.folders)))
+    found.on_demand = set(filter(_is_utf8, [*contents.ignored, *contents.links]))
     for path in filter(_is_utf8, contents.files):
-        if (stamped := stamp(path)).size <= LARGE_FILE_BYTES or path in asked:
+        stamped = stamp(path)
+        if stamped.size > LARGE_FILE_BYTES:
+            found.on_demand.add(path)
+        if stamped.size <= LARGE_FILE_BYTES or f"{path}/".startswith(whole):
             found.files[path] = stamped
     if len(found.files) > MAX_FILES or sum(each.size for each in found.files.values()) > MAX_BYTES:
         raise Refusal(
             f"the workspace holds over {MAX_FILES:,} files or {MAX_BYTES >> 30} GiB, too much to copy; have git ignore "
             "each large folder that the build does not read, or put a file named CACHEDIR.TAG in it"
         )
-    for folder in asked:
-        _add_git_refs(found, f"{folder}/.git")
-    for path, target in contents.links.items():
-        if _is_utf8(path + target):
-            found.links[path] = Link(target, target in found.files or target in found.folders)
+    found.links = {path: target for path, target in contents.links.items() if _is_utf8(path + target)}
+    _add_repositories(found, projects)
     return found
 
 
-def _add_git_refs(found: Found, git: str) -> None:
-    if os.path.isdir(git):
-        nodes = list(walk(f"{git}/refs"))
-        files = [*(f"{git}/{name}" for name in _GIT_NAMES), *(node.path for node in nodes if node.kind == "file")]
-        found.folders |= {git, f"{git}/refs", *(node.path for node in nodes if node.kind == "folder")}
-        found.files |= {file: stamp(file) for file in files if os.path.isfile(file)}
+def _contents(call: Call, projects: set[str], needed: set[str], skipped: list[str]) -> tuple[Contents, set[str]]:
+    """Also gives `needed` as it was in the end: symlinks resolved, and with the ignored paths that lie under it."""
+    while True:
+        contents = contents_of(call, projects | needed, skipped)
+        # What is reached through a symlink is copied at its real place, or the copy would be written through the link.
+        links = tuple(f"{link}/" for link in contents.links)
+        real_projects = {os.path.realpath(path) if f"{path}/".startswith(links) else path for path in projects}
+        real_needed = {os.path.realpath(path) if f"{path}/".startswith(links) else path for path in needed}
+        whole = tuple(f"{path}/" for path in real_needed)
+        real_needed |= {path for path in contents.ignored if path.startswith(whole)}
+        if (real_projects, real_needed) == (projects, needed):
+            return contents, needed
+        projects, needed = real_projects, real_needed
+
+
+def _add_repositories(found: Found, projects: Collection[str]) -> None:
+    tops = {top for project in projects if (top := top_of(Path(project)))}
+    if any(os.path.exists(top / ".gitmodules") for top in tops):
+        tops |= {Path(folder) for folder in found.folders if os.path.exists(f"{folder}/.git")}
+    git = git_files(tops)
+    found.files |= {path: stamp(path) for path in filter(_is_utf8, git.copied)}
+    found.folders |= git.folders
+    found.made = git.made
+    found.of_git = git.copied | git.folders | set(git.made)
 
 
 def _is_utf8(path: str) -> bool:

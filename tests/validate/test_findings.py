@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.projects import write
+from support.projects import manifest, write
 
 POLICY = '[rust]\nroots = ["."]\ngated = ["app"]\nexclude_substrings = ["/generated/"]\n'
 UNWRAP = "fn port(text: &str) -> u16 { text.parse().unwrap() }\n"
@@ -26,7 +26,8 @@ def test_a_finding_is_red_with_advice_until_it_is_frozen(check, server, gated):
     write(root, {"src/lib.rs": UNWRAP})
     assert reply.data["conform_findings"][0]["message"] in server.call("conform_check", root=str(root)).text
     server.call("conform_freeze", root=str(root))
-    frozen = check(root, content="\n" + UNWRAP)
+    assert check(root, content="\n" + UNWRAP).data["conform_findings"] == []
+    frozen = check(root, content="\n" + UNWRAP, facts=True)
     assert (frozen.status, rules(frozen, baselined=True)) == ("green", ["no-unwrap-in-domain"])
     assert frozen.data["advice"] == []
 
@@ -54,9 +55,16 @@ def test_a_cell_is_judged_with_the_whole_trees_facts(check, gated):
 
 
 def test_without_a_policy_the_verdict_is_rustcs(check, project):
-    reply = check(project(), content="pub unsafe fn f() {}\n")
+    reply = check(project(), content="pub unsafe fn f() {}\n", facts=True)
     assert (reply.status, reply.data["conform_findings"]) == ("green", [])
     assert "unsafe_use" in [fact["fact"] for fact in reply.data["facts"]]
+
+
+def test_a_member_that_conform_does_not_scan_is_named(check, gated):
+    files = {"Cargo.toml": manifest(extra='[workspace]\nmembers = ["new"]\n'), "src/lib.rs": ""}
+    root = gated(files | {"new/Cargo.toml": manifest("new"), "new/src/lib.rs": UNWRAP})
+    assert "conform does not scan: new" in check(root, "new/src/lib.rs").data["not_checked"][0]
+    assert check(root).data["not_checked"] == []
 
 
 def test_a_broken_policy_is_refused(check, project):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import projects
-from support.programs import cli
+from support.programs import cli, commit_all
 from support.projects import manifest, write
 
 CORPUS = json.loads(Path(__file__).with_name("drafts.json").read_text())
@@ -28,10 +28,11 @@ def test_a_draft_gets_cargos_verdict_and_codes(check, workspace, draft):
     assert (reply.data["engine"], reply.data["degraded"]) == ("rustc", False)
 
 
-def test_the_text_is_json_with_the_documented_keys_first(check, workspace):
-    reply = check(workspace, WORK, "pub fn f(é: &str) -> String { é }\n")
+def test_the_text_is_json_with_the_errors_before_the_facts(check, workspace):
+    reply = check(workspace, WORK, "pub fn f(é: &str) -> String { é }\n", facts=True)
     answer = json.loads(reply.text)
-    assert list(answer)[:6] == ["diagnostics", "facts", "markers", "conform_findings", "advice", "degraded"]
+    listed = [key for key in answer if key in ("diagnostics", "conform_findings", "advice", "markers", "facts")]
+    assert listed == ["diagnostics", "conform_findings", "advice", "markers", "facts"]
     assert answer["diagnostics"] == [
         {
             "code": "E0308",
@@ -108,7 +109,27 @@ def test_a_saved_file_that_no_mod_declares_is_checked(check, project):
     assert (reply.status, "as if src/lib.rs had the `mod`" in reply.data["verdict"]) == ("green", True)
 
 
-def test_each_way_to_mend_an_error_is_suggested(check, workspace):
+def test_a_raw_string_does_not_hide_a_mod_that_is_off(check, project):
+    lib = 'pub const P: &str = r"C:\\";\n#[cfg(any())] mod off;\npub const Q: &str = "q";\n'
+    reply = check(project({"src/lib.rs": lib, "src/off.rs": GOOD}), "src/off.rs")
+    assert (reply.status, "does not compile" in reply.data["verdict"]) == ("refused", True)
+
+
+def test_a_new_module_is_judged_in_the_crate_that_it_fits(check, project):
+    root = project({"src/lib.rs": GOOD, "src/main.rs": "fn main() {}\n"})
+    assert "as if src/main.rs" in check(root, "src/cli.rs", "pub fn run() -> u32 { app::f() }\n").data["verdict"]
+    assert "as if src/lib.rs" in check(root, "src/cli.rs", "pub fn run() -> u32 { crate::f() }\n").data["verdict"]
+    assert check(root, "src/cli.rs", "pub fn run() -> u8 { app::f() }\n").status == "red"
+
+
+def test_a_second_file_for_one_module_is_an_error(check, project):
+    root = project({"src/lib.rs": "pub mod a;\n", "src/a.rs": GOOD})
+    assert check(root).status == "green"
+    write(root, {"src/a/mod.rs": GOOD})
+    assert check(root).codes == ["E0761"]
+
+
+def test_each_way_to_fix_an_error_is_suggested(check, workspace):
     (error,) = check(workspace, WORK, "pub fn f(_: Error) {}\n").data["diagnostics"]
     assert "`use std::fmt::Error;` at 1:0, or insert `use std::io::Error;`" in error["suggestion"]
 
@@ -165,6 +186,20 @@ def test_old_errors_elsewhere_are_listed_apart(check, project):
         assert "lints" in reply.data["not_checked"][0]
     assert check(root, "src/a.rs", MOVED).places == [(None, 1)]
     assert check(root, "src/b.rs").status == check(root, "src/b.rs", BAD + "\n").status == "red"
+
+
+def test_errors_that_a_files_uncommitted_change_causes_count(check, project):
+    files = {"src/a.rs": "pub fn f() {}\n", "src/b.rs": "pub fn g() { crate::a::f() }\n", "src/c.rs": BAD}
+    root = project({"src/lib.rs": "pub mod a;\npub mod b;\npub mod c;\n"} | files)
+    commit_all(root)
+    write(root, {"src/a.rs": "pub fn f(_: u8) {}\n"})
+    for content in (None, "\npub fn f(_: u8) {}\n"):
+        reply = check(root, "src/a.rs", content)
+        assert (reply.status, reply.places) == ("red", [("src/b.rs", 1)])
+        assert [each["file"] for each in reply.data["preexisting"]] == ["src/c.rs"]
+    assert check(root, "src/lib.rs").status == "green"
+    write(root, {"src/b.rs": "pub fn g() { crate::a::f(1) }\n"})
+    assert check(root, "src/a.rs").status == "green"
 
 
 @pytest.mark.parametrize("sibling", ["fn (", "use nowhere::*;", "mod absent;", "nope!();"])

@@ -12,13 +12,14 @@ from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.benchmark.arguments import BenchArgs
 from rust_ai_native.adapters.oracle.benchmark.results import Benched, CaseResult
 from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.validation import waits
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.engine import validate
 from rust_ai_native.adapters.oracle.validation.results import Validation
 from rust_ai_native.adapters.oracle.validation.rustc import check_declared
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
-from rust_ai_native.adapters.shadow.compiling import Outcome
+from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
@@ -138,7 +139,7 @@ async def _run(call: Call, draft: _Draft, engine: Engine) -> CaseResult:
 async def _timed(call: Call, file: str, text: str | None, engine: Engine) -> tuple[int, Validation]:
     started = time.perf_counter()
     drafts = Drafts({file: text})
-    while (answer := await validate(call, drafts, engine, wait_limit=math.inf, warm_up=False)).status == "running":
+    while (answer := await validate(call, lambda: drafts, engine, waits.UNLIMITED)).status == "running":
         pass  # The analyzer is loading, and each call has waited for it.
     return round(1000 * (time.perf_counter() - started)), answer
 

@@ -1,160 +1,205 @@
-"""A verdict on drafts: a compiler's diagnostics, then the conform gate's findings."""
+"""A verdict on drafts: a compiler's diagnostics, and beside them the conform gate's findings."""
 
-import math
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import trio
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.oracle import analyzer
-from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.oracle.errors import NotReady, OracleError, WorkspaceUnloadable
-from rust_ai_native.adapters.oracle.validation import rustc
+from rust_ai_native.adapters.oracle.validation import waits
 from rust_ai_native.adapters.oracle.validation.arguments import Engine, ValidateArgs
-from rust_ai_native.adapters.oracle.validation.drafts import Drafts
+from rust_ai_native.adapters.oracle.validation.drafts import Drafts, drafts_of
 from rust_ai_native.adapters.oracle.validation.enrichment import Enrichment, enrich
 from rust_ai_native.adapters.oracle.validation.results import Validation
-from rust_ai_native.adapters.oracle.validation.rustc import Compiled
+from rust_ai_native.adapters.oracle.validation.rustc import Compiled, compile_drafts
+from rust_ai_native.adapters.oracle.validation.waits import Waits
+from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.arguments import FeatureArguments
-from rust_ai_native.adapters.shadow.session import StillBuilding
+from rust_ai_native.adapters.project.changes import Tracker
+from rust_ai_native.adapters.shadow.first_build import StillBuilding
+from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
-WAIT_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
-_WAIT_SECS = 45
-_ANALYZER_SECS = 45
-_LOOKS_SLOW_SECS = 10
-"""The analyzer takes a core for seconds as it loads, so it starts after rustc's answer unless that is this late."""
-_STAND_IN_SECS = 10
-"""With rustc's wait before it, just under the minute after which several hosts give up."""
+_MOST_PASSES = 4
+_SHORTEST_WAIT_SECS = 5
+_ANALYZER_MISSES = "rust-analyzer misses many errors (borrows, trait bounds, other files); `engine: rustc` finds them"
+
+
+class _FilesChanged(Exception):
+    """Saved files changed during a check, so its verdict is about other code."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+
+class _WarmUp:
+    """Once is enough: an analyzer that stopped for want of use, or is missing, should not be tried after each call."""
+
+    def __init__(self, root: Path) -> None:
+        self._is_done = False
+
+    def start(self, call: Call) -> None:
+        if not self._is_done:
+            self._is_done = True
+            analyzer.warm_up(call)
 
 
 async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
-    file = relative_file(call.root, args.file)
-    drafts = {file: args.content}
-    for draft in args.drafts:
-        if drafts.get(other := relative_file(call.root, draft.file)) is not None:
-            raise Refusal(f"`{other}` has two drafts; give each file once")
-        drafts[other] = draft.content
-    if drafts[file] is None:
-        drafts[file] = overlays.get(file)
-    others = {name: text for name, text in overlays.items() if name not in drafts}
-    # A command has nobody to finish a first build for, so it waits; and nobody to warm the analyzer for.
-    served = call.place.confined
-    wait_limit = None if served else math.inf
-    return await validate(call, Drafts(drafts, others), args.engine, args, wait_limit, warm_up=served)
+    is_served = call.place.confined
+    make_drafts = partial(drafts_of, call.root, args, overlays)
+    result = await validate(call, make_drafts, args.engine, waits.of_a_server() if is_served else waits.UNLIMITED, args)
+    if is_served:
+        call.shared(_WarmUp, call.root).start(call)
+    return result
 
 
 async def validate(
+    call: Call, make_drafts: Callable[[], Drafts], engine: Engine, wait: Waits, features: FeatureArguments | None = None
+) -> Validation:
+    """The verdict on the files as they are when it is given. Edits are applied anew if one changes meanwhile."""
+    deadline = trio.current_time() + wait.rustc
+    changed: list[str] = []
+    for _ in range(_MOST_PASSES):
+        try:
+            return await _one_pass(call, make_drafts, engine, wait, deadline, features)
+        except _FilesChanged as error:
+            changed = [path.removeprefix(f"{call.root}/") for path in error.paths]
+    raise Refusal(
+        f"there is no current verdict: files changed during each of {_MOST_PASSES} checks, last {some_of(changed)}; "
+        "repeat the call once they are at rest"
+    )
+
+
+async def _one_pass(
+    call: Call,
+    make_drafts: Callable[[], Drafts],
+    engine: Engine,
+    wait: Waits,
+    deadline: float,
+    features: FeatureArguments | None,
+) -> Validation:
+    drafts = await call.in_thread(make_drafts)
+    # These are read before the shadow is ours. A stamp must come before the read, so the drafts are made again.
+    early = [str(call.root / file) for file in (*drafts.judged, *configuration.OURS, *configuration.BASELINES)]
+    tracker = Tracker()
+    tracker.update(early)
+    drafts = await call.in_thread(make_drafts)
+    judge_by_gate = partial(enrich, call, drafts.judged_texts(call.root), drafts.overlays)
+    if engine == "analyzer":
+        async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
+            compiled = await _by_analyzer(call, drafts, wait.analyzer)
+            gate = await gate_result()
+    else:
+        compiled, gate = await _by_rustc(call, drafts, judge_by_gate, wait, deadline, features)
+    if compiled.needs_stand_in:
+        compiled = await _with_stand_in(call, drafts, compiled, wait.stand_in)
+    if compiled.lacking != "running" and (changed := tracker.update(early)):
+        raise _FilesChanged(sorted(changed))
+    return _result(next(iter(drafts.judged)), compiled, gate)
+
+
+async def _by_rustc(
     call: Call,
     drafts: Drafts,
-    engine: Engine = "rustc",
-    features: FeatureArguments | None = None,
-    wait_limit: float | None = None,
-    *,
-    warm_up: bool = True,
-) -> Validation:
-    """After `wait_limit` seconds of a first build, the analyzer stands in for rustc."""
-    for file in [*drafts.judged, *drafts.overlays]:
-        if (call.root / file).is_dir() or any(map(os.path.isfile, (call.root / file).parents)):
-            raise Refusal(f"`{file}` cannot be a file, as it is a folder or lies under a file; correct the path")
-    texts = {file: text_of(call.root, file, text) for file, text in drafts.judged.items()}
-    wait_limit = _wait_limit() if wait_limit is None else wait_limit
-    async with meanwhile(call, partial(call.in_thread, enrich, call, texts, drafts.overlays)) as gate:
-        if engine == "analyzer":
-            compiled = await _by_analyzer(call, drafts, _ANALYZER_SECS if wait_limit < math.inf else None)
-        else:
-            compiled = await _by_rustc(call, drafts, features, wait_limit)
-        validation = _verdict(next(iter(drafts.judged)), compiled, await gate())
-    if warm_up and call.root not in (warmed := call.shared(_warmed_roots)):
-        warmed.add(call.root)
-        analyzer.warm_up(call)
-    return validation
-
-
-async def _by_rustc(call: Call, drafts: Drafts, features: FeatureArguments | None, wait_limit: float) -> Compiled:
+    judge_by_gate: Callable[[], Enrichment],
+    wait: Waits,
+    deadline: float,
+    features: FeatureArguments | None,
+) -> tuple[Compiled, Enrichment]:
     async def prepare_stand_in() -> None:
-        await trio.sleep(min(_LOOKS_SLOW_SECS, wait_limit) if wait_limit < math.inf else wait_limit)
+        await trio.sleep(wait.before_warm_up)
         analyzer.warm_up(call)
 
+    time_left = max(deadline - trio.current_time(), min(wait.rustc, _SHORTEST_WAIT_SECS))
     try:
-        async with meanwhile(call, prepare_stand_in):
-            compiled = await rustc.compile_drafts(call, drafts, features, wait_limit)
+        async with meanwhile(call, prepare_stand_in), open_shadow(call, features, time_left) as shadow:
+            async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
+                compiled = await compile_drafts(call, shadow, drafts)
+                gate = await gate_result()
+            if changed := await shadow.changed_files():
+                raise _FilesChanged(changed)
+            return compiled, gate
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
     except StillBuilding:
-        reason = f"rustc has no answer after {wait_limit:g} s, as a first build is still running; repeat the call"
-        compiled = Compiled("rustc", [], lacking="running", not_checked=[reason], hidden=True)
-    if not compiled.hidden:
-        return compiled
+        reason = f"rustc has no answer after {wait.rustc:g} s, as a first build is still running; repeat the call"
+        compiled = Compiled("rustc", lacking="running", not_checked=[reason], needs_stand_in=True)
+        return compiled, await call.in_thread(judge_by_gate)
+
+
+async def _with_stand_in(call: Call, drafts: Drafts, compiled: Compiled, wait_secs: float | None) -> Compiled:
+    """The analyzer's errors make the answer red. Its silence changes nothing."""
     try:
-        stand_in = await _by_analyzer(call, drafts, _STAND_IN_SECS if wait_limit < math.inf else None)
+        stand_in = await _by_analyzer(call, drafts, wait_secs)
     except OracleError as error:
-        stand_in = Compiled("rustc", [], not_checked=[f"the analyzer cannot stand in: {error.kind} ({error.detail})"])
-    return msgspec.structs.replace(
-        compiled,
-        engine=stand_in.engine,
-        diagnostics=stand_in.diagnostics,
-        not_checked=compiled.not_checked + stand_in.not_checked,
-        degraded=True,
+        stand_in = Compiled("rustc", not_checked=[f"the analyzer cannot stand in: {error.kind} ({error.detail})"])
+    not_checked = compiled.not_checked + [each for each in stand_in.not_checked if each != _ANALYZER_MISSES]
+    return replace(
+        compiled, engine=stand_in.engine, diagnostics=stand_in.diagnostics, not_checked=not_checked, degraded=True
     )
 
 
 async def _by_analyzer(call: Call, drafts: Drafts, wait_secs: float | None) -> Compiled:
-    found: list[Diagnostic] = []
-    gaps: dict[str, None] = {}
+    compiled = Compiled("analyzer")
     for index, file in enumerate(drafts.judged):
         try:
             analysis = await analyzer.diagnostics(call, file, drafts.texts, wait_secs)
         except NotReady as error:
-            return Compiled("analyzer", found, lacking="running", not_checked=[str(error)], degraded=True)
-        found += [msgspec.structs.replace(each, file=file if index else None) for each in analysis.diagnostics]
-        gaps |= dict.fromkeys(filter(None, [analysis.unchecked, analysis.unhealthy]))
-    return Compiled("analyzer", found, lacking="refused" if gaps else None, not_checked=list(gaps), degraded=bool(gaps))
+            return replace(compiled, lacking="running", not_checked=[str(error)], degraded=True)
+        compiled.diagnostics += [replace(each, file=file if index else None) for each in analysis.diagnostics]
+        for gap in (analysis.unchecked, analysis.unhealthy):
+            if gap and gap not in compiled.not_checked:
+                compiled.not_checked.append(gap)
+                compiled.lacking, compiled.degraded = "refused", True
+    compiled.diagnostics.sort(key=lambda each: each.category != "error")
+    compiled.not_checked.append(_ANALYZER_MISSES)
+    return compiled
 
 
-def _verdict(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
-    errors, new = compiled.errors, sum(not finding.baselined for finding in gate.findings)
-    status: Status = "red" if errors or new else compiled.lacking or "green"
-    who = "rustc" if compiled.engine == "rustc" else "rust-analyzer alone"
-    if errors:
-        places = ", ".join(list(dict.fromkeys(each.file or file for each in errors if each.line))[:5])
-        parts = [f"{who} finds {len(errors)} error(s){places and f' in {places}'}"]
-    else:
-        parts = [] if compiled.lacking else [f"{who} finds no error"]
-    parts += [f"judged as if {parent} had the `mod` that it still lacks" for parent in compiled.declared_in]
-    parts += [f"not checked: {compiled.not_checked[0]}"] if compiled.lacking else []
-    parts += [f"{new or 'no'} new conform finding(s)" if gate.judged else "there is no conform policy, so no rule ran"]
-    parts += [f"{len(compiled.preexisting)} old error(s) elsewhere"] if compiled.preexisting else []
+def _result(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
+    new_findings = sum(not finding.baselined for finding in gate.findings)
+    status: Status = "red" if compiled.errors or new_findings else compiled.lacking or "green"
     return Validation(
         status=status,
-        verdict=f"{file}: {'; '.join(parts)}",
+        verdict=f"{file}: {'; '.join(_clauses(file, compiled, gate, new_findings))}{compiled.verdict_suffix}",
         diagnostics=compiled.diagnostics,
-        facts=gate.facts,
-        markers=[],
-        conform_findings=gate.findings,
+        conform_findings=sorted(gate.findings, key=lambda finding: finding.baselined),
         advice=gate.advice,
+        not_checked=compiled.not_checked + gate.not_checked,
+        preexisting=compiled.preexisting,
         degraded=compiled.degraded,
         engine=compiled.engine,
-        not_checked=compiled.not_checked,
-        preexisting=compiled.preexisting,
+        markers=[],
+        facts=gate.facts,
     )
 
 
-def _warmed_roots() -> set[Path]:
-    """Once is enough: an analyzer that stopped for want of use, or is missing, should not be tried after each call."""
-    return set()
-
-
-def _wait_limit() -> float:
-    given = os.environ.get(WAIT_VARIABLE, str(_WAIT_SECS))
-    if not given.replace(".", "", 1).isdecimal():
-        raise Refusal(f"{WAIT_VARIABLE} is `{given}`; set it to a number of seconds")
-    return float(given)
+def _clauses(file: str, compiled: Compiled, gate: Enrichment, new_findings: int) -> list[str]:
+    who, errors = "rustc" if compiled.engine == "rustc" else "rust-analyzer alone", compiled.errors
+    clauses = []
+    if errors:
+        places = list(dict.fromkeys(each.file or file for each in errors if each.line))
+        where = f" in {some_of(places)}" if places else ""
+        clauses.append(f"{who} finds {len(errors)} error(s){where} {compiled.failed_build}".rstrip())
+    elif not compiled.lacking:
+        clauses.append(f"{who} finds no error")
+    if warnings := len(compiled.diagnostics) - len(errors):
+        clauses.append(f"{warnings} warning(s)")
+    clauses += [f"judged as if {parent} had the `mod` that it still lacks" for parent in compiled.declared_in]
+    if compiled.lacking:
+        clauses.append(f"not checked: {compiled.not_checked[0]}")
+    if gate.has_policy:
+        clauses.append(f"{new_findings or 'no'} new conform finding(s)")
+    else:
+        clauses.append("no conform policy, so no rule ran")
+    if compiled.preexisting:
+        clauses.append(f"{len(compiled.preexisting)} old error(s) elsewhere")
+    return clauses

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.arguments import text_of
-from rust_ai_native.adapters.shadow.compiling import Attempt, Outcome
+from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.supervisor.text import saved_text
@@ -44,14 +44,19 @@ class Probes(Struct, frozen=True):
         if not (readers := self._readers(file)):
             return True
         text = self._text(file)
-        needed = {_IN_TESTS} if any("test" in each.tokens for each in search.attributes(text)) else set()
-        needed |= {_OUTSIDE_TESTS} if self.outcome.fails_without_tests(readers) else set()
-        vouched = {_IN_TESTS} if any(each.is_test for each in readers) else set()
-        if needed <= vouched and all(each.passed for each in readers):
+        builds_tests = "tests" in self.shadow.selection.build.targets
+        needed = set()
+        if builds_tests and any("test" in each.tokens for each in search.attributes(text)):
+            needed.add(_IN_TESTS)
+        if self.outcome.fails_without_tests(readers):
+            needed.add(_OUTSIDE_TESTS)
+        passed = {_IN_TESTS} if any(each.is_test for each in readers) else set()
+        if needed <= passed and all(each.passed for each in readers):
             return False
         probed = await self._with(file, _BORROWS)
-        path, last = str(self.root / file), text.count("\n") + 1
-        reached = {e.line - last for e in probed.errors if e.code == "E0499" and probed.path(e.file or "") == path}
+        path, last_line = str(self.root / file), text.count("\n") + 1
+        planted = [each for each in probed.errors if each.code == "E0499" and probed.path(each.file or "") == path]
+        reached = {each.line - last_line for each in planted}
         return reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached
 
     def _may_be_off(self, file: str, readers: list[Attempt]) -> bool:
@@ -66,8 +71,7 @@ class Probes(Struct, frozen=True):
         """Whether `include_str!` or `include_bytes!` may be all that reads it."""
         if not modules.is_undeclared(self.root, file, self.texts):
             return False
-        names = {name for each in readers for name in each.files if name.endswith(".rs")}
-        sources = (self.outcome.path(self.outcome.tree.original(name)) for name in names)
+        sources = {path for each in readers for path in self.outcome.files_of(each) if path.endswith(".rs")}
         texts = [*self.texts.values(), *(saved_text(Path(source)) or "" for source in sources)]
         naming = (text for text in texts if os.path.basename(file) in text)
         return any(not search.words(text).isdisjoint({"include_str", "include_bytes"}) for text in naming)

@@ -9,7 +9,7 @@ from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.supervisor.tools.results import JsonResult
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class ConformFinding(Struct, frozen=True, omit_defaults=True):
     rule: str
     message: str
     line: int
@@ -22,15 +22,17 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         return f"finding {self.file or file}:{self.line} {self.rule}{frozen} — {self.message}"
 
 
-class Validation(JsonResult, kw_only=True):
+class Validation(JsonResult, kw_only=True, omit_defaults=True):
+    """The fields that come first have the first claim on a report's budget."""
+
     diagnostics: list[Diagnostic]
-    facts: list[dict[str, Any]]
-    markers: list[str]
-    conform_findings: list[Finding]
+    conform_findings: list[ConformFinding]
     advice: list[str]
-    degraded: bool
-    engine: Engine
     not_checked: list[str]
     """What this answer does not cover, each with its cause."""
     preexisting: list[Diagnostic]
-    """Errors in other files that the saved project has too. They do not count."""
+    """Errors in other files that the judged ones did not cause. They do not count."""
+    degraded: bool
+    engine: Engine
+    markers: list[str]
+    facts: list[dict[str, Any]] | None = None

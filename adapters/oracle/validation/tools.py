@@ -17,6 +17,7 @@ def _show(result: Validation, args: ValidateArgs) -> str:
             *(f"advice: {advice}" for advice in result.advice),
             *(f"preexisting: {each.lines()[0]}" for each in result.preexisting),
             *(f"not checked: {reason}" for reason in result.not_checked),
+            *([result.verdict] if result.status == "green" and result.not_checked else []),
             totals + (" [degraded]" if result.degraded else ""),
         ]
     )
@@ -26,9 +27,13 @@ def _show(result: Validation, args: ValidateArgs) -> str:
 async def tcg_validate(call: Call, args: ValidateArgs) -> Validation:
     """Say whether a Rust file, or an unsaved draft of it, compiles and passes the conform gate.
 
-    rustc checks it in a private copy of the workspace, with test code and dependent crates, so errors that the draft
-    causes in other files count. A new file needs no `mod` yet. Nothing is written to the project.
+    Give a small change as `edits`. rustc checks a private copy of the workspace, tests included, so errors that the
+    change causes in other files count. A new file needs no `mod` yet. Nothing is written to the project.
     """
     from rust_ai_native.adapters.oracle.validation.engine import validate_arguments
+    from rust_ai_native.adapters.oracle.validation.shortening import shortened
 
-    return await validate_arguments(call, args, {})
+    result = await validate_arguments(call, args, {})
+    if args.facts or not call.place.confined:
+        return result
+    return shortened(result, reserved=len(f',"root":"{call.root}"'.encode()))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rust_ai_native.adapters.project.changes import bare_stamp, is_young
 from rust_ai_native.adapters.shadow.scanning import scan
-from rust_ai_native.adapters.shadow.tree import Listing, Tree
+from rust_ai_native.adapters.shadow.tree import Tree, TreeListing
 from rust_ai_native.supervisor.files import remove
 from support.calls import plain_call
 from support.programs import eventually
@@ -37,7 +37,7 @@ def apply(root, kind, first, second):
 
 def follow(tree, call):
     """Bring the copy up to date, and give the paths that changed."""
-    found = scan(call, [tree.workspace], [])
+    found = scan(call, [tree.workspace])
     return [] if (outdated := tree.outdated(found)) is None else tree.update(found, outdated).paths
 
 
@@ -52,7 +52,7 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root").resolve()
         root.mkdir()
-        tree = Tree(Path(scratch, "shadow").resolve(), str(root), Listing())
+        tree = Tree(Path(scratch, "shadow").resolve(), str(root), TreeListing())
         copy, call = Path(tree.mirror(root)), plain_call()
         for changes in rounds:
             for change in changes:
@@ -66,7 +66,7 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
 def test_an_unchanged_file_keeps_its_time(tmp_path):
     root = tmp_path / "root"
     apply(root, "write", "a.rs", "text")
-    tree = Tree(tmp_path / "shadow", str(root), Listing())
+    tree = Tree(tmp_path / "shadow", str(root), TreeListing())
     follow(tree, plain_call())
     before = os.stat(tree.mirror(root / "a.rs"))
     apply(root, "write", "a.rs", "text")
@@ -78,10 +78,10 @@ def test_changes_are_seen_in_files_and_folders_old_enough_to_be_trusted(tmp_path
     root = tmp_path / "root"
     for name in ("a.rs", "d/a.rs", "d/e/b.rs"):
         apply(root, "write", name, "first")
-    tree, call = Tree(tmp_path / "shadow", str(root), Listing()), plain_call()
+    tree, call = Tree(tmp_path / "shadow", str(root), TreeListing()), plain_call()
     assert eventually(lambda: not is_young(bare_stamp(root / "d/e/b.rs").changed))
     follow(tree, call)
-    assert tree.outdated(scan(call, [str(root)], [])) is None
+    assert tree.outdated(scan(call, [str(root)])) is None
     for change in [("write", "a.rs", "again"), ("rename", "d/e/b.rs", "d/b.rs"), ("delete", "d/a.rs", "")]:
         apply(root, *change)
         assert follow(tree, call)

@@ -190,13 +190,15 @@ def test_two_servers_share_a_shadow(server, project, serve, no_analyzer):
     assert [host.finish(call).status for host, call, _ in sent] == [status for _, _, status in sent]
 
 
-@pytest.mark.parametrize("damage", ["state", "tree", "target", "copy", "laid"])
+@pytest.mark.parametrize("damage", ["state", "tree", "target", "copy", "data", "laid"])
 def test_a_damaged_shadow_is_fixed(check, project, damage):
-    root = project({"src/lib.rs": "pub mod a;\n", "src/a.rs": BAD})
+    root = project({"src/lib.rs": 'pub mod a;\ninclude!("data.in");\n', "src/a.rs": BAD, "src/data.in": ""})
     assert check(root, "src/a.rs", GOOD).status == "green"
     home = shadow_of(root)
     if damage == "copy":
         Path(f"{home}/tree{root}/src/a.rs").write_text(GOOD)
+    elif damage == "data":
+        Path(f"{home}/tree{root}/src/data.in").write_text("not Rust")
     else:
         shutil.rmtree(home / damage) if (home / damage).is_dir() else (home / damage).write_text("\xc1 garbage")
     assert check(root, "src/a.rs").codes == ["E0308"]
@@ -244,7 +246,7 @@ def test_what_lies_outside_the_root_is_found(check, project, tmp_path):
 
 
 def test_a_member_as_the_root_is_checked_with_its_dependants(check, project):
-    root = project(PAIR)
+    root = project(PAIR | {"dep/rust-ai-native.toml": ""})
     assert check(root / "dep", content="pub fn f() {}\n").places == [(str(root / "src/lib.rs"), 1)]
 
 
@@ -274,9 +276,8 @@ def test_a_removed_member_leaves_no_folder_behind(check, tmp_path):
     assert check(root, "crates/a/src/lib.rs").status == "green"
 
 
-def test_a_build_script_can_ask_git_for_the_commit(check, project):
-    asks = 'std::process::Command::new("git").args(["log", "-1"]).output().unwrap().status.success()'
-    root = project({"build.rs": f"fn main() {{ assert!({asks}) }}\n"})
+def test_a_worktree_inside_the_project_is_not_copied(check, project):
+    root = project()
     commit_all(root)
     git(root, "worktree", "add", "-q", "trees/one")
     assert check(root).status == "green"
