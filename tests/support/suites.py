@@ -58,3 +58,13 @@ def kills_itself(signal):
 
 PASS = 'assert_eq!("1".parse(), Ok(1));'
 FAIL = 'assert_eq!("1".parse(), Ok(2), "one is not two");'
+NO_OTHER_STEPS = {
+    "conform.toml": "".join(
+        f'[[rust.floor_disable]]\nstep = "{step}"\nreason = "not under test"\n' for step in ("fmt", "clippy", "conform")
+    )
+}
+
+
+def note_of(reply):
+    """What a floor says of its `test` step."""
+    return next(step["note"] for step in reply.data["steps"] if step["name"] == "test")

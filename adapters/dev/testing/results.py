@@ -28,7 +28,10 @@ class TestReport(Result, kw_only=True):
         if self.pending_snapshots:
             yield f"pending snapshots (`update_snapshots` accepts them): {', '.join(self.pending_snapshots)}"
         yield from self.notes
-        yield from self.errors
-        yield from (f"FAILED {name}" for name in self.failed[len(self.errors) :])
+        if len(self.failed) > 1:
+            yield from (f"FAILED {name}" for name in self.failed)
         yield from self.output or ()
         yield from (f"not checked: {each}" for each in self.not_checked)
+
+    def excerpts(self) -> Iterable[str]:
+        return self.errors
