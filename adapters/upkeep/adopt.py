@@ -9,11 +9,12 @@ from msgspec import Struct
 from tomlkit.items import Array
 
 from rust_ai_native.adapters.cargo.metadata import require_manifest
-from rust_ai_native.adapters.cargo.settings import load_build
+from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.policy import load_policy
-from rust_ai_native.adapters.gates.adopt import accept_today
+from rust_ai_native.adapters.gates.adoption.accept import accept_today
 from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
@@ -39,7 +40,7 @@ class _Registry(Struct):
 def require_readable(call: Call, force: bool) -> None:
     """Refuse a file that adoption would trip over, while nothing is written yet."""
     require_manifest(call.root)
-    load_build(call.root)
+    load_settings(call.root)
     _stored(call)
     load_baseline(call.path(paths.CONFORM_BASELINE))
     if not force:
@@ -51,7 +52,13 @@ def require_readable(call: Call, force: bool) -> None:
         read_json(call.path(paths.DEBT), _Registry)
 
 
-async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
+async def require_known_names(call: Call) -> None:
+    """Refuse settings that name a feature or package that does not exist, while nothing is written yet."""
+    if call.path(paths.SETTINGS).exists():
+        await read_selection(call)
+
+
+async def adopt(call: Call, writer: Writer, report: InitReport, search_secs: int) -> None:
     adopted = report.adopted = Adopted()
     before = _stored(call)
     call.journal.brief = True  # What was accepted is counted, and its output stays in the log.
@@ -60,9 +67,11 @@ async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
             await call.in_thread(accept, call, writer, report, adopted)
         except Refusal as refusal:
             report.not_accepted.append(f"{name}: {refusal}")
-    today = await accept_today(call)
+    today = await accept_today(call, search_secs)
     adopted.failing_tests, adopted.clippy_warnings = today.failing_tests, today.clippy_warnings
     report.not_accepted += today.not_accepted
+    report.configurations = today.configurations or None
+    report.notes[:0] = today.notes
     for name, content in _stored(call).items():
         if content != before.get(name):
             writer.changed(name, existed=name in before)
@@ -74,7 +83,7 @@ async def adopt(call: Call, writer: Writer, report: InitReport) -> None:
 
 def _stored(call: Call) -> dict[str, bytes]:
     """The files that the gates write for us."""
-    names = (paths.CONFORM_BASELINE, paths.SPECMAP_INDEX, paths.TESTS_BASELINE, paths.CLIPPY_BASELINE)
+    names = (paths.SETTINGS, paths.CONFORM_BASELINE, paths.SPECMAP_INDEX, paths.TESTS_BASELINE, paths.CLIPPY_BASELINE)
     return {name: call.path(name).read_bytes() for name in names if call.path(name).exists()}
 
 

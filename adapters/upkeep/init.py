@@ -26,14 +26,17 @@ class _Named(Struct):
     namespace: str
 
 
-async def set_up(call: Call, namespace: str | None, *, force: bool, with_specmark: bool, adopting: bool) -> InitReport:
+async def set_up(
+    call: Call, namespace: str | None, *, force: bool, with_specmark: bool, adopting: bool, search_secs: int
+) -> InitReport:
     if adopting:
         from rust_ai_native.adapters.upkeep import adopt
 
         await call.in_thread(adopt.require_readable, call, force)
+        await adopt.require_known_names(call)
     writer, report = await call.in_thread(_scaffold, call, namespace, force, with_specmark)
     if adopting:
-        await adopt.adopt(call, writer, report)
+        await adopt.adopt(call, writer, report, search_secs)
     else:
         report.notes += await call.in_thread(_first_index, call, writer)
     report.files = list(writer.actions.values())

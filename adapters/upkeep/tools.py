@@ -50,6 +50,9 @@ class InitArgs(RustArguments, frozen=True, kw_only=True):
         bool,
         Field("Also gate every crate and accept today's findings, failing tests and warnings. Runs the tests."),
     ] = False
+    search_secs: Annotated[
+        int, Field("With `adopt`: how long to look for feature sets that build. 0 looks for none.", minimum=0)
+    ] = 600
 
 
 @tool(
@@ -66,7 +69,14 @@ async def init(call: Call, args: InitArgs) -> InitReport:
     """
     from rust_ai_native.adapters.upkeep.init import set_up
 
-    return await set_up(call, args.namespace, force=args.force, with_specmark=args.specmark, adopting=args.adopt)
+    return await set_up(
+        call,
+        args.namespace,
+        force=args.force,
+        with_specmark=args.specmark,
+        adopting=args.adopt,
+        search_secs=args.search_secs,
+    )
 
 
 class HealthArgs(RustArguments, frozen=True, kw_only=True):

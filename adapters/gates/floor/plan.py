@@ -9,6 +9,7 @@ from rust_ai_native.adapters.cargo.selection import Selection, read_selection
 from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
 from rust_ai_native.adapters.gates.floor import commands, configurations
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+from rust_ai_native.adapters.gates.floor.gaps import survey_gaps
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.lints import check_lints
@@ -73,8 +74,7 @@ def plan_floor(
         covered = selection if step.name == "fmt" else step.selection
         if covered and not covered.packages:
             step.skip_reason = step.skip_reason or "no package is affected"
-    loosening = partial(_loosening, args=args)
-    return [*plan, PlannedStep("loosening", Activity.READS, loosening, is_stoppable=False, is_gate=args.no_loosening)]
+    return _with_surveys(plan, args)
 
 
 def standing_skip_reasons(call: Call) -> dict[str, str]:
@@ -93,6 +93,18 @@ def standing_skip_reasons(call: Call) -> dict[str, str]:
             raise Refusal(f"conform.toml disables the step `{entry.step}` with a blank reason; say why")
         reasons[entry.step] = DISABLED + entry.reason
     return reasons
+
+
+def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep]:
+    """Add the steps that say what the gates left out, and whether they were loosened."""
+    gaps = PlannedStep(
+        "not checked", Activity.COMPILES, partial(survey_gaps, gates=gates, base=args.base), is_gate=False
+    )
+    # It wants the compilers' messages, and runs while the tests still do.
+    place = next((index for index, step in enumerate(gates) if step.activity is Activity.ANYTHING), len(gates))
+    check = partial(_loosening, args=args)
+    loosening = PlannedStep("loosening", Activity.READS, check, is_stoppable=False, is_gate=args.no_loosening)
+    return [*gates[:place], gaps, *gates[place:], loosening]
 
 
 def _configuration_steps(

@@ -5,10 +5,12 @@ import msgspec
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+from rust_ai_native.adapters.gates.floor.gaps import GapsOutcome
 from rust_ai_native.adapters.gates.floor.plan import DISABLED
 from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
+from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.supervisor.runs.fitting import size_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
@@ -27,12 +29,21 @@ def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) ->
     if args.base and loosening.outcome.status == "refused":
         loosening.is_gate = True
     report = _report_on_gates([step for step in plan if step.is_gate], selection)
+    _add_gaps(report, next(step for step in plan if step.name == "not checked").outcome)
     if isinstance(found := loosening.outcome, LooseningOutcome):
         report.loosened, report.allowed, report.to_review = found.failed, found.allowed or None, found.to_review or None
         report.not_checked += [found.unchecked] if found.unchecked else []
     elif not loosening.is_gate:
         report.not_checked.append(f"loosening: {found.note.splitlines()[0]}")
     return report
+
+
+def _add_gaps(report: FloorReport, outcome: StepOutcome | None) -> None:
+    if isinstance(outcome, GapsOutcome):
+        report.not_checked += outcome.lines
+        report.verdict += outcome.verdict_suffix
+    elif outcome:
+        report.not_checked.append(f"what the builds left out is unknown: {outcome.note}")
 
 
 def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorReport:
