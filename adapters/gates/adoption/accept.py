@@ -50,19 +50,21 @@ async def accept_today(call: Call, search_secs: float) -> Accepted:
     """The tests baseline must exist. Its entries are all kept."""
     with call.only_reading():
         adoption = _Adoption(call, await select_workspace(call))
-        await adoption.run_the_floor()
-        if adoption.builds and search_secs:
+        if await adoption.run_the_floor() and search_secs:
             await adoption.find_configurations(search_secs)
     return adoption.record()
 
 
 class _Adoption:
     def __init__(self, call: Call, selection: Selection) -> None:
-        self.builds = True
         self._call = call
         self._main = selection
         self._settings = load_settings(call.root)
-        self._skipped = standing_skip_reasons(call)
+        self._skipped = set(standing_skip_reasons(call))
+        if "test-gate" not in self._skipped:
+            self._skipped.discard("test")  # The gate runs the tests even so.
+        if {"test", "clippy"} <= self._skipped:
+            self._skipped.add("build")
         self._known = load_known(call.path(TESTS_BASELINE))
         self._accepted = Accepted()
         self._linted: dict[str | None, lints.Linted] = {}
@@ -71,19 +73,21 @@ class _Adoption:
         self._failing: dict[str, Standing] = {}
         self._found: list[Configuration] = []
 
-    async def run_the_floor(self) -> None:
-        """All that the settings ask for today."""
+    async def run_the_floor(self) -> bool:
+        """All that the settings ask for today. Says whether the main build is sound enough to try others."""
         await self._step("fmt", partial(check_formatting, selection=self._main))
         # Clippy goes first, since it finds the targets that the tests must do without.
-        self.builds = await self._step("clippy", self._lint_what_builds)
-        if self.builds or self._linted.get(None) is None:
-            self.builds = await self._step("test", partial(self._test, selection=self._main))
-        if self.builds:
-            await self._step("build", partial(self._plain_build, selection=self._main, verb="test"))
-            for configuration in self._settings.configurations:
-                await self._step(configuration.name, partial(self._configuration, configuration=configuration))
-            for command in self._settings.commands:
-                await self._step(command.name, partial(run_command, command=command))
+        lints_pass = await self._step("clippy", self._lint_what_builds)
+        tests_pass = await self._step("test", partial(self._test, selection=self._main))
+        if not (lints_pass and tests_pass):
+            return False
+        verb: Verb = "test" if "clippy" in self._skipped else "clippy"
+        builds = await self._step("build", partial(self._plain_build, selection=self._main, verb=verb))
+        for configuration in self._settings.configurations:
+            await self._step(configuration.name, partial(self._configuration, configuration=configuration))
+        for command in self._settings.commands:
+            await self._step(command.name, partial(run_command, command=command))
+        return builds
 
     async def find_configurations(self, seconds: float) -> None:
         search = ConfigurationSearch(self._main, self._settings)
@@ -127,8 +131,10 @@ class _Adoption:
         except Refusal as refusal:
             outcome = StepOutcome("refused", str(refusal))
         if outcome.status != "green":
-            more = len(outcome.errors) - _ERRORS_SHOWN
-            shown = [*outcome.errors[:_ERRORS_SHOWN], *([f"[{more} more in the log]"] if more > 0 else [])]
+            said = "\n".join(self._accepted.not_accepted)
+            shown = [error for error in outcome.errors if error not in said]
+            if len(shown) > _ERRORS_SHOWN:
+                shown[_ERRORS_SHOWN:] = ["[the log has the others]"]
             self._accepted.not_accepted.append("\n".join([f"{name}: {outcome.note}", *shown]))
         return outcome.status == "green"
 
@@ -171,8 +177,12 @@ class _Adoption:
 
     async def _configuration(self, call: Call, configuration: Configuration) -> StepOutcome:
         selection = self._main.under(configuration)
-        work = {"check": partial(check_compiles, keep_going=True), "clippy": self._lint, "test": self._test}
-        outcome = await work[configuration.run](call, selection)
+        if configuration.run == "check":
+            outcome = await check_compiles(call, selection, keep_going=True)
+        elif configuration.run == "clippy":
+            outcome = await self._lint(call, selection)
+        else:
+            outcome = await self._test(call, selection)
         return await self._plain_build(call, selection, configuration.run) if outcome.status == "green" else outcome
 
     async def _strengthen_found(self) -> None:
