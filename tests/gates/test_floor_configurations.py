@@ -39,6 +39,7 @@ def command(name, *argv, env=""):
 def test_each_configuration_is_a_step_that_its_failures_name(project, serve):
     known_failure = EXTRA + lib(FAIL)["src/lib.rs"]
     files = {"Cargo.toml": manifest(extra=FEATURES), SETTINGS: CONFIGURATIONS, "src/lib.rs": NO_STD + known_failure}
+    files["tests/it.rs"] = lib(PASS)["src/lib.rs"]
     root = with_baseline(project(files), {"app t0": "failing-known"})
     host = serve(root)
     reply = host.call("floor")

@@ -11,6 +11,7 @@ from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.runs.fitting import size_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
@@ -19,7 +20,8 @@ _GREEN_BYTES = 1500
 _BYTES_BESIDE_A_FAILURE = 800
 _SUPERVISOR_BYTES = 130
 """What the supervisor adds to a result, apart from the root and the log's folder."""
-_PACKAGES_NAMED = 5
+_NAMES_KEPT = 8
+_KEEP_GOING = "`keep_going` runs every step"
 
 
 def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
@@ -55,7 +57,7 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
     summary = _green_summary(plan, selection) if status == "green" else _failure_summary(plan)
     notes = [each for outcome in outcomes for each in outcome.remarks]
     if any(step.skip_reason == STOPPED for step in plan):
-        notes.append("`keep_going` runs every step")
+        notes.append(_KEEP_GOING)
     failures = (outcome.failed for outcome in outcomes if not isinstance(outcome, LooseningOutcome))
     return FloorReport(
         status=status,
@@ -84,14 +86,19 @@ def keep_short(call: Call, report: FloorReport) -> None:
         if step.seconds is not None and step.seconds < 1 and is_too_long():
             step.seconds = None
     for step in reversed(report.steps):
-        if (step.note == STOPPED or (step.status == "green" and step.name != "test")) and is_too_long():
+        if step.status == "green" and step.name != "test" and is_too_long():
             step.note, step.seconds = "", None
-    if len(report.left_out) > _PACKAGES_NAMED and is_too_long():
-        report.notes.append(f"{len(report.left_out) - _PACKAGES_NAMED} more packages are left out")
-        del report.left_out[_PACKAGES_NAMED:]
+    if _KEEP_GOING in report.notes and is_too_long():
+        stopped = [step for step in report.steps if step.note == STOPPED]
+        report.steps = [step for step in report.steps if step not in stopped]
+        names = some_of([step.name for step in stopped], _NAMES_KEPT)
+        report.notes[report.notes.index(_KEEP_GOING)] = f"not run: {names}; {_KEEP_GOING}"
+    if len(report.left_out) > _NAMES_KEPT and is_too_long():
+        report.notes.append(f"{len(report.left_out) - _NAMES_KEPT} more packages are left out")
+        del report.left_out[_NAMES_KEPT:]
 
     # On the command line a failure comes with all the children's output, since a CI job has no other log.
-    if report.status == "green":
+    if report.status == "green" or call.place.confined:
         text = "\n".join([report.verdict, *report.details()])
         call.journal.brief = size_of(text) + call.journal.size() > allowance
 

@@ -13,7 +13,7 @@ class StepReport(Struct, omit_defaults=True):
     name: str
     status: Literal[Status, "not run"]
     note: str = ""
-    """What was counted, or why it did not run. Left out where it says little and the result is long."""
+    """What was counted, or why it did not run. A green step has none if the result would be too long."""
     seconds: float | None = None
 
 
@@ -34,7 +34,7 @@ class FloorReport(GateReport, kw_only=True):
         not_run: dict[str, list[str]] = {}
         for step in self.steps:
             if step.status == "not run":
-                not_run.setdefault(step.note or "stopped", []).append(step.name)
+                not_run.setdefault(step.note, []).append(step.name)
             else:
                 took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
                 yield f"  {step.name:10} {step.status}{took}" + (f": {step.note}" if step.note else "")
