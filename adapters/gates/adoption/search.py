@@ -25,7 +25,8 @@ Feature = tuple[str, str]
 """A package's name, and one of its features."""
 
 _MOST_WITHOUT_DEFAULTS = 2
-_MOST_IN_ALL = 5
+_MOST_IN_ALL = 4
+"""Apart from the one without `std`."""
 _MOST_SUBSTITUTES = 6
 """How many features to try, one at a time, for a package that does not build with none."""
 
@@ -71,6 +72,7 @@ class ConfigurationSearch:
             ("try without default features", self._without_defaults),
             ("try more features", self._with_most_features),
             ("try features that exclude others", self._with_the_rest),
+            ("try more features without std", self._without_std),
         ):
             with call.step(name) as step:
                 await search(step)
@@ -143,6 +145,27 @@ class ConfigurationSearch:
                     if not features or not await self._record(call, candidate(features)):
                         break
 
+    async def _without_std(self, call: Call) -> None:
+        """A feature's code can name `std` unnoticed until it is compiled with `std` off, as a no_std user has it."""
+        bare = next((each for each in self.found if each.no_default_features), None)
+        enabled = await self._enabled(call, bare) if bare else None
+        if not bare or not enabled:
+            return
+        without = {name for name in enabled if "std" in self._packages[name].features and "std" not in enabled[name]}
+
+        def candidate(features: list[Feature]) -> Configuration:
+            return replace(bare, name="no-std", features=(*bare.features, *self._spelled(features)))
+
+        async def passes(features: list[Feature]) -> bool:
+            now = await self._enabled(call, candidate(features))
+            stays_off = now is not None and not any("std" in now[name] for name in without)
+            return stays_off and await self._builds(call, candidate(features))
+
+        optional = [each for each in self._features if each[0] in without and each in self._seen_on]
+        optional = [(name, feature) for name, feature in optional if feature not in {"std", *enabled[name]}]
+        if features := await largest_passing(optional, passes):
+            self._keep(candidate(features))
+
     async def _most_of(
         self, call: Call, features: list[Feature], candidate: Callable[[list[Feature]], Configuration]
     ) -> list[Feature]:
@@ -162,13 +185,16 @@ class ConfigurationSearch:
         enabled = await self._enabled(call, configuration)
         if enabled is None or not await self._builds(call, configuration) or not self._note(enabled):
             return False
+        self._keep(configuration)
+        return True
+
+    def _keep(self, configuration: Configuration) -> None:
         name, number = configuration.name, 1
         while name in self._names:
             number += 1
             name = f"{configuration.name}-{number}"
         self._names.add(name)
         self.found.append(replace(configuration, name=name))
-        return True
 
     def _note(self, enabled: dict[str, set[str]]) -> bool:
         """Says whether any of it is new."""
