@@ -42,6 +42,10 @@ async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
         formatted &= finished.ok
     if formatted:
         return StepOutcome("green", "formatted")
-    note = f"{len(files)} file(s) are not formatted; run `cargo fmt --all`" if files else "rustfmt cannot read the code"
+    note = (
+        f"{len(files)} file(s) are not formatted; run `tidy` or `cargo fmt --all`"
+        if files
+        else "rustfmt cannot read the code"
+    )
     errors = [text for text in map(str, blocks) if not text.startswith("Warning")]
     return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in files], errors)

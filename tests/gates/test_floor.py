@@ -90,6 +90,13 @@ def test_a_formatting_fault_does_not_wait_for_the_suite(project, serve):
     assert host.leaves_nothing()
 
 
+def test_with_tidy_formatting_costs_no_second_floor(project, serve):
+    root = project({"src/lib.rs": UNFORMATTED})
+    reply = serve(root).call("floor", tidy=True)
+    assert reply.status == "green" and reply.data["tidied"] == ["src/lib.rs"] and "tidied: src/lib.rs" in reply.text
+    assert (root / "src/lib.rs").read_text() == "pub fn one() {}\n" and "remarks" not in reply.data
+
+
 def test_tests_that_clash_in_one_process_fail_only_with_both_runners(project, serve):
     body = "assert!(!TAKEN.swap(true, std::sync::atomic::Ordering::SeqCst));"
     static = (

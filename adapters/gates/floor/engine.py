@@ -4,6 +4,7 @@ import os
 
 import trio
 
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.changed import select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -13,6 +14,7 @@ from rust_ai_native.adapters.gates.floor.plan import plan_floor
 from rust_ai_native.adapters.gates.floor.report import keep_short, report_on
 from rust_ai_native.adapters.gates.floor.results import FloorReport
 from rust_ai_native.adapters.gates.floor.steps import run_steps
+from rust_ai_native.adapters.gates.tidying.results import Tidied
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -23,6 +25,7 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
         raise Refusal(f"a [[command]] in {SETTINGS} runs the floor, which would never end; take that call out of it")
     call.journal.quiet = args.quiet
     settings = load_settings(call.root)
+    tidied = await _tidy(call) if args.tidy else None
     selection, notes = await select(call, args)
     tests_built = trio.Event()
     plan = plan_floor(call, args, settings, selection, tests_built)
@@ -31,5 +34,20 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     remember_red_steps(call.root, last_red, plan)
     report = report_on(plan, selection, args)
     report.notes[:0] = notes
+    if tidied:
+        report.tidied = tidied.files
+        report.notes += [f"tidy left {part}" for part in tidied.not_done]
     keep_short(call, report)
     return report
+
+
+async def _tidy(call: Call) -> Tidied:
+    """What it cannot do gives no verdict here: the step that checks it does."""
+    from rust_ai_native.adapters.gates.tidying.engine import tidy
+
+    selection = await select_workspace(call)
+    with call.step("tidy") as step:
+        async with call.writing():
+            tidied = await tidy(step, selection)
+        step.state.status = tidied.status
+    return tidied

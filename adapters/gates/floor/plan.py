@@ -54,7 +54,7 @@ def plan_floor(
         PlannedStep("clippy", Activity.COMPILES, clippy, selection),
         PlannedStep("build", Activity.COMPILES, build, selection, is_needed=build_is_needed),
         PlannedStep("conform", Activity.READS, _conform),
-        PlannedStep("specmap", Activity.READS, _specmap),
+        PlannedStep("specmap", Activity.READS, partial(_specmap, base=args.base)),
         PlannedStep("test-gate", Activity.RUNS_TESTS, tests.gate, selection, depends_on_earlier=True),
         *_configuration_steps(settings, selection, known, keep_going),
         *_command_steps(settings),
@@ -142,19 +142,21 @@ async def _fast_loop(call: Call, selection: Selection, known: Known) -> StepOutc
 async def _conform(call: Call) -> StepOutcome:
     from rust_ai_native.adapters.conform.gate import check
 
-    return _scan_outcome(call, await call.in_thread(check, call))
+    report = await call.in_thread(check, call)
+    return _scan_outcome(call, report, report.summary)
 
 
-async def _specmap(call: Call) -> StepOutcome:
+async def _specmap(call: Call, base: str | None) -> StepOutcome:
     from rust_ai_native.adapters.specmap.gate import check
 
-    return _scan_outcome(call, await call.in_thread(check, call))
+    report = await call.in_thread(check, call, base)
+    return _scan_outcome(call, report, report.summary)
 
 
-def _scan_outcome(call: Call, result: Result) -> StepOutcome:
+def _scan_outcome(call: Call, result: Result, summary: str) -> StepOutcome:
     details = "\n".join(result.details())
     call.say(details)
-    return StepOutcome(result.status, _gist(result), errors=[] if result.status == "green" else [details])
+    return StepOutcome(result.status, summary, errors=[] if result.status == "green" else [details])
 
 
 def _gist(result: Result) -> str:

@@ -8,10 +8,10 @@ from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 @tool("floor", effects=BUILDS, scheduling="heavy", example="--keep-going")
 async def floor(call: Call, args: FloorArgs) -> FloorReport:
-    """Run the whole verification floor: fmt, tests, clippy, conform, specmap and the test gate.
+    """Run the whole verification floor: fmt, tests, clippy, conform, specmap, and the project's other builds and checks.
 
     Use it before you call work done; expect minutes. Known failures stay green. It stops at the first red step,
-    names each step that did not run, and lists any gate that was loosened.
+    names what was not checked, and lists any gate that was loosened.
     """
     from rust_ai_native.adapters.gates.floor.engine import floor
 
