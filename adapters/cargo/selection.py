@@ -74,21 +74,6 @@ class Selection(Struct, frozen=True):
         configured = replace(self, build=build, configuration=configuration.name)
         return configured if self.whole or self.builds_workspace else configured.only(self.packages)
 
-    async def doctest_flags(self, call: Call) -> list[str] | None:
-        """`--doc` ignores `doctest = false`, and fails if no package has a library. `None` if there are none."""
-        if not any(map(_has_doctests, self.packages)):
-            return None
-        opted_out = [each for each in self.built_packages if each.library and not _has_doctests(each)]
-        if not opted_out:
-            return self.flags()
-        # A package that is left out takes with it the features that it asks of the others, and so their doctests.
-        documented = [each for each in self.built_packages if _has_doctests(each) and each.features]
-        enabled = await self.enabled_features(call) if documented else {}
-        kept = [f"--features={self.spell(each, name)}" for each in documented for name in sorted(enabled[each.name])]
-        if self.whole or self.builds_workspace:
-            return [*self.flags(), *(f"--exclude={each.name}" for each in opted_out), *kept]
-        return [*self.only([each for each in self.packages if each not in opted_out]).flags(), *kept]
-
     async def enabled_features(self, call: Call) -> dict[str, set[str]]:
         """By name, the features that each selected package has when they are built together."""
         edges = "normal,build" if self.build == self.build.without_dev_targets() else "normal,build,dev"
@@ -134,6 +119,7 @@ async def select_workspace(call: Call, features: FeatureArguments | None = None)
 
 
 async def read_selection(call: Call, features: FeatureArguments | None = None) -> Selection:
+    call.reads(call.path(SETTINGS))  # Refusals quote the file, so over MCP it may not be a link out of the root.
     build = load_build(call.root, features)
     workspace = await load_workspace(call)
     check_names(call.root, workspace)
@@ -175,10 +161,6 @@ def check_names(root: Path, workspace: Workspace) -> None:
         members = [each for each in members if each.name in configuration.packages] or members
         check(("configuration", index, "features"), configuration.features, _unknown_feature)
         check(("configuration", index, "targets"), configuration.targets or (), _unknown_target)
-
-
-def _has_doctests(package: Package) -> bool:
-    return any(target.doctest for target in package.targets)
 
 
 def _unknown_package(name: str, packages: list[Package]) -> str | None:

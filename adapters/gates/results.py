@@ -24,6 +24,7 @@ class StepOutcome(Struct, frozen=True):
     remarks: list[str] = []
     messages: "Messages | None" = None
     """What cargo said of the step's build, from which the floor learns what was compiled."""
+    not_checked: list[str] = []
 
 
 class GateReport(Result, kw_only=True):

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.cargo.selection import read_selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.gates.adoption.accept import accept_today
 from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
@@ -40,11 +40,11 @@ class _Registry(Struct):
 def require_readable(call: Call, force: bool) -> None:
     """Refuse a file that adoption would trip over, while nothing is written yet."""
     require_manifest(call.root)
-    load_settings(call.root)
     _stored(call)
+    load_settings(call.root)
     load_baseline(call.path(paths.CONFORM_BASELINE))
     if not force:
-        load_policy(call.root)
+        policy_of(call)
         load_config(call)
     if call.path(paths.TESTS_BASELINE).exists():
         load_known(call.path(paths.TESTS_BASELINE))
@@ -88,7 +88,7 @@ def _stored(call: Call) -> dict[str, bytes]:
 
 
 def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
-    rust = load_policy(call.root).rust
+    rust = policy_of(call).rust
     crates = units(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs))
     document = tomlkit.parse(read_text(call.path(paths.CONFORM_POLICY)))
     table = document.setdefault("rust", tomlkit.table())
@@ -112,7 +112,7 @@ def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Ado
         report.notes.append(
             "There is no spec, so public items need no tags yet. To start that ratchet, write spec/NAME.md with "
             f"headings that end in {{#anchor}}, empty `exempt` in {paths.SPECMAP_CONFIG}, and run "
-            f"`{NAME} init --specmark --adopt`"
+            f"`{NAME} init --adopt`"
         )
     elif orphans := specmap.blocking_orphans(call):
         debt = _orphans_debt(call, writer, report)

@@ -45,7 +45,7 @@ class InitArgs(RustArguments, frozen=True, kw_only=True):
         str | None, Field("The NAME of this project's spec://NAME/ URIs. Default: its folder's.", rules=(_namespace,))
     ] = None
     force: Annotated[bool, Field("Back up both policies and write them anew. Registries and baselines stay.")] = False
-    specmark: Annotated[bool, Field("Also copy in the `specmark` crate, which makes tags compile.")] = False
+    specmark: Annotated[bool, Field("Also copy in the `specmark` crate, for tags written as attributes.")] = False
     adopt: Annotated[
         bool,
         Field("Also gate every crate and accept today's findings, failing tests and warnings. Runs the tests."),

@@ -66,7 +66,7 @@ def test_a_known_failure_is_green_and_an_unexpected_pass_is_red(project, serve):
     root = with_baseline(project(lib(FAIL, FAIL, PASS)), {"app t0": "failing-known", "app t1": "flaky"})
     host = serve(root)
     reply = host.call("floor", fast_loop=True)
-    assert not reply.is_error and "2 known to fail" in reply.text and "under nextest" in reply.text
+    assert not reply.is_error and "2 known to fail" in reply.text and "under cargo test" in reply.text
     write(root, lib(PASS, PASS, PASS))
     reply = host.call("floor")
     assert reply.data["verdict"] == "floor: red at test-gate" and "UNEXPECTEDLY PASSING app t0" in reply.text
@@ -102,7 +102,7 @@ def test_tests_that_clash_in_one_process_fail_only_with_both_runners(project, se
     static = (
         "#[cfg(test)]\nstatic TAKEN: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);\n\n"
     )
-    root = project({"src/lib.rs": static + lib(body, body, FAIL)["src/lib.rs"]})
+    root = project({"src/lib.rs": static + lib(body, body, FAIL)["src/lib.rs"], ".config/nextest.toml": ""})
     host = serve(with_baseline(root, {"app t2": "failing-known"}))
     assert not host.call("floor").is_error
     reply = host.call("floor", both_runners=True)

@@ -25,6 +25,7 @@ from rust_ai_native.adapters.gates.floor.plan import standing_skip_reasons
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.known import Standing, judge, load_known
+from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.suite import run_suite
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
@@ -160,7 +161,10 @@ class _Adoption:
             return StepOutcome("red", run.trouble, errors=run.errors)
         # The baseline has one entry for a test, so it cannot accept one that passes in another configuration.
         inconsistent = [name for name in judged.newly_failing if name in self._tests_run]
-        self._failing |= {name: "failing-known" for name in judged.newly_failing if name not in inconsistent}
+        for name in judged.newly_failing:
+            if name not in inconsistent:
+                self._failing[name] = "flaky" if name in run.pass_alone else "failing-known"
+        self._accepted.notes += remarks(run)
         self._tests_run |= _executed(run)
         faults = [f"{run.failure(name)}\nFix this doctest, or mark it `ignore`." for name in doctests.named("failed")]
         faults += [f"{run.failure(name)}\nIt passes in another configuration." for name in inconsistent]

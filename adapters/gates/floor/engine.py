@@ -24,11 +24,10 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     if os.environ.get(ENCLOSING_FLOOR) == str(call.root):
         raise Refusal(f"a [[command]] in {SETTINGS} runs the floor, which would never end; take that call out of it")
     call.journal.quiet = args.quiet
-    settings = load_settings(call.root)
     tidied = await _tidy(call) if args.tidy else None
     selection, notes = await select(call, args)
     tests_built = trio.Event()
-    plan = plan_floor(call, args, settings, selection, tests_built)
+    plan = plan_floor(call, args, load_settings(call.root), selection, tests_built)
     last_red = last_red_steps(call.root)
     await run_steps(call, plan, tests_built, keep_going=args.keep_going, last_red=last_red)
     remember_red_steps(call.root, last_red, plan)

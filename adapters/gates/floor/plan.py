@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import trio
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection, read_selection
 from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
@@ -79,13 +80,13 @@ def plan_floor(
 
 def standing_skip_reasons(call: Call) -> dict[str, str]:
     """By name, the steps that this project never runs."""
-    from rust_ai_native.adapters.conform.policy import load_policy
+    from rust_ai_native.adapters.conform.policy import policy_of
 
     reasons = {}
     for name, files in _SET_UP_BY.items():
         if not any(call.path(file).exists() for file in files):
             reasons[name] = "not set up; run `init`"
-    for entry in load_policy(call.root).rust.floor_disable:
+    for entry in policy_of(call).rust.floor_disable:
         if entry.step not in FLOOR_STEPS:
             steps = ", ".join(FLOOR_STEPS)
             raise Refusal(f"conform.toml disables an unknown step `{entry.step}`; the steps are {steps}")
@@ -136,28 +137,26 @@ async def _loosening(call: Call, args: FloorArgs) -> StepOutcome:
 
 async def _fast_loop(call: Call, selection: Selection, known: Known) -> StepOutcome:
     report = await fast_loop(call, selection, known, _FAST_LOOP_BUDGET_SECS, enforce=False)
-    return StepOutcome(report.status, _gist(report), report.failed, report.errors, report.notes)
+    return StepOutcome(report.status, report.summary, report.failed, report.errors, report.notes)
 
 
 async def _conform(call: Call) -> StepOutcome:
     from rust_ai_native.adapters.conform.gate import check
+    from rust_ai_native.adapters.conform.unscanned import unscanned_members
 
     report = await call.in_thread(check, call)
-    return _scan_outcome(call, report, report.summary)
+    unscanned = await call.in_thread(unscanned_members, call)
+    return replace(_scan_outcome(call, report, report.summary), not_checked=unscanned)
 
 
 async def _specmap(call: Call, base: str | None) -> StepOutcome:
     from rust_ai_native.adapters.specmap.gate import check
 
     report = await call.in_thread(check, call, base)
-    return _scan_outcome(call, report, report.summary)
+    return replace(_scan_outcome(call, report, report.summary), not_checked=report.not_checked)
 
 
 def _scan_outcome(call: Call, result: Result, summary: str) -> StepOutcome:
     details = "\n".join(result.details())
     call.say(details)
     return StepOutcome(result.status, summary, errors=[] if result.status == "green" else [details])
-
-
-def _gist(result: Result) -> str:
-    return result.verdict.partition(": ")[2].removeprefix(f"{result.status}: ") or result.verdict

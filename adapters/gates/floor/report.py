@@ -42,7 +42,7 @@ def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) ->
 
 def _add_gaps(report: FloorReport, outcome: StepOutcome | None) -> None:
     if isinstance(outcome, GapsOutcome):
-        report.not_checked += outcome.lines
+        report.not_checked[:0] = outcome.not_checked
         report.verdict += outcome.verdict_suffix
     elif outcome:
         report.not_checked.append(f"what the builds left out is unknown: {outcome.note}")
@@ -66,6 +66,7 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
         steps=[_step_report(step) for step in plan],
         failed=list(dict.fromkeys(each for failed in failures for each in failed)),
         errors=_errors(plan)[: 2 * KEPT_ERRORS],
+        not_checked=[each for outcome in outcomes for each in outcome.not_checked],
         notes=list(dict.fromkeys(notes)),
         left_out=selection.left_out,
     )
