@@ -29,7 +29,7 @@ EXTRA = '#[cfg(feature = "extra")]\n'
 
 
 def statuses(reply):
-    return {step["name"]: step["status"] for step in reply.data["steps"]}
+    return {step["name"]: step["status"] for step in reply.data["steps"] if step["status"] != "not run"}
 
 
 def command(name, *argv, env=""):
@@ -99,7 +99,7 @@ def test_commands_run_in_order_with_their_variables_and_no_shell(project, serve)
     for argv, status, words in endings:
         write(root, {SETTINGS: command("own", *argv) + command("later", "true")})
         reply = host.call("floor")
-        assert (reply.status, statuses(reply)["own"], statuses(reply)["later"]) == (status, status, "not run"), reply
+        assert reply.status == statuses(reply)["own"] == status and "later" not in statuses(reply), reply
         assert words in reply.text and words in json.dumps(reply.data)
 
 
@@ -110,7 +110,7 @@ def test_the_step_that_failed_last_time_runs_before_the_tests(project, serve):
     assert host.call("floor").data["verdict"] == "floor: red at clippy"
     (root / "target/go").unlink()
     reply = host.call("floor")
-    assert reply.data["verdict"] == "floor: red at clippy" and statuses(reply)["test"] == "not run"
+    assert reply.data["verdict"] == "floor: red at clippy" and "not run: test" in reply.text
     assert starts(root) == 1
     release(root)
     assert statuses(host.call("floor", keep_going=True))["test"] == "green"
@@ -149,4 +149,6 @@ def test_results_stay_short_on_a_large_workspace(project, serve):
     write(root, {"crates/a-crate-with-a-long-name-3/src/lib.rs": lib(FAIL)["src/lib.rs"]})
     reply = host.call("floor")
     (failure,) = reply.data["errors"]
-    assert "one is not two" in reply.text and max(sizes(reply)) <= len(failure.encode()) + 800, reply
+    assert "one is not two" in reply.text and max(sizes(reply)) <= len(failure + reply.data["failed"][0]) + 800, (
+        reply.data
+    )

@@ -21,7 +21,6 @@ _BYTES_BESIDE_A_FAILURE = 800
 _SUPERVISOR_BYTES = 130
 """What the supervisor adds to a result, apart from the root and the log's folder."""
 _NAMES_KEPT = 8
-_KEEP_GOING = "`keep_going` runs every step"
 
 
 def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
@@ -56,8 +55,9 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
     title = "floor" if selection.whole else f"partial floor ({extent} changed; NOT a full floor)"
     summary = _green_summary(plan, selection) if status == "green" else _failure_summary(plan)
     notes = [each for outcome in outcomes for each in outcome.remarks]
-    if any(step.skip_reason == STOPPED for step in plan):
-        notes.append(_KEEP_GOING)
+    # The test step gives the same advice if it left tests out.
+    if any(step.skip_reason == STOPPED for step in plan) and not any("`keep_going`" in each for each in notes):
+        notes.append("`keep_going` runs every step")
     failures = (outcome.failed for outcome in outcomes if not isinstance(outcome, LooseningOutcome))
     return FloorReport(
         status=status,
@@ -76,7 +76,11 @@ def keep_short(call: Call, report: FloorReport) -> None:
     """Hold both forms of the result to their limit, by leaving out what matters least. The stored log has it all."""
     failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
     allowance = failed_steps * _BYTES_BESIDE_A_FAILURE or _GREEN_BYTES
-    allowance += sum(map(size_of, report.errors)) - size_of(f"{call.root}{call.journal.folder}") - _SUPERVISOR_BYTES
+    allowance += (
+        sum(map(size_of, [*report.errors, *report.failed]))
+        - size_of(f"{call.root}{call.journal.folder}")
+        - _SUPERVISOR_BYTES
+    )
 
     def is_too_long() -> bool:
         return len(msgspec.json.encode(report)) > allowance
@@ -89,11 +93,10 @@ def keep_short(call: Call, report: FloorReport) -> None:
     for step in reversed(report.steps):
         if step.status == "green" and step.name != "test" and is_too_long():
             step.note, step.seconds = "", None
-    if _KEEP_GOING in report.notes and is_too_long():
-        stopped = [step for step in report.steps if step.note == STOPPED]
-        report.steps = [step for step in report.steps if step not in stopped]
-        names = some_of([step.name for step in stopped], _NAMES_KEPT)
-        report.notes[report.notes.index(_KEEP_GOING)] = f"not run: {names}; {_KEEP_GOING}"
+    if report.status != "green" and is_too_long():
+        not_run = [step.name for step in report.steps if step.status == "not run"]
+        report.steps = [step for step in report.steps if step.status != "not run"]
+        report.notes += [f"steps not run: {some_of(not_run, _NAMES_KEPT)}"] if not_run else []
     if len(report.left_out) > _NAMES_KEPT and is_too_long():
         report.notes.append(f"{len(report.left_out) - _NAMES_KEPT} more packages are left out")
         del report.left_out[_NAMES_KEPT:]

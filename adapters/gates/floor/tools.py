@@ -8,7 +8,7 @@ from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 @tool("floor", effects=BUILDS, scheduling="heavy", example="--keep-going")
 async def floor(call: Call, args: FloorArgs) -> FloorReport:
-    """Run the whole verification floor: fmt, tests, clippy, conform, specmap, and the project's other builds and checks.
+    """Run the whole verification floor: fmt, tests, clippy, conform, specmap and the project's own checks.
 
     Use it before you call work done; expect minutes. Known failures stay green. It stops at the first red step,
     names what was not checked, and lists any gate that was loosened.
