@@ -1,55 +1,81 @@
 """Which of the code that no build compiled was just changed."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from rust_ai_native.adapters.coverage.inactive import InactiveCode, listed
 from rust_ai_native.adapters.project import git
-from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.changes import bare_stamp, stamp
+from rust_ai_native.adapters.project.checkouts import git_folder, top_of
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 _LISTED_CHARACTERS = 100
+_WRITTEN_WHEN_HEAD_MOVES = ("HEAD", "logs/HEAD", "ORIG_HEAD", "index")
 
 
-async def just_changed(
-    call: Call, inactive: Sequence[InactiveCode], unbuilt_crates: dict[str, str], base: str | None
-) -> list[InactiveCode]:
-    """Those that differ from `HEAD`, or from where `base` forked off. Without git nothing is known to have changed.
+class _LastAnswer:
+    """Git costs more than all the rest, and most edits touch neither `HEAD` nor any of this code."""
 
-    `unbuilt_crates` gives the cause for each folder of which nothing was compiled.
-    """
-    if not (inactive or unbuilt_crates) or top_of(call.root) is None:
+    def __init__(self, root: Path) -> None:
+        self.question: list[object] = []
+        self.positions: list[int] = []
+
+
+async def just_changed(call: Call, inactive: Sequence[InactiveCode], base: str | None) -> list[InactiveCode]:
+    """Those that differ from `HEAD`, or from where `base` forked off. Without git nothing is known to have changed."""
+    top = top_of(call.root)
+    if top is None or not inactive:
         return []
-    try:
-        names = await git.changed_files(call, base)
-        changed = {f"{call.root}/{name}": name for name in names if name.endswith(".rs")}
-        touched = [code for code in inactive if code.file in changed]
-        partly_off = sorted({changed[code.file] for code in touched if code.lines})
-        before = await git.texts_at(call, await git.fork_point(call, base), partly_off) if partly_off else {}
-    except Refusal:
-        return []
-    found = [code for code in touched if code.lines is None]
-    for name in partly_off:
-        parts = [code for code in touched if changed[code.file] == name]
-        found += new_among(parts, saved_text(parts[0].file), before.get(name, ""))
-    for path, name in changed.items():
-        causes = [cause for folder, cause in unbuilt_crates.items() if path.startswith(f"{folder}/")]
-        if causes and (call.root / name).exists():
-            found.append(InactiveCode(path, None, causes[0]))
+    last = call.shared(_LastAnswer, call.root)
+    question = [] if base else await call.in_thread(_question, top, inactive)
+    if not question or question != last.question:
+        try:
+            changed = set(await _ask_git(call, inactive, base))
+        except Refusal:
+            return []
+        last.question, last.positions = question, [index for index, code in enumerate(inactive) if code in changed]
+    return [inactive[index] for index in last.positions]
+
+
+def _question(top: Path, inactive: Sequence[InactiveCode]) -> list[object]:
+    """All that the answer depends on."""
+    folder = git_folder(top)
+    question: list[object] = [bare_stamp(f"{folder}/{name}") for name in _WRITTEN_WHEN_HEAD_MOVES]
+    for file, in_file in groupby(inactive, attrgetter("file")):
+        parts = list(in_file)
+        question += [file, *_texts(parts, saved_text(file))] if parts[0].lines else [file, stamp(file)]
+    return question
+
+
+async def _ask_git(call: Call, inactive: Sequence[InactiveCode], base: str | None) -> list[InactiveCode]:
+    names = {f"{call.root}/{name}": name for name in await git.changed_files(call, base)}
+    found = [code for code in inactive if code.file in names and code.lines is None]
+    parts: dict[str, list[InactiveCode]] = {}
+    for code in inactive:
+        if code.file in names and code.lines:
+            parts.setdefault(code.file, []).append(code)
+    if parts:
+        before = await git.texts_at(call, await git.fork_point(call, base), [names[file] for file in parts])
+        for file, in_file in parts.items():
+            found += new_among(in_file, saved_text(file), before.get(names[file], ""))
     return found
 
 
 def new_among(parts: Sequence[InactiveCode], text: str, earlier: str) -> list[InactiveCode]:
     """The parts of one file's `text` that its `earlier` text lacks. Code that was only moved or indented is not new."""
-    lines, known = text.split("\n"), "".join(earlier.split())
-    found = []
-    for code in parts:
-        first, last = code.lines or (1, len(lines))
-        if "".join("".join(lines[first - 1 : last]).split()) not in known:
-            found.append(code)
-    return found
+    known = "".join(earlier.split())
+    return [code for code, own in zip(parts, _texts(parts, text), strict=True) if own not in known]
+
+
+def _texts(parts: Sequence[InactiveCode], text: str) -> list[str]:
+    """That of each part, without white space."""
+    lines = text.split("\n")
+    ranges = [code.lines or (1, len(lines)) for code in parts]
+    return ["".join(word for line in lines[first - 1 : last] for word in line.split()) for first, last in ranges]
 
 
 def verdict_suffix(root: Path, changed: Sequence[InactiveCode]) -> str:

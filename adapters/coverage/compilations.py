@@ -22,6 +22,11 @@ class Compilations:
         self.features = enabled_features(selection, self._platform.matches)
         """By the name of each member that is compiled."""
         self._selected = {package.name for package in selection.built_packages}
+        self._with_script = {
+            package.name
+            for package in selection.workspace.members
+            if any(target.kind == ["custom-build"] for target in package.targets)
+        }
         self._from_scripts: dict[str, set[Option]] = {}
         for script in scripts:
             options = self._from_scripts.setdefault(script.package_id, set())
@@ -77,7 +82,7 @@ class Compilations:
                 return as_test
             if name in _SET_BY_OUR_STEPS:
                 return None
-            if not platform.defines(name) and any(each.kind == ["custom-build"] for each in package.targets):
+            if not platform.defines(name) and package.name in self._with_script:
                 if package.id not in self._from_scripts:
                     return None
                 if option in self._from_scripts[package.id]:

@@ -39,7 +39,7 @@ async def find_gaps(
     `messages` tell which `cfg` options the build scripts set. "Just changed" means since `HEAD`, or since `base`.
     """
     survey = await call.in_thread(_Survey, call, selections, list(messages))
-    changed = await just_changed(call, survey.inactive, survey.unbuilt_crates, base)
+    changed = await just_changed(call, survey.inactive, base)
     return Gaps(survey.lines, verdict_suffix(call.root, changed))
 
 
@@ -62,7 +62,8 @@ class _Survey:
 
         self.inactive = [code for file in sorted(self._tree.routes) for code in self._inactive_in(file)]
         self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
-        self.unbuilt_crates = self._find_unbuilt_crates()
+        for folder, cause in self._unbuilt_crates().items():
+            self.inactive += (InactiveCode(file, None, cause) for file in strays.rust_files_in(folder))
         self.lines = _fitted(self._turned_off(), self._out_of_reach())
 
     def _inactive_in(self, file: str) -> list[InactiveCode]:
@@ -74,8 +75,8 @@ class _Survey:
                 return [InactiveCode(file, None, _LEFT_OUT_BY_A_MACRO)]
         return found
 
-    def _find_unbuilt_crates(self) -> dict[str, str]:
-        """A crate that is no member, or is excluded, is still compiled if a member depends on it."""
+    def _unbuilt_crates(self) -> dict[str, str]:
+        """By folder, with the cause. One that is no member, or is excluded, is compiled if a member depends on it."""
         depended_on = local_packages(self._main.workspace) if self._other_crates else {}
         unbuilt = {
             folder: "outside the workspace"
@@ -84,7 +85,7 @@ class _Survey:
         }
         for package in self._excluded:
             is_compiled = any(package.name in build.features for build in self._builds)
-            if not is_compiled and not any(each.folder.is_relative_to(package.folder) for each in self._main.packages):
+            if not is_compiled:
                 unbuilt[str(package.folder)] = "excluded"
         return unbuilt
 

@@ -4,10 +4,12 @@ Projects keep such files on purpose, as input to tests: trybuild cases, fixture 
 """
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.inputs import built_units
@@ -58,12 +60,12 @@ class Strays:
         """The files of these packages that lie where modules do, and that no `mod` leads to."""
         folders = {str(package.folder) for package in packages}
         found = []
-        for path in self._files:
-            if path.endswith(".rs") and path not in self._tree.routes:
+        for path in self._rust_files:
+            if path not in self._tree.routes:
                 crate = self.crate_of(path)
                 if crate in folders and self._is_placed_as_a_module(path, crate):
                     found.append(path)
-        return sorted(path for path in found if not self._is_mentioned(path) and path not in self._records.files)
+        return [path for path in found if not self._is_mentioned(path) and path not in self._records.files]
 
     def other_crates(self) -> list[str]:
         """The folders of the packages that are not members. One stands for all that are inside it."""
@@ -73,6 +75,13 @@ class Strays:
             if not inside_the_last and folder.startswith(f"{self._root}/") and self._is_worth_naming(folder):
                 found.append(folder)
         return found
+
+    def rust_files_in(self, folder: str) -> list[str]:
+        """Those of the crate there, and of the crates inside it that are no members, which no target leads to."""
+        start = bisect_left(self._rust_files, f"{folder}/")
+        below = takewhile(lambda path: path.startswith(f"{folder}/"), islice(self._rust_files, start, None))
+        others = self._members - {folder}
+        return [path for path in below if path not in self._tree.routes and self.crate_of(path) not in others]
 
     def crate_of(self, path: str) -> str:
         """The folder of the nearest manifest above a file; `/` if there is none."""
@@ -107,6 +116,10 @@ class Strays:
         with suppress(Refusal):
             return bool(manifests.package_name(Path(folder))) or manifests.declares_workspace(Path(folder))
         return True
+
+    @cached_property
+    def _rust_files(self) -> list[str]:
+        return sorted(path for path in self._files if path.endswith(".rs"))
 
     @cached_property
     def _module_folders(self) -> set[str]:

@@ -116,7 +116,7 @@ def accept_warnings(call: Call, linted: Iterable[Linted]) -> int:
 
 
 def key_of(warning: Diagnostic) -> str:
-    return next(iter(entries_for([warning])))
+    return "|".join([warning.code, warning.file or "", warning.message, " ".join(warning.source_line.split())])
 
 
 def linted_selections(call: Call, selection: Selection) -> list[Selection]:

@@ -31,7 +31,11 @@ async def check(call: Call, args: CargoCheckArgs) -> CheckReport:
         selection = selection.only([selection.workspace.member(args.package)])
     call.journal.brief = True
     selections = [selection]
-    async with meanwhile(call, partial(dev_dependencies_change_features, call, selection)) as features_differ:
+    async with (
+        meanwhile(call, partial(dev_dependencies_change_features, call, selection)) as features_differ,
+        # Reading the sources and asking git need not wait for the build. The answer below then takes little time.
+        meanwhile(call, partial(find_gaps, call, [selection])) as early_gaps,
+    ):
         compiled = await (_clippy(call, selection) if args.clippy else _check(call, selection))
         if compiled.passed and await features_differ():
             selections.append(without_dev_dependencies(selection))
@@ -39,7 +43,7 @@ async def check(call: Call, args: CargoCheckArgs) -> CheckReport:
             if not plain.passed:
                 remark = "; it builds only with the features that dev-dependencies turn on"
                 compiled = _Compiled(False, plain.messages.errors, compiled.messages, remark)
-
+        await early_gaps()
     gaps = await find_gaps(call, selections, messages=[compiled.messages])
     spelling = Spelling(call.root, selection.workspace.workspace_root)
     errors = sum(each.is_error for each in compiled.shown)

@@ -6,12 +6,15 @@ from typing import Any
 from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
+from rust_ai_native.adapters.cargo.testing.outcomes import TestRun, name_of
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.gates import lint_baseline
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
-from rust_ai_native.adapters.gates.testing.known import load_known
-from rust_ai_native.adapters.gates.testing.suite import run_suite
+from rust_ai_native.adapters.gates.testing.building import build_tests
+from rust_ai_native.adapters.gates.testing.known import Known, load_known
+from rust_ai_native.adapters.gates.testing.suite import Suite, run_suite
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
@@ -71,17 +74,31 @@ async def prune_tests(call: Call, selection: Selection, changes: Changes) -> Non
     if not failing:
         return
     tested = [selection.under(each) for each in load_settings(call.root).configurations if each.run == "test"]
-    passed: set[str] = set()
     with call.only_reading():
         await call.in_thread(distrust_stale_builds, selection.workspace)
-        for each in (selection, *tested):
-            run, _ = await run_suite(call, each, known, doctests=False)
-            if run.trouble:
-                raise Refusal(f"the tests did not run: {run.trouble}")
-            passed.update(run.named("passed"))
-            failing.difference_update(run.named("failed"))
-    if paid_off := failing & passed:
+        # These tests alone are quick to run, and mostly still fail. One may also fail only beside the others.
+        runs = [await _run_alone(call, each, known, failing) for each in (selection, *tested)]
+        if _passing(runs) & failing:
+            runs = [(await run_suite(call, each, known, doctests=False))[0] for each in (selection, *tested)]
+    if paid_off := _passing(runs) & failing:
         registry = read_json(path, dict[str, Any])
         registry["entries"] = [entry for entry in registry["entries"] if entry["test"] not in paid_off]
         rewrite(path, pretty_json(registry).decode() + "\n")
         changes.add(f"{len(paid_off)} test(s) no longer listed as failing", paths.TESTS_BASELINE)
+
+
+async def _run_alone(call: Call, selection: Selection, known: Known, tests: set[str]) -> TestRun:
+    built = await build_tests(call, selection)
+    if isinstance(built, TestRun):
+        return built
+    chosen = TestFilter(names=sorted(set(map(name_of, tests))), exact=True)
+    run, _ = await Suite(call, selection, built, known, chosen=chosen).run(doctests=False)
+    return run
+
+
+def _passing(runs: list[TestRun]) -> set[str]:
+    """The tests that passed in some run and failed in none."""
+    if trouble := next((run.trouble for run in runs if run.trouble), None):
+        raise Refusal(f"the tests did not run: {trouble}")
+    passed = {test for run in runs for test in run.named("passed")}
+    return passed - {test for run in runs for test in run.named("failed")}

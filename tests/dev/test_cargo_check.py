@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from support.host import Host
 from support.programs import cli
 from support.projects import manifest, write
 
@@ -13,6 +14,13 @@ FILES = {
     "other/Cargo.toml": manifest("other"),
     "other/src/lib.rs": "",
 }
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    flags = ("--allow-root", tmp_path_factory.getbasetemp(), "--tools", "dev")
+    with Host(tmp_path_factory.mktemp("launch"), *flags) as host:
+        yield host
 
 
 @pytest.fixture
@@ -63,3 +71,23 @@ def test_a_failing_build_script_is_red_in_its_own_words(cargo_check, project):
 def test_an_unknown_package_or_feature_is_refused_by_name(cargo_check, project, arguments):
     reply = cargo_check(project(FILES), **arguments)
     assert (reply.status, arguments.get("package", "nope") in reply.data["verdict"]) == ("refused", True)
+
+
+def test_targets_that_the_settings_leave_out_are_not_built_and_are_named(cargo_check, project):
+    root = project({"benches/b.rs": 'compile_error!("nightly only");\n'})
+    assert cargo_check(root).status == "red"
+    write(root, {"rust-ai-native.toml": '[build]\ntargets = ["lib", "bins", "tests"]\n'})
+    reply = cargo_check(root, clippy=True)
+    assert reply.status == "green" and "targets not built: bench b" in reply.data["not_checked"][0]
+
+
+def test_a_library_that_needs_a_dev_dependencys_feature_is_red(cargo_check, project):
+    needs = '[dependencies]\ndep = { path = "dep" }\n[dev-dependencies]\ndep = { path = "dep", features = ["mock"] }\n'
+    files = {
+        "Cargo.toml": manifest(extra=needs),
+        "src/lib.rs": "pub use dep::mock;\n",
+        "dep/Cargo.toml": manifest("dep", "[features]\nmock = []\n"),
+        "dep/src/lib.rs": '#[cfg(feature = "mock")]\npub fn mock() {}\n',
+    }
+    reply = cargo_check(project(files))
+    assert listed(reply) == [("error", "E0432", "src/lib.rs", 1)] and "dev-dependencies" in reply.data["verdict"]
