@@ -48,9 +48,18 @@ class DoctestHistory:
         former = [digest for digest in standings if digest not in digests]
         for digest in former[:-_KEPT_FORMER_TEXTS]:
             del standings[digest]
+        self._save(standings)
+
+    def distrust(self, digests: set[str]) -> None:
+        """rustdoc has failed these, and a bundle may not. From edition 2024 a doctest's neighbours can be the cause."""
+        self._save({digest: each for digest, each in self._standings.items() if digest not in digests})
+
+    def _save(self, standings: dict[str, Standing]) -> None:
         self._standings = standings
-        with suppress(OSError):  # A full disk costs only speed.
+        try:
             write_atomic(self._file, msgspec.json.encode(standings), durable=False)
+        except OSError:
+            remove(self._file)  # With no history, a full disk costs only speed.
 
 
 def _remove_least_used(package_folder: Path) -> None:

@@ -53,7 +53,7 @@ class Invocation(Struct, frozen=True):
 
     def command(self, argv: Sequence[str], **options: Unpack[toolchain.Options]) -> Command:
         """Any program, in the folder and environment that rustdoc would have."""
-        unset = dict.fromkeys(os.environ.keys() - self.env.keys())
+        unset = dict.fromkeys(os.environ.keys() - self.env.keys() - {MARK})
         options["env"] = {**unset, **self.env, **options.get("env", {})}
         return toolchain.command(self.cwd, *argv, **options)
 

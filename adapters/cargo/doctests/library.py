@@ -4,7 +4,7 @@ Before edition 2024 rustdoc compiles and links each doctest by itself, which is 
 takes. One program for all of them is ten times quicker, but is not the same check: there a doctest can lean on its
 neighbours, or see that it is inside a module. So:
 
-1. A doctest is *trusted* once its present text has passed under rustdoc, with this toolchain and these flags.
+1. A doctest is *trusted* if its present text passed the last time that rustdoc ran it, with this toolchain and flags.
 2. Only trusted doctests are compiled together. They still run every time, against the library as it is.
 3. A pass counts. Whatever else happens, to one doctest or to all, rustdoc runs them and has the last word.
 """
@@ -48,7 +48,10 @@ async def run_library(call: Call, invocation: Invocation, compilers: trio.Capaci
     library = _Library(call, invocation, doctests, history, all_or_none)
     with _folder_of_our_own(history.folder) as folder:
         trusted = TrustedDoctests(call, invocation, compiler, folder)
-        await trusted.compile(library.to_compile(), compilers)
+        try:
+            await trusted.compile(library.to_compile(), compilers)
+        except* OSError:
+            pass  # The cache's disk is full, say. What is not ready is left to rustdoc.
         async with turn:
             run = await library.run(trusted)
     await library.learn(run, trusted)
@@ -98,12 +101,14 @@ class _Library:
         return run
 
     async def learn(self, run: TestRun, trusted: TrustedDoctests) -> None:
-        """Note what rustdoc said of the doctests that were new, and of those that failed only with us."""
+        """Note what rustdoc said of the doctests that were new, and of those that failed with it or with us."""
         name_counts = Counter(each.name for each in self._doctests)
         all_passed = run.binaries[self._invocation.binary_id] == "passed"
         learned: dict[str, Standing] = {}
+        if failed := {each.digest for each in self._due if run.outcomes.get(self._id(each)) == "failed"}:
+            self._history.distrust(failed)
         for doctest in self._due:
-            outcome = run.outcomes.get(self._id(doctest))
+            outcome = None if doctest.digest in failed else run.outcomes.get(self._id(doctest))
             # Macros can make doctests with one name. An outcome is then that of any of them.
             if name_counts[doctest.name] > 1 and not (all_passed and doctest.fence.ignore == "None"):
                 continue

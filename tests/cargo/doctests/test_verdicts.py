@@ -147,6 +147,16 @@ def test_a_trusted_doctest_fails_when_the_library_stops_helping_it(library):
     assert app.run() == {"needs_symbol", "warned", "includes"}
 
 
+def test_a_doctest_that_rustdoc_has_failed_is_no_longer_trusted(library):
+    """One doctest that rustdoc cannot merge makes it compile each alone, and then `super` names nothing."""
+    app = library("2024")
+    uses_super = {"uses_super": "use super::*;"}
+    app.save(uses_super)
+    assert app.run() == set()
+    app.save(uses_super | {"unmergeable": "extern crate app as other;\nuse ::other::note;"})
+    assert app.run() == app.run() == app.failing_under_cargo() == {"uses_super"}
+
+
 def test_a_program_is_kept_until_something_that_it_reads_changes(library):
     app = library(files={"data.txt": "one"})
     reads = '#![allow(unused)]\nassert_eq!(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/data.txt")), "one");'
