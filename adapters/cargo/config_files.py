@@ -20,7 +20,12 @@ class _BuildTable(Struct):
     warnings: str | None = None
 
 
+class _ResolverTable(Struct, rename="kebab"):
+    lockfile_path: str | None = None
+
+
 class _CargoConfig(Struct):
+    resolver: _ResolverTable | None = None
     build: _BuildTable | None = None
     include: list[str | _WithPath] = []
     paths: list[str] = []
@@ -48,6 +53,15 @@ def override_paths(folder: Path) -> set[str]:
         paths = [*config.paths, *(patch.path for patch in patches if isinstance(patch, _WithPath) and patch.path)]
         found |= {os.path.normpath(Path(file).parent.parent / path) for path in paths}
     return found
+
+
+def lock_file(root: Path) -> Path:
+    """Where a workspace's lock file is. A cargo that is too old for `resolver.lockfile-path` makes none there."""
+    chosen = [root / path] if (path := os.environ.get("CARGO_RESOLVER_LOCKFILE_PATH")) else []
+    for file in config_files(root):
+        if (resolver := _config(file).resolver) and resolver.lockfile_path:
+            chosen.append(Path(file).parent.parent / resolver.lockfile_path)
+    return chosen[0] if chosen and chosen[0].exists() else root / configuration.LOCK_FILE
 
 
 def may_deny_warnings(folder: Path) -> bool:

@@ -1,46 +1,104 @@
 """Making cargo rebuild what it would wrongly take for fresh, since an old test binary can pass for broken code.
 
-Cargo asks only whether a source's mtime is later than the last build. That misses a file that `mv`, `cp -p` or `tar`
-put in place, and a build by another checkout that shares the target folder. Only cargo's own records are removed.
+Cargo asks only whether a listed input's mtime is later than the unit's build. That misses a file which was put in place
+with an old mtime, a file that is on no list, and a build by another checkout. So we review the local units before and
+after each run, and remember which we have seen and what their inputs held.
+
+A unit is current if none of its inputs arrived after cargo began it. Once that is established, it stays current for as
+long as their content stays the same. A unit that is not current is left alone if cargo will notice by itself; otherwise
+its fingerprint is removed, as it is when another checkout may have built it. Without our record, all that is lost is
+the excuse for a file that was touched and not changed.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator
+import time
 from contextlib import suppress
-from functools import cache
+from itertools import islice
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct
+
+from rust_ai_native.adapters.cargo.arrivals import Arrivals, Look
+from rust_ai_native.adapters.cargo.inputs import BuiltUnit, built_units
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.units import Unit, files_listed, names_in, profiles, units_in
-from rust_ai_native.adapters.project.changes import bare_stamp
-from rust_ai_native.supervisor.cache import project_cache
-from rust_ai_native.supervisor.files import remove
+from rust_ai_native.adapters.cargo.sharing import may_be_shared
+from rust_ai_native.adapters.cargo.unit_inputs import UnitInputs
+from rust_ai_native.adapters.cargo.units import profiles
+from rust_ai_native.adapters.project.walk import list_folder, walk
+from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor.cache import project_cache, project_folder
+from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.tools.call import Call, Services
+from rust_ai_native.supervisor.tools.fields import Place
+from rust_ai_native.supervisor.tools.journal import Journal
+
+_MOST_OUTPUTS_CLEARED = 200
+"""More files than these are another build system's, which would take long to start afresh."""
 
 
-def distrust_stale_builds(workspace: Workspace) -> None:
-    """Call this before cargo builds in the user's tree. It blocks."""
+class _Seen(Struct, frozen=True, array_like=True):
+    started: int
+    is_current: bool
+
+
+class _Record(Struct):
+    """The last review of one target folder, for one checkout."""
+
+    units: dict[bytes, _Seen] = {}
+    """This checkout's own builds, by their fingerprint folders."""
+    inputs: Arrivals = msgspec.field(default_factory=Arrivals)
+
+
+class _OwnBuilds:
+    def __init__(self, root: str, built: Path) -> None:
+        self.until = 0
+
+
+def note_own_build(call: Call, workspace: Workspace) -> None:
+    """A cargo of ours has stopped compiling. It had the turn, so what was built since the last review is ours."""
+    call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until = time.time_ns()
+
+
+def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, after_tests: bool = False) -> None:
+    """Call this while holding the target folder's turn. `is_shared` says that another checkout had it. It blocks."""
     forget_killed_probe(workspace.built)
-    vouched = None
-    if _may_be_shared(workspace):
-        vouched = 0
-        with suppress(OSError):
-            vouched = _voucher(workspace).stat().st_mtime_ns
-    backdated = cache(_backdated)
-    for unit in local_units(workspace):
-        started = unit.started()
-        places = {place for file in files_read(workspace, unit) for place in _with_folders(workspace, file)}
-        foreign = vouched is not None and started > vouched
-        if foreign or any(times and times[0] <= started < times[1] for times in map(backdated, places)):
-            for name in names_in(unit.fingerprint):
-                remove(f"{unit.fingerprint}/{name}")
+    last = _load(call, workspace)
+    used = tuple(f"{profile}/" for profile in profiles(workspace.built))
+    units = [built for built in built_units(workspace) if built.unit.fingerprint.startswith(used)]
+    inputs = UnitInputs(call, workspace, units, last.inputs.paths())
+    look = Look(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
+    own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
 
-
-def vouch(workspace: Workspace) -> None:
-    """Our own build has ended, so all that was built up to now is this checkout's."""
-    if _may_be_shared(workspace):
+    record = _Record(inputs=look.remembered())
+    if not after_tests:
+        _clear_old_outputs(units, inputs, look)
+    unexplained = []
+    for built in units:
+        key, started = os.fsencode(built.unit.fingerprint), built.unit.started()
+        if not started:
+            continue
+        seen = last.units.get(key)
+        was_current = seen == _Seen(started, is_current=True)
+        listed = _arrived_after(started, inputs.listed[built.unit.fingerprint], look, was_current)
+        hidden = _arrived_after(started, inputs.hidden[built.unit.fingerprint], look, was_current)
+        missed = [path for path in listed if look.files[path].stamp.modified <= started and os.path.exists(path)]
+        missed += [path for path in hidden if path not in call.journal.own_outputs]
+        if missed:
+            _invalidate(built, missed[0])
+            continue
+        record.units[key] = _Seen(started, is_current=not listed)
+        if (seen is None or seen.started != started) and started > own_until:
+            unexplained.append(built)
+    if unexplained and (is_shared or may_be_shared(workspace, unexplained)):
+        for built in unexplained:
+            _invalidate(built, "another checkout")
+            del record.units[os.fsencode(built.unit.fingerprint)]
+    if record != last:
         with suppress(OSError):
-            _voucher(workspace).touch()
+            project_cache(call.root, "builds")
+            write_atomic(_record_file(call, workspace), msgspec.msgpack.encode(record), durable=False)
 
 
 def forget_killed_probe(built: Path) -> None:
@@ -50,43 +108,46 @@ def forget_killed_probe(built: Path) -> None:
             probes.unlink()
 
 
-def local_units(workspace: Workspace) -> list[Unit]:
-    """What has been built of the members and their path dependencies."""
-    names = {each.name for package in workspace.members for each in package.dependencies if each.path}
-    names |= {package.name for package in workspace.members}
-    return [unit for profile in profiles(workspace.built) for unit in units_in(profile, names)]
+def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: Look) -> None:
+    """Cargo never empties `OUT_DIR`, so code can go on compiling with a file that its script no longer writes."""
+    packages = set()
+    for built in units:
+        key = built.unit.fingerprint
+        if built.is_script_run or (built.unit.role() or "").startswith("build-script-"):
+            paths = _arrived_after(built.unit.started(), inputs.listed[key] | inputs.hidden[key], look, True)
+            if any(not (built.inputs.watches_package and path.endswith(".rs")) for path in paths):
+                packages.add(built.unit.package)
+    for built in units:
+        out_dir = built.unit.out_dir() if built.unit.package in packages else None
+        if out_dir and 0 < len(list(islice(walk(out_dir), _MOST_OUTPUTS_CLEARED + 1))) <= _MOST_OUTPUTS_CLEARED:
+            _invalidate(built, "its old outputs")
+            for name in list_folder(out_dir):
+                remove(f"{out_dir}/{name}")
 
 
-def files_read(workspace: Workspace, unit: Unit) -> list[str]:
-    """What rustc read when it last built a unit."""
+def _arrived_after(started: int, paths: set[str], look: Look, was_current: bool) -> list[str]:
+    suspects = paths & look.changed if was_current else paths
+    return [path for path in suspects if look.files[path].at > started]
+
+
+def _invalidate(built: BuiltUnit, cause: str) -> None:
+    if built.unit.invalidate():
+        logs.event("build.invalidated", package=built.unit.package, cause=cause)
+
+
+def _load(call: Call, workspace: Workspace) -> _Record:
     try:
-        names = files_listed(unit.inputs())
-    except FileNotFoundError:
-        return []
-    return [os.path.normpath(os.path.join(workspace.workspace_root, name)) for name in names]
+        return msgspec.msgpack.decode(_record_file(call, workspace).read_bytes(), type=_Record)
+    except (OSError, msgspec.DecodeError):
+        return _Record()
 
 
-def _with_folders(workspace: Workspace, path: str) -> Iterator[str]:
-    """A folder that is moved into place leaves the times of its files alone. Generated files are cargo's own."""
-    if not path.startswith(f"{workspace.built}/"):
-        while not f"{workspace.workspace_root}/".startswith(f"{path.rstrip('/')}/"):
-            yield path
-            path = os.path.dirname(path)
-
-
-def _backdated(path: str) -> tuple[int, int] | None:
-    """The mtime, and the later time at which the file or its link got here. No program can set a ctime."""
-    signed = bare_stamp(path)
-    modified, changed = signed.modified, signed.changed
-    with suppress(OSError):
-        changed = max(changed, os.lstat(path).st_ctime_ns)
-    return (modified, changed) if modified < changed else None
-
-
-def _may_be_shared(workspace: Workspace) -> bool:
-    return not workspace.built.resolve().is_relative_to(Path(workspace.workspace_root).resolve())
-
-
-def _voucher(workspace: Workspace) -> Path:
+def _record_file(call: Call, workspace: Workspace) -> Path:
     name = hashlib.sha256(os.fsencode(workspace.built)).hexdigest()[:16]
-    return project_cache(Path(workspace.workspace_root), "builds") / name
+    return project_folder(call.root) / "builds" / f"{name}.review"
+
+
+def distrust_stale_builds(workspace: Workspace) -> None:
+    """For a caller that takes no turn."""
+    place = Place(Path(workspace.workspace_root), confined=False)
+    review_builds(Call(place, Services(), Journal("review")), workspace)

@@ -48,6 +48,7 @@ class BuiltUnit(Struct, frozen=True):
     unit: Unit
     inputs: BuildInputs
     is_clippy: bool = False
+    is_script_run: bool = False
 
 
 def local_packages(workspace: Workspace) -> dict[str, str]:
@@ -120,7 +121,8 @@ def _read_unit(unit: Unit, root: str, folders: tuple[str, ...], generated: tuple
                 return None
             return BuiltUnit(unit, _merged(each.inputs for each in lists), any(each.is_clippy for each in lists))
         if printed := unit.printed_file():
-            return BuiltUnit(unit, _read_script_output(printed, bare_stamp(printed), folders, generated))
+            inputs = _read_script_output(printed, bare_stamp(printed), folders, generated)
+            return BuiltUnit(unit, inputs, is_script_run=True)
     except FileNotFoundError:
         pass  # A build is replacing the record just now.
     return BuiltUnit(unit, BuildInputs())

@@ -106,12 +106,12 @@ async def load_workspace(call: Call) -> Workspace:
 
 def last_workspace(call: Call) -> Workspace | None:
     """The root's workspace as cargo last described it, which may be out of date. It reads and starts nothing."""
-    return call.shared(_LastAnswer, call.root, str(call.root)).workspace
+    return _last_answer(call, str(call.root)).workspace
 
 
 async def describe(call: Call, folder: str | None = None) -> Workspace:
     """The root's workspace, or that of the package in `folder`. Cargo is asked only if its answer can have changed."""
-    last = call.shared(_LastAnswer, call.root, folder or str(call.root))
+    last = _last_answer(call, folder or str(call.root))
     # The layout is read before cargo runs, so a change in between shows at the next call.
     layout = await call.in_thread(last.layout_now)
     if last.workspace and layout and layout == last.layout:
@@ -148,7 +148,7 @@ async def _ask_cargo(call: Call, folder: str | None) -> Workspace:
 class _LastAnswer:
     """What cargo last said of the workspace that holds `folder`, and the layout for which it said so."""
 
-    def __init__(self, root: Path, folder: str) -> None:
+    def __init__(self, root: Path, folder: str, private_target: str | None) -> None:
         self._root = root
         self._folder = folder
         self.workspace: Workspace | None = None
@@ -163,6 +163,11 @@ class _LastAnswer:
             return read_layout(self._root, Path(top), members)
         except (Refusal, OSError):
             return None  # Cargo will name the fault itself.
+
+
+def _last_answer(call: Call, folder: str) -> _LastAnswer:
+    """A run that builds in a private target folder gets another answer from cargo."""
+    return call.shared(_LastAnswer, call.root, folder, call.journal.environment.get("CARGO_TARGET_DIR"))
 
 
 class LastSeen:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rust_ai_native.adapters.cargo.freshness import vouch
+from rust_ai_native.adapters.cargo.freshness import note_own_build
 from rust_ai_native.adapters.cargo.lock_holder import lock_holder
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.supervisor.tools.call import Call
@@ -67,6 +67,8 @@ class CargoOutput:
             self._note(*status.groups())
         elif line.startswith(("error:", "error[")):
             self._lock_file_is_settled()
+            if not self.built:
+                note_own_build(self._call, self._workspace)
             self._open = Excerpt(line) if len(self._errors) < KEPT_ERRORS else None
             self._errors += [self._open] if self._open else []
         elif line.startswith(_BLOCK_ENDS):
@@ -85,7 +87,7 @@ class CargoOutput:
         else:
             state.activity, self.built = None, True
             if verb == "Finished":
-                vouch(self._workspace)
+                note_own_build(self._call, self._workspace)
         if verb not in ("Blocking", "Updating"):
             self._lock_file_is_settled()
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import (
     SINGLE_TARGETS,
@@ -17,6 +16,7 @@ from rust_ai_native.adapters.cargo.settings import (
     load_build,
     load_settings,
 )
+from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import SETTINGS
@@ -114,8 +114,7 @@ class Selection(Struct, frozen=True):
 async def select_workspace(call: Call, features: FeatureArguments | None = None) -> Selection:
     """All that the settings include, ready for cargo to build."""
     selection = await read_selection(call, features)
-    await call.in_thread(distrust_stale_builds, selection.workspace)
-    return selection
+    return replace(selection, workspace=await take_turn(call, selection.workspace, selection.build))
 
 
 async def read_selection(call: Call, features: FeatureArguments | None = None) -> Selection:

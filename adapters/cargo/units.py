@@ -70,16 +70,28 @@ class Unit(Struct):
         path = self.printed_file()
         return Path(path).read_text(errors="replace") if path else None
 
-    def invalidate(self) -> None:
-        """Make cargo do this unit again, and so all that depends on it. The fingerprint's folder stays."""
-        for name in names_in(self.fingerprint):
+    def invalidate(self) -> bool:
+        """Make cargo do this unit again, and so all that depends on it. Says whether that was still to do.
+
+        What tells us of the unit stays: its role, and what it read.
+        """
+        names = [name for name in names_in(self.fingerprint) if not name.endswith(".json")]
+        for name in names:
             remove(f"{self.fingerprint}/{name}")
+        # Unless its output looks old, cargo runs a script again and in that same build takes its dependants for fresh.
+        if names and (printed := self.printed_file()):
+            os.utime(printed, (0, 0))
+        return bool(names)
 
     def erase(self) -> None:
-        """The fingerprint goes first, so that no interruption leaves the unit looking fresh."""
-        self.invalidate()
-        for path in self.outputs:
+        """The fingerprint goes first, so that no interruption leaves the unit looking fresh. Its folder stays."""
+        for path in [*(f"{self.fingerprint}/{name}" for name in names_in(self.fingerprint)), *self.outputs]:
             remove(path)
+
+    def out_dir(self) -> str | None:
+        """If this is the run of a build script, its `OUT_DIR`."""
+        places = (folder if folder.endswith("/out") else f"{folder}/out" for folder in self._folders())
+        return next(filter(os.path.isdir, places), None) if self.is_script_run() else None
 
     def _folders(self) -> list[str]:
         """The outputs that can be folders."""

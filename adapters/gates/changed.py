@@ -1,72 +1,112 @@
 """Narrowing a gate to the packages that a change can affect.
 
-Every member that could ask for a feature of a selected one depends on it, and so is selected too.
+A green floor leaves a mark of what every input held. If the packages that a later change can affect pass, all the
+others are as they were when they passed, so that floor can move the mark on. A mark belongs to one kind of check under
+one set of features and one toolchain, and vouches for no other.
+
+Cargo still builds the whole workspace, so the features are the workspace's. What did not change is fresh.
 """
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from rust_ai_native.adapters.cargo.freshness import files_read, local_units
-from rust_ai_native.adapters.cargo.metadata import Package, Workspace
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.cargo.inputs import all_inputs, local_packages
+from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
+from rust_ai_native.adapters.cargo.settings import Build, load_build
+from rust_ai_native.adapters.gates.affected import AffectsAll, affected_by
 from rust_ai_native.adapters.gates.arguments import Selecting
-from rust_ai_native.adapters.project import configuration, paths
-from rust_ai_native.adapters.project.git import changed_files
+from rust_ai_native.adapters.project import git, toolchain
+from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.adapters.project.configuration import MANIFEST
+from rust_ai_native.adapters.staleness import states
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
+_SHAPES_A_BUILD = (
+    "RUSTC", "RUSTDOC", "RUSTFLAGS", "RUSTUP_TOOLCHAIN", "CLIPPY_", "CARGO_BUILD_", "CARGO_ENCODED_", "CARGO_PROFILE_",
+)  # fmt: skip
 
-async def select(call: Call, args: Selecting) -> tuple[Selection, list[str]]:
-    """The packages to check, and a note on why, if `changed` could not narrow them."""
+
+async def select(
+    call: Call, args: Selecting, checks: Sequence[str] = ("tests",), *, marks: bool = False, was_red: bool = False
+) -> tuple[Selection, list[str]]:
+    """The packages to check, and notes on why.
+
+    `checks` name what the run checks, such as `tests`. A run that `marks` vouches for them if it ends green. `was_red`
+    says that the last floor was red, so that an unchanged tree is no reason to believe the green one before it.
+    """
     everything = await select_workspace(call, args)
-    if not args.changed:
-        return everything, []
+    names = [f"green {check} {_circumstances(everything.build)}" for check in checks]
+    selection = everything
+    notes: list[str] = []
+    if args.changed:
+        try:
+            selection, notes = await _narrow(call, everything, args.base, names)
+            if was_red and not selection.packages and args.base is None:
+                raise AffectsAll("the last floor was red")
+        except AffectsAll as reason:
+            selection, notes = everything, [f"`changed` selects every package, since {reason}"]
+    # What lies before `base` was not looked at.
+    if marks and (selection.whole or args.base is None):
+        for name in names:
+            states.remember_when_green(call, name)
+        if everything.build == load_build(call.root):
+            states.remember_when_green(call, states.GREEN_FLOOR)
+    return selection, notes
+
+
+def floor_checks(*, tests: bool, fast_loop: bool, both_runners: bool) -> list[str]:
+    """What a floor with these steps vouches for."""
+    checks = {"floor": True, "tests": tests, "fast loop": fast_loop, "both runners": both_runners}
+    return [name for name, is_checked in checks.items() if is_checked]
+
+
+async def _narrow(call: Call, everything: Selection, base: str | None, names: list[str]) -> tuple[Selection, list[str]]:
     workspace = everything.workspace
+    files = await call.in_thread(_since_marks, call, names)
+    if base is not None:
+        unseen = await call.in_thread(_unseen_by_git, call, workspace, files)
+        files = unseen | {f"{call.root}/{file}" for file in await git.changed_files(call, base)}
+    if files is None:
+        raise AffectsAll("no floor has been green here with these settings")
     if Path(workspace.workspace_root) != call.root:
-        return everything, ["`changed` selects every package, since the root is not the workspace's"]
-    touched: set[str] = set()
-    files: set[str] = set()
-    for file in await changed_files(call, args.base):
-        if (call.root / file).is_relative_to(workspace.target_directory):
-            continue
-        owner = _owner(workspace, call.root / file)
-        if owner is None or _affects_all(file):
-            return everything, [f"`changed` selects every package, since {file} changed"]
-        touched.add(owner.name)
-        files.add(str(call.root / file))
-    touched |= await call.in_thread(_readers, workspace, files)
-    affected = _with_dependants(workspace, touched)
-    packages = [package for package in everything.packages if package.name in affected]
+        raise AffectsAll("the root is not the workspace's")
+    affected = await call.in_thread(affected_by, call, everything, files)
+    packages = [package for package in everything.packages if package.name in affected.packages]
     if packages == everything.packages:
-        return everything, ["`changed` selects every package, since the change can affect them all"]
-    return everything.only(packages), []
+        raise AffectsAll("the change can affect them all")
+    notes = [f"changed, but read by no package: {some_of(affected.unread)}"] if affected.unread else []
+    if not files:
+        notes.append(f"nothing changed since {base or 'the last green floor'}")
+    return replace(everything, packages=packages, whole=False, builds_workspace=True), notes
 
 
-def _owner(workspace: Workspace, file: Path) -> Package | None:
-    """The member whose folder is nearest above the file, unless another crate's is nearer still."""
-    members = {package.folder: package for package in workspace.members}
-    others = {Path(each.path) for package in workspace.members for each in package.dependencies if each.path}
-    return members.get(next((folder for folder in file.parents if folder in members or folder in others), Path()))
+def _since_marks(call: Call, names: list[str]) -> set[str] | None:
+    files: set[str] = set()
+    for name in names:
+        if (changed := states.changed_since(call, name)) is None:
+            return None
+        files.update(changed)
+    return files
 
 
-def _readers(workspace: Workspace, files: set[str]) -> set[str]:
-    """The members that compiled one of these files from outside their own folder, by `#[path]` or `include_str!`."""
-    roots = {target.src_path: package.name for package in workspace.members for target in package.targets}
-    readers = {roots[file] for file in files if file in roots}
-    for unit in local_units(workspace) if files else []:
-        readers |= set() if files.isdisjoint(files_read(workspace, unit)) else {unit.package}
-    return readers
+def _unseen_by_git(call: Call, workspace: Workspace, since_mark: set[str] | None) -> set[str]:
+    """The inputs that git ignores or that lie outside the root, less those that a mark shows to be unchanged."""
+    ignored = tuple(f"{path}/" for path in git.ignored_paths(call, str(call.root)))
+    suspects = since_mark
+    if suspects is None:
+        suspects = {*all_inputs(workspace).paths, *(f"{folder}/{MANIFEST}" for folder in local_packages(workspace))}
+    return {path for path in suspects if f"{path}/".startswith(ignored) or not path.startswith(f"{call.root}/")}
 
 
-def _with_dependants(workspace: Workspace, names: set[str]) -> set[str]:
-    while True:
-        users = {p.name for p in workspace.members if any(each.path and each.name in names for each in p.dependencies)}
-        if users <= names:
-            return names
-        names = names | users
-
-
-def _affects_all(file: str) -> bool:
-    if file.startswith("discipline/registry/"):
-        return True
-    if configuration.is_one_of(file, configuration.CARGO + configuration.TOOLCHAIN):
-        return True
-    return file in (*configuration.INHERITED, configuration.NEXTEST, paths.SETTINGS)
+def _circumstances(build: Build) -> str:
+    """What decides a verdict and is no file of the project. Any change to what rustup has installed counts."""
+    rustup = Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))
+    tools = [rustup / "settings.toml", *sorted(rustup.glob("toolchains/*/bin/rustc"))]
+    tools.append(Path(toolchain.find("rustc") or "rustc"))
+    variables = sorted(item for item in os.environ.items() if item[0].startswith(_SHAPES_A_BUILD))
+    return repr((build, variables, [bare_stamp(tool).modified for tool in tools]))

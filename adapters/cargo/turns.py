@@ -1,0 +1,131 @@
+"""Taking turns in a target folder, from a run's first build to its last test.
+
+Cargo holds its own lock only while it compiles. After that, another checkout's build can replace a test binary before
+it has run. So our runs hold a lock of their own, which lies in the target folder, where each of them finds it.
+
+The wait is bounded, since the holder may be waiting for us: one of its tests can run this very program. After it, a run
+of the same checkout and settings joins the holder, as both build the same files. Any other builds in a private folder.
+"""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import trio
+
+from rust_ai_native.adapters.cargo.freshness import review_builds
+from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
+from rust_ai_native.adapters.cargo.settings import Build
+from rust_ai_native.supervisor import NAME, locks
+from rust_ai_native.supervisor.cache import project_cache
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.journal import Journal
+
+WAIT_VARIABLE = "RUST_AI_NATIVE_TURN_SECS"
+_DEFAULT_WAIT_SECS = 30
+_CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# This folder holds cargo's builds.\n"
+
+
+async def take_turn(call: Call, workspace: Workspace, build: Build) -> Workspace:
+    """Make a target folder this run's until it ends, with no old build in it that cargo would take for fresh.
+
+    The result names that folder, which is a private one if the workspace's own stayed busy.
+    """
+    holders = call.shared(_RunsWithATurn, call.root).journals
+    if call.journal not in holders:
+        return await call.until_end(_turn(call, workspace, build, holders))
+    await call.in_thread(review_builds, call, workspace)
+    return workspace
+
+
+class _RunsWithATurn:
+    def __init__(self, root: Path) -> None:
+        self.journals: set[Journal] = set()
+
+
+@asynccontextmanager
+async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Journal]) -> AsyncIterator[Workspace]:
+    with ExitStack() as held:
+        holders.add(call.journal)
+        held.callback(holders.discard, call.journal)
+        holder = _Holder(workspace.workspace_root, build)
+        call.state.waiting_for = "another run in the target folder"
+        entered = await holder.enter({workspace.built, Path(workspace.target_directory)}, _wait_secs(), held)
+        call.state.waiting_for = None
+        if not entered:
+            workspace = await _in_private_folder(call, holder, held)
+        await call.in_thread(partial(review_builds, call, workspace, is_shared=holder.follows_another_checkout))
+        try:
+            yield workspace
+        finally:
+            # What this review misses, the next one treats as doubt.
+            with trio.CancelScope(shield=True), suppress(OSError, Refusal):
+                await call.in_thread(partial(review_builds, call, workspace, after_tests=True))
+
+
+async def _in_private_folder(call: Call, holder: "_Holder", held: ExitStack) -> Workspace:
+    """The folders are kept in the cache, so the next run that needs one finds the dependencies built."""
+    for number in count(1):
+        folder = project_cache(call.root, "targets") / str(number)
+        if await holder.enter({folder}, 0, held):
+            break
+    call.journal.environment.update(CARGO_TARGET_DIR=str(folder), CARGO_BUILD_BUILD_DIR=str(folder))
+    call.journal.remarks.append(f"another run kept the target folder busy, so this one built in {folder}")
+    return await load_workspace(call)
+
+
+class _Holder:
+    """A run that wants the lock. Those who hold it share it, and its file names their checkout and settings."""
+
+    def __init__(self, root: str, build: Build) -> None:
+        self._checkout = os.fsencode(root) + b"\0"
+        self._identity = self._checkout + repr(build).encode()
+        self.follows_another_checkout = False
+
+    async def enter(self, folders: set[Path], wait_secs: float, held: ExitStack) -> bool:
+        """Lock all the folders for as long as `held` lasts, or none of them."""
+        with ExitStack() as attempt:
+            for folder in sorted({folder.resolve() for folder in folders}):
+                if not await self._lock(folder, wait_secs, attempt):
+                    return False
+            held.enter_context(attempt.pop_all())
+        return True
+
+    async def _lock(self, folder: Path, wait_secs: float, held: ExitStack) -> bool:
+        try:
+            descriptor = locks.open_file(_made(folder) / f".{NAME}-turn")
+        except OSError:
+            return True  # Cargo cannot build there either, and will say why.
+        held.callback(os.close, descriptor)
+        with trio.move_on_after(wait_secs) as waited:
+            await locks.wait_for(descriptor)
+        if not waited.cancelled_caught:
+            last = os.pread(descriptor, len(self._checkout), 0)
+            self.follows_another_checkout |= last not in (b"", self._checkout)
+            with suppress(OSError):  # On a full disk the file names nobody, and nobody joins.
+                os.ftruncate(descriptor, 0)
+                os.pwrite(descriptor, self._identity, 0)
+        # Changing a lock's kind is not atomic, so even the run that has just written the file reads it back.
+        if not locks.try_lock(descriptor, shared=True):
+            return False
+        named = os.pread(descriptor, len(self._identity) + 1, 0)
+        return named == self._identity or (not named and not waited.cancelled_caught)
+
+
+def _made(folder: Path) -> Path:
+    """Cargo tags a target folder as a cache, for backup tools and for `cargo clean`, only if it makes the folder."""
+    with suppress(FileExistsError):
+        folder.mkdir(parents=True)
+        (folder / "CACHEDIR.TAG").write_text(_CACHE_TAG)
+    return folder
+
+
+def _wait_secs() -> int:
+    given = os.environ.get(WAIT_VARIABLE) or str(_DEFAULT_WAIT_SECS)
+    if not given.isdecimal():
+        raise Refusal(f"{WAIT_VARIABLE} is `{given}`; set it to a whole number of seconds, such as 30")
+    return int(given)
