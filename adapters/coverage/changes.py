@@ -47,7 +47,7 @@ def _question(top: Path, inactive: Sequence[InactiveCode]) -> list[object]:
     question: list[object] = [bare_stamp(f"{folder}/{name}") for name in _WRITTEN_WHEN_HEAD_MOVES]
     for file, in_file in groupby(inactive, attrgetter("file")):
         parts = list(in_file)
-        question += [file, *_texts(parts, saved_text(file))] if parts[0].lines else [file, stamp(file)]
+        question += [file, *texts_of(parts, saved_text(file))] if parts[0].lines else [file, stamp(file)]
     return question
 
 
@@ -68,10 +68,10 @@ async def _ask_git(call: Call, inactive: Sequence[InactiveCode], base: str | Non
 def new_among(parts: Sequence[InactiveCode], text: str, earlier: str) -> list[InactiveCode]:
     """The parts of one file's `text` that its `earlier` text lacks. Code that was only moved or indented is not new."""
     known = "".join(earlier.split())
-    return [code for code, own in zip(parts, _texts(parts, text), strict=True) if own not in known]
+    return [code for code, own in zip(parts, texts_of(parts, text), strict=True) if own not in known]
 
 
-def _texts(parts: Sequence[InactiveCode], text: str) -> list[str]:
+def texts_of(parts: Sequence[InactiveCode], text: str) -> list[str]:
     """That of each part, without white space."""
     lines = text.split("\n")
     ranges = [code.lines or (1, len(lines)) for code in parts]

@@ -1,13 +1,13 @@
 """For a few files or drafts: the code that a selection leaves out, and which configurations compile it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Configuration, load_settings
-from rust_ai_native.adapters.coverage.changes import new_among, saved_text, verdict_suffix
+from rust_ai_native.adapters.coverage.changes import new_among, saved_text, texts_of, verdict_suffix
 from rust_ai_native.adapters.coverage.compilations import Compilations
 from rust_ai_native.adapters.coverage.inactive import inactive_code, is_compiled, listed
 from rust_ai_native.adapters.coverage.modules import ModuleTree, module_tree
@@ -38,6 +38,21 @@ async def cover_drafts(
     `overlays` also stand in for the disk, but nothing is said of their own code.
     """
     return await call.in_thread(_cover, call, selection, _sources(call, drafts), _sources(call, overlays or {}))
+
+
+def inactive_texts(call: Call, selections: Sequence[Selection], files: Iterable[str]) -> dict[str, str]:
+    """The code that none of the selections compiles, for those of these saved files that have any.
+
+    Files are named as rustc names them, and the code has no white space. It blocks.
+    """
+    tree = module_tree(call, selections[0].workspace.members)
+    builds = [Compilations(call, selection) for selection in selections]
+    found = {}
+    for name in files:
+        path = os.path.normpath(os.path.join(selections[0].workspace.workspace_root, name))
+        if path in tree.routes and (parts := list(inactive_code(tree, path, builds))):
+            found[name] = "".join(texts_of(parts, saved_text(path)))
+    return found
 
 
 def _sources(call: Call, texts: Mapping[str, str]) -> dict[str, bytes]:

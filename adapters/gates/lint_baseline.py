@@ -125,6 +125,18 @@ def by_name(baseline: Mapping[str, int]) -> Counter[str]:
     return +entries
 
 
+def file_of(key: str) -> str:
+    return _split(key)[1]
+
+
+def is_about(key: str, code_by_file: Mapping[str, str]) -> bool:
+    """Whether an entry's source line, or its unused name, is in this code, which is given without white space."""
+    _, file, rest = _split(key)
+    message, line = _message_and_line(rest)
+    code = line or "".join(_QUOTED.findall(message))
+    return file in code_by_file and "".join(code.split()) in code_by_file[file]
+
+
 def _occurrences(warnings: Iterable[Diagnostic]) -> list[_Occurrence]:
     """A library is compiled with and without its tests, so one dead name can be in two warnings."""
     found, seen = [], set()

@@ -29,8 +29,6 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.supervisor.tools.call import Call
 
-__all__ = ["write_baseline"]
-
 _DENY_WARNINGS = (("-D", "warnings"), ("--deny", "warnings"), ("-Dwarnings",), ("--deny=warnings",))
 _CAP = "--cap-lints=warn"
 _RECORDED_ARGUMENTS = re.compile(r"^# env-dep:CLIPPY_ARGS=(.*)$", re.MULTILINE)
@@ -113,10 +111,6 @@ def accept_warnings(call: Call, linted: Iterable[Linted]) -> int:
     if entries or path.exists():
         write_baseline(path, entries)
     return entries.total()
-
-
-def key_of(warning: Diagnostic) -> str:
-    return "|".join([warning.code, warning.file or "", warning.message, " ".join(warning.source_line.split())])
 
 
 def linted_selections(call: Call, selection: Selection) -> list[Selection]:

@@ -63,6 +63,15 @@ def test_fixes_keep_line_ends_and_one_that_breaks_a_configuration_is_taken_back(
     assert "unused_imports in src/gated.rs was taken back" in reply.data["not_done"][0]
 
 
+def test_what_another_platform_needs_is_kept(project, serve):
+    source = 'use std::fmt::Debug;\n\n#[cfg(target_os = "haiku")]\nfn show(_: &dyn Debug) {}\n'
+    warnings = {f"dead_code|src/lib.rs|`{name}` is unused|": 1 for name in ("show", "gone")}
+    baseline = f"{REGISTRY}/clippy-baseline.json"
+    root = project({"src/lib.rs": source, baseline: json.dumps({"schema": 1, "warnings": warnings})})
+    assert serve(root, "--tools", "dev").call("tidy", clippy=True).data["files"] == [baseline]
+    assert list(json.loads((root / baseline).read_text())["warnings"]) == ["dead_code|src/lib.rs|`show` is unused|"]
+
+
 def test_it_writes_nothing_outside_the_root_and_names_code_that_does_not_parse(project, serve):
     ugly = "pub fn f( ){}\n"
     outside = project({"Cargo.toml": manifest("dep"), "src/lib.rs": ugly}, folder="dep")

@@ -10,6 +10,7 @@ from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun, name_of
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
+from rust_ai_native.adapters.coverage.drafts import inactive_texts
 from rust_ai_native.adapters.gates import lint_baseline
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
 from rust_ai_native.adapters.gates.testing.building import build_tests
@@ -59,7 +60,13 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
             if not linted.passed:
                 raise Refusal("the code does not compile, so its warnings are unknown; `cargo_check` lists the errors")
             needed |= lint_baseline.still_needed(linted.diagnostics, baseline)
-    if needed != (before := lint_baseline.by_name(baseline)):
+    before = lint_baseline.by_name(baseline)
+    unseen = before - needed
+    files = set(map(lint_baseline.file_of, unseen))
+    inactive = await call.in_thread(inactive_texts, call, linted_selections(call, selection), files) if files else {}
+    # These may be of another platform or feature, where they still occur.
+    needed.update({key: count for key, count in unseen.items() if lint_baseline.is_about(key, inactive)})
+    if needed != before:
         lint_baseline.write_baseline(path, needed)
         gone = before.total() - needed.total()
         what = f"{gone} paid-off warning(s) dropped" if gone > 0 else "clippy baseline tightened"

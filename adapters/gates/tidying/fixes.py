@@ -14,6 +14,7 @@ from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Fix
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.coverage.drafts import inactive_texts
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project.documents import read_text
@@ -23,6 +24,7 @@ from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_ROUNDS = 8
+_UNUSED = ("unused_imports", "unused_mut", "unused_variables", "unused_extern_crates")
 
 _Kind = tuple[str | None, str]
 """A file and a lint."""
@@ -68,7 +70,7 @@ async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> Non
 
 
 async def _compile(call: Call, selection: Selection) -> tuple[list[Diagnostic], list[Diagnostic]]:
-    """The warnings of all that is linted, and the errors of the first build that fails."""
+    """The warnings that it is safe to fix, and the errors of the first build that fails."""
     await call.in_thread(distrust_stale_builds, selection.workspace)
     warnings = []
     for each in linted_selections(call, selection):
@@ -82,7 +84,11 @@ async def _compile(call: Call, selection: Selection) -> tuple[list[Diagnostic], 
             built = await run_build(call, other.workspace, CargoBuild("check", [*other.flags(), *other.target_flags()]))
             if not built.passed:
                 return [], built.messages.errors
-    return warnings, []
+    # What this build calls unused may be used by code that no build here compiles, and nothing would show the break.
+    unused = {each.file or "" for each in warnings if each.code.startswith(_UNUSED)}
+    selections = [selection, *map(selection.under, load_settings(call.root).configurations)]
+    doubtful = await call.in_thread(inactive_texts, call, selections, unused) if unused else {}
+    return [each for each in warnings if not (each.file in doubtful and each.code.startswith(_UNUSED))], []
 
 
 def _suspects(applied: list[Diagnostic], errors: list[Diagnostic]) -> set[_Kind]:
