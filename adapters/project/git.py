@@ -49,7 +49,17 @@ async def text_at(call: Call, revision: str, path: str) -> str | None:
 
 async def texts_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str, str]:
     """`text_at` for many files at the cost of one. Before the first commit, `HEAD` has no files."""
-    return await _texts_in(call, call.root, revision, paths)
+    return {path: decoded(content) for path, content in (await blobs_at(call, revision, paths)).items()}
+
+
+async def blobs_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str, bytes]:
+    """`texts_at`, with the bytes as they were committed."""
+    return await _blobs_in(call, call.root, revision, paths)
+
+
+async def commit_id(call: Call, revision: str) -> str:
+    answer = await _git(call, call.root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return answer.decode().strip()
 
 
 async def _uncommitted(call: Call, folder: Path) -> set[str]:
@@ -93,7 +103,7 @@ async def _into_submodules(call: Call, folder: Path, revision: str | None, chang
     return files
 
 
-async def _texts_in(call: Call, folder: Path, revision: str, paths: Sequence[str]) -> dict[str, str]:
+async def _blobs_in(call: Call, folder: Path, revision: str, paths: Sequence[str]) -> dict[str, bytes]:
     names = [f"{revision}^{{commit}}", *(f"{revision}:./{path}" for path in paths)]
     if broken := next((name for name in names if "\n" in name), None):
         raise Refusal(f"git cannot look up {broken!r}, which holds a line break; rename it")
@@ -101,18 +111,18 @@ async def _texts_in(call: Call, folder: Path, revision: str, paths: Sequence[str
     if _next_object(answers) is None and revision != "HEAD":
         fix = "give a commit, branch or tag" if folder == call.root else "run `git fetch --unshallow` there"
         raise Refusal(f"git knows no commit `{revision}` in {folder}; {fix}")
-    texts = {}
+    blobs = {}
     in_submodules = defaultdict[str, list[str]](list)
     for path in paths:
         if (content := _next_object(answers)) is not None:
-            texts[path] = decoded(content)
+            blobs[path] = content
         elif submodule := _submodule_holding(folder, path):
             in_submodules[submodule].append(path.removeprefix(f"{submodule}/"))
     for submodule, inside in in_submodules.items():
         if recorded := await _recorded_commit(call, folder, revision, submodule):
-            found = await _texts_in(call, folder / submodule, recorded, inside)
-            texts.update({f"{submodule}/{path}": text for path, text in found.items()})
-    return texts
+            found = await _blobs_in(call, folder / submodule, recorded, inside)
+            blobs.update({f"{submodule}/{path}": content for path, content in found.items()})
+    return blobs
 
 
 def _is_checkout(folder: Path) -> bool:

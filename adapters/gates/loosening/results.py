@@ -1,5 +1,7 @@
 """What the comparison with a revision finds."""
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.gates.results import StepOutcome
 
 
@@ -12,3 +14,16 @@ class LooseningOutcome(StepOutcome, frozen=True):
     """Loosenings that a person has allowed."""
     unchecked: str | None = None
     """What could not be compared, and why."""
+
+
+class Findings(Struct):
+    """Each entry is a file and what happened in it. None has a line number, so it stays the same as code moves."""
+
+    loosened: list[tuple[str, str]] = []
+    doubtful: list[tuple[str, str]] = []
+    """Loosenings unless a build shows otherwise."""
+    to_review: list[tuple[str, str]] = []
+    judged_tests: set[str] = set()
+    """The names of tests that were found lost or renamed, which a build need not report again."""
+    written_tests: set[str] = set()
+    """The names of the new tests that no macro made."""

@@ -1,0 +1,119 @@
+"""The faults that our baselines newly accept."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.conform import baseline as conform
+from rust_ai_native.adapters.conform.policy import Policy
+from rust_ai_native.adapters.gates.lint_baseline import LintBaseline, added_entries
+from rust_ai_native.adapters.gates.loosening.results import Findings
+from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.syntax import Words
+from rust_ai_native.adapters.gates.testing import known
+from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.specmap.config import Config
+
+_LISTED_ENTRIES = 3
+
+
+class _Acceptance(Struct, frozen=True):
+    description: str
+    about: str | None
+    """The file that has the fault. `None` if any code can be the cause."""
+
+
+def is_adopting(before: Revision, now: Revision) -> bool:
+    """`init --adopt` puts every crate under the rules, and for that accepts the faults that there are today."""
+    return bool(_gated(now)) and not _gated(before)
+
+
+def compare_baselines(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
+    """A gate that looks further than it did may accept what was there already, but not what came with the change."""
+    readers = {
+        paths.TESTS_BASELINE: _known_failures,
+        paths.CONFORM_BASELINE: _frozen_findings,
+        paths.CLIPPY_BASELINE: _accepted_warnings,
+        paths.SPECMAP_CONFIG: _dispositioned,
+    }
+    for baseline, read in readers.items():
+        accepted = list(read(before, now)) if baseline in changed else []
+        gates_more = baseline == paths.CONFORM_BASELINE and bool(_gated(now) - _gated(before))
+        if accepted and (gates_more or is_adopting(before, now)):
+            edited = {path for path in changed if _code(before, path) != _code(now, path)}
+            accepted = [each for each in accepted if (each.about in edited if each.about else edited)]
+        findings.loosened += [(baseline, each.description) for each in accepted[:_LISTED_ENTRIES]]
+        if rest := accepted[_LISTED_ENTRIES:]:
+            findings.loosened.append((baseline, f"{len(rest)} more new entries"))
+
+
+def _gated(revision: Revision) -> set[str]:
+    policy = revision.typed(paths.CONFORM_POLICY, Policy)
+    return set(policy.rust.gated) if policy else set()
+
+
+def _known_failures(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+    """An entry may follow its test to another module."""
+
+    def entries(revision: Revision) -> set[tuple[str, str]]:
+        baseline = revision.typed(paths.TESTS_BASELINE, known.Baseline)
+        return {(test, status) for test, status in baseline.known.items() if status != "passing"} if baseline else set()
+
+    def function(test: str) -> str:
+        return test.rpartition(" ")[2].rpartition("::")[2]
+
+    old, new = entries(before), entries(now)
+    removed = Counter((function(test), status) for test, status in old - new)
+    for test, status in sorted(new - old):
+        removed[function(test), status] -= 1
+        if removed[function(test), status] < 0:
+            yield _Acceptance(f"{status} {test}", None)
+
+
+def _frozen_findings(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+    """An entry may follow its code to a new file."""
+
+    def findings(revision: Revision) -> set[str]:
+        baseline = revision.typed(paths.CONFORM_BASELINE, conform.ConformBaseline)
+        return set(baseline.findings) if baseline else set()
+
+    if before.text(paths.CONFORM_POLICY) is None and before.text(paths.CONFORM_BASELINE) is None:
+        return
+    old, new = findings(before), findings(now)
+    removed = Counter(each.replace(conform.file_of(each), "") for each in old - new)
+    for finding in sorted(new - old):
+        file = conform.file_of(finding)
+        removed[finding.replace(file, "")] -= 1
+        if removed[finding.replace(file, "")] < 0 or before.text(file) is not None:
+            yield _Acceptance(f"frozen {finding}", file)
+
+
+def _accepted_warnings(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+    old, new = (side.typed(paths.CLIPPY_BASELINE, LintBaseline) for side in (before, now))
+    for key in added_entries(old.warnings if old else {}, new.warnings if new else {}):
+        yield _Acceptance(f"accepted {key}", key.partition("|")[2].partition("|")[0])
+
+
+def _dispositioned(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+    """The items of a crate that was exempt as a whole were let pass before."""
+    old, new = (side.typed(paths.SPECMAP_CONFIG, Config) for side in (before, now))
+    if old is None or new is None:
+        return
+    exempt = set(old.exempt)
+    for package in before.workspace.members:
+        if not exempt.isdisjoint(names := (package.name, package.folder.name)):
+            exempt.update(names)
+    crates = {name.replace("-", "_") for name in exempt}
+    symbols = {each.symbol for each in new.dispositioned} - {each.symbol for each in old.dispositioned}
+    for symbol in sorted(symbols):
+        if symbol.partition("::")[0].replace("-", "_") not in crates:
+            yield _Acceptance(f"dispositioned {symbol}", None)
+
+
+def _code(revision: Revision, path: str) -> list[Words]:
+    """What a file does, whatever its layout, comments and tags."""
+    if not path.endswith(".rs") or path.startswith(f"{paths.SPECMARK}/"):
+        return []
+    leaves = (item for item in revision.items(path) if not item.holds_items and not item.is_nested)
+    return [item.words for item in leaves if item.kind != "use" and item.name != "scope"]

@@ -1,0 +1,149 @@
+"""The tests that some files hold: functions, calls of macros that make tests, and examples in documentation."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from rust_ai_native.adapters.gates.loosening.assertions import CASE, Assertion
+from rust_ai_native.adapters.gates.loosening.helpers import Helpers, marks_a_test
+from rust_ai_native.adapters.gates.loosening.items import SourceItem
+from rust_ai_native.adapters.gates.loosening.revision import Revision, Running
+from rust_ai_native.adapters.gates.loosening.syntax import DOC, Annotation, Tree, at, is_name, parse, words_of
+from rust_ai_native.adapters.source.tokens.lexer import string_value
+
+IGNORED = "#[ignore]"
+_FENCE = re.compile(r"[\s*>]*(`{3,}|~{3,})([^`]*)$")
+_RUST_TAG = re.compile(
+    r"rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore.*"
+)
+_CASE_ATTRIBUTES = ("case", "test_case")
+
+
+class WrittenTest:
+    def __init__(self, item: SourceItem, name: str, body: list[Tree], running: Running) -> None:
+        self.item = item
+        self.file = item.file
+        self.name = name
+        self.body = body
+        self.running = running
+        self.tags: set[str] | None = None
+        """What follows a doctest's fence. `None` for any other test."""
+
+    @property
+    def title(self) -> str:
+        return f"test {self.name}" if self.tags is None else f"a doctest of {self.name}"
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return words_of(self.body)
+
+    @property
+    def cases(self) -> list[Assertion]:
+        rows = (each for each in self._annotations if each.name.partition("::")[0] in _CASE_ATTRIBUTES)
+        return [Assertion(CASE, "", (words_of(row.arguments),)) for row in rows]
+
+    @property
+    def expected_failure(self) -> tuple[str, ...] | None:
+        """`None` if it must pass. Otherwise `should_panic` or `compile_fail`, and then the message, if it names one."""
+        if self.tags is not None:
+            return next(((tag,) for tag in ("should_panic", "compile_fail") if tag in self.tags), None)
+        found = next((each for each in self._annotations if each.name == "should_panic"), None)
+        message = [word for word in words_of(found.arguments)[-1:] if word != '""'] if found else []
+        return ("should_panic", *message) if found else None
+
+    @property
+    def _annotations(self) -> list[Annotation]:
+        return self.item.annotations if self.tags is None else []
+
+
+def tests_in(revision: Revision, helpers: Helpers, files: Iterable[str]) -> Iterator[WrittenTest]:
+    for file in files:
+        for item in revision.items(file):
+            if not item.is_nested or item.kind != "fn":
+                yield from _doctests(revision, item)
+            if item.is_nested:
+                continue
+            if item.kind == "fn" and any(marks_a_test(each.last_name) for each in item.annotations):
+                yield WrittenTest(item, item.name, item.body, _running(revision, item))
+            elif item.kind == "macro" and not _holds_tests(item) and helpers.makes_tests(file, item.name):
+                first = next(filter(is_name, words_of(item.body)), "")
+                yield WrittenTest(item, f"{item.name}!({first})", item.body, _running(revision, item))
+
+
+def _holds_tests(call: SourceItem) -> bool:
+    return call.holds_items and "test" in call.words
+
+
+def _running(revision: Revision, item: SourceItem) -> Running:
+    conditions = list(item.conditions)
+    marks = [each for each in item.annotations if marks_a_test(each.last_name)]
+    if marks and all(each.conditions for each in marks):
+        conditions.append(f"any({', '.join(map(_predicate, marks))})")
+    unless = tuple(f"not({_predicate(each)})" for each in item.annotations if each.name == "ignore")
+    running = revision.runs(item.file, (*conditions, *unless))
+    return Running(running.truth, frozenset(IGNORED if each in unless else each for each in running.obstacles))
+
+
+def _predicate(annotation: Annotation) -> str:
+    return f"all({', '.join(annotation.conditions)})"
+
+
+def _doctests(revision: Revision, item: SourceItem) -> Iterator[WrittenTest]:
+    docs = [each for each in item.annotations if each.name == "doc"]
+    lines = []
+    for doc in docs:
+        if not doc.conditions or revision.runs(item.file, doc.conditions, as_doctest=True).truth is not False:
+            lines += _doc_text(revision, item.file, doc.arguments).split("\n")
+    for tags, code in _examples(lines):
+        running = revision.runs(item.file, item.conditions, as_doctest=True)
+        if any(tag.startswith("ignore") and _applies_here(revision, item.file, tag) for tag in tags):
+            running = Running(False, frozenset(["`ignore`"]))
+        shown = (re.sub(r"^\s*#(?: |$)", "", line) for line in code)
+        name = "the file" if item.kind == "file" else item.title
+        test = WrittenTest(item, name, parse("\n".join(shown)), running)
+        test.tags = tags
+        yield test
+
+
+def _applies_here(revision: Revision, file: str, tag: str) -> bool:
+    """`ignore-linux` holds for each target whose name has `linux` in it."""
+    part = tag.partition("-")[2]
+    names = ", ".join(f'target_{key} = "{part}"' for key in ("os", "arch", "env", "vendor"))
+    return not part or revision.runs(file, (f"any({names})",), as_doctest=True).truth is not False
+
+
+def _doc_text(revision: Revision, file: str, value: list[Tree]) -> str:
+    words = words_of(value)
+    if at(value, 0).startswith(DOC):
+        return at(value, 0).removeprefix(DOC)
+    literal = next((text for word in words if (text := string_value(word.encode()))), "")
+    if "include_str" in words:
+        return revision.text(os.path.normpath(os.path.join(os.path.dirname(file), literal))) or ""
+    return literal
+
+
+def _examples(lines: list[str]) -> Iterator[tuple[set[str], list[str]]]:
+    """The tags and lines of each block that rustdoc takes for Rust, fenced or indented."""
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    opening, tags, code = "", list[str](), list[str]()
+    follows_blank, in_list = True, False
+    for line in (*(line[margin:] for line in lines), "."):
+        fence = _FENCE.match(line)
+        if opening:
+            if not (fence and fence[1].startswith(opening) and not fence[2].strip()):
+                code.append(line)
+                continue
+            if not tags or "rust" in tags or _RUST_TAG.fullmatch(tags[0]):
+                yield set(tags), code
+            opening, code = "", []
+        elif line.startswith("    ") and not fence and (code or (follows_blank and not in_list)):
+            code.append(line)
+        elif line.strip():
+            if code:
+                yield set(), code
+            opening, tags, code = (fence[1], re.findall(r"[\w-]+", fence[2]), []) if fence else ("", [], [])
+            in_list = bool(re.match(r"\s*(?:[-*+]|\d+[.)])\s", line)) or (in_list and line.startswith(" "))
+        follows_blank = not line.strip()
+    if opening and (not tags or _RUST_TAG.fullmatch(tags[0])):
+        yield set(tags), code[:-1]

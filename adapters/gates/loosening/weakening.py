@@ -1,0 +1,133 @@
+"""Comparing what one test asserted with what it asserts now.
+
+An old assertion is looked for unchanged, then inside the helpers that either side calls, and then as one that shares
+most of its words. That last kind was rewritten. It is a loosening if its form is plainly weaker, and otherwise a
+changed expectation, which only a reader can judge.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.gates.loosening.assertions import CALL, CASE, PANICS, STEP, UNWRAPS, Assertion
+from rust_ai_native.adapters.gates.loosening.helpers import Helpers
+from rust_ai_native.adapters.gates.loosening.pairing import Pairing
+from rust_ai_native.adapters.gates.loosening.syntax import Words, is_literal, is_name
+
+_LEAST_LIKENESS = 0.4
+_IGNORES_A_FAILURE = ("ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else", "drop", "catch_unwind")
+_ASKS_LESS = ("is_ok", "is_err", "is_some", "contains", "starts_with", "ends_with", "<", ">", "<=", ">=", "!=", "||")
+
+
+class Asserting(Struct, frozen=True):
+    """A test or a helper, on one side."""
+
+    helpers: Helpers
+    file: str
+    words: Words
+    assertions: list[Assertion]
+
+    def inlined(self, assertions: list[Assertion]) -> list[Assertion]:
+        return [inner for each in assertions for inner in self.helpers.inlined(self.file, each)]
+
+
+class AssertionChanges(Struct):
+    lost: list[Assertion] = []
+    """Unless another test has gained them."""
+    gained: list[Assertion] = []
+    weakened: list[str] = []
+    rewritten: bool = False
+
+
+def compare_assertions(old: Asserting, new: Asserting) -> AssertionChanges:
+    outer = Pairing(old.assertions, new.assertions)
+    outer.by_key(lambda each: each)
+    outer.by_key(identity)
+    outer.by_key(lambda each: each.name if each.kind == CALL else None)
+    inner = Pairing(old.inlined(outer.gone), new.inlined(outer.added))
+    inner.by_key(identity)
+    inner.by_key(lambda each: (each.name, _blanked(each, is_literal)))
+    inner.by_likeness(lambda each: each.words, _LEAST_LIKENESS)
+    # A function that was renamed, or a variable, leaves the form and the values as they were.
+    inner.by_key(lambda each: (each.name, _blanked(each, is_name)))
+
+    changes = AssertionChanges(gained=inner.added)
+    for before, now in outer.pairs + inner.pairs:
+        if len(now.guards) > len(before.guards) and now.name not in PANICS:
+            guard = next(iter(Counter(now.guards) - Counter(before.guards)))
+            changes.weakened.append(f"may skip {before}, because of {guard}")
+        elif identity(before) != identity(now) and _is_weaker(before, now, new):
+            changes.weakened.append(f"has {now} in place of {before}")
+        elif before != now and now.kind != STEP:
+            changes.rewritten = True
+    changes.lost = [each for each in inner.gone if not _lives_on(each, new, inner.added)]
+    changes.rewritten |= len(changes.lost) < len(inner.gone) or _has_other_literals(old.words, new.words)
+    if _count(new.words, UNWRAPS) < _count(old.words, UNWRAPS) and _discards(new.words) > _discards(old.words):
+        changes.weakened.append("ignores a failure that it used to unwrap")
+    return changes
+
+
+def identity(assertion: Assertion) -> tuple[str, tuple[Words, ...]]:
+    """Tests are built with debug assertions, and the two sides of a comparison may swap."""
+    is_symmetric = assertion.kind == "macro" and assertion.name.endswith(("_eq", "_ne"))
+    operands = tuple(sorted(assertion.operands)) if is_symmetric else assertion.operands
+    return assertion.name.removeprefix("debug_"), operands
+
+
+def _blanked(assertion: Assertion, is_blanked: Callable[[str], bool]) -> Words:
+    return tuple("" if is_blanked(word) else word for word in assertion.words)
+
+
+def _lives_on(lost: Assertion, new: Asserting, added: list[Assertion]) -> bool:
+    """Whether it took another form: a row of a table, an assertion in place of a `panic!`, or part of a statement."""
+    if lost.name in PANICS:
+        return any(not each.guards for each in added)
+    if lost.kind == STEP:
+        called = {word for word, following in zip(lost.words, lost.words[1:], strict=False) if following in ("(", "!")}
+        reached = {word for each in new.inlined(new.assertions) for word in each.words}
+        return {word for word in called if is_name(word) and word not in UNWRAPS} <= reached
+    values = set(filter(is_literal, lost.words))
+    rows = [each for each in added if CASE in (each.kind, lost.kind)]
+    return bool(values) and any(values <= set(row.words) for row in rows)
+
+
+def _is_weaker(before: Assertion, now: Assertion, test: Asserting) -> bool:
+    if now.kind != "macro":
+        return False
+    words = now.words
+    if _is_vacuous(now, test) or words.count("||") > before.words.count("||"):
+        return True
+    if not (before.name.endswith("_eq") or "==" in before.words):
+        return False
+    if now.name.endswith("_ne"):
+        return True
+    is_plain = now.name.endswith("assert") and "==" not in words
+    said_as_much = not {"true", "false"}.isdisjoint(before.words)
+    return is_plain and not said_as_much and _count(words, _ASKS_LESS) > _count(before.words, _ASKS_LESS)
+
+
+def _is_vacuous(assertion: Assertion, test: Asserting) -> bool:
+    """Whether it compares a thing with itself, or names nothing of the project: no change to the code can fail it."""
+    if len(assertion.operands) == 2 and assertion.operands[0] == assertion.operands[1]:
+        return True
+    words = assertion.words
+    names = [(previous, word) for previous, word in zip(("", *words), words, strict=False) if is_name(word)]
+    return bool(words) and all(
+        previous == "." and not test.helpers.package_defines(test.file, word) for previous, word in names
+    )
+
+
+def _has_other_literals(old: Words, new: Words) -> bool:
+    """An input or an expected value is often set some lines above the assertion."""
+    before, now = Counter(filter(is_literal, old)), Counter(filter(is_literal, new))
+    return bool(before - now) and bool(now - before)
+
+
+def _discards(words: Words) -> int:
+    unnamed = sum(pair in (("let", "_"), ("let", "Ok")) for pair in zip(words, words[1:], strict=False))
+    return unnamed + _count(words, _IGNORES_A_FAILURE)
+
+
+def _count(words: Words, wanted: tuple[str, ...]) -> int:
+    return sum(word in wanted for word in words)
