@@ -36,6 +36,8 @@ class Selection(Struct, frozen=True):
     builds_workspace: bool = False
     """Only `packages` are tested, but cargo builds all that the settings include. The features are then the
     workspace's, and nothing is built twice."""
+    profile: str | None = None
+    """The name of a copy of cargo's `test` profile, which gives the build a folder of its own. Only for tests."""
 
     @property
     def built_packages(self) -> list[Package]:
@@ -45,9 +47,11 @@ class Selection(Struct, frozen=True):
         return self.packages
 
     def flags(self) -> list[str]:
-        if self.whole or self.builds_workspace:
-            return [*self.build.workspace(), *self.build.flags()]
-        return [*(f"--package={spec_of(each)}" for each in self.packages), *self.build.flags()]
+        is_workspace = self.whole or self.builds_workspace
+        flags = self.build.workspace() if is_workspace else [f"--package={spec_of(each)}" for each in self.packages]
+        if self.profile:
+            flags += [f"--profile={self.profile}", f'--config=profile.{self.profile}.inherits="test"']
+        return [*flags, *self.build.flags()]
 
     def target_flags(self) -> list[str]:
         """`targets`, for `cargo check` and `cargo clippy`."""

@@ -2,8 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
-from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
+from rust_ai_native.adapters.cargo.metadata import Package, with_path_dependencies
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
@@ -14,38 +15,55 @@ _DIFF = re.compile(r"Diff in (.+?)(?::| at line )\d+:$|Incorrect newline style i
 
 
 async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
-    files: dict[str, None] = {}
-    blocks: list[Excerpt] = []
-    count = 0
-
-    def watch(line: str) -> None:
-        nonlocal count
-        if found := _DIFF.match(line):
-            files[(found[1] or found[2]).removeprefix(f"{call.root}/")] = None
-        count += bool(found) or line.lower().startswith("error") or not count
-        if len(blocks) < count <= KEPT_ERRORS:
-            blocks.append(Excerpt(line))
-        elif count <= KEPT_ERRORS:
-            blocks[-1].add(line)
-
     packages = await with_path_dependencies(call, selection.workspace) if selection.whole else selection.packages
-    editions = {os.path.realpath(target.src_path): target.edition for each in packages for target in each.targets}
-    formatted = True
-    for edition in sorted(set(editions.values())):
-        roots = sorted(path for path in editions if editions[path] == edition)
-        shown = [os.environ.get("RUSTFMT") or "rustfmt", "--check", f"--edition={edition}"]
-        argv, shown = [*shown, "--color=never", *roots], [*shown, f"[{len(roots)} target(s)]"]
-        finished = await call.run(toolchain.command(call.root, *argv, watch=watch, shown=shown))
+    output, formatted = _RustfmtOutput(call.root), True
+    for edition, roots in crate_roots_by_edition(packages).items():
+        start = [os.environ.get("RUSTFMT") or "rustfmt", "--check", f"--edition={edition}"]
+        argv, shown = [*start, "--color=never", *roots], [*start, f"[{len(roots)} target(s)]"]
+        finished = await call.run(toolchain.command(call.root, *argv, watch=output.watch, shown=shown))
         toolchain.require_present("rustfmt", finished)
         if finished.code is None:
-            return StepOutcome("refused", f"rustfmt {finished.ending}", errors=list(map(str, blocks)))
+            return StepOutcome("refused", f"rustfmt {finished.ending}", errors=output.errors)
         formatted &= finished.ok
     if formatted:
         return StepOutcome("green", "formatted")
-    note = (
-        f"{len(files)} file(s) are not formatted; run `tidy` or `cargo fmt --all`"
-        if files
-        else "rustfmt cannot read the code"
-    )
-    errors = [text for text in map(str, blocks) if not text.startswith("Warning")]
-    return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in files], errors)
+    if not output.files:
+        return StepOutcome("red", "rustfmt cannot read the code", errors=output.errors)
+    note = f"{len(output.files)} file(s) are not formatted; run `tidy` or `cargo fmt --all`"
+    return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in output.files], output.errors)
+
+
+def crate_roots_by_edition(packages: list[Package]) -> dict[str, list[str]]:
+    """rustfmt takes one edition at a time, and finds a crate's other files from its root file."""
+    editions = {os.path.realpath(target.src_path): target.edition for each in packages for target in each.targets}
+    roots: dict[str, list[str]] = {edition: [] for edition in sorted(editions.values())}
+    for path in sorted(editions):
+        roots[editions[path]].append(path)
+    return roots
+
+
+class _RustfmtOutput:
+    """Cuts what rustfmt prints into blocks, each a difference or an error, and keeps the first of them."""
+
+    def __init__(self, root: Path) -> None:
+        self.files: dict[str, None] = {}
+        """Those that differ, in order."""
+        self._root = root
+        self._blocks: list[Excerpt] = []
+        self._is_full = False
+
+    @property
+    def errors(self) -> list[str]:
+        return [text for text in map(str, self._blocks) if not text.startswith("Warning")]
+
+    def watch(self, line: str) -> None:
+        difference = _DIFF.match(line)
+        if difference:
+            self.files[(difference[1] or difference[2]).removeprefix(f"{self._root}/")] = None
+        starts_block = difference or line.lower().startswith("error") or not self._blocks
+        if starts_block and len(self._blocks) == KEPT_ERRORS:
+            self._is_full = True
+        elif starts_block:
+            self._blocks.append(Excerpt(line))
+        elif not self._is_full:
+            self._blocks[-1].add(line)

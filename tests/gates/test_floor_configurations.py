@@ -1,7 +1,9 @@
 """The floor's further steps: configurations, the build without dev-dependencies, and the project's own commands."""
 
 import json
+import re
 import sys
+from pathlib import Path
 
 from support.programs import cli, commit_all, executable
 from support.projects import manifest, write
@@ -32,6 +34,10 @@ def statuses(reply):
     return {step["name"]: step["status"] for step in reply.data["steps"] if step["status"] != "not run"}
 
 
+def compiled_anything(reply):
+    return re.search(r"^ +(Compiling|Checking) ", Path(reply.data["log"]).read_text(), re.MULTILINE)
+
+
 def command(name, *argv, env=""):
     return f'[[command]]\nname = "{name}"\nrun = {json.dumps(argv)}\nenv = {{ {env} }}\n'
 
@@ -44,8 +50,7 @@ def test_each_configuration_is_a_step_that_its_failures_name(project, serve):
     host = serve(root)
     reply = host.call("floor")
     assert reply.status == "green" and {"no-std", "lints", "extra"} <= statuses(reply).keys(), reply
-    with open(host.call("floor").data["log"]) as log:
-        assert not any(line.split()[:1] in (["Compiling"], ["Checking"]) for line in log)
+    assert not compiled_anything(host.call("floor"))
 
     faults = {
         "no-std": ("pub use std::fs;\n", "E0432"),
@@ -129,6 +134,19 @@ def test_what_was_not_checked_is_named_and_changed_code_in_the_verdict(project, 
     assert "never compiled" not in reply.data["verdict"]
     write(root, {"src/lib.rs": EXTRA + 'pub const A: u8 = "a";\n'})
     assert "never compiled: src/lib.rs" in host.call("floor").data["verdict"]
+    write(
+        root, {"src/lib.rs": "//! A library.\n", SETTINGS: CONFIGURATIONS.partition('[[configuration]]\nname = "ex')[0]}
+    )
+    assert "compiled but not tested: test slow; features extra" in host.call("floor").text
+
+
+def test_the_tests_of_a_shared_library_in_two_configurations_compile_once(project, serve):
+    kinds = '[lib]\ncrate-type = ["cdylib", "rlib"]\n'
+    files = {"Cargo.toml": manifest(extra=kinds + FEATURES), "tests/it.rs": lib(PASS)["src/lib.rs"]}
+    host = serve(project(files | {SETTINGS: '[[configuration]]\nname = "é"\nall_features = true\nrun = "test"\n'}))
+    host.call("floor")
+    reply = host.call("floor")
+    assert statuses(reply)["é"] == "green" and not compiled_anything(reply), reply
 
 
 def test_results_stay_short_on_a_large_workspace(project, serve):

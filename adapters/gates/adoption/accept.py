@@ -20,7 +20,12 @@ from rust_ai_native.adapters.gates.adoption.recording import record_settings
 from rust_ai_native.adapters.gates.adoption.search import ConfigurationSearch
 from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
 from rust_ai_native.adapters.gates.floor.commands import run_command
-from rust_ai_native.adapters.gates.floor.configurations import check_compiles, check_plain_build, needs_plain_build
+from rust_ai_native.adapters.gates.floor.configurations import (
+    check_compiles,
+    check_plain_build,
+    for_tests,
+    needs_plain_build,
+)
 from rust_ai_native.adapters.gates.floor.plan import standing_skip_reasons
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.results import StepOutcome
@@ -155,7 +160,7 @@ class _Adoption:
         return linted.failure or StepOutcome("green", "linted")
 
     async def _test(self, call: Call, selection: Selection) -> StepOutcome:
-        tests, doctests = await run_suite(call, selection, self._known, doctests=True)
+        tests, doctests = await run_suite(call, for_tests(selection), self._known, doctests=True)
         run, judged = tests + doctests, judge(tests, self._known | self._failing)
         if run.trouble:
             return StepOutcome("red", run.trouble, errors=run.errors)
@@ -211,7 +216,7 @@ class _Adoption:
         return linted.passed
 
     async def _brings_passing_tests(self, call: Call, selection: Selection) -> bool:
-        tests, doctests = await run_suite(call, selection, self._known, doctests=True)
+        tests, doctests = await run_suite(call, for_tests(selection), self._known, doctests=True)
         run = tests + doctests
         if run.trouble or _executed(run) <= self._tests_run:
             return False

@@ -1,5 +1,7 @@
 """The floor's steps for other ways to build: each `[[configuration]]`, and the build without dev-dependencies."""
 
+import zlib
+
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
@@ -23,7 +25,7 @@ async def run_configuration(
     elif verb == "clippy":
         outcome = await check_lints(call, selection, keep_going=keep_going)
     else:
-        tests = SharedTests(selection, known, lambda: None)
+        tests = SharedTests(for_tests(selection), known, lambda: None)
         outcome = await tests.test(call, keep_going=keep_going, both_runners=False)
     if outcome.status == "green" and await needs_plain_build(call, selection, verb):
         plain = await check_plain_build(call, selection, keep_going=keep_going)
@@ -31,6 +33,17 @@ async def run_configuration(
     label = f"[{selection.configuration}]"
     failed, errors = [f"{each} {label}" for each in outcome.failed], [f"{label} {each}" for each in outcome.errors]
     return replace(outcome, failed=failed, errors=errors)
+
+
+def for_tests(selection: Selection) -> Selection:
+    """A configuration's selection, kept apart from the main build where the two would compile over each other.
+
+    Cargo keeps a library's builds apart by a hash in their names, but a shared library's name has none.
+    """
+    kinds = {kind for each in selection.built_packages if each.library for kind in each.library.kind}
+    if selection.configuration is None or kinds.isdisjoint(("cdylib", "dylib")):
+        return selection
+    return replace(selection, profile=f"test-{zlib.crc32(selection.configuration.encode()):08x}")
 
 
 async def needs_plain_build(call: Call, selection: Selection, verb: Verb) -> bool:
