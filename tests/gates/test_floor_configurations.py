@@ -142,7 +142,7 @@ def test_what_was_not_checked_is_named_and_changed_code_in_the_verdict(project, 
 
 def test_the_tests_of_a_shared_library_in_two_configurations_compile_once(project, serve):
     kinds = '[lib]\ncrate-type = ["cdylib", "rlib"]\n'
-    files = {"Cargo.toml": manifest(extra=kinds + FEATURES), "tests/it.rs": lib(PASS)["src/lib.rs"]}
+    files = {"Cargo.toml": manifest(extra=kinds + FEATURES), "tests/it.rs": lib(PASS)["src/lib.rs"], **lib(PASS)}
     host = serve(project(files | {SETTINGS: '[[configuration]]\nname = "é"\nall_features = true\nrun = "test"\n'}))
     host.call("floor")
     reply = host.call("floor")

@@ -92,7 +92,7 @@ class _Adoption:
         for configuration in self._settings.configurations:
             await self._step(configuration.name, partial(self._configuration, configuration=configuration))
         for command in self._settings.commands:
-            await self._step(command.name, partial(run_command, command=command))
+            await self._step(command.name, partial(run_command, workspace=self._main.workspace, command=command))
         return builds
 
     async def find_configurations(self, seconds: float) -> None:

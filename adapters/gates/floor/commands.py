@@ -1,6 +1,8 @@
 """The floor's steps for `[[command]]`: the project's own checks."""
 
-from rust_ai_native.adapters.cargo.output import Excerpt
+from rust_ai_native.adapters.cargo.freshness import note_own_build
+from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.output import CargoOutput, Excerpt
 from rust_ai_native.adapters.cargo.settings import ProjectCommand
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.project import toolchain
@@ -19,9 +21,12 @@ def only_compiles(command: ProjectCommand) -> bool:
     return command.run[:2] in (("cargo", "check"), ("cargo", "clippy"), ("cargo", "doc"))
 
 
-async def run_command(call: Call, command: ProjectCommand) -> StepOutcome:
+async def run_command(call: Call, workspace: Workspace, command: ProjectCommand) -> StepOutcome:
     env = {**command.env, ENCLOSING_FLOOR: str(call.root)}
-    finished = await call.run(toolchain.command(call.root, *command.run, env=env))
+    # Whatever it is, it may well run cargo, whose progress is worth showing and whose builds are worth keeping.
+    watch = CargoOutput(call, workspace).watch
+    finished = await call.run(toolchain.command(call.root, *command.run, env=env, watch=watch))
+    note_own_build(call, workspace)
     ending, lines = finished.ending, finished.output.text().splitlines()
     if finished.ok:
         return StepOutcome("green", "passed")

@@ -1,10 +1,11 @@
 """The floor: plan its steps, run them, and report them in a fixed order."""
 
 import os
+from pathlib import Path
 
 import trio
 
-from rust_ai_native.adapters.cargo.selection import select_workspace
+from rust_ai_native.adapters.cargo.selection import read_selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -46,9 +47,20 @@ async def _tidy(call: Call) -> Tidied:
     """What it cannot do gives no verdict here: the step that checks it does."""
     from rust_ai_native.adapters.gates.tidying.engine import tidy
 
-    selection = await select_workspace(call)
+    selection = await read_selection(call)
     with call.step("tidy") as step:
         async with call.writing():
             tidied = await tidy(step, selection)
         step.state.status = tidied.status
+    # A run starts again if a file changes under it, and what its first pass tidied is then tidy.
+    last = call.shared(_LastTidy, call.root)
+    if last.run == call.journal.id:
+        tidied.files = sorted({*tidied.files, *last.files})
+    last.run, last.files = call.journal.id, tidied.files
     return tidied
+
+
+class _LastTidy:
+    def __init__(self, root: Path) -> None:
+        self.run = ""
+        self.files: list[str] = []

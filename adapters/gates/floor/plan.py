@@ -58,7 +58,7 @@ def plan_floor(
         PlannedStep("specmap", Activity.READS, partial(_specmap, base=args.base)),
         PlannedStep("test-gate", Activity.RUNS_TESTS, tests.gate, selection, depends_on_earlier=True),
         *_configuration_steps(settings, selection, known, keep_going),
-        *_command_steps(settings),
+        *_command_steps(settings, selection),
     ]
     if args.fast_loop:
         loop = partial(_fast_loop, selection=selection, known=known or {})
@@ -120,13 +120,13 @@ def _configuration_steps(
         yield PlannedStep(configuration.name, activity, work, configured)
 
 
-def _command_steps(settings: Settings) -> Iterator[PlannedStep]:
+def _command_steps(settings: Settings, selection: Selection) -> Iterator[PlannedStep]:
     """Cargo builds whatever it needs. Any other program may use a binary that an earlier step built."""
     earlier_only_compile = True
     for command in settings.commands:
         activity = Activity.COMPILES if commands.only_compiles(command) else Activity.ANYTHING
         self_contained = earlier_only_compile and command.run[0] == "cargo"
-        work = partial(commands.run_command, command=command)
+        work = partial(commands.run_command, workspace=selection.workspace, command=command)
         yield PlannedStep(command.name, activity, work, depends_on_earlier=not self_contained)
         earlier_only_compile &= activity is Activity.COMPILES
 
