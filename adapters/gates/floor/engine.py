@@ -5,7 +5,7 @@ from pathlib import Path
 
 import trio
 
-from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -47,7 +47,7 @@ async def _tidy(call: Call) -> Tidied:
     """What it cannot do gives no verdict here: the step that checks it does."""
     from rust_ai_native.adapters.gates.tidying.engine import tidy
 
-    selection = await read_selection(call)
+    selection = await select_workspace(call)
     with call.step("tidy") as step:
         async with call.writing():
             tidied = await tidy(step, selection)

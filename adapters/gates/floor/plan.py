@@ -6,7 +6,7 @@ from functools import partial
 import trio
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.selection import Selection, read_selection
+from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
 from rust_ai_native.adapters.gates.floor import commands, configurations
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -103,7 +103,7 @@ def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep
     )
     # It wants the compilers' messages, and runs while the tests still do.
     place = next((index for index, step in enumerate(gates) if step.activity is Activity.ANYTHING), len(gates))
-    check = partial(_loosening, args=args)
+    check = partial(check_loosening, base=args.base, may_build=args.no_loosening)
     loosening = PlannedStep("loosening", Activity.READS, check, is_stoppable=False, is_gate=args.no_loosening)
     return [*gates[:place], gaps, *gates[place:], loosening]
 
@@ -129,10 +129,6 @@ def _command_steps(settings: Settings, selection: Selection) -> Iterator[Planned
         work = partial(commands.run_command, workspace=selection.workspace, command=command)
         yield PlannedStep(command.name, activity, work, depends_on_earlier=not self_contained)
         earlier_only_compile &= activity is Activity.COMPILES
-
-
-async def _loosening(call: Call, args: FloorArgs) -> StepOutcome:
-    return await check_loosening(call, args.base, await read_selection(call, args) if args.no_loosening else None)
 
 
 async def _fast_loop(call: Call, selection: Selection, known: Known) -> StepOutcome:
