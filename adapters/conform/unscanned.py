@@ -16,7 +16,5 @@ def unscanned_members(call: Call, files: Collection[str] | None = None) -> list[
         missed = layout.members_outside(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs), files)
     except Refusal:
         return []  # Conform itself refuses, and says why.
-    if not missed:
-        return []
-    names = layout.first_names(missed)
-    return [f"members that conform does not scan: {names} (add to `[rust] roots` in {CONFORM_POLICY})"]
+    setting = f"`[rust] roots` in {CONFORM_POLICY}"
+    return [layout.unscanned_line(call.root, "conform", missed, setting)] if missed else []

@@ -8,9 +8,10 @@ from rust_ai_native.adapters.cargo.inputs import local_packages
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.coverage.changes import just_changed, verdict_suffix
 from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code, listed
+from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code, is_compiled, listed
 from rust_ai_native.adapters.coverage.modules import module_tree
 from rust_ai_native.adapters.coverage.strays import RustcRecords, Strays
 from rust_ai_native.adapters.project.paths import SETTINGS
@@ -64,7 +65,7 @@ class _Survey:
         self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
         for folder, cause in self._unbuilt_crates().items():
             self.inactive += (InactiveCode(file, None, cause) for file in strays.rust_files_in(folder))
-        self.lines = _fitted(self._turned_off(), self._out_of_reach())
+        self.lines = _fitted(self._turned_off(), self._other_gaps())
 
     def _inactive_in(self, file: str) -> list[InactiveCode]:
         found = list(inactive_code(self._tree, file, self._builds))
@@ -100,8 +101,10 @@ class _Survey:
             "files that a macro leaves out: {}": self._files_with(_LEFT_OUT_BY_A_MACRO),
         }
 
-    def _out_of_reach(self) -> _Lists:
+    def _other_gaps(self) -> _Lists:
+        """Each of these has a remedy of its own."""
         return {
+            'tests that were only compiled: {} (use `run = "test"`)': list(map(self._spelled, self._tests_never_run())),
             "files that no crate compiles: {} (add a `mod`)": self._files_with(_UNDECLARED),
             "crates outside the workspace: {} (pass one as `root`)": list(map(self._spelled, self._other_crates)),
             "excluded members: {} (see [build] exclude)": [package.name for package in self._excluded],
@@ -126,6 +129,19 @@ class _Survey:
                     why = f"needs {'+'.join(missing)}" if missing else "not in `targets`"
                     yield f"{target.kind[0]} {target.name} ({why})"
 
+    def _tests_never_run(self) -> Iterator[str]:
+        """The files with tests that only a configuration which runs none compiles."""
+        idle = {each.name for each in load_settings(self._root).configurations if each.run != "test"}
+        running = [build for build in self._builds if build.selection.configuration not in idle]
+        if len(running) == len(self._builds):
+            return
+        for file, routes in sorted(self._tree.routes.items()):
+            tested = [route for route in routes if route.target.test]
+            is_a_test_program = any(route.target.kind == ["test"] and route.target.src_path == file for route in tested)
+            for conditions in [*self._tree.files[file].tests, *([()] if is_a_test_program else [])]:
+                if not is_compiled(tested, conditions, running) and is_compiled(tested, conditions, self._builds):
+                    yield file
+
     def _false_predicates(self, with_features: bool) -> list[str]:
         """Those about features go without saying while some feature is named as untried."""
         return [
@@ -142,10 +158,10 @@ class _Survey:
         return path.removeprefix(f"{self._root}/")
 
 
-def _fitted(turned_off: _Lists, out_of_reach: _Lists) -> list[str]:
+def _fitted(turned_off: _Lists, others: _Lists) -> list[str]:
     """A line for each, with as many names as the budget allows."""
     for width in (150, 100, 70, 45, 25, 0):
-        first, second = _filled(turned_off, width), _filled(out_of_reach, width)
+        first, second = _filled(turned_off, width), _filled(others, width)
         lines = [line for line in (first and f"{first} (add a [[configuration]] to {SETTINGS})", second) if line]
         if sum(map(len, lines)) <= _BUDGET_CHARACTERS:
             break

@@ -11,7 +11,7 @@ from rust_ai_native.adapters.source.store import FileStore
 from rust_ai_native.adapters.source.tokens.conditional import Conditional, ModuleDeclaration, read_conditional
 from rust_ai_native.supervisor.tools.call import Call
 
-_WORTH_READING = (b"cfg", b"mod", b"include", b".rs")
+_WORTH_READING = (b"cfg", b"mod", b"include", b"test", b".rs")
 _MOST_ROUTES = 16
 """For one file of one target. It also ends a cycle of `#[path]` attributes."""
 

@@ -77,10 +77,13 @@ def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str]
     return [member.folder for member in members if member.folder not in covered]
 
 
-def first_names(folders: list[str]) -> str:
-    """For a line that must stay short however large the workspace is."""
+def unscanned_line(root: Path, scanner: str, folders: list[str], setting: str) -> str:
+    """For `not_checked`. It stays short however large the workspace is, and those that `setting` would cover lead."""
+    with_src = [folder for folder in folders if os.path.isdir(f"{root}/{folder}/src")]
+    names = ", ".join([*dict.fromkeys([*with_src, *folders])][:_NAMED_FOLDERS])
     more = f" and {len(folders) - _NAMED_FOLDERS} more" if len(folders) > _NAMED_FOLDERS else ""
-    return ", ".join(folders[:_NAMED_FOLDERS]) + more
+    why = f"add to {setting}" if with_src else "no src/ folder"
+    return f"members that {scanner} does not scan: {names}{more} ({why})"
 
 
 def require_inside(call: Call, crate: Crate) -> None:

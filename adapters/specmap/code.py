@@ -116,7 +116,9 @@ def _source_paths(
 
 def _note_missed_members(root: Path, scanned: list[Crate], messages: ScanMessages) -> None:
     with suppress(Refusal):  # Cargo names a broken manifest.
-        messages.unscanned_members = layout.members_outside(root, scanned)
+        if missed := layout.members_outside(root, scanned):
+            setting = f"`scan_roots` in {SPECMAP_CONFIG}"
+            messages.not_checked.append(layout.unscanned_line(root, "specmap", missed, setting))
 
 
 def _empty_root(entry: str, config: Config) -> Refusal:

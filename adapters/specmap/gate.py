@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
-from rust_ai_native.adapters.source.layout import first_names, relative
+from rust_ai_native.adapters.source.layout import relative
 from rust_ai_native.adapters.specmap import ratchet
 from rust_ai_native.adapters.specmap.bad_tags import find_bad_tags
 from rust_ai_native.adapters.specmap.committed import Committed, encoded
@@ -120,9 +120,7 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
             "their units' kind lines follow a fact marker, and those pins were checked"
         )
         messages.note("unstored-revisions", SPECMAP_INDEX, 0, message)
-    if missed := messages.unscanned_members:
-        remedy = f"add to `scan_roots` in {SPECMAP_CONFIG}"
-        report.not_checked.append(f"members that specmap does not scan: {first_names(missed)} ({remedy})")
+    report.not_checked = list(messages.not_checked)
     report.unread = list(messages.unread.values())
     report.warnings = _rarest_first([for_display(each) for each in index.warnings if each not in messages.stored_only])
     report.notes = _rarest_first(messages.notes)

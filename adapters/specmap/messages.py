@@ -27,7 +27,7 @@ class ScanMessages(Struct):
     links: list[str] = []
     invalid_tags: list[ScanMessage] = []
     """Comment tags that no compiler would pass as attributes. They are not stored."""
-    unscanned_members: list[str] = []
+    not_checked: list[str] = []
     unused_dispositions: set[str] = set()
 
     def warn(self, code: str, file: str, line: int, message: str) -> None:

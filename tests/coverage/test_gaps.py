@@ -7,8 +7,10 @@ import pytest
 import trio
 
 from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.coverage.drafts import cover_drafts
 from rust_ai_native.adapters.coverage.features import enabled_features
+from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from support.calls import plain_call
 from support.programs import commit_all
@@ -146,3 +148,15 @@ def test_a_draft_gets_the_configurations_that_compile_its_gated_code(project):
     names, lines, suffix = cover({"src/haiku.rs": "fn f() {}"})
     place = 'src/haiku.rs (cfg(target_os = "haiku"))'
     assert names == [] and lines[0].startswith(f"inactive code: {place}") and suffix.endswith(place)
+
+
+@pytest.mark.parametrize(("verb", "named"), [("clippy", "src/checks.rs, tests/e2e.rs"), ("test", None)])
+def test_tests_that_a_configuration_compiles_and_does_not_run_are_named(project, verb, named):
+    settings = f'[[configuration]]\nname = "x"\nfeatures = ["x"]\nrun = "{verb}"\n'
+    gated_test = '#[tokio::test(flavor = "x")]\n#[cfg(feature = "x")]\nasync fn gated() {}\n#[test]\nfn plain() {}\n'
+    root = project(WITH_GAPS | {"rust-ai-native.toml": settings, "src/checks.rs": gated_test})
+    call = plain_call(root)
+    selection = trio.run(read_selection, call)
+    selections = [selection, *map(selection.under, load_settings(root).configurations)]
+    said = "\n".join(trio.run(find_gaps, call, selections).lines)
+    assert f"only compiled: {named} (" in said if named else "only compiled" not in said

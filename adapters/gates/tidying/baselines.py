@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
+from rust_ai_native.adapters.cargo.freshness import review_builds
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
@@ -54,7 +54,7 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
         return
     needed: Counter[str] = Counter()
     with call.only_reading():
-        await call.in_thread(distrust_stale_builds, selection.workspace)
+        await call.in_thread(review_builds, call, selection.workspace)
         for each in linted_selections(call, selection):
             linted = await lint(call, each, tolerant=True)
             if not linted.passed:
@@ -82,7 +82,7 @@ async def prune_tests(call: Call, selection: Selection, changes: Changes) -> Non
         return
     tested = [selection.under(each) for each in load_settings(call.root).configurations if each.run == "test"]
     with call.only_reading():
-        await call.in_thread(distrust_stale_builds, selection.workspace)
+        await call.in_thread(review_builds, call, selection.workspace)
         # These tests alone are quick to run, and mostly still fail. One may also fail only beside the others.
         runs = [await _run_alone(call, each, known, failing) for each in (selection, *tested)]
         if _passing(runs) & failing:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
-from rust_ai_native.adapters.cargo.freshness import distrust_stale_builds
+from rust_ai_native.adapters.cargo.freshness import review_builds
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Fix
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
@@ -71,7 +71,7 @@ async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> Non
 
 async def _compile(call: Call, selection: Selection) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """The warnings that it is safe to fix, and the errors of the first build that fails."""
-    await call.in_thread(distrust_stale_builds, selection.workspace)
+    await call.in_thread(review_builds, call, selection.workspace)
     warnings = []
     for each in linted_selections(call, selection):
         linted = await lint(call, each, tolerant=True, keep_going=True)

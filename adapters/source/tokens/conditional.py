@@ -54,6 +54,8 @@ class Conditional(Struct, array_like=True, gc=False):
     declarations: list[ModuleDeclaration] = []
     whole_file: tuple[str, ...] = ()
     """The predicates of its `#![cfg]` attributes."""
+    tests: set[tuple[str, ...]] = set()
+    """The predicates around each `#[test]` function."""
     mentioned_paths: list[str] = []
     """Its string literals that could name a Rust file, or a folder of them."""
 
@@ -79,6 +81,7 @@ class _Reader:
         self._scopes = [_Scope(len(self._tokens), (), (), False)]
         self._paths: list[tuple[str, str | None]] = []
         """The `path` attributes of the item ahead, each with the predicate of its `cfg_attr`."""
+        self._is_test_ahead = False
         self._earlier_branches: dict[int, tuple[str, ...]] = {}
         """For `cfg_if!`: by the index of an `else`, the predicates that must have failed."""
 
@@ -103,6 +106,9 @@ class _Reader:
         """Gives the index of the last token that was dealt with."""
         if word == b"mod":
             self._module(index)
+        elif word == b"fn" and self._is_test_ahead:
+            self._is_test_ahead = False
+            self._found.tests.add(self._scopes[-1].conditions)
         elif word == b"else" and index in self._earlier_branches and self._text(index + 1) == b"{":
             self._gate(self._earlier_branches[index], index, self._closing[index + 1])
         elif word in _TEMPLATES and self._text(index + 1) == b"!":
@@ -128,6 +134,8 @@ class _Reader:
                 self._gate_branch(predicate, start, self._closing[end + 1])
             else:
                 self._gate_item(predicate, start, end + 1)
+        elif self._text(self._next_of((b"(",), opening + 1) - 1) == b"test":
+            self._is_test_ahead = True
         elif name == b"path" and (path := string_value(self._text(opening + 3))):
             self._paths.append((path, None))
         elif name == b"cfg_attr":
