@@ -7,6 +7,7 @@ import trio
 
 from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
@@ -18,15 +19,12 @@ _QUOTED_LINES = 12
 
 async def format_code(call: Call, selection: Selection, changes: Changes) -> None:
     """Over MCP no file outside the root is written, so rustfmt is first asked which files it would change."""
-    roots: dict[str, set[str]] = {}
-    for package in await with_path_dependencies(call, selection.workspace):
-        for target in package.targets:
-            roots.setdefault(target.edition, set()).add(os.path.realpath(target.src_path))
+    roots = crate_roots_by_edition(await with_path_dependencies(call, selection.workspace))
     formatted: set[str] = set()
     faults: list[str] = []
-    for edition, files in sorted(roots.items()):
-        unformatted, fault = await _rustfmt(call, edition, sorted(files), "--check")
-        writable = sorted(files)
+    for edition, files in roots.items():
+        unformatted, fault = await _rustfmt(call, edition, files, "--check")
+        writable = files
         if outside := _outside(call, unformatted):
             faults.append(f"{outside[0]} is outside the root, so its crate was left; run `cargo fmt --all`")
             writable = [file for file in writable if await _stays_inside(call, edition, file)]
