@@ -34,7 +34,7 @@ class _Workspace(Struct):
     dependencies: dict[str, str | _Dependency] = {}
 
 
-class _Needs(Struct, rename="kebab"):
+class _DependencyTables(Struct, rename="kebab"):
     dependencies: dict[str, str | _Dependency] = {}
     dev_dependencies: dict[str, str | _Dependency] = {}
     build_dependencies: dict[str, str | _Dependency] = {}
@@ -45,7 +45,7 @@ class _Target(Struct):
     harness: bool = True
 
 
-class _Manifest(_Needs):
+class _Manifest(_DependencyTables):
     lib: _Target | None = None
     bin: list[_Target] = []
     test: list[_Target] = []
@@ -53,7 +53,7 @@ class _Manifest(_Needs):
     example: list[_Target] = []
     package: _Package | None = None
     workspace: _Workspace | None = None
-    target: dict[str, _Needs] = {}
+    target: dict[str, _DependencyTables] = {}
     patch: dict[str, dict[str, str | _Dependency]] = {}
     replace: dict[str, str | _Dependency] = {}
 
@@ -106,7 +106,9 @@ def member_folders(root: Path) -> list[str]:
     pending = [".", *listed]
     while pending:
         folder = pending.pop()
-        if folder in members or (f"{folder}/".startswith(excluded) and not f"{folder}/".startswith(named)):
+        # A folder that `members` names outright is a member even inside an excluded one.
+        is_excluded = f"{folder}/".startswith(excluded) and not f"{folder}/".startswith(named)
+        if folder in members or is_excluded:
             continue
         manifest = top if folder == "." else _manifest(root / folder)
         if manifest.package:

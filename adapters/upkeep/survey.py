@@ -56,8 +56,8 @@ def _roots(root: Path, folders: list[str], members: list[str]) -> Iterator[str]:
         by_parent[posixpath.dirname(folder)].append(folder)
     for parent, children in by_parent.items():
         siblings = layout.crates(root, [f"{parent}/*"]) if parent else []
-        strangers = (crate for crate in siblings if crate.folder not in members)
-        if parent and not any(crate.has_manifest(root) or layout.rust_files(root, crate) for crate in strangers):
+        non_members = (crate for crate in siblings if crate.folder not in members)
+        if parent and not any(crate.has_manifest(root) or layout.rust_files(root, crate) for crate in non_members):
             yield f"{parent}/*"
         else:
             yield from children

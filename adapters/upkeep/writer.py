@@ -14,13 +14,15 @@ from rust_ai_native.supervisor.tools.call import Call
 
 class Writer:
     def __init__(self, call: Call, planned: dict[str, str]) -> None:
-        """Judges every place first, so that a refusal leaves nothing half done."""
+        """Checks every path first, so that a refusal leaves nothing half done."""
         self.actions: dict[str, FileAction] = {}
         self._call = call
         self._planned = planned
         for name in planned:
-            nearest = next(each for each in (call.path(name), *call.path(name).parents) if os.path.lexists(each))
-            if not (nearest.is_file() if nearest == call.path(name) else nearest.is_dir()):
+            path = call.path(name)
+            nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+            is_usable = nearest.is_file() if nearest == path else nearest.is_dir()
+            if not is_usable:
                 raise Refusal(f"{nearest} is in the way of the file {name}; move it")
 
     def write_planned(self, *, force: bool) -> None:
@@ -37,8 +39,8 @@ class Writer:
     def update(self, name: str, text: str) -> None:
         path = self._call.path(name)
         if text != read_text(path):
-            first = self.actions[name].action == "kept"
-            backup = self._back_up(name) if first and name in POLICIES else None
+            is_first_change = self.actions[name].action == "kept"
+            backup = self._back_up(name) if is_first_change and name in POLICIES else None
             rewrite(path, text)
             self.changed(name, existed=True, backup=backup)
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from rust_ai_native.adapters.gates.floor.steps import PlannedStep
+from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
 from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import write_atomic
 
@@ -18,8 +18,9 @@ def last_red_steps(root: Path) -> set[str]:
 
 
 def remember_red_steps(root: Path, before: set[str], plan: list[PlannedStep]) -> None:
-    statuses = {step.name: step.outcome.status for step in plan if step.outcome and step.is_gate}
-    red = (before - statuses.keys()) | {name for name, status in statuses.items() if status == "red"}
+    """A step that was stopped stays as it was. One that the floor no longer runs is forgotten."""
+    red = {step.name for step in plan if step.is_gate and step.outcome and step.outcome.status == "red"}
+    red |= before & {step.name for step in plan if step.skip_reason == STOPPED}
     if red != before:
         with suppress(OSError):
             write_atomic(project_cache(root, _FOLDER) / _FILE, "\n".join(sorted(red)), durable=False)

@@ -19,7 +19,7 @@ from rust_ai_native.supervisor.tools.results import Status
 _GREEN_BYTES = 1500
 _BYTES_BESIDE_A_FAILURE = 800
 _SUPERVISOR_BYTES = 130
-"""What the supervisor adds to a result, apart from the root and the log's folder."""
+"""What the supervisor adds to a result, apart from the root, the log's folder and its remarks."""
 _NAMES_KEPT = 8
 
 
@@ -76,11 +76,8 @@ def keep_short(call: Call, report: FloorReport) -> None:
     """Hold both forms of the result to their limit, by leaving out what matters least. The stored log has it all."""
     failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
     allowance = failed_steps * _BYTES_BESIDE_A_FAILURE or _GREEN_BYTES
-    allowance += (
-        sum(map(size_of, [*report.errors, *report.failed]))
-        - size_of(f"{call.root}{call.journal.folder}")
-        - _SUPERVISOR_BYTES
-    )
+    allowance += sum(map(size_of, [*report.errors, *report.failed]))
+    allowance -= _SUPERVISOR_BYTES + size_of(f"{call.root}{call.journal.folder}{''.join(call.journal.remarks)}")
 
     def is_too_long() -> bool:
         return len(msgspec.json.encode(report)) > allowance

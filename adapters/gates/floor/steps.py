@@ -114,7 +114,7 @@ def _call_for(call: Call, step: PlannedStep) -> Call:
 
 def _to_run_first(steps: list[PlannedStep], last_red: Collection[str]) -> PlannedStep | None:
     """The step that failed last time, which has the cores to itself. The `test` step sees to that by itself."""
-    step = next((step for step in steps if step.name in last_red), None)
+    step = next((step for step in steps if step.is_gate and step.name in last_red), None)
     if step is None or step.name == "test" or step.depends_on_earlier:
         return None
     return step
