@@ -46,10 +46,8 @@ async def set_up(
 def _scaffold(call: Call, asked: str | None, force: bool, with_specmark: bool) -> tuple[Writer, InitReport]:
     found = survey(call.root)
     present = _present_namespace(call.root)
-    if asked and (force or not present):
-        namespace = asked
-    else:
-        namespace = present or _folder_namespace(call.root)
+    may_rename = force or not present
+    namespace = asked if asked and may_rename else present or _folder_namespace(call.root)
     names = [crate.name for crate in units(call.root, layout.crates(call.root, found.roots))]
     planned = starting_files(namespace, found, names)
     notes = [
