@@ -82,12 +82,12 @@ class CodeMemory:
 
 def as_program(text: str) -> CodeFacts:
     """For the code of a macro or a build script: whether it opens files, and every path that it spells."""
-    return CodeFacts(_opens_files(text), _paths_among(search.string_literals(text)))
+    return CodeFacts(opens_files(text), _paths_among(search.string_literals(text)))
 
 
 def as_helper(text: str) -> CodeFacts:
     """For a library that a macro calls. Most open nothing, and then their literals are of no interest."""
-    return as_program(text) if _opens_files(text) else CodeFacts()
+    return as_program(text) if opens_files(text) else CodeFacts()
 
 
 def as_macro_input(text: str) -> CodeFacts:
@@ -129,7 +129,7 @@ def combined(parts: Iterable[CodeFacts]) -> CodeFacts:
     return CodeFacts(any(part.opens_files for part in listed), frozenset().union(*(part.paths for part in listed)))
 
 
-def _opens_files(text: str) -> bool:
+def opens_files(text: str) -> bool:
     if not _WORTH_LEXING.search(text):
         return False
     words = search.words(text)

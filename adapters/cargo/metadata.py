@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.layout import WorkspaceLayout, read_layout
+from rust_ai_native.adapters.cargo.discovery import Discoverable, discoverable_in
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -100,8 +100,7 @@ def require_manifest(root: Path) -> None:
 async def load_workspace(call: Call) -> Workspace:
     """The members only. This resolves nothing, so it neither fetches nor writes `Cargo.lock`."""
     require_manifest(call.root)
-    workspace = call.shared(LastSeen, call.root).workspace = await describe(call)
-    return workspace
+    return await describe(call)
 
 
 def last_workspace(call: Call) -> Workspace | None:
@@ -112,12 +111,12 @@ def last_workspace(call: Call) -> Workspace | None:
 async def describe(call: Call, folder: str | None = None) -> Workspace:
     """The root's workspace, or that of the package in `folder`. Cargo is asked only if its answer can have changed."""
     last = _last_answer(call, folder or str(call.root))
-    # The layout is read before cargo runs, so a change in between shows at the next call.
-    layout = await call.in_thread(last.layout_now)
-    if last.workspace and layout and layout == last.layout:
+    # The files are looked at before cargo runs, so a change in between shows at the next call.
+    files = await call.in_thread(last.files_now)
+    if last.workspace and files and files == last.files:
         return last.workspace
     workspace = await _ask_cargo(call, folder)
-    last.workspace, last.layout = workspace, layout
+    last.workspace, last.files = workspace, files
     return workspace
 
 
@@ -146,21 +145,21 @@ async def _ask_cargo(call: Call, folder: str | None) -> Workspace:
 
 
 class _LastAnswer:
-    """What cargo last said of the workspace that holds `folder`, and the layout for which it said so."""
+    """What cargo last said of the workspace that holds `folder`, and what there was to discover then."""
 
     def __init__(self, root: Path, folder: str, private_target: str | None) -> None:
         self._root = root
         self._folder = folder
         self.workspace: Workspace | None = None
-        self.layout: WorkspaceLayout | None = None
+        self.files: Discoverable | None = None
 
-    def layout_now(self) -> WorkspaceLayout | None:
-        """If cargo named members that we had not foreseen, this differs from the last layout, and it is asked again."""
+    def files_now(self) -> Discoverable | None:
+        """If cargo named members that we had not foreseen, this differs from the last, and it is asked again."""
         workspace = self.workspace
         top = workspace.workspace_root if workspace else self._folder
         members = [os.path.dirname(package.manifest_path) for package in workspace.members] if workspace else []
         try:
-            return read_layout(self._root, Path(top), members)
+            return discoverable_in(self._root, Path(top), members)
         except (Refusal, OSError):
             return None  # Cargo will name the fault itself.
 
@@ -168,8 +167,3 @@ class _LastAnswer:
 def _last_answer(call: Call, folder: str) -> _LastAnswer:
     """A run that builds in a private target folder gets another answer from cargo."""
     return call.shared(_LastAnswer, call.root, folder, call.journal.environment.get("CARGO_TARGET_DIR"))
-
-
-class LastSeen:
-    def __init__(self, root: Path) -> None:
-        self.workspace: Workspace | None = None

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import line_end
 from rust_ai_native.adapters.project.guarded import undone_unless_finished, writing_lock
-from rust_ai_native.adapters.upkeep import module_list, specmark
+from rust_ai_native.adapters.upkeep import module_list
 from rust_ai_native.adapters.upkeep.results import CodemodReport
 from rust_ai_native.adapters.upkeep.undo import CellEdit
 from rust_ai_native.supervisor import NAME
@@ -43,7 +43,7 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     package, library = _crate(call, selection.workspace, folder)
     source = call.path(library.src_path)
     texts = {
-        call.path(str(source.with_name(f"{cell.module}.rs"))): _module(cell, library.name),
+        call.path(str(source.with_name(f"{cell.module}.rs"))): _module(cell, package, library.name),
         call.path(str(package.folder / "tests" / f"{cell.module}_smoke.rs")): _smoke_test(cell, library.name),
     }
     async with trio.open_nursery() as nursery:
@@ -63,6 +63,7 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
         files = [*texts, source] if built.passed else edit.undo()
     if built.passed:
         verdict = f"added `{library.name}::{cell.module}::{cell.type_name}`; run `{NAME} specmap` to index it"
+        verdict += ", which needs its spec unit to exist"
         if not any(artifact.target.name == f"{cell.module}_smoke" for artifact in built.messages.artifacts):
             verdict += ". Its smoke test was not compiled: with `autotests = false` it needs a [[test]] entry"
     else:
@@ -84,13 +85,6 @@ def _crate(call: Call, workspace: Workspace, folder: str) -> tuple[Package, Targ
         raise Refusal(f"`{folder}` is not the folder of a workspace member; give one of {known}")
     if not package.library:
         raise Refusal(f"package `{package.name}` has no library, which its smoke test would import; add src/lib.rs")
-    if not any(each.kind is None and "specmark" in (each.rename or each.name) for each in package.dependencies):
-        manifest = os.path.relpath(package.manifest_path, call.root)
-        raise Refusal(
-            f"package `{package.name}` does not depend on `specmark`, which makes a cell's tags compile. If the "
-            f"project has no such crate yet, run `{NAME} init --specmark`, then add under [dependencies] in "
-            f"{manifest}: {specmark.manifest_line(call.root, package.folder)}"
-        )
     return package, package.library
 
 
@@ -118,19 +112,26 @@ async def _format(call: Call, package: Package, library: Target, texts: dict[Pat
         texts[path] = finished.stdout.decode()
 
 
-def _module(cell: Cell, library: str) -> str:
+def _module(cell: Cell, package: Package, library: str) -> str:
+    """The tags are attributes where the package has the macros for them, and comments elsewhere."""
+    tags = [
+        f'cell(seam = "{cell.seam}", variant = "{cell.variant}")',
+        f"spec(implements = {_string_literal(cell.uri)})",
+    ]
+    if any(each.kind is None and "specmark" in (each.rename or each.name) for each in package.dependencies):
+        imports, lines = "use specmark::{cell, spec};\n\n", [f"#[{tag}]" for tag in tags]
+    else:
+        imports, lines = "", [f"// @{tag}" for tag in tags]
     return f"""\
 //! The `{cell.variant}` cell of the `{cell.seam}` seam.
 
-use specmark::{{cell, spec}};
-
-/// Implements the `{cell.seam}` seam.
+{imports}/// Implements the `{cell.seam}` seam.
 ///
 /// ```
 /// let _cell = {library}::{cell.module}::{cell.type_name};
 /// ```
-#[cell(seam = "{cell.seam}", variant = "{cell.variant}")]
-#[spec(implements = {_string_literal(cell.uri)})]
+{lines[0]}
+{lines[1]}
 #[derive(Debug)]
 pub struct {cell.type_name};
 """

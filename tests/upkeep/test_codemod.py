@@ -117,11 +117,14 @@ def test_refusals_come_before_any_write(library, serve, tmp_path):
     assert "outside the root" in server.call("codemod_add_cell", **CELL).text
 
 
-def test_a_crate_without_specmark_is_told_how_to_get_it(project):
+def test_a_crate_without_specmark_gets_tags_as_comments(project):
+    root = project()
     flags = ["--crate-dir=.", "--cell=a", "--seam=S", "--variant=a", "--spec-uri=spec://a/b#c"]
-    finished = cli(project(), "codemod", "add-cell", *flags)
-    assert finished.returncode == 1
-    assert "init --specmark" in finished.stderr and 'specmark = { path = "discipline/specmark" }' in finished.stderr
+    finished = cli(root, "codemod", "add-cell", *flags)
+    assert finished.returncode == 0, finished.stderr
+    module = (root / "src/a.rs").read_text()
+    assert '// @cell(seam = "S", variant = "a")\n// @spec(implements = "spec://a/b#c")\n' in module
+    assert "specmark" not in module
 
 
 def test_a_killed_compiler_is_no_verdict_and_the_edits_are_undone(library, serve, tmp_path):

@@ -19,14 +19,14 @@ _TARGET_FILES = ("build.rs", "src/lib.rs", "src/main.rs")
 _TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")
 
 
-class WorkspaceLayout(Struct, frozen=True):
+class Discoverable(Struct, frozen=True):
     packages: frozenset[str]
     """The folders that were looked at."""
     digests: dict[str, bytes]
     targets: list[str]
 
 
-def read_layout(start: Path, top: Path, known: Collection[str]) -> WorkspaceLayout:
+def discoverable_in(start: Path, top: Path, known: Collection[str]) -> Discoverable:
     """For a cargo that starts in `start`, of the workspace in `top`. `known` are folders that cargo called members."""
     packages = frozenset({*known, *(os.path.normpath(top / folder) for folder in manifests.member_folders(top))})
     files = [
@@ -36,7 +36,7 @@ def read_layout(start: Path, top: Path, known: Collection[str]) -> WorkspaceLayo
         *(f"{folder}/{configuration.MANIFEST}" for folder in packages),
     ]
     targets = [path for folder in sorted(packages) for path in _target_files(folder)]
-    return WorkspaceLayout(packages, {file: digest_of(file) for file in files}, targets)
+    return Discoverable(packages, {file: digest_of(file) for file in files}, targets)
 
 
 def _target_files(package: str) -> list[str]:
