@@ -6,16 +6,27 @@ from contextlib import suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.units import profiles
 from rust_ai_native.adapters.project.configuration import cargo_home
 
 
-def lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> str | None:
+def cargo_locks(workspace: Workspace) -> list[Path]:
+    """The files that cargo locks while it builds in the profiles that we use."""
+    folders = {Path(workspace.target_directory), workspace.built}
+    return sorted(lock for folder in folders for each in profiles(folder) for lock in Path(each).glob(".cargo*-lock"))
+
+
+def describe_wait(workspace: Workspace, what: str, keepers: Collection[int]) -> str:
+    holder = _lock_holder(workspace, what, keepers)
+    return f"cargo's lock on the {what}" + (f", held by {holder}" if holder else "")
+
+
+def _lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> str | None:
     """From Linux's `/proc/locks`, where a row is `ID: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE ...`."""
     import psutil
 
     home = cargo_home()
-    folders = {Path(workspace.target_directory), workspace.built}
-    locks = [lock for folder in folders for depth in ("*", "*/*") for lock in folder.glob(f"{depth}/.cargo*-lock")]
+    locks = cargo_locks(workspace)
     if "package cache" in what:
         locks = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]
     with suppress(OSError, psutil.Error):

@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.freshness import note_own_build
-from rust_ai_native.adapters.cargo.lock_holder import lock_holder
+from rust_ai_native.adapters.cargo.lock_holder import describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.supervisor.tools.call import Call
 
 KEPT_ERRORS = 20
 _ERROR_BYTES = 12_000
 _STATUS = re.compile(r" +(Blocking|Compiling|Checking|Downloading|Updating|Finished|Running|Doc-tests) (.*)")
-_TALLIES = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
-_HINDRANCE = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
+_SUMMARY_ERRORS = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
+_KILLED_OR_FULL = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
 """A compiler was killed, say for lack of memory, or the disk is full. A failure then says nothing of the code."""
 _BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
 
@@ -56,12 +56,12 @@ class CargoOutput:
     def errors(self) -> list[str]:
         """Without repeats: a crate and its tests are compiled apart, and fail alike."""
         blocks = list(dict.fromkeys(map(str, self._errors)))
-        return [block for block in blocks if not block.startswith(_TALLIES)] or blocks
+        return [block for block in blocks if not block.startswith(_SUMMARY_ERRORS)] or blocks
 
     def watch(self, line: str) -> None:
         state = self._call.state
         state.waiting_for = None
-        self.killed_or_out_of_space |= bool(_HINDRANCE.search(line))
+        self.killed_or_out_of_space |= bool(_KILLED_OR_FULL.search(line))
         if status := _STATUS.match(line):
             self._open = None
             self._note(*status.groups())
@@ -70,7 +70,8 @@ class CargoOutput:
             if not self.built:
                 note_own_build(self._call, self._workspace)
             self._open = Excerpt(line) if len(self._errors) < KEPT_ERRORS else None
-            self._errors += [self._open] if self._open else []
+            if self._open:
+                self._errors.append(self._open)
         elif line.startswith(_BLOCK_ENDS):
             self._open = None
         elif self._open:
@@ -80,8 +81,7 @@ class CargoOutput:
         state = self._call.state
         if verb == "Blocking":
             what = subject.removeprefix("waiting for file lock on ")
-            holder = lock_holder(self._workspace, what, state.pids)
-            state.waiting_for = f"cargo's lock on the {what}" + (f", held by {holder}" if holder else "")
+            state.waiting_for = describe_wait(self._workspace, what, state.pids)
         elif verb in ("Compiling", "Checking", "Downloading", "Updating"):
             state.activity = f"{verb.lower()} {subject.partition(' ')[0]}"
         else:

@@ -17,8 +17,10 @@ from pathlib import Path
 import trio
 
 from rust_ai_native.adapters.cargo.freshness import review_builds
+from rust_ai_native.adapters.cargo.lock_holder import cargo_locks, describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import Build
+from rust_ai_native.adapters.cargo.sharing import may_be_shared
 from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.errors import Refusal
@@ -58,6 +60,8 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
         call.state.waiting_for = None
         if not entered:
             workspace = await _in_private_folder(call, holder, held)
+        if may_be_shared(workspace, []):
+            await _let_cargo_finish(call, workspace)
         await call.in_thread(partial(review_builds, call, workspace, is_shared=holder.follows_another_checkout))
         try:
             yield workspace
@@ -65,6 +69,18 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
             # What this review misses, the next one treats as doubt.
             with trio.CancelScope(shield=True), suppress(OSError, Refusal):
                 await call.in_thread(partial(review_builds, call, workspace, after_tests=True))
+
+
+async def _let_cargo_finish(call: Call, workspace: Workspace) -> None:
+    """A plain cargo takes no turn. Ours would wait for it too, and then take what it built after our review."""
+    for path in cargo_locks(workspace):
+        with suppress(OSError):
+            with locks.attempt(locks.open_file(path)) as is_free:
+                if is_free:
+                    continue
+            call.state.waiting_for = describe_wait(workspace, "build directory", ())
+            async with locks.holding(locks.open_file(path)):
+                call.state.waiting_for = None
 
 
 async def _in_private_folder(call: Call, holder: "_Holder", held: ExitStack) -> Workspace:

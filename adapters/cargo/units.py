@@ -29,7 +29,11 @@ class Unit(Struct):
     def started(self) -> int:
         """When cargo last began to work on it, in nanoseconds."""
         folders = [self.fingerprint, *self._folders()]
-        return max(bare_stamp(f"{folder}/invoked.timestamp").modified for folder in folders)
+        if began := max(bare_stamp(f"{folder}/invoked.timestamp").modified for folder in folders):
+            return began
+        # The unit was invalidated while cargo worked on it. Cargo dates its list of inputs back to the start too.
+        lists = (name for name in names_in(self.fingerprint) if name.startswith("dep-"))
+        return max((bare_stamp(f"{self.fingerprint}/{name}").modified for name in lists), default=0)
 
     def inputs(self) -> str:
         """rustc's own list of the files that it read. It writes one despite type errors, but not syntax errors."""

@@ -111,7 +111,8 @@ class _Search:
             read = self._files & built.inputs.compiled
             read |= {file for file in self._files if f"{file}/".startswith(watched)}
             if built.inputs.watches_package:
-                read |= {file for file in self._files if self._holder(file) == built.unit.package}
+                held = (file for file in self._files if self._holder(file) == built.unit.package)
+                read |= {file for file in held if not self._is_prose(file)}
             for file in read:
                 yield _Reader(built.unit.package, file, not (built.unit.role() or "").startswith(_TEST_ROLES))
         if unlisted := self._files - self._compiled:

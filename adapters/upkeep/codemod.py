@@ -61,6 +61,10 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
         write_atomic(source, before[: edit.offset] + edit.insertion + before[edit.offset :])
         built = await run_build(call, selection.workspace, build)
         files = [*texts, source] if built.passed else edit.undo()
+    if files and not built.passed:
+        # Someone has edited a new file, so it stays, and a second pass could only refuse. Let this result stand.
+        async with call.writing():
+            pass
     if built.passed:
         verdict = f"added `{library.name}::{cell.module}::{cell.type_name}`; run `{NAME} specmap` to index it"
         verdict += ", which needs its spec unit to exist"

@@ -12,6 +12,7 @@ from support.projects import manifest, write
 from support.suites import FAIL, PASS, lib
 
 NEW_LAYOUT = {"RUSTC_BOOTSTRAP": "1", "CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT": "true"}
+DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "true"}
 NO_DOCTESTS = {"Cargo.toml": manifest(extra="[lib]\ndoctest = false\n")}
 READS_A_FILE = """
     #[proc_macro]
@@ -149,10 +150,11 @@ def test_a_folder_that_was_moved_in_and_then_used_is_compiled(project, serve, tm
 
 
 def test_the_users_own_builds_are_reused_until_a_clippy_toml_appears(project, serve):
-    root = project({"src/lib.rs": "pub fn add(a: u32, b: u32, c: u32) -> u32 {\n    a + b + c\n}\n"})
-    cargo(root, "test")
-    cargo(root, "clippy", "--all-targets", "--", "-D", "warnings")
-    host = serve(root, "--tools", "core,dev")
+    library = "pub fn add(a: u32, b: u32, c: u32) -> u32 {\n    a + b + c\n}\n"
+    root = project({"src/lib.rs": library, "build.rs": "fn main() {}\n"})
+    cargo(root, "test", env=DEBUG_INFO)
+    cargo(root, "clippy", "--all-targets", "--", "-D", "warnings", env=DEBUG_INFO)
+    host = serve(root, "--tools", "core,dev", env=DEBUG_INFO)
     with rebuilds(root / "target"):
         assert host.call("floor").status == host.call("cargo_check", clippy=True).status == "green"
     backdate(root / "clippy.toml", "too-many-arguments-threshold = 2\n")
@@ -169,8 +171,8 @@ def test_another_checkouts_build_in_our_own_target_folder_is_not_ours(project, s
         commit_all(root)
         git(root, "worktree", "add", "-q", str(tmp_path / other))
     theirs = project(NO_DOCTESTS | library(PASS), other)
-    cargo(theirs, "test", env={"CARGO_TARGET_DIR": str(root / "target"), "CARGO_PROFILE_DEV_DEBUG": "true"})
-    host = serve(root, "--tools", "dev", env={"CARGO_PROFILE_DEV_DEBUG": "true"})
+    cargo(theirs, "test", env={"CARGO_TARGET_DIR": str(root / "target")} | DEBUG_INFO)
+    host = serve(root, "--tools", "dev", env=DEBUG_INFO)
     assert host.call("cargo_test").status == "red"
     with rebuilds(root / "target"):
         assert host.call("cargo_test").status == "red"
@@ -198,6 +200,26 @@ def test_runs_take_turns_and_one_that_cannot_wait_builds_elsewhere(project, serv
     (tmp_path / "go").touch()
     assert first.finish(running).status == "red" and patient.call("cargo_test").status == "green"
     assert (tmp_path / "shared/CACHEDIR.TAG").exists()
+
+
+def test_a_plain_cargo_that_is_still_building_another_checkout_is_waited_for(project, serve, tmp_path):
+    waits = f"""fn main() {{
+        std::fs::write("{tmp_path}/began", "").unwrap();
+        while !std::path::Path::new("{tmp_path}/go").exists() {{
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }}
+    }}"""
+    broken = project({"build.rs": waits, "src/lib.rs": "not Rust"}, "broken")
+    sound = project({"build.rs": waits}, "sound")
+    env = {"CARGO_TARGET_DIR": str(tmp_path / "shared")}
+    with subprocess.Popen(["cargo", "check", "-q", "--all-targets"], cwd=sound, env=os.environ | env) as theirs:
+        try:
+            assert eventually((tmp_path / "began").exists)
+            host = serve(broken, "--tools", "dev", env=env)
+            assert eventually(lambda: "cargo's lock" in host.call("cargo_check", wait_secs=0).text)
+        finally:
+            (tmp_path / "go").touch()
+    assert theirs.returncode == 0 and host.call("cargo_check").status == "red"
 
 
 def test_denied_warnings_are_red_if_cargo_says_so(project, serve):
