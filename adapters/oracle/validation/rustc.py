@@ -25,7 +25,7 @@ from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_PARENTS_TRIED = 4
-_BEHIND_OLD_ERRORS = "lints and dependent crates, which rustc skips while the old errors stand"
+_BEHIND_OLD_ERRORS = "lints and dependent crates, behind the old errors"
 _WITHOUT_DEV_FEATURES = "without the features of dev-dependencies"
 
 

@@ -12,6 +12,8 @@ RED_BYTES = 800
 _MESSAGE_CHARACTERS = 100
 _MANY_ERRORS_BYTES = 10_000
 _DETAILED_ERRORS = 10
+_SHORTEST_LINE = 100
+_GAP = " … "
 
 
 def shortened(whole: Validation, reserved: int) -> Validation:
@@ -30,8 +32,24 @@ def shortened(whole: Validation, reserved: int) -> Validation:
     # The first old error is what keeps the rest from being checked, so it is always shown.
     preexisting = _fitting(whole.preexisting, room) or [_brief(each) for each in whole.preexisting[:1]]
     warnings = [each for each in whole.diagnostics if each.category != "error"]
-    warnings = _fitting(warnings, room - _size(preexisting))
-    return replace(bare, diagnostics=errors + warnings, conform_findings=new, preexisting=preexisting)
+    room -= _size(preexisting)
+    not_checked = _trimmed(whole.not_checked, -room) if whole.status == "green" else whole.not_checked
+    diagnostics = errors + _fitting(warnings, room)
+    return replace(
+        bare, diagnostics=diagnostics, conform_findings=new, not_checked=not_checked, preexisting=preexisting
+    )
+
+
+def _trimmed(lines: list[str], excess: int) -> list[str]:
+    """Take `excess` bytes out of the middle of the longest lines, which start with a subject and end with a remedy."""
+    lines = list(lines)
+    for index in sorted(range(len(lines)), key=lambda index: -len(lines[index])):
+        line = lines[index]
+        kept = max(len(line) - excess - len(_GAP.encode()), _SHORTEST_LINE)
+        if excess > 0 and kept + len(_GAP) < len(line):
+            lines[index] = f"{line[: kept // 2]}{_GAP}{line[-(kept // 2) :]}"
+            excess -= _size(line) - _size(lines[index])
+    return lines
 
 
 def _fitting(diagnostics: list[Diagnostic], room: int) -> list[Diagnostic]:
