@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +14,20 @@ from rust_ai_native.adapters.cargo.units import Packages
 from rust_ai_native.adapters.project.changes import Stamp
 from rust_ai_native.adapters.project.manifests import package_name
 from rust_ai_native.adapters.project.walk import files_at
-from rust_ai_native.adapters.shadow import hints
-from rust_ai_native.adapters.shadow.hints import PathHints, Spelled
+from rust_ai_native.adapters.shadow.hints import (
+    PathHints,
+    Spelled,
+    in_fetched_library,
+    in_macro_calls,
+    in_running_code,
+    merged,
+)
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.tree import Tree
-from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded, saved_text
+
+_HintsByPackage = dict[str, list[PathHints]]
 
 
 class HostLibrary(Struct):
@@ -30,7 +38,6 @@ class HostLibrary(Struct):
     files: list[str] = []
     """A local library's sources. A fetched one never changes, so only what it spells is kept."""
     hints: PathHints = PathHints()
-    opens_files: bool = False
 
 
 class FileReader(Struct):
@@ -55,55 +62,66 @@ class BuildCode(Struct):
     """By saved file, and by whether it was read as code that runs."""
 
     def learn(self, outcome: Outcome) -> None:
-        local = set()
-        for attempt in outcome.attempts:
-            if (artifact := attempt.artifact) is None:
-                continue
-            local.add(artifact.package_id)
-            if "custom-build" in artifact.target.kind:
-                self.scripts[os.path.dirname(artifact.manifest_path)] = _sources(
-                    outcome.files_of(attempt), outcome.tree
-                )
-            elif _runs_during_build(artifact):
-                library = self.libraries.get(artifact.package_id)
-                files = _sources(outcome.files_of(attempt), outcome.tree)
-                if library is None or attempt.ran:
-                    is_macro = "proc-macro" in artifact.target.kind
-                    library = HostLibrary(attempt.unit.package, is_macro, files, opens_files=_opens_files(files))
-                self.libraries[artifact.package_id] = library
-        for artifact in filter(_runs_during_build, outcome.artifacts):
-            if artifact.package_id not in local and artifact.package_id not in self.libraries:
+        tree = outcome.tree
+        for attempt, artifact in [(each, each.artifact) for each in outcome.attempts if each.artifact]:
+            is_script = "custom-build" in artifact.target.kind
+            if is_script or _runs_during_build(artifact):
+                files = [file for file in outcome.files_of(attempt) if file.endswith(".rs") and tree.holds(file)]
+                if is_script:
+                    self.scripts[os.path.dirname(artifact.manifest_path)] = files
+                else:
+                    self.libraries[artifact.package_id] = HostLibrary(attempt.unit.package, _is_macro(artifact), files)
+        for artifact in outcome.artifacts:
+            if artifact.package_id not in self.libraries and _runs_during_build(artifact):
                 self.libraries[artifact.package_id] = _fetched_library(artifact)
+        if len(self.hints) > 2 * len(tree.listing.files):
+            self.hints = {key: known for key, known in self.hints.items() if tree.holds(key[0])}
 
     def readers(self, tree: Tree, packages: Packages, drafts: Mapping[str, bytes | None]) -> list[FileReader]:
-        opening = packages.dependants(each.package for each in self.libraries.values() if each.opens_files)
-        macros = {each.package for each in self.libraries.values() if each.is_macro and each.package in opening}
-        if not macros and not self.scripts:
-            return []
+        """Only those that can open files. The usual derives cannot, and so cost nothing."""
         hints_of = partial(self._hints_of, tree, drafts)
-        # Each library's hints serve the packages that depend on it.
-        shared: dict[str, list[PathHints]] = defaultdict(list)
-        for library in self.libraries.values():
-            if library.package in opening:
-                spelled = hints.merged([library.hints, *(hints_of(file, runs=True) for file in library.files)])
-                for package in packages.dependants([library.package]) if spelled.paths else ():
-                    shared[package].append(spelled)
-        readers, uses_macros = [], packages.dependants(macros)
+        for_scripts, for_macros = self._library_hints(packages, partial(hints_of, runs=True))
+        if not self.scripts and not for_macros:
+            return []
+        readers = []
         for folder, files in _files_by_package(tree, drafts).items():
-            if folder not in self.scripts and not macros:
-                continue
-            if not (package := package_name(Path(tree.mirror(folder))) or ""):
-                continue
+            package = _name_of(tree.mirror(folder))
             if folder in self.scripts:
                 own = [hints_of(file, runs=True) for file in {*self.scripts[folder], f"{folder}/build.rs"}]
-                readers.append(FileReader(package, folder, True, Spelled(hints.merged([*own, *shared[package]]))))
-            if package in uses_macros:
+                if (hints := merged([*own, *for_scripts[package]])).opens_files:
+                    readers.append(FileReader(package, folder, True, Spelled(hints)))
+            if package in for_macros:
                 own = [hints_of(file, runs=False) for file in files]
-                readers.append(FileReader(package, folder, False, Spelled(hints.merged([*own, *shared[package]]))))
+                hints = merged([*own, *for_macros[package]])
+                readers.append(FileReader(package, folder, False, Spelled(hints, may_read_modules=True)))
         return readers
 
+    def _library_hints(
+        self, packages: Packages, hints_of: Callable[[str], PathHints]
+    ) -> tuple[_HintsByPackage, _HintsByPackage]:
+        """The hints of the libraries that can open files: for the scripts that use them, and for the macros' users."""
+        hints: _HintsByPackage = defaultdict(list)
+        for library in self.libraries.values():
+            hints[library.package] += [library.hints, *map(hints_of, library.files)]
+        macros = {library.package for library in self.libraries.values() if library.is_macro}
+        host_graph = Packages([each for each in packages.package if each.name in hints])
+        opening = [name for name, parts in hints.items() if any(part.opens_files for part in parts)]
+        local = [each for each in packages.package if each.source is None]
+        direct_needs = {each.name: {need.partition(" ")[0] for need in each.dependencies} for each in local}
+        for_scripts: _HintsByPackage = defaultdict(list)
+        for_macros: _HintsByPackage = defaultdict(list)
+        for name in host_graph.dependants(opening):
+            users = host_graph.dependants([name])
+            # A library can pass a macro on, so every dependant counts as its user.
+            for package in packages.dependants(users & macros):
+                for_macros[package] += hints[name]
+            for package, needs in direct_needs.items():
+                if not needs.isdisjoint(users - macros):
+                    for_scripts[package] += hints[name]
+        return for_scripts, for_macros
+
     def _hints_of(self, tree: Tree, drafts: Mapping[str, bytes | None], file: str, *, runs: bool) -> PathHints:
-        extract = hints.in_running_code if runs else hints.in_macro_calls
+        extract = in_running_code if runs else in_macro_calls
         if file in drafts:
             return extract(decoded(drafts[file] or b""))
         if (held := tree.listing.files.get(file)) is None:
@@ -119,31 +137,24 @@ def _runs_during_build(artifact: Artifact) -> bool:
     return artifact.target.is_library and not all(name.endswith(".rmeta") for name in artifact.filenames)
 
 
-def _sources(files: Iterable[str], tree: Tree) -> list[str]:
-    return [file for file in files if file.endswith(".rs") and tree.holds(file)]
+def _is_macro(artifact: Artifact) -> bool:
+    return "proc-macro" in artifact.target.kind
 
 
-def _opens_files(files: Iterable[str]) -> bool:
-    return any("fs" in search.words(text) for text in _texts_with(files, "fs::", "fs;", "fs,", "fs}"))
-
-
-def _texts_with(files: Iterable[str], *signs: str) -> Iterator[str]:
-    """Searching is far quicker than lexing, and spares most files."""
-    texts = (saved_text(file) or "" for file in files)
-    return (text for text in texts if any(sign in text for sign in signs))
+def _name_of(folder: str) -> str:
+    """Empty for a manifest that is no package's, or is broken on purpose as a test's fixture."""
+    try:
+        return package_name(Path(folder)) or ""
+    except Refusal:
+        return ""
 
 
 def _fetched_library(artifact: Artifact) -> HostLibrary:
-    """Only the names that it spells whole count, such as `.env` or `templates`: most of its text is not about us."""
-    folder = Path(artifact.manifest_path).parent
-    sources = [path for path in files_at(os.path.dirname(artifact.target.src_path)) if path.endswith(".rs")]
-    sources = [path for path in sources if not path.startswith((f"{folder}/build.rs", f"{folder}/tests/"))]
-    library = HostLibrary(package_name(folder) or "", "proc-macro" in artifact.target.kind)
-    if _opens_files(sources):
-        spelled = hints.merged(map(hints.in_running_code, _texts_with(sources, "fs::", "PathBuf", "Path::")))
-        library.hints = PathHints(frozenset(path for path in spelled.paths if not set(path) & set("* \n")))
-        library.opens_files = True
-    return library
+    folder = os.path.dirname(artifact.manifest_path)
+    others = tuple(f"{folder}/{name}" for name in ("build.rs", "tests/", "examples/", "benches/"))
+    files = files_at(os.path.dirname(artifact.target.src_path))
+    texts = [saved_text(file) or "" for file in files if file.endswith(".rs") and not file.startswith(others)]
+    return HostLibrary(_name_of(folder), _is_macro(artifact), hints=in_fetched_library(texts))
 
 
 def _files_by_package(tree: Tree, drafts: Iterable[str]) -> dict[str, list[str]]:

@@ -16,6 +16,7 @@ from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.redirects import Redirects
 from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
 _DEADLINE_SECS = 1800
@@ -40,8 +41,17 @@ class Compiler(Struct, frozen=True):
 
     @property
     def packages(self) -> Packages:
-        locks = [locked_packages(Path(self.tree.mirror(path))) for path in self.lock_files]
-        return Packages([package for lock in locks for package in lock.package])
+        """As cargo last resolved them here. The user's lock file, and so its copy, may be out of date."""
+        return locked_packages(self._resolved if self._resolved.exists() else self._lock_file)
+
+    @property
+    def _resolved(self) -> Path:
+        return self.target.with_name("resolved.lock")
+
+    @property
+    def _lock_file(self) -> Path:
+        copies = [Path(self.tree.mirror(path)) for path in self.lock_files]
+        return copies[-1] if copies[-1].exists() else copies[0]
 
     def local_units(self) -> list[Unit]:
         local = self.packages.local
@@ -85,8 +95,15 @@ class Compiler(Struct, frozen=True):
             undo=erase_drafts,
             timeout=_DEADLINE_SECS,
         )
+        await call.in_thread(self._keep_resolution)
         attempts = await call.in_thread(self._attempts, built.messages, bare_stamp(started).modified)
         return Outcome(built.passed, built.messages.diagnostics, attempts, built.messages.artifacts, tree)
+
+    def _keep_resolution(self) -> None:
+        if self._lock_file.exists():
+            content = self._lock_file.read_bytes()
+            if not self._resolved.exists() or self._resolved.read_bytes() != content:
+                write_atomic(self._resolved, content, durable=False)
 
     def _attempts(self, messages: Messages, started: int) -> list[Attempt]:
         """Units left by builds with other features are in the folder too, and must not count."""

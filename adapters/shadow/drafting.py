@@ -17,7 +17,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 
 async def check_drafts(call: Call, follower: Follower, flags: Sequence[str], drafts: Drafted) -> Outcome:
-    laid, outcome = _LaidDrafts(follower, drafts), None
+    laid, outcome = await call.in_thread(_LaidDrafts, follower, drafts), None
     erase_drafts = [sys.executable, "-I", "-m", traces.__name__, str(follower.home)]
     try:
         await call.in_thread(laid.lay)
@@ -37,6 +37,7 @@ class _LaidDrafts:
         self._places = {path: _outermost_new(tree.mirror(path)) for path in drafts}
         self._reading_packages: set[str] = set()
         """Those whose build script or macros may read a draft without telling cargo."""
+        tree.wait_for_next_tick()
         traces.announce(follower.home, self._places.values(), follower.compiler.packages.local)
 
     def lay(self) -> None:

@@ -4,11 +4,12 @@ The methods block.
 """
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.ownership import Ownership
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.changes import Tracker
 from rust_ai_native.adapters.shadow import needs, traces
@@ -95,17 +96,27 @@ class Follower:
     def invalidate_readers(self, paths: Collection[str]) -> set[str]:
         """Cargo is not told what a macro reads, nor always what a build script does. Gives the packages concerned."""
         paths = [path for path in paths if not configuration.is_one_of(path, configuration.SHAPES_THE_BUILD)]
-        scripts, compiled = set(), set()
-        for reader in self.readers({}) if paths else ():
-            is_named = needs.may_read(self.tree, reader, paths)
-            # A fetched macro can compute a name from its input, so any data file of the package may be the one.
-            is_own_data = any(path.startswith(f"{reader.folder}/") and not path.endswith(".rs") for path in paths)
-            if reader.is_script and is_named:
-                scripts.add(reader.package)
-            elif not reader.is_script and (is_named or is_own_data):
-                compiled.add(reader.package)
+        if not paths or not (readers := self.readers({})):
+            return set()
+        owners = self._owners_of_data(paths)
+        concerned = []
+        for reader in readers:
+            # A name can be computed, so any data file of the reader's package, or of none, may be one that it reads.
+            if owners & {reader.folder, self.tree.workspace} or needs.may_read(self.tree, reader, paths):
+                concerned.append(reader)
+        scripts = {each.package for each in concerned if each.is_script}
+        compiled = {each.package for each in concerned if not each.is_script}
         self.invalidate(scripts, compiled)
         return scripts | compiled
+
+    def _owners_of_data(self, paths: Iterable[str]) -> set[str]:
+        """The package's folder, or else the workspace's, of each file that is not Rust, settings or prose."""
+        data = [path for path in paths if not configuration.is_one_of(path, configuration.ALL)]
+        data = [path for path in data if not path.endswith(".rs")]
+        if not data:
+            return set()
+        ownership = Ownership(self.workspace)
+        return {ownership.folder_of(path) or ownership.root for path in data if not ownership.is_prose(path)}
 
     def _react_to(self, changes: TreeChanges) -> None:
         state, local = self.state, self.compiler.packages.local
@@ -154,8 +165,11 @@ class Follower:
     def _scan(self, call: Call) -> Found:
         extra = self.state.extra
         projects = {self.tree.workspace, str(call.root), *extra.packages, *self.compiler.redirects.patches.values()}
+        # Cargo finds members and targets by their place, whether or not git ignores them.
+        projects |= {str(member.folder) for member in self.workspace.members}
+        roots = {os.path.normpath(target.src_path) for member in self.workspace.members for target in member.targets}
         skipped = [self.workspace.target_directory, str(self.workspace.built)]
-        found = scan(call, projects, {*extra.needed, *self.compiler.lock_files}, skipped)
+        found = scan(call, projects, {*extra.needed, *roots, *self.compiler.lock_files}, skipped)
         self.on_demand = found.on_demand
         return found
 

@@ -3,6 +3,8 @@
 Cargo cannot say what a build script or a macro reads, and a read that is optional does not even fail. But code that
 opens a file must spell its name, whole or in pieces. So a path counts as named if each of its components is spelled
 in some literal. That can name too much, which costs a copy or a rebuild.
+
+`cargo.file_access` guesses more freely, since it only decides what to rebuild. Here a guess could copy a secret.
 """
 
 import re
@@ -11,6 +13,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.file_access import as_helper
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, LITERAL, OPEN, WORD, lex, string_value
 
@@ -18,6 +21,7 @@ _LONGEST_LITERAL = 1000
 _COMPUTED_PART = re.compile(r"\$?\{[^{}]*\}|\$\w+")
 _SEPARATORS = re.compile(r"[\s=;,|<>'\"]+")
 _LOOKS_LIKE_A_PATH = re.compile(r"/|\.\w")
+_HANDLES_PATHS = re.compile(r"fs::|PathBuf|Path::new|path::Path")
 _LISTS_FOLDERS = frozenset({"read_dir", "WalkDir", "WalkBuilder", "glob"})
 _CLIMBS = frozenset({"parent", "ancestors", "pop"})
 _READS_NO_FILE = frozenset(
@@ -28,10 +32,13 @@ _READS_NO_FILE = frozenset(
 """Macros and attributes that are full of text, and never open it."""
 
 
-class PathHints(Struct, frozen=True, array_like=True):
+class PathHints(Struct, frozen=True, omit_defaults=True):
     paths: frozenset[str] = frozenset()
     """With `*` for each part that is computed."""
+    opens_files: bool = False
     lists_folders: bool = False
+    passes_paths_on: bool = False
+    """To a library, a macro or a program, which may read all of a folder."""
     climbs: bool = False
     """The code takes a folder's parent, so its paths may start above its package."""
 
@@ -40,7 +47,9 @@ def merged(parts: Iterable[PathHints]) -> PathHints:
     listed = list(parts)
     return PathHints(
         frozenset().union(*(each.paths for each in listed)),
+        any(each.opens_files for each in listed),
         any(each.lists_folders for each in listed),
+        any(each.passes_paths_on for each in listed),
         any(each.climbs for each in listed),
     )
 
@@ -50,14 +59,24 @@ def in_running_code(text: str) -> PathHints:
     literals, words = search.string_literals(text), search.words(text)
     return PathHints(
         _paths_in(literals),
+        opens_files=as_helper(text).opens_files,
         lists_folders=not words.isdisjoint(_LISTS_FOLDERS),
+        passes_paths_on="Command" in words,
         climbs=".." in literals or not words.isdisjoint(_CLIMBS),
     )
 
 
+def in_fetched_library(texts: list[str]) -> PathHints:
+    """Only the names that it spells whole count, such as `.env` or `templates`: most of its text is not about us."""
+    spelled = merged(in_running_code(text) for text in texts if _HANDLES_PATHS.search(text))
+    paths = frozenset(path for path in spelled.paths if set(path).isdisjoint("* \n"))
+    opens_files = any(as_helper(text).opens_files for text in texts)
+    return PathHints(paths, opens_files, passes_paths_on=opens_files)
+
+
 def in_macro_calls(text: str) -> PathHints:
     """For ordinary code, where only the arguments of macros and attributes are seen during the build."""
-    return PathHints(_paths_in(_macro_arguments(text.encode())))
+    return PathHints(_paths_in(_macro_arguments(text.encode())), passes_paths_on=True)
 
 
 def _macro_arguments(source: bytes) -> Iterator[str]:
@@ -92,15 +111,17 @@ def _paths_in(literals: Iterable[str]) -> frozenset[str]:
 class Spelled:
     """Some hints, arranged for looking up one component of a path."""
 
-    def __init__(self, hints: PathHints) -> None:
+    def __init__(self, hints: PathHints, *, may_read_modules: bool = False) -> None:
         self.hints = hints
+        self._may_read_modules = may_read_modules or hints.lists_folders
+        """Whether a folder stands for its Rust files too. A script that gives `src` to a C compiler reads none."""
         self._names: set[str] = set()
         self._last_names: set[str] = set()
         for path in hints.paths:
             components = [part for part in path.split("/") if re.search(r"\w", part)]
             self._names.update(components)
             self._last_names.add(components[-1])
-        self._patterns = [name for name in self._names if "*" in name]
+        self._patterns = [name for name in self._names if "*" in name and " " not in name]
         if hints.lists_folders:
             # Such code picks from a listing by an extension or a prefix.
             self._patterns += [f"*.{name.lstrip('.')}" for name in self._names]
@@ -122,6 +143,6 @@ class Spelled:
         """Whether the code may read the file with these components, counted from a folder that it knows."""
         for index, component in enumerate(components):
             if not self.has(component):
-                is_module = components[-1].endswith(".rs") and not self.hints.lists_folders
+                is_module = components[-1].endswith(".rs") and not self._may_read_modules
                 return index > 0 and self.ends_at(components[index - 1]) and not is_module
         return True

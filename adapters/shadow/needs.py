@@ -112,9 +112,10 @@ def _named_in(folder: str, spelled: Spelled) -> Iterator[str]:
         names = [name for name in list_folder(folder) if name not in _NEVER_NEEDED and spelled.has(name)]
     except OSError:
         return
+    reads_whole_folders = spelled.hints.lists_folders or spelled.hints.passes_paths_on
     for name in names:
         path = f"{folder}/{name}"
-        if not os.path.isdir(path) or spelled.ends_at(name) and spelled.hints.lists_folders:
+        if not os.path.isdir(path) or (reads_whole_folders and spelled.ends_at(name)):
             yield path
         elif not Path(folder).resolve().is_relative_to(os.path.realpath(path)):  # A symlink can lead in a circle.
             inside = list(_named_in(path, spelled))

@@ -55,6 +55,13 @@ def files_written_since(folder: str | Path, since: int, skipped: Collection[str]
 def erase(home: Path, units: list[Unit] | None) -> None:
     """Erase `units`. If they are not known, all that cargo began since the announcement goes."""
     target, since = home / "target", announced_at(home)
+    remove(target / ".future-incompat-report.json")
+    # Build scripts also write beside cargo's own folders, as those that make a C header do. Any unit may have.
+    cargos = {f"{profile}/{name}" for profile in profiles(target) for name in _CARGOS_FOLDERS}
+    for path in files_written_since(target, since, cargos):
+        if not os.path.basename(path).startswith(_CARGOS_FILES):
+            remove(path)
+            units = None
     if units is None:
         packages = _read(home).packages
         units = [unit for each in profiles(target) for unit in units_in(each, packages) if unit.started() >= since]
@@ -62,11 +69,6 @@ def erase(home: Path, units: list[Unit] | None) -> None:
             remove(temporary)
     for unit in units:
         unit.erase()
-    # Build scripts also write beside cargo's own folders, as those that make a C header do.
-    cargos = {f"{profile}/{name}" for profile in profiles(target) for name in _CARGOS_FOLDERS}
-    for path in files_written_since(target, since, cargos):
-        if not os.path.basename(path).startswith(_CARGOS_FILES):
-            remove(path)
     for profile in profiles(target):
         _match_sessions(f"{profile}/{_KEPT}", f"{profile}/incremental")
     remove(home / LAID)

@@ -7,8 +7,10 @@ modification times: a file that changed gets a new one, and no other is touched.
 
 import filecmp
 import os
+import re
 import shutil
 import stat
+import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -92,6 +94,7 @@ class Tree:
 
     def update(self, found: Found, outdated: list[str]) -> TreeChanges:
         held, of_git = self.listing, found.of_git | self.listing.of_git
+        self.wait_for_next_tick()
         changes = self._reshape(found)
         for path in outdated:
             if path in found.made:
@@ -107,14 +110,21 @@ class Tree:
         changes.paths = [path for path in changes.paths if path not in of_git]
         return changes
 
+    def wait_for_next_tick(self) -> None:
+        """Call this before writing. Cargo would miss a write that has the same time as the start of its last build."""
+        clock = Path(self.folder).with_name("clock")
+        clock.touch()
+        first = bare_stamp(clock).modified
+        while bare_stamp(clock).modified == first:
+            time.sleep(0.001)
+            clock.touch()
+
     def put(self, path: str, content: bytes) -> None:
         """Write a file's text as cargo must see it here."""
         if path.endswith("/Cargo.toml"):
             # An absolute `path` would lead back to the user's files, where no draft is.
-            for quote in "\"'":
-                content = content.replace(
-                    os.fsencode(f"{quote}{self.workspace}/"), os.fsencode(f"{quote}{self.mirror(self.workspace)}/")
-                )
+            start_of_path = b"(?<=[\"'])(?=%s[/\"'])" % re.escape(os.fsencode(self.workspace))
+            content = re.sub(start_of_path, lambda _: os.fsencode(self.folder), content)
         old = self.content(path)
         if old != content:
             if old is None:

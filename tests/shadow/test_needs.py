@@ -90,6 +90,21 @@ def test_a_macro_gets_its_files_and_runs_again_when_they_change(check, project, 
     assert holders(secret) == []
 
 
+def test_a_member_and_a_target_that_git_ignores_are_checked(check, project):
+    root = project(
+        {
+            "Cargo.toml": manifest(extra='[workspace]\nmembers = ["crates/*"]\n'),
+            ".gitignore": "crates/local\nexamples/\n",
+            "src/lib.rs": "pub fn f() {}\n",
+            "crates/local/Cargo.toml": manifest("local", '[dependencies]\napp.path = "../.."\n'),
+            "crates/local/src/lib.rs": "pub use app::f;\n",
+            "examples/e.rs": "fn main() { app::f() }\n",
+        }
+    )
+    commit_all(root)
+    assert check(root, content="").places == [("crates/local/src/lib.rs", 1), ("examples/e.rs", 1)]
+
+
 def test_a_file_that_only_a_draft_included_is_dropped_again(check, project, holders):
     secret = mark()
     files = {".gitignore": ".env\ngen/\n", ".env": secret, "gen/a/b.rs": "", "gen/a/c.in": "1"}
@@ -104,11 +119,10 @@ def test_a_file_that_rustc_reads_by_its_absolute_path_is_followed_and_takes_no_d
     root = project({"src/a.rs": "pub const A: u8 = 1;\n"})
     write(root, {"src/lib.rs": f'include!("{root}/src/a.rs");\n'})
     assert check(root).status == "green"
-    reply = check(root, "src/a.rs", "this is not Rust")
-    assert reply.status != "green"
+    reply = check(root, "src/a.rs", "pub const C: u8 = 1;\n")
+    assert (reply.status, "by an absolute path" in reply.data["verdict"]) == ("refused", True)
     write(root, {"src/a.rs": "pub const B: u8 = 1;\n"})
     os.utime(root / "src/a.rs", (1e9, 1e9))
-    write(root, {"src/lib.rs": f'include!("{root}/src/a.rs");\n'})
     assert check(root, "tests/t.rs", "pub use app::A;\n").codes == ["E0432"]
 
 

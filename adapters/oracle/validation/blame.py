@@ -3,6 +3,8 @@
 Such an error is old only if it is there without the drafts, and also without the uncommitted changes of those files.
 """
 
+import os
+
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.messages import Diagnostic
@@ -35,8 +37,12 @@ async def assign_blame(call: Call, shadow: Shadow, outcome: Outcome, files: list
 
 
 def diagnostics_in(call: Call, outcome: Outcome, files: list[str]) -> list[Diagnostic]:
-    """Those placed in one of `files`, or in a macro that one of them calls or defines."""
+    """Those in one of `files`, in a macro that one calls or defines, or of the build script that one is part of."""
     paths = {str(call.root / file) for file in files}
+    # A script's failure is put down to `build.rs`, whatever its files are called.
+    artifacts = [each.artifact for path in paths for each in outcome.readers(path) if each.artifact]
+    scripts = [each for each in artifacts if "custom-build" in each.target.kind]
+    paths |= {f"{os.path.dirname(each.manifest_path)}/build.rs" for each in scripts}
     return [each for each in outcome.diagnostics if any(outcome.path(file) in paths for file in each.files)]
 
 

@@ -12,7 +12,7 @@ RED_BYTES = 800
 _MESSAGE_CHARACTERS = 100
 _MANY_ERRORS_BYTES = 10_000
 _DETAILED_ERRORS = 10
-_SHORTEST_LINE = 100
+_SHORTEST_LINE = 90
 _GAP = " … "
 
 
@@ -47,7 +47,8 @@ def _trimmed(lines: list[str], excess: int) -> list[str]:
         line = lines[index]
         kept = max(len(line) - excess - len(_GAP.encode()), _SHORTEST_LINE)
         if excess > 0 and kept + len(_GAP) < len(line):
-            lines[index] = f"{line[: kept // 2]}{_GAP}{line[-(kept // 2) :]}"
+            start, end = line[: kept // 2].rpartition(" ")[0], line[-(kept // 2) :].partition(" ")[2]
+            lines[index] = f"{start}{_GAP}{end}"
             excess -= _size(line) - _size(lines[index])
     return lines
 
