@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,10 +14,10 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from rust_ai_native.lsp.client import Client, Declined, Disconnected
-from rust_ai_native.lsp.documents import Documents
+from rust_ai_native.lsp.documents import EDITOR_SETTINGS, Documents
 from rust_ai_native.lsp.limits import Allowance, Limits
-from rust_ai_native.lsp.messages import Greeting, Position, Status, decode
-from rust_ai_native.lsp.text import Text
+from rust_ai_native.lsp.messages import Greeting, Position, Progress, Status, decode
+from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.children.command import Command, Ending
@@ -30,6 +30,7 @@ _STDERR_CHARACTERS = 1500
 _CAPABILITIES = {
     "general": {"positionEncodings": ["utf-8", "utf-16"]},
     "experimental": {"serverStatusNotification": True},
+    "window": {"workDoneProgress": True},
     "workspace": {
         # Claiming to watch files turns the server's watcher off.
         "didChangeWatchedFiles": {"dynamicRegistration": True},
@@ -57,6 +58,10 @@ class Launch(Struct, frozen=True, kw_only=True):
     """Where each process gets a folder for its temporary files, which a killed one would leave behind."""
     trees: frozenset[Path]
     """The folders that hold the sources and manifests."""
+    strays: frozenset[Path]
+    """The sources that a look in the trees may miss: those that git ignores, and those that do not end in `.rs`."""
+    unfollowed: frozenset[Path]
+    """The sources that include a file which could not be found without compiling."""
     inputs: frozenset[Path]
     """Besides the manifests: the files, and folders in the trees, whose change calls for a new plan and a reload."""
     digest: str
@@ -76,21 +81,30 @@ class WatchedFiles(Protocol):
     def changes(self) -> set[Path]:
         """The files made, written or removed since the last look. It blocks."""
 
+    def may_move_sources(self, changed: Iterable[Path]) -> bool:
+        """Whether these changes may have put a source in a place that the launch does not cover. It blocks."""
+
+    def outdate_generated_code(self) -> bool:
+        """Whether a build script's input has changed since the script ran. It blocks."""
+
 
 class Analyzer:
     def __init__(self, launch: Launch, files: WatchedFiles, limits: Limits) -> None:
         """Blocks while it reads the tree. That comes before the start, so that no write falls between the two."""
         self.launch = launch
         self.files = files
-        files.changes()
+        present = files.changes()
         self.client = Client(self._notified)
         self.documents = Documents(self.client)
-        self.documents.changed(filter(_has_bom, files.sources()))
+        self.documents.changed(path for path in present if path.name == EDITOR_SETTINGS or _has_bom(path))
         self.greeting: Greeting | None = None
         self.status = Status()
         self.pending_reloads: set[str] = set()
         """Requests to reload something, made before the next question."""
         self.ending: Ending | None = None
+        self.activities: dict[int | str, str] = {}
+        """What it is busy with, in its own words."""
+        self._titles: dict[int | str, str] = {}
         self._output = Capture()
         self._allowance = Allowance(limits)
         self._statuses = 0
@@ -111,8 +125,8 @@ class Analyzer:
         """Whether its procedural macro server has died."""
         return re.search("proc-macro server for .* exited", self.status.message or "") is not None
 
-    async def run(self) -> None:
-        """Be the process's parent task, until it ends or is stopped.
+    async def run(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        """Await `prepare`, and then be the process's parent task until it ends or is stopped.
 
         It is killed, not asked to leave: it keeps no state on disk, and a busy one takes seconds to listen.
         """
@@ -122,6 +136,7 @@ class Analyzer:
         try:
             temporary.mkdir(parents=True)
             with self._life:
+                await prepare()
                 async with open_peer(replace(command, scrap=[temporary])) as child, trio.open_nursery() as nursery:
                     self._output = child.output
                     nursery.start_soon(self._shake_hands)
@@ -183,12 +198,12 @@ class Analyzer:
     async def ask_at(self, method: str, path: Path, position: Position, shape: Any, **more: object) -> Any:
         return await self.ask(method, {"textDocument": {"uri": path.as_uri()}, "position": position, **more}, shape)
 
-    def text(self, path: Path) -> Text:
+    def text(self, path: Path) -> DocumentText:
         """What the analyzer holds for `path`."""
         assert self.greeting
         content = self.documents.open.get(path)
         encoding = self.greeting.capabilities.position_encoding
-        return Text(saved_text(path) or "" if content is None else content, encoding)
+        return DocumentText(saved_text(path) or "" if content is None else content, encoding)
 
     async def _request(self, method: str, params: object, shape: Any) -> Any:
         with self._allowance.answer(method):
@@ -215,6 +230,15 @@ class Analyzer:
             status = decode(params, Status)
             self._statuses += status.quiescent != self.status.quiescent
             self.status = status
+        elif method == "$/progress":
+            self._progressed(decode(params, Progress))
+
+    def _progressed(self, progress: Progress) -> None:
+        report, token = progress.value, progress.token
+        title = self._titles.setdefault(token, report.title or "")
+        self.activities[token] = f"{title}: {report.message}" if report.message else title
+        if report.kind == "end":
+            del self.activities[token], self._titles[token]
 
 
 def _has_bom(path: Path) -> bool:

@@ -9,6 +9,9 @@ import trio
 from rust_ai_native.lsp.client import Client, Declined
 from rust_ai_native.supervisor.text import saved_text
 
+EDITOR_SETTINGS = "rust-analyzer.toml"
+"""It would outrank our options, and can turn diagnostics off. So the server is told that each one is empty."""
+
 
 class Documents:
     """Every text is pushed, and its document stays open: the server reads the disk too late for the next request."""
@@ -23,7 +26,7 @@ class Documents:
         self._vanishing: set[Path] = set()
 
     def changed(self, paths: Iterable[Path]) -> None:
-        self._stale.update(paths)
+        self._stale.update(path for path in paths if path.suffix == ".rs" or path.name == EDITOR_SETTINGS)
 
     async def show(self, drafts: Mapping[Path, str]) -> None:
         """Lay exactly these drafts over the disk.
@@ -35,7 +38,7 @@ class Documents:
             if (text := saved_text(path)) is None:
                 self._remove(path)
             else:
-                self._push(path, text)
+                self._push(path, "" if path.name == EDITOR_SETTINGS else text)
         for path, text in drafts.items():
             self._push(path, text)
         self.drafts, self._stale = drafts, set(drafts)

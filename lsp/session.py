@@ -32,9 +32,16 @@ class Crashed(Exception):
 class Sessions:
     """The sessions of one process, and its cap on running analyzers."""
 
-    def __init__(self, nursery: trio.Nursery, watch: Callable[[Launch], WatchedFiles]) -> None:
+    def __init__(
+        self,
+        nursery: trio.Nursery,
+        watch: Callable[[Launch], WatchedFiles],
+        run_analyzer: Callable[[Analyzer], Awaitable[None]],
+    ) -> None:
+        """`run_analyzer` must await the analyzer's `run`, and may do what it likes beside that."""
         self.nursery = nursery
         self.watch = watch
+        self.run_analyzer = run_analyzer
         self.limits: Limits = limits_from_environment()
         self._slots = trio.Semaphore(self.limits.max_analyzers)
         self._by_root: dict[Path, Session] = {}
@@ -124,16 +131,21 @@ class Session:
         if not (analyzer := self._analyzer):
             return await self._start(await plan())
         self._changed |= await trio.to_thread.run_sync(analyzer.files.changes)
+        # A running analyzer never reads generated code again.
+        if analyzer.status.quiescent and await trio.to_thread.run_sync(analyzer.files.outdate_generated_code):
+            await self._discard("a build script's input changed")
+            return await self._start(await plan())
         launch = analyzer.launch
         # A cargo that was killed looks like one that failed, and no change on disk would ever fix that.
         retry = analyzer.failed_to_load and not self._has_retried
         if analyzer.status.quiescent:
             self._has_retried = analyzer.failed_to_load
         reload = retry or self._changed_in(launch.inputs) or any(path.name == "Cargo.toml" for path in self._changed)
-        if reload and (launch := await plan()) != analyzer.launch:
+        moved = bool(self._changed) and await trio.to_thread.run_sync(analyzer.files.may_move_sources, self._changed)
+        if (reload or moved) and (launch := await plan()) != analyzer.launch:
             await self._discard("its settings changed")
             return await self._start(launch)
-        analyzer.documents.changed(path for path in self._changed if path.suffix == ".rs")
+        analyzer.documents.changed(self._changed)
         if reload:
             analyzer.pending_reloads.add("rust-analyzer/reloadWorkspace")
         # A reload that finds the same packages leaves a failed build as it is.
@@ -159,7 +171,7 @@ class Session:
         logs.event("analyzer.started", root=str(self._root))
         try:
             with idling:
-                await analyzer.run()
+                await self._sessions.run_analyzer(analyzer)
         finally:
             self._sessions.free_slot()
         if self._analyzer is analyzer:

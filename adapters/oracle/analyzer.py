@@ -20,14 +20,16 @@ from rust_ai_native.adapters.oracle.errors import (
     WorkspaceUnloadable,
 )
 from rust_ai_native.adapters.oracle.launch import plan_launch
+from rust_ai_native.adapters.oracle.loading import run_analyzer
 from rust_ai_native.adapters.oracle.subject import Subject, focus, health_warning
+from rust_ai_native.adapters.oracle.unresolved import unresolved_paths
 from rust_ai_native.adapters.oracle.watched import AnalyzerFiles
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.limits import Overdue
 from rust_ai_native.lsp.messages import Problem
 from rust_ai_native.lsp.session import Crashed, Session, Sessions
-from rust_ai_native.lsp.text import Text
+from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor.children.command import NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
@@ -43,7 +45,7 @@ class Analysis(Struct, frozen=True):
     unchecked: str | None
     """Why the file got no more than a syntax check, if so. Its silence then means nothing."""
     unhealthy: str | None
-    """What the analyzer lacks, with the cure, if anything. It may then miss errors and invent others."""
+    """What the analyzer lacks, with the fix, if anything. It may then miss errors and invent others."""
 
 
 async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_secs: float | None = None) -> Analysis:
@@ -55,7 +57,10 @@ async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_sec
     async def analyse(analyzer: Analyzer) -> Analysis:
         subject = await focus(analyzer, call.root, file, drafts)
         subject = await subject.declared() or subject
-        found = [_diagnostic(subject.text, problem) for problem in await subject.problems()]
+        problems = await subject.problems()
+        if not health_warning(analyzer):
+            problems += await unresolved_paths(subject, problems)
+        found = [_diagnostic(subject.text, problem) for problem in problems]
         return Analysis(found, await subject.unchecked(), health_warning(analyzer))
 
     text_of(call.root, file, drafts.get(file))
@@ -83,13 +88,13 @@ def session_of(call: Call) -> Session:
 
 def _sessions(services: Services) -> Sessions:
     assert services.nursery
-    return Sessions(services.nursery, partial(AnalyzerFiles, services))
+    return Sessions(services.nursery, partial(AnalyzerFiles, services), partial(run_analyzer, services))
 
 
 async def consult(call: Call, operation: Callable[[Analyzer], Awaitable[T]], wait_secs: float | None = None) -> T:
     """Run `operation` on the root's analyzer, which it must first `show` its drafts, or `focus`."""
     session = session_of(call)
-    call.state.waiting_for = "rust-analyzer" + ("'s answer" if session.is_loaded else " to load the workspace")
+    call.state.waiting_for = "rust-analyzer's answer" if session.is_loaded else "rust-analyzer to load the workspace"
     try:
         with trio.move_on_after(math.inf if wait_secs is None else wait_secs):
             return await session.run(partial(plan_launch, call), partial(_on_a_workspace, operation))
@@ -136,9 +141,9 @@ async def consult_file(
     return await consult(call, at_the_position)
 
 
-def outcome(analyzer: Analyzer, verdict: str) -> dict[str, Any]:
-    """The fields that open a result, which own up to a degraded analyzer."""
-    if reason := health_warning(analyzer):
+def outcome(analyzer: Analyzer, verdict: str, gap: str | None = None) -> dict[str, Any]:
+    """The fields that open a result. It is `degraded` if the analyzer is, or if this answer has a `gap`."""
+    if reason := health_warning(analyzer) or gap:
         return {"status": "green", "verdict": f"{verdict}, perhaps incomplete: {reason}", "degraded": True}
     return {"status": "green", "verdict": verdict}
 
@@ -159,7 +164,7 @@ def _require_workspace(analyzer: Analyzer) -> None:
         raise WorkspaceUnloadable(f"{analyzer.status.message} {analyzer.stderr}".strip())
 
 
-def _diagnostic(text: Text, problem: Problem) -> Diagnostic:
+def _diagnostic(text: DocumentText, problem: Problem) -> Diagnostic:
     category = _CATEGORIES.get(problem.severity, "hint")
     return Diagnostic(str(problem.code), category, problem.message.partition("\n")[0], *text.ours(problem.range.start))
 

@@ -39,7 +39,7 @@ class TypeAnswer(Answer, kw_only=True):
     documentation: str
 
 
-class Entry(Struct):
+class CompletionEntry(Struct):
     name: str
     kind: int | None
     """LSP's `CompletionItemKind`."""
@@ -50,7 +50,7 @@ class Entry(Struct):
 
 
 class CompleteAnswer(Answer, kw_only=True):
-    entries: list[Entry]
+    entries: list[CompletionEntry]
 
 
 class Brand(Struct):
@@ -62,7 +62,7 @@ class Brand(Struct):
 
 
 class ScopeAnswer(Answer, kw_only=True):
-    symbols: list[Entry]
+    symbols: list[CompletionEntry]
     cell: str
     seam_file: str
     branded: list[Brand]

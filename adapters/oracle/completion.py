@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 
 from rust_ai_native.adapters.oracle.analyzer import consult_file, outcome
-from rust_ai_native.adapters.oracle.answers import CompleteAnswer, CompleteArgs, Entry
+from rust_ai_native.adapters.oracle.answers import CompleteAnswer, CompleteArgs, CompletionEntry
 from rust_ai_native.adapters.oracle.subject import Subject
 from rust_ai_native.lsp.messages import Completions
 from rust_ai_native.supervisor.tools.call import Call
 
 _PANICKING = ("unwrap", "expect")
 _WHY_UNSAFE = (
-    "the conform gate flags it here (GUIDE-AI-NATIVE-RUST §6): return the error, put the invariant in a type, "
-    "or record #[spec(deviates, reason)]"
+    "the conform gate flags it here: return the error, put the invariant in a type, "
+    'or write `// @spec(deviates = "spec://...", reason = "...")` above it'
 )
 _CALL_MARK = re.compile(r"(?<=[\w!])(?:\(…?\)| ?\{…\}|\[…\])$")
 
@@ -39,17 +39,17 @@ async def complete(call: Call, args: CompleteArgs, overlays: Mapping[str, str]) 
     return answer
 
 
-async def entries_at(subject: Subject, line: int, character: int) -> list[Entry]:
+async def entries_at(subject: Subject, line: int, character: int) -> list[CompletionEntry]:
     """In the order of the analyzer's relevance, then by name. It sends them unsorted."""
     found: Completions | None = await subject.ask("textDocument/completion", line, character, Completions | None)
     items = sorted(found.items if found else (), key=lambda item: (item.sort_text, item.label))
     return [
-        Entry(_CALL_MARK.sub("", item.label), item.kind, item.detail or item.label_details.description)
+        CompletionEntry(_CALL_MARK.sub("", item.label), item.kind, item.detail or item.label_details.description)
         for item in items
     ]
 
 
-async def flag_panics(call: Call, entries: list[Entry], subject: Subject, line: int) -> None:
+async def flag_panics(call: Call, entries: list[CompletionEntry], subject: Subject, line: int) -> None:
     if not (panicking := [entry for entry in entries if entry.name in _PANICKING]):
         return
     from rust_ai_native.adapters.conform.drafts import flags_unwrap

@@ -1,44 +1,38 @@
-"""The oracle's failures. Each has a kind that clients match on, and cites the requirement that it breaks."""
+"""The oracle's failures. Each has a kind that clients match on, and says what to do."""
 
 from typing import ClassVar
 
 from rust_ai_native.supervisor.errors import Refusal
-
-_MECHANISMS = "spec://org.vibevm.ai-native/rust-ai-native-lang/mechanisms/"
 
 
 class OracleError(Refusal):
     """Reads `<kind> — <text>`. The relay sends the two apart."""
 
     kind: ClassVar[str]
-    requirement: ClassVar[str]
     what: ClassVar[str]
     recipe: ClassVar[str]
 
     def __init__(self, detail: str, recipe: str | None = None) -> None:
         self.detail = detail
         self.fix = recipe or self.recipe
-        self.text = f"violates {_MECHANISMS}{self.requirement}: {self.what} ({detail}); fix surface: {self.fix}"
+        self.text = f"{self.what} ({detail}); {self.fix}"
         super().__init__(f"{self.kind} — {self.text}")
 
 
 class AnalyzerMissing(OracleError):
     kind = "rust-analyzer-missing"
-    requirement = "TCG-ORACLE-RUST-v0.1#resolution"
     what = "rust-analyzer cannot be started"
     recipe = "run `rustup component add rust-analyzer rust-src`"
 
 
 class WorkspaceUnloadable(OracleError):
     kind = "workspace-unloadable"
-    requirement = "TCG-ORACLE-RUST-v0.1#session"
     what = "the workspace cannot be loaded"
     recipe = "run `cargo metadata` in the root, and fix what it names"
 
 
 class OracleCrashed(OracleError):
     kind = "oracle-crashed"
-    requirement = "TCG-ORACLE-RUST-v0.1#lifecycle"
     what = "rust-analyzer ended twice in one operation"
     recipe = "repeat the call, which starts a new one; if it ends again, run `rustup update`"
 
@@ -47,14 +41,12 @@ class ProtocolFault(OracleError):
     """A request that makes no sense, or one that the analyzer answered with an error."""
 
     kind = "protocol"
-    requirement = "TCG-PROTOCOL-RUST-v0.1#parity"
     what = "the request cannot be served"
     recipe = "correct the request"
 
 
 class OracleTimeout(OracleError):
     kind = "timeout"
-    requirement = "TCG-PROTOCOL-RUST-v0.1#errors"
     what = "the time for an answer ran out"
     recipe = "repeat the call"
 

@@ -31,7 +31,10 @@ async def type_at(call: Call, args: TypeArgs, overlays: Mapping[str, str]) -> Ty
             await subject.require_analysed(line, character)
         found = "the type at" if display else "nothing with a type stands at"
         verdict = f"{found} {subject.file}:{line}:{character}"
-        return TypeAnswer(display=display, documentation=documentation, **outcome(subject.analyzer, verdict))
+        gap = None
+        if "{unknown}" in display:
+            gap = await subject.failed_macro() or "rust-analyzer cannot infer what it shows as `{unknown}`"
+        return TypeAnswer(display=display, documentation=documentation, **outcome(subject.analyzer, verdict, gap))
 
     return await consult_file(call, args.file, args.content, args.position, overlays, ask)
 

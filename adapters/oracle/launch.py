@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -21,19 +22,28 @@ from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Command
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 PROGRAM_VARIABLE = "RUST_AI_NATIVE_ANALYZER"
+_MACRO_SERVER = """\
+#!/bin/sh
+case "$*" in
+"" | *json*) SERVER "$@" | LC_ALL=C grep --line-buffered -aoE '[{]"[A-Z][a-z]+[A-Z][A-Za-z]+":.*[}]$' ;;
+*) exec SERVER "$@" ;;
+esac
+"""
 
 
 async def plan_launch(call: Call) -> Launch:
     root, build = call.root, load_build(call.root)
     async with (
         meanwhile(call, partial(_program, call)) as found_program,
-        meanwhile(call, partial(_library, call)) as found_library,
+        meanwhile(call, partial(_says, call, "rustc --print sysroot")) as found_sysroot,
     ):
-        workspace, program, library = await _workspace(call), await found_program(), await found_library()
+        workspace, program, sysroot = await _workspace(call), await found_program(), Path(await found_sysroot() or "/")
+    library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / toolchain.STD_SOURCE).absolute()
     home = Path(workspace.workspace_root)
     cache = project_cache(root, "analyzer")
     target = str(cache / "target")
@@ -42,11 +52,16 @@ async def plan_launch(call: Call) -> Launch:
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
     read_once = set(map(Path, configuration.at_and_above(root, configuration.CARGO + configuration.TOOLCHAIN)))
     read_once |= {library / "core/src/lib.rs", *await call.in_thread(watched.build_inputs, workspace)}
+    sources = await call.in_thread(watched.find_sources, call, workspace)
+    options = _options(home, build, target, _without_manifest(library, cache), sources)
+    options["procMacro"]["server"] = _quiet_macro_server(sysroot, cache)
     return Launch(
         command=Command([program], root, toolchain.command(root, env=env).env),
-        options=_options(home, build, target, _without_manifest(library, cache)),
+        options=options,
         scratch=cache / "tmp",
-        trees=watched.trees(workspace),
+        trees=sources.trees,
+        strays=sources.strays,
+        unfollowed=sources.unfollowed,
         inputs=frozenset({home / "Cargo.toml", home / "Cargo.lock", root / SETTINGS, *read_once}),
         digest=await call.in_thread(_digest, read_once),
         macros=watched.macro_code(workspace),
@@ -54,7 +69,7 @@ async def plan_launch(call: Call) -> Launch:
     )
 
 
-def _options(home: Path, build: Build, target: str, library: Path) -> dict[str, Any]:
+def _options(home: Path, build: Build, target: str, library: Path, sources: watched.Sources) -> dict[str, Any]:
     return {
         # Only beside the workspace's own manifest does it find Cargo.lock, of which it works on a copy.
         "linkedProjects": [str(home / "Cargo.toml")],
@@ -70,7 +85,13 @@ def _options(home: Path, build: Build, target: str, library: Path) -> dict[str, 
             # These reach only the `cargo check` that builds macros and runs build scripts.
             "extraArgs": [f"--exclude={name}" for name in build.exclude] + ["--locked"] * build.locked,
         },
-        "diagnostics": {"experimental": {"enable": True}},
+        # By itself it loads only each package's own folder, and follows no `mod` out of that.
+        "vfs": {"extraIncludes": sorted(map(str, sources.shared_folders))},
+        # The user's own rust-analyzer.toml would fill in whatever is left out here.
+        "diagnostics": {"enable": True, "disabled": [], "experimental": {"enable": True}},
+        "references": {"excludeImports": False, "excludeTests": False},
+        "procMacro": {"enable": True, "attributes": {"enable": True}, "ignored": {}},
+        "cfg": {"setTest": True},
         "completion": {"autoIter": {"enable": False}},
         # The search is fuzzy and cut in the order of the alphabet, so any limit could drop the exact name.
         "workspace": {"symbol": {"search": {"limit": 10**6, "excludeImports": True}}},
@@ -96,13 +117,6 @@ async def _program(call: Call) -> str:
     return program
 
 
-async def _library(call: Call) -> Path:
-    """Where the standard library's source is, or would be."""
-    if chosen := os.environ.get("RUST_SRC_PATH"):
-        return Path(chosen).absolute()
-    return Path(await _says(call, "rustc --print sysroot") or "/", toolchain.STD_SOURCE)
-
-
 async def _says(call: Call, words: str) -> str | None:
     finished = await call.run(toolchain.command(call.root, *words.split(), stdout="keep", quiet=True))
     return os.fsdecode(finished.stdout).strip() if finished.ok else None
@@ -120,6 +134,21 @@ def _without_manifest(library: Path, cache: Path) -> Path:
         with suppress(FileExistsError):
             (links / crate.name).symlink_to(crate)
     return links
+
+
+def _quiet_macro_server(sysroot: Path, cache: Path) -> str | None:
+    """The server of procedural macros shares its stdout with them, so what a macro prints can pass for an answer.
+
+    This script keeps only the answers. It stands aside if it is asked for anything but the JSON protocol.
+    """
+    server = sysroot / "libexec/rust-analyzer-proc-macro-srv"
+    if not server.is_file():
+        return None
+    script = cache / f"macro-server-{hashlib.sha256(os.fsencode(server)).hexdigest()[:12]}"
+    if not os.access(script, os.X_OK):
+        write_atomic(script, os.fsencode(_MACRO_SERVER.replace("SERVER", shlex.quote(str(server)))), durable=False)
+        script.chmod(0o700)
+    return str(script)
 
 
 def _digest(places: Iterable[Path]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.oracle.analyzer import consult_file, outcome
 from rust_ai_native.adapters.oracle.answers import WHOLE_FILE, Brand, ScopeAnswer, ScopeArgs
 from rust_ai_native.adapters.oracle.arguments import parse_position, relative_file, text_of
@@ -30,7 +30,7 @@ _TUPLE_STRUCT = re.compile(r"struct\s[^;{(]{1,500}\(")
 async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> ScopeAnswer:
     file = relative_file(call.root, args.file)
     content = text = text_of(call.root, file, overlays.get(file) if args.content is None else args.content)
-    position, cell = args.position, _cell(call.root, file)
+    position, cell = args.position, _cell(call, file)
     if whole_file := parse_position(position) == parse_position(WHOLE_FILE):
         # Between items only keywords and macros complete, so we ask inside a function added at the end.
         content = f"{text}\nfn {_PROBE}() {{\n\n}}\n"
@@ -58,10 +58,10 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
     return await consult_file(call, args.file, content, position, overlays, ask)
 
 
-def _cell(root: Path, file: str) -> str:
+def _cell(call: Call, file: str) -> str:
     """The module path as the gate spells it. A file outside the policy's roots is named after its package."""
-    crate = layout.crate_of(layout.crates(root, load_policy(root).rust.roots), file)
-    crate = crate or layout.crate_of(layout.crates(root, member_folders(root)), file)
+    crate = layout.crate_of(layout.crates(call.root, policy_of(call).rust.roots), file)
+    crate = crate or layout.crate_of(layout.crates(call.root, member_folders(call.root)), file)
     return (crate or layout.Crate(".", "crate", frozenset(), False)).module(file)
 
 

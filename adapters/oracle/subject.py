@@ -12,12 +12,12 @@ from rust_ai_native.adapters.oracle.arguments import text_of
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.messages import Link, Problem, Problems
-from rust_ai_native.lsp.text import Text
+from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor.errors import Refusal
 
 # Said of any edit to a macro's crate, a draft too. Saved edits are rebuilt before the next answer.
 _HARMLESS = "Proc-macros and/or build scripts have changed and need to be rebuilt."
-_CURES = {
+_FIXES = {
     "sysroot": "run `rustup component add rust-src`",
     "Cargo metadata": "run `cargo fetch`, fix what it names, then `touch Cargo.toml`",
 }
@@ -29,7 +29,7 @@ class Subject(Struct, frozen=True):
     analyzer: Analyzer
     root: Path
     file: str
-    text: Text
+    text: DocumentText
     drafts: dict[str, str]
 
     @property
@@ -74,6 +74,12 @@ class Subject(Struct, frozen=True):
             f"it is a new target that is not saved; declare or save it, or enable its feature in {SETTINGS}"
         )
 
+    async def failed_macro(self) -> str | None:
+        for problem in await self.problems():
+            if problem.code == "macro-error":
+                return f"the macro at {self.file}:{problem.range.start.line + 1} is not expanded ({problem.message})"
+        return None
+
     async def require_analysed(self, line: int, character: int) -> None:
         """Refuse if an empty answer about this place may only mean that the analyzer cannot see it."""
         if reason := await self.unchecked() or health_warning(self.analyzer):
@@ -83,6 +89,8 @@ class Subject(Struct, frozen=True):
             if problem.code == "inactive-code" and problem.range.start <= here < problem.range.end:
                 place = f"{self.file}:{line}:{character}"
                 raise Refusal(f"no answer at {place}: {problem.message}; set features in {SETTINGS}")
+        if reason := await self.failed_macro():
+            raise Refusal(f"no answer: {reason}; run `cargo check`, and fix what it names")
 
 
 async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, str]) -> Subject:
@@ -95,14 +103,14 @@ async def focus(analyzer: Analyzer, root: Path, file: str, drafts: Mapping[str, 
 
 
 def health_warning(analyzer: Analyzer) -> str | None:
-    """What keeps a loaded analyzer from seeing everything, and the cure."""
+    """What keeps a loaded analyzer from seeing everything, and the fix."""
     said = " ".join((analyzer.status.message or "").replace(_HARMLESS, "").split())
     if analyzer.status.health == "ok" or not said:
         return None
     said = re.sub(r" ?Please refer to the language server logs[^.]*\.| Stack backtrace:.*", "", said)[:600]
     check = "cargo check --locked" if "--locked" in analyzer.launch.options["cargo"]["extraArgs"] else "cargo check"
-    cure = next((cure for sign, cure in _CURES.items() if sign in said), f"run `{check}`, and fix what it names")
-    return f"rust-analyzer is degraded ({said}); {cure}"
+    fix = next((fix for sign, fix in _FIXES.items() if sign in said), f"run `{check}`, and fix what it names")
+    return f"rust-analyzer is degraded ({said}); {fix}"
 
 
 def _package_of(path: Path) -> Path | None:

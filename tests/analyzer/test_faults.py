@@ -35,7 +35,7 @@ def test_one_crash_costs_a_restart_and_the_draft_is_sent_again(serve, root, scri
 def test_a_second_crash_is_reported_and_the_next_call_starts_afresh(serve, root, scripted, fault, kind, words):
     host = serve(root, env=scripted(fault, fault))
     reply = host.call("tcg_type", **ASK)
-    assert reply.status == "refused" and reply.text.startswith(f"{kind} — violates spec://") and words in reply.text
+    assert reply.status == "refused" and reply.text.startswith(f"{kind} — ") and words in reply.text
     assert host.leaves_nothing()
     assert host.call("tcg_type", **ASK).data["display"] == TEXT
 

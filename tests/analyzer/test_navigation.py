@@ -123,9 +123,9 @@ def places(files):
         ("bank::Account", ["bank::account::Account"]),
         ("Account::balance", ["bank::account::Account::balance"]),
         ("rate!", ["bank::rate"]),
-        ("dormant", ["dormant"]),
+        ("dormant", ["bank::dormant"]),
         ("bank::made", ["made"]),
-        ("bank::Ledger", ["Ledger"]),
+        ("bank::Ledger", ["bank::Ledger"]),
         ("mint", ["coins::mint"]),
         ("Vec::push", ["alloc::vec::Vec::push"]),
         ("std::vec::Vec", ["alloc::vec::Vec"]),
@@ -148,13 +148,32 @@ def test_a_definition_has_its_place_signature_and_docs(host):
             "character": 11,
             "signature": "pub fn open(balance: u8) -> Self",
             "docs": "Opens an account.",
+            "end_line": 7,
         }
     ]
     assert "bank/src/account.rs:7:11" in reply.text and "Opens an account." in reply.text
 
 
+def test_a_workspace_item_needs_no_analyzer(serve, root):
+    host = serve(root, "--tools", "dev", env={"RUST_AI_NATIVE_ANALYZER": "/no/such/program"})
+    (found,) = host.call("find_symbol", name="interest_rate", body=True).data["definitions"]
+    assert found["body"].splitlines() == FILES["bank/src/lib.rs"].splitlines()[17:21]
+    (found,) = host.call("find_symbol", name="desk::main", body=True).data["definitions"]
+    assert (found["line"], found["end_line"]) == (2, 5) and "\r" not in found["body"]
+
+
+def test_an_item_of_a_dependency_has_its_body_too(host):
+    (found,) = host.call("find_symbol", name="mint", body=True).data["definitions"]
+    assert found["body"] == "/// Strikes a coin.\npub fn mint(value: u8) -> u8 { value }"
+
+
+def test_uses_through_an_alias_count(host):
+    uses = host.call("find_references", name="Account").data["references"]
+    assert [len(each["uses"]) for each in uses if each["file"] == "bank/src/linked.rs"] == [2]
+
+
 def test_the_workspace_comes_first_and_a_cut_list_says_so(host):
-    reply = host.call("find_symbol", name="open", max=3)
+    reply = host.call("find_symbol", name="open", max=3, everywhere=True)
     assert all(each["name"].startswith("bank::") for each in reply.data["definitions"])
     assert reply.data["total"] > 3 and f"the first 3 of {reply.data['total']}" in reply.text
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.dev.navigation.patches import lines_of, patch
-from rust_ai_native.lsp.text import Text
+from rust_ai_native.adapters.dev.navigation.renaming.patches import lines_of, patch
+from rust_ai_native.lsp.text import DocumentText
 from support.frame_properties import PIECES, check_stream, read
 from support.projects import write
 
@@ -38,7 +38,7 @@ def test_frames_a_byte_at_a_time(stream, outcome):
 
 @given(st.text("aé😀\u2028\r"), st.integers(0, 20), st.sampled_from(["utf-8", "utf-16"]))
 def test_a_position_survives_the_servers_encoding(line, character, encoding):
-    text = Text(f"😀\n{line}\n", encoding)
+    text = DocumentText(f"😀\n{line}\n", encoding)
     assert text.ours(text.theirs(2, character)) == (2, min(character, len(line)))
 
 

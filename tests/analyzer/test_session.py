@@ -21,8 +21,8 @@ WAITING_BUILD = """fn main() {
 }"""
 
 
-def type_of_x(host, **more):
-    reply = host.call("tcg_type", file="src/lib.rs", position="3:8", **more)
+def type_of_x(host, file="src/lib.rs", **more):
+    reply = host.call("tcg_type", file=file, position="3:8", **more)
     return reply.data.get("display", reply.text).removeprefix("let x: ")
 
 
@@ -333,9 +333,9 @@ def test_a_member_sees_its_workspace_and_a_path_dependency_outside_it(serve, tmp
     }
     write(tmp_path, files)
     host = serve(tmp_path / "ws/crates/app", env=bare_std)
-    assert type_of_x(host) == "u8"
+    assert type_of_x(host, "crates/app/src/lib.rs") == "u8"
     write(tmp_path, files := {**files, "a/src/lib.rs": value("i8")})
-    assert type_of_x(host) == "i8"
+    assert type_of_x(host, "crates/app/src/lib.rs") == "i8"
     assert tree(tmp_path, skip=()) == {path: text.encode() for path, text in files.items()}
 
 

@@ -11,7 +11,7 @@ from rust_ai_native.supervisor.tools.fields import Field, Place, Violation
 
 
 def segments_of(name: str) -> list[str]:
-    """`["a", "b"]` for `a::b`, however it is dressed: `::a::r#b`, `a::b!` or `a::b()`."""
+    """`["a", "b"]` for `a::b`, however it is written: `::a::r#b`, `a::b!` or `a::b()`."""
     bare = name.strip().removeprefix("::").removesuffix("()").removesuffix("!")
     return [segment.removeprefix("r#") for segment in bare.split("::")]
 
@@ -34,11 +34,13 @@ def _identifier(name: str, place: Place) -> Violation | None:
     return None
 
 
-_NAME = "An item, such as `open`, `account::open` or `Account::open`."
+_NAME = "Such as `open` or `Account::open`."
 
 
 class SymbolArgs(RustArguments, frozen=True, kw_only=True):
     name: Annotated[str, Field(_NAME, rules=(_item_path,), positional=True)]
+    body: Annotated[bool, Field("Give the whole source of each.")] = False
+    everywhere: Annotated[bool, Field("Also search std and the dependencies if the workspace has the name.")] = False
     max: Annotated[int, Field("The most definitions to give.", minimum=1, maximum=1000)] = 10
 
 
@@ -60,6 +62,7 @@ class ItemArgs(RustArguments, frozen=True, kw_only=True):
 
 class RenameArgs(ItemArgs, frozen=True, kw_only=True):
     new_name: Annotated[str, Field("The identifier to give it.", rules=(_identifier,))]
+    force: Annotated[bool, Field("Rename even if the program shows the name as text, as serde does.")] = False
 
 
 class OutlineArgs(RustArguments, frozen=True, kw_only=True):

@@ -4,20 +4,17 @@ A draft repeats the body as a function, right after the macro, with a placeholde
 macro's last line, so no other place in the file moves.
 """
 
-import re
-from collections.abc import Iterator
-
 from tree_sitter import Node
 
-from rust_ai_native.adapters.dev.navigation.syntax import blanked, comments, descendants, token_at
 from rust_ai_native.adapters.source.index import parse
-from rust_ai_native.lsp.text import Text
+from rust_ai_native.adapters.source.syntax import blanked, comments, macro_body_as_code, token_at
+from rust_ai_native.lsp.text import DocumentText
 
 Point = tuple[int, int]
 """A line from 1 and a character from 0."""
 
 
-def spelled_out(text: Text, points: list[Point]) -> tuple[str, dict[Point, Point]]:
+def spelled_out(text: DocumentText, points: list[Point]) -> tuple[str, dict[Point, Point]]:
     """The draft, and for each of `points` that lies in a macro's body, where it is repeated."""
     source = text.content.encode()
     tree = parse(source).root_node
@@ -51,15 +48,6 @@ def _rule_around(node: Node) -> tuple[Node, Node] | None:
 
 def _as_code(body: Node, source: bytes) -> bytes:
     """A block on one line, with every byte where it was."""
-    code = blanked(source, *body.byte_range, [*comments(body, body.end_byte), *_repetition_marks(body)])
-    inner = re.sub(rb"\$crate\b", b" crate", code[1:-1])
-    return b"{%b}" % inner.replace(b"$", b"_").replace(b"\n", b" ")
-
-
-def _repetition_marks(body: Node) -> Iterator[tuple[int, int]]:
-    """The `$(` and `),*` around each repetition."""
-    for node in descendants(body, body.end_byte):
-        if node.type == "token_repetition":
-            brackets = [child for child in node.children if child.type in ("(", ")")]
-            yield node.start_byte, brackets[0].end_byte
-            yield brackets[-1].start_byte, node.end_byte
+    code = macro_body_as_code(body, source)
+    in_code = [(start - body.start_byte, end - body.start_byte) for start, end in comments(body, body.end_byte)]
+    return b"{%b}" % blanked(code, 0, len(code), in_code)[1:-1].replace(b"\n", b" ")

@@ -9,10 +9,10 @@ import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.dev.navigation.arguments import segments_of
-from rust_ai_native.adapters.dev.navigation.atlas import Atlas
+from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.oracle.subject import health_warning
-from rust_ai_native.lsp.messages import DocumentSymbol, Location, Range, Symbol
+from rust_ai_native.lsp.messages import DocumentSymbol, Location, Symbol
 from rust_ai_native.supervisor.errors import Refusal
 
 _CRATE, _VARIABLE, _IMPL = 4, 13, 19
@@ -22,51 +22,60 @@ _STD = ("std", "core", "alloc")
 _NEAREST = 8
 
 
-async def lookup(atlas: Atlas, name: str, *, local_first: bool = False) -> list[Symbol]:
+async def lookup(navigator: Navigator, name: str, *, local_first: bool = False) -> list[Symbol]:
     """The definitions that fit `name` best, the workspace's first. With `local_first` those hide any others."""
     *qualifiers, last = segments_of(name)
-    local = await _fitting(atlas, await bearing(atlas, last, "workspace"), qualifiers)
-    local = local or await _fitting(atlas, await _unindexed(atlas, last), qualifiers)
+    local = await _fitting(navigator, await bearing(navigator, last, "workspace"), qualifiers)
+    local = local or await _fitting(navigator, await _unindexed(navigator, last), qualifiers)
     skips_others = qualifiers[:1] == ["crate"] or (local_first and local)
-    others = await bearing(atlas, last, "workspaceAndDependencies") if not skips_others else []
-    others.sort(key=lambda symbol: not atlas.is_std(symbol.location))  # Most dependencies are somebody else's.
-    ranked = [*local, *await _fitting(atlas, others, qualifiers)]
+    others = await bearing(navigator, last, "workspaceAndDependencies") if not skips_others else []
+    others.sort(key=lambda symbol: not navigator.is_std(symbol.location))  # Most dependencies are somebody else's.
+    ranked = [*local, *await _fitting(navigator, others, qualifiers)]
     if not ranked:
-        raise await _unknown(atlas, name)
+        raise await _unknown(navigator, name)
     best = min(rank for rank, _ in ranked)
     return list({symbol.location: symbol for rank, symbol in ranked if rank == best}.values())
 
 
-async def bearing(atlas: Atlas, name: str, scope: str) -> list[Symbol]:
+async def bearing(navigator: Navigator, name: str, scope: str) -> list[Symbol]:
     """The indexed definitions of exactly this name. Despite its name, the wider scope leaves the workspace out."""
-    found = await _search(atlas, name, scope)
+    found = await _search(navigator, name, scope)
     exact = (symbol for symbol in found if symbol.name.removeprefix("r#") == name)
     return sorted(exact, key=lambda symbol: symbol.location)
 
 
-async def describe(atlas: Atlas, symbol: Symbol) -> Definition:
-    definition = await atlas.define(symbol.location, symbol.name, _owner(symbol))
+async def describe(navigator: Navigator, symbol: Symbol) -> Definition:
+    definition = await navigator.define(symbol.location, symbol.name, _owner(symbol))
     # An alias is described as the item that it stands for, whose module is not its own.
     return replace(definition, name=symbol.name) if symbol.kind == _ALIAS else definition
 
 
-async def _search(atlas: Atlas, query: str, scope: str) -> list[Symbol]:
+def with_short_docs(definition: Definition, characters: int) -> Definition:
+    """Keep the first paragraph of the docs, and as many more as fit."""
+    docs = definition.docs
+    end = max(docs.rfind("\n\n", 0, characters), docs.find("\n\n"))
+    if len(docs) <= characters or end < 0:
+        return definition
+    return replace(definition, docs=f"{docs[:end]}\n[{len(docs) - end} more characters are in the source]")
+
+
+async def _search(navigator: Navigator, query: str, scope: str) -> list[Symbol]:
     params = {"query": query, "searchScope": scope, "searchKind": "allSymbols"}
-    found: list[Symbol] | None = await atlas.analyzer.ask("workspace/symbol", params, list[Symbol] | None)
+    found: list[Symbol] | None = await navigator.analyzer.ask("workspace/symbol", params, list[Symbol] | None)
     return [symbol for symbol in found or () if symbol.kind != _CRATE]
 
 
-async def _unindexed(atlas: Atlas, name: str) -> list[Symbol]:
+async def _unindexed(navigator: Navigator, name: str) -> list[Symbol]:
     """What the index lacks: fields and disabled items, which each file's own outline has, and public aliases."""
     introduced = rf"(?:fn|struct|enum|union|trait|type|const|static|mod|macro_rules!)\s+(?:r#)?{name}\b"
     found: list[Symbol] = []
-    for path in await trio.to_thread.run_sync(atlas.files_with, re.compile(name)):
-        text = atlas.text(path)
+    for path in await trio.to_thread.run_sync(navigator.files_with, re.compile(name)):
+        text = navigator.text(path)
         for alias in re.finditer(rf"\bpub use [^;]*\bas\s+({name})\b", text.content):
-            found.append(Symbol(name, _ALIAS, Location(path.as_uri(), Range(*map(text.at_offset, alias.span(1))))))
+            found.append(Symbol(name, _ALIAS, navigator.place(path, *alias.span(1))))
         if re.search(rf"{introduced}|\b{name}\s*:[^:]", text.content):
             params = {"textDocument": {"uri": path.as_uri()}}
-            outline = await atlas.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
+            outline = await navigator.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
             found += (symbol for symbol in _flat(path, outline or [], None) if symbol.name.removeprefix("r#") == name)
     return found
 
@@ -78,27 +87,31 @@ def _flat(path: Path, outline: list[DocumentSymbol], owner: str | None) -> Itera
         yield from _flat(path, each.children, each.name.rpartition(" for ")[2].removeprefix("impl "))
 
 
-async def _fitting(atlas: Atlas, symbols: list[Symbol], qualifiers: list[str]) -> list[tuple[int, Symbol]]:
+async def _fitting(navigator: Navigator, symbols: list[Symbol], qualifiers: list[str]) -> list[tuple[int, Symbol]]:
     if not qualifiers:
         return [(0, symbol) for symbol in symbols]
     ranked = []
     for symbol in symbols:
         # A path costs a request, and std alone has hundreds of `new`. Most are told apart by their type.
-        if _owner(symbol) in (None, qualifiers[-1]) or (atlas.is_local(symbol.location) and qualifiers[-1].islower()):
-            path = segments_of((await describe(atlas, symbol)).name)[:-1]
+        if _owner(symbol) in (None, qualifiers[-1]) or (
+            navigator.is_local(symbol.location) and qualifiers[-1].islower()
+        ):
+            path = segments_of((await describe(navigator, symbol)).name)[:-1]
             if path in ([], [_owner(symbol)]):  # It is disabled or generated, so only its file hints at its module.
                 path = [*symbol.location.path.with_suffix("").as_posix().replace("-", "_").split("/"), *path]
-            if (rank := _rank(qualifiers, path)) is not None:
+            if (rank := rank_of(qualifiers, path)) is not None:
                 ranked.append((rank, symbol))
     return ranked
 
 
-def _rank(qualifiers: list[str], path: list[str]) -> int | None:
+def rank_of(qualifiers: list[str], path: list[str]) -> int | None:
     """How closely what was written fits the path of a definition, from 0; `None` if it does not.
 
     Users write the path of a re-export, which skips modules (`std::collections::HashMap`), or names a facade crate
     (`serde` for `serde_core`).
     """
+    if not qualifiers:
+        return 0
     first, *rest = qualifiers
     crate, *modules = path or [""]
     if first == "crate" or (first in _STD and crate in _STD):
@@ -121,16 +134,16 @@ def _owner(symbol: Symbol) -> str | None:
     return (symbol.container_name or "").partition("<")[0].rpartition("::")[2] or None
 
 
-async def _unknown(atlas: Atlas, name: str) -> Refusal:
-    if reason := health_warning(atlas.analyzer):
+async def _unknown(navigator: Navigator, name: str) -> Refusal:
+    if reason := health_warning(navigator.analyzer):
         return Refusal(f"`{name}` was not found, which may only mean that {reason}")
     last = segments_of(name)[-1]
-    known = [*await _search(atlas, "", "workspace"), *await _search(atlas, last, "workspaceAndDependencies")]
+    known = [*await _search(navigator, "", "workspace"), *await _search(navigator, last, "workspaceAndDependencies")]
     by_name: dict[str, list[Symbol]] = {}
     for symbol in known:
         by_name.setdefault(symbol.name.lower(), []).append(symbol)
     close = [symbol for each in get_close_matches(last.lower(), by_name, _NEAREST) for symbol in by_name[each]]
-    close.sort(key=lambda symbol: not atlas.is_local(symbol.location))
-    nearest = dict.fromkeys([(await describe(atlas, symbol)).name for symbol in close[:_NEAREST]])
+    close.sort(key=lambda symbol: not navigator.is_local(symbol.location))
+    nearest = dict.fromkeys([(await describe(navigator, symbol)).name for symbol in close[:_NEAREST]])
     hint = f"the nearest are {', '.join(nearest)}" if nearest else "no name is near it, so check the spelling"
     return Refusal(f"no item is named `{name}` in the workspace, its dependencies or std; {hint}")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from rust_ai_native.adapters.dev.navigation.results import Item, Outline
-from rust_ai_native.adapters.dev.navigation.syntax import blanked, comments
+from rust_ai_native.adapters.dev.navigation.results import Outline, OutlineItem
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.adapters.source.syntax import head_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _CONTAINERS = frozenset({"declaration_list", "field_declaration_list", "enum_variant_list"})
@@ -27,35 +27,22 @@ def outline_of(call: Call, file: str) -> Outline:
     return Outline(status="green", verdict=verdict, items=items, degraded=True)
 
 
-def _items(tree: Node, source: bytes) -> Iterator[Item]:
+def _items(tree: Node, source: bytes) -> Iterator[OutlineItem]:
     pending = [(node, 0) for node in reversed(tree.named_children)]
-    conditions: list[bytes] = []
+    conditions: list[str] = []
     while pending:
         node, depth = pending.pop()
         if node.type == "attribute_item" and source.startswith((b"#[cfg(", b"#[test]"), node.start_byte):
-            conditions.append(source[node.start_byte : node.end_byte])
+            conditions.append(source[node.start_byte : node.end_byte].decode())
         if not node.type.endswith(_NOT_ITEMS):
-            signature = b" ".join([*conditions, *_head(node, source).split()]).decode(errors="replace")
-            signature = signature.replace("( ", "(").replace(", )", ")").rstrip(",;= ")
-            yield Item(node.start_point.row + 1, node.end_point.row + 1, depth, signature[:_SIGNATURE_CHARACTERS])
+            signature = " ".join([*conditions, head_of(node, source)])
+            yield OutlineItem(
+                node.start_point.row + 1, node.end_point.row + 1, depth, signature[:_SIGNATURE_CHARACTERS]
+            )
             if (body := node.child_by_field_name("body")) and body.type in _CONTAINERS:
                 pending += [(child, depth + 1) for child in reversed(body.named_children)]
         if not node.type.endswith(("attribute_item", "comment")):
             conditions = []
-
-
-def _head(node: Node, source: bytes) -> bytes:
-    """An item up to its body or value, less comments."""
-    if node.type == "expression_statement":
-        node = node.named_children[0]
-    body = node.child_by_field_name("body") or node.child_by_field_name("value")
-    end = body.start_byte if body and body.type != "ordered_field_declaration_list" else node.end_byte
-    if node.type == "macro_definition" and (name := node.child_by_field_name("name")):
-        end = name.end_byte
-    elif node.type == "macro_invocation":
-        end = node.children[-1].start_byte
-    has_comments = b"/" in source[node.start_byte : end]
-    return blanked(source, node.start_byte, end, comments(node, end) if has_comments else ())
 
 
 def _first_error(node: Node) -> Node:

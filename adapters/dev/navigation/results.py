@@ -16,6 +16,10 @@ class Definition(Struct, frozen=True):
     character: int
     signature: str
     docs: str
+    end_line: int | UnsetType = UNSET
+    """Given by `find_symbol`."""
+    body: str | UnsetType = UNSET
+    """Its whole source, with its docs and attributes, if that was asked for."""
 
     def __str__(self) -> str:
         return f"{self.name} at {self.file}:{self.line}:{self.character}"
@@ -57,9 +61,12 @@ class Symbols(Navigation, kw_only=True):
 
     def lines(self) -> Iterator[str]:
         for each in self.definitions:
-            yield f"\n{each}"
-            yield from (f"    {line}" for line in each.signature.splitlines())
-            yield from (f"    /// {line}".rstrip() for line in each.docs.splitlines())
+            yield f"\n{each}" if each.end_line in (UNSET, each.line) else f"\n{each}, to line {each.end_line}"
+            if each.body is UNSET:
+                yield from (f"    {line}" for line in each.signature.splitlines())
+                yield from (f"    /// {line}".rstrip() for line in each.docs.splitlines())
+            else:
+                yield each.body
 
 
 class References(Navigation, kw_only=True):
@@ -75,21 +82,45 @@ class References(Navigation, kw_only=True):
         yield from listed("unresolved in ", self.unresolved)
 
 
-class Rename(Navigation, kw_only=True):
-    diff: str
+class RenameReport(Navigation, kw_only=True):
     by_name: list[FileUses]
-    """Where the analyzer is blind, but nothing else bears the name. The diff renames these."""
+    """Renamed where the analyzer cannot see, because nothing else bears the name."""
     unresolved: list[FileUses]
-    """Where the analyzer is blind, and the word may mean something else. The diff leaves these."""
+    """Left as they are: the analyzer cannot see them, and the word may mean something else."""
+    not_compiled: list[str]
+    """Code with either name that no configuration here compiles."""
+    warnings: list[str]
+    """Those of rustc's that are new."""
+
+    def lines(self) -> Iterator[str]:
+        yield from listed("renamed by name alone in ", self.by_name)
+        yield from listed("not renamed in ", self.unresolved)
+        yield from (f"not compiled: {place}" for place in self.not_compiled)
+        yield from (f"new warning: {warning}" for warning in self.warnings)
+
+
+class RenamePreview(RenameReport, kw_only=True):
+    diff: str
 
     def lines(self) -> Iterator[str]:
         """`git apply` skips what comes before the first header, so the whole text is a patch."""
-        yield from listed("renamed by name alone in ", self.by_name)
-        yield from listed("not renamed in ", self.unresolved)
+        yield from super().lines()
         yield self.diff
 
 
-class Item(Struct, frozen=True):
+class Renamed(RenameReport, kw_only=True):
+    files: list[str]
+    """Each file that was written, by its new path."""
+    moved: list[str]
+    """As `old -> new`."""
+
+    def lines(self) -> Iterator[str]:
+        yield from self.files
+        yield from (f"moved {move}" for move in self.moved)
+        yield from super().lines()
+
+
+class OutlineItem(Struct, frozen=True):
     line: int
     end_line: int
     depth: int
@@ -98,7 +129,7 @@ class Item(Struct, frozen=True):
 
 
 class Outline(Navigation, kw_only=True):
-    items: list[Item]
+    items: list[OutlineItem]
 
     def lines(self) -> Iterator[str]:
         for item in self.items:

@@ -1,29 +1,25 @@
 """The declarations of the navigation tools."""
 
 from rust_ai_native.adapters.dev.navigation.arguments import ItemArgs, OutlineArgs, RenameArgs, SymbolArgs
-from rust_ai_native.adapters.dev.navigation.results import Outline, References, Rename, Symbols
+from rust_ai_native.adapters.dev.navigation.results import Outline, References, Renamed, RenamePreview, Symbols
 from rust_ai_native.supervisor.tools.call import Call
-from rust_ai_native.supervisor.tools.declare import READS, Registry, tool
+from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, Registry, tool
 
 
-@tool("find-symbol", effects=READS, may_answer_running=True, example="Account::open")
+@tool("find-symbol", effects=READS, may_answer_running=True, example="Account::open --body")
 async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
-    """Find each definition of a name, with its place, signature and docs.
+    """Find where a name is defined, with its signature and docs, or its whole `body`.
 
-    Searches the workspace, then std and the dependencies at the versions in use. An unknown name gets the nearest.
+    Looks in the workspace, then in std and the dependencies.
     """
-    from rust_ai_native.adapters.dev.navigation.symbols import find
+    from rust_ai_native.adapters.dev.navigation.definitions import find
 
     return await find(call, args)
 
 
 @tool("find-references", effects=READS, may_answer_running=True, example="Account::open")
 async def find_references(call: Call, args: ItemArgs) -> References:
-    """List the uses of an item across the workspace, by file, each with its line of source.
-
-    For a trait, also its implementations. Mentions that cannot be resolved, as in disabled code or a doc example,
-    are listed apart. An ambiguous name gets the candidates.
-    """
+    """List the uses of an item in the workspace, each with its line of source, and a trait's implementations."""
     from rust_ai_native.adapters.dev.navigation.references import references
 
     return await references(call, args)
@@ -37,15 +33,23 @@ def outline(call: Call, args: OutlineArgs) -> Outline:
     return outline_of(call, args.file)
 
 
-@tool("rename-preview", effects=READS, may_answer_running=True, example="Account::open --new-name create | git apply")
-async def rename_preview(call: Call, args: RenameArgs) -> Rename:
-    """Give the diff that renames an item across the workspace, for `git apply`. It writes nothing.
+@tool("rename", effects=OVERWRITES, scheduling="slow", example="Account::open --new-name create")
+async def rename(call: Call, args: RenameArgs) -> Renamed:
+    """Rename an item, module or variable everywhere, and save all files or none.
 
-    A module's files move with it. Mentions that the analyzer cannot resolve are listed.
+    Refused if the result does not compile or changes what a name means.
     """
-    from rust_ai_native.adapters.dev.navigation.rename import preview
+    from rust_ai_native.adapters.dev.navigation.renaming.engine import apply
+
+    return await apply(call, args)
+
+
+@tool("rename-preview", effects=READS, scheduling="slow", example="Account::open --new-name create | git apply")
+async def rename_preview(call: Call, args: RenameArgs) -> RenamePreview:
+    """Give the diff that `rename` would write, for `git apply`, after the same checks. It writes nothing."""
+    from rust_ai_native.adapters.dev.navigation.renaming.engine import preview
 
     return await preview(call, args)
 
 
-REGISTRY = Registry([find_references, find_symbol, outline, rename_preview])
+REGISTRY = Registry([find_references, find_symbol, outline, rename, rename_preview])

@@ -1,0 +1,143 @@
+"""The edits of a rename, as far as the analyzer and the source pass can tell them."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from rust_ai_native.adapters.cargo.metadata import load_workspace
+from rust_ai_native.adapters.dev.navigation.declared import declared_as
+from rust_ai_native.adapters.dev.navigation.mentions import SortedMentions, local_scope, mentions_near, sort_mentions
+from rust_ai_native.adapters.dev.navigation.names import bearing, describe
+from rust_ai_native.adapters.dev.navigation.navigator import Navigator
+from rust_ai_native.adapters.dev.navigation.renaming.edits import Replacement, Rewrite, Spot
+from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
+from rust_ai_native.adapters.dev.navigation.symbols import NamedItem
+from rust_ai_native.adapters.oracle.crates import crate_roots
+from rust_ai_native.adapters.project.walk import files_at
+from rust_ai_native.adapters.source.module_tree import ModuleFile, ModuleTree, module_tree
+from rust_ai_native.lsp.client import Declined
+from rust_ai_native.lsp.messages import Change, Location, WorkspaceEdit, path_of
+from rust_ai_native.supervisor.errors import Refusal
+
+
+async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> RenamePlan:
+    call = navigator.call
+    origins = await navigator.follow("declaration", item.place)
+    await _require_renameable(navigator, item, origins, new_name)
+    changes = await _changes(navigator, item, new_name)
+    edits = {
+        Location(change.text_document.uri, edit.range): edit.new_text
+        for change in changes
+        if change.text_document
+        for edit in change.edits
+    }
+    old = await mentions_near(navigator, item, item.word)
+    new = await mentions_near(navigator, item, new_name.removeprefix("r#"))
+    tree = await call.in_thread(module_tree, call, crate_roots(await load_workspace(call)), item.word)
+    paths = {place.path for place in (*edits, *old, *new, item.place, *origins)}
+    saved = {navigator.real(path): navigator.text(path).content for path in paths}
+    rewrite = Rewrite(saved, dict(move for change in changes for move in _moves(change)))
+    for place, text in edits.items():
+        rewrite.add(navigator.real(place.path), Replacement(*navigator.offsets(place), text))
+    declared = [place for place in origins if navigator.spells(place, item.word)] or [item.place]
+    plan = RenamePlan(
+        root=navigator.root,
+        definition=item.definition,
+        old_name=item.word,
+        new_name=new_name,
+        is_local=local_scope(navigator, item) is not None,
+        definitions=_spots(navigator, declared),
+        rewrite=rewrite,
+        old_spots=dict(zip(_spots(navigator, old), old.values(), strict=True)),
+        new_spots=dict(zip(_spots(navigator, new), new.values(), strict=True)),
+        modules=_modules(navigator, tree),
+    )
+    await _add_mentions(navigator, plan, await sort_mentions(navigator, item, old, edits), tree)
+    return plan
+
+
+async def _add_mentions(navigator: Navigator, plan: RenamePlan, mentions: SortedMentions, tree: ModuleTree) -> None:
+    rewrite = plan.rewrite
+    rewrite.rename(_spots(navigator, [*mentions.uses, *mentions.links]), plan.new_name)
+    unseen = [spot for spot in dict.fromkeys(_spots(navigator, mentions.unresolved)) if not rewrite.touches(spot)]
+    plan.is_in_doubt = bool(unseen)
+    twins = _twins(plan, tree, unseen)
+    plan.definitions += rewrite.rename(twins, plan.new_name)
+    if unseen and not (mentions.has_namesakes or rewrite.moves or await _is_borne_elsewhere(navigator, plan)):
+        # A word in a string or an attribute may be mere text, so only rustc's word gets that renamed.
+        plan.by_name = rewrite.rename((spot for spot in unseen if plan.old_spots[spot] != "text"), plan.new_name)
+    plan.unresolved = [spot for spot in unseen if not rewrite.touches(spot)]
+
+
+async def _is_borne_elsewhere(navigator: Navigator, plan: RenamePlan) -> bool:
+    """A variable's name may also be a field's or a key in a macro's arguments, so it is never taken to be unique."""
+    return plan.is_local or bool(await bearing(navigator, plan.old_name, "workspaceAndDependencies"))
+
+
+def _twins(plan: RenamePlan, tree: ModuleTree, unseen: list[Spot]) -> list[Spot]:
+    """The definitions with the item's own path under a `cfg` that is off, as each platform may have one."""
+    declared = list(declared_as(tree, plan.old_name))
+    own = {(str(spot.path), *plan.point(spot)) for spot in plan.definitions}
+    paths = {(each.path, each.declaration.kind) for each in declared if each.place in own}
+    places = {each.place for each in declared if (each.path, each.declaration.kind) in paths}
+    return [spot for spot in unseen if (str(spot.path), *plan.point(spot)) in places]
+
+
+def _spots(navigator: Navigator, places: Iterable[Location]) -> list[Spot]:
+    return [Spot(navigator.real(place.path), *navigator.offsets(place)) for place in places]
+
+
+def _modules(navigator: Navigator, tree: ModuleTree) -> dict[Path, list[ModuleFile]]:
+    modules: dict[Path, list[ModuleFile]] = {}
+    for place in tree.files:
+        modules.setdefault(navigator.real(Path(place.file)), []).append(place)
+    return modules | {docs: modules.get(navigator.real(source), []) for docs, source in navigator.doc_files().items()}
+
+
+async def _require_renameable(navigator: Navigator, item: NamedItem, origins: list[Location], new_name: str) -> None:
+    definition = item.definition
+    for origin in [item.place, *origins]:
+        if not navigator.is_local(origin) or not navigator.real(origin.path).is_relative_to(navigator.root):
+            where = navigator.file(origin.path)
+            raise Refusal(f"`{definition.name}` is declared outside the workspace, in {where}; rename your own items")
+    if not navigator.spells(item.place, item.word):
+        raise Refusal(f"{definition} does not have its name there: an alias, a macro or a manifest gives it; edit that")
+    if item.word == "self":
+        raise Refusal("`self` is a keyword, so it cannot be renamed; change the method's signature instead")
+    bare = new_name.removeprefix("r#")
+    if bare == item.word:
+        raise Refusal(f"`{definition.name}` has that name already; give another `new_name`")
+    kinds = {each.kind for each in await bearing(navigator, item.word, "workspace") if each.location == item.place}
+    for rival in await bearing(navigator, bare, "workspace"):
+        if rival.kind in kinds and rival.location.uri == item.place.uri:
+            taken = await describe(navigator, rival)
+            if taken.name.rpartition("::")[0] == definition.name.rpartition("::")[0]:
+                raise Refusal(f"`{new_name}` is taken by {taken}; give another `new_name`")
+
+
+async def _changes(navigator: Navigator, item: NamedItem, new_name: str) -> list[Change]:
+    place = item.place
+    try:
+        edit: WorkspaceEdit | None = await navigator.analyzer.ask_at(
+            "textDocument/rename", place.path, place.range.start, WorkspaceEdit | None, newName=new_name
+        )
+    except Declined as error:
+        raise Refusal(f"{item.definition} cannot be renamed to `{new_name}`: {error.message}") from None
+    if not edit or not edit.document_changes:
+        raise Refusal(f"the analyzer cannot rename {item.definition}; edit the uses that `find_references` gives")
+    for change in edit.document_changes:
+        if change.text_document and navigator.is_generated(Location(change.text_document.uri, place.range)):
+            name = path_of(change.text_document.uri).name
+            raise Refusal(f"{item.definition} is used in {name}, which a build script generates; edit that script")
+    return edit.document_changes
+
+
+def _moves(change: Change) -> Iterable[tuple[Path, Path]]:
+    """A module moves its file and its folder. git knows only files."""
+    if not (change.old_uri and change.new_uri):
+        return []
+    old, new = path_of(change.old_uri), path_of(change.new_uri)
+    if old.exists() and os.path.lexists(new):
+        raise Refusal(f"the rename would move {old} onto {new}, which exists; give another `new_name`")
+    files = [old] if old.is_symlink() else map(Path, files_at(str(old)))
+    return [(path, new / path.relative_to(old)) for path in files]

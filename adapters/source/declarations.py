@@ -1,0 +1,225 @@
+"""What one file declares, and which other files it pulls in, whatever `cfg` they are under.
+
+Items are often written inside a macro's brackets, as with `cfg_if!`. The grammar holds those as bare tokens, so their
+text is parsed again as Rust, and whatever then reads as an item counts.
+"""
+
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from rust_ai_native.adapters.source import nodes
+from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.adapters.source.syntax import descendants, head_of, macro_body_as_code
+from rust_ai_native.adapters.source.tokens.lexer import LITERAL, doc_text, lex, string_value
+
+Kind = Literal["item", "module", "field", "alias"]
+
+_KINDS: dict[str, Kind] = {
+    "function_item": "item",
+    "function_signature_item": "item",
+    "struct_item": "item",
+    "enum_item": "item",
+    "enum_variant": "item",
+    "union_item": "item",
+    "trait_item": "item",
+    "type_item": "item",
+    "associated_type": "item",
+    "const_item": "item",
+    "static_item": "item",
+    "macro_definition": "item",
+    "mod_item": "module",
+    "field_declaration": "field",
+}
+_MAY_DECLARE = re.compile(rb"\b(?:(?:fn|struct|enum|union|trait|type|const|static|mod)\s|macro_rules!|include!)")
+_INCLUDES = re.compile(rb"\binclude!")
+_PACKAGE_FOLDER = "CARGO_MANIFEST_DIR"
+
+
+class Declaration(Struct, array_like=True, frozen=True, gc=False):
+    name: str
+    """Without `r#`."""
+    kind: Kind
+    parents: tuple[str, ...]
+    """The inline modules, types, traits and functions around it. An `impl` counts as its type."""
+    line: int
+    character: int
+    first_line: int
+    """Of its docs and attributes."""
+    end_line: int
+    signature: str
+    docs: str
+    is_exported_macro: bool = False
+    is_template: bool = False
+    """It stands in a `macro_rules!`, so only the macro's calls say where it ends up."""
+
+
+class FileLink(Struct, array_like=True, frozen=True, gc=False):
+    """A `mod name;` or an `include!`."""
+
+    offset: int
+    modules: tuple[str, ...]
+    """The inline modules around it."""
+    folders: tuple[str, ...]
+    """The folder of each of those: its name, or its `#[path]`."""
+    name: str | None
+    """`None` for an `include!`."""
+    paths: tuple[str, ...]
+    """Those that it spells out. An `include!` with none has a path that only the compiler can work out."""
+    from_package: bool = False
+    """The path starts at the package's folder."""
+    has_default_path: bool = False
+    """No `#[path]` replaces `name.rs` and `name/mod.rs`, or only one under a `cfg_attr`."""
+
+
+class Declarations(Struct, array_like=True):
+    declared: list[Declaration] = []
+    links: list[FileLink] = []
+
+
+class _Scope(Struct, frozen=True):
+    code: bytes
+    """The text that was parsed: the file, or the inside of a macro."""
+    start: int = 0
+    """Where `code` starts in the file."""
+    parents: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    in_function: bool = False
+    is_template: bool = False
+
+
+def declarations_in(source: bytes) -> Declarations:
+    """`source` is `normalised`. A file with syntax errors gives what can still be read."""
+    reader = _Reader(source)
+    reader.read(parse(source).root_node, _Scope(source))
+    return reader.found
+
+
+class _Reader:
+    def __init__(self, source: bytes) -> None:
+        self.found = Declarations()
+        self._source = source
+        self._line_starts = [0, *(newline.end() for newline in re.finditer(rb"\n", source))]
+
+    def read(self, container: Node, scope: _Scope) -> None:
+        for node, before in nodes.members(container):
+            if node.type in _KINDS and (name := node.child_by_field_name("name")):
+                self._item(node, name, before, scope)
+            elif node.type == "use_declaration":
+                self._aliases(node, before, scope)
+            elif node.type == "macro_invocation":
+                self._macro_call(node, scope)
+            elif node.type == "impl_item":
+                self.read(node, replace(scope, parents=(*scope.parents, _implemented_type(node, scope.code))))
+            elif _MAY_DECLARE.search(scope.code, *node.byte_range):
+                self.read(node, scope)
+
+    def _item(self, node: Node, name: Node, before: list[Node], scope: _Scope) -> None:
+        word = self._declare(node, name, _KINDS[node.type], before, scope)
+        inner = replace(scope, parents=(*scope.parents, word))
+        body = node.child_by_field_name("body") or node.child_by_field_name("value")
+        if node.type == "macro_definition":
+            for rule in node.named_children:
+                if right := rule.child_by_field_name("right"):
+                    self._macro_body(right, replace(inner, parents=(*scope.parents, f"{word}!"), is_template=True))
+        elif node.type == "mod_item":
+            paths = tuple(_path_attributes(before, scope.code))
+            if body:
+                folder = paths[0] if paths else word
+                self.read(body, replace(inner, modules=(*scope.modules, word), folders=(*scope.folders, folder)))
+            else:
+                link = FileLink(scope.start + node.start_byte, scope.modules, scope.folders, word, paths)
+                is_moved = any(key == b"path" for key, _, _ in nodes.attributes(before, scope.code))
+                self.found.links.append(replace(link, has_default_path=not is_moved))
+        elif body and body.type == "macro_invocation":
+            self._macro_call(body, replace(inner, in_function=True))
+        elif body:
+            self.read(body, replace(inner, in_function=scope.in_function or not body.type.endswith("_list")))
+
+    def _aliases(self, node: Node, before: list[Node], scope: _Scope) -> None:
+        if node.children[0].type == "visibility_modifier":
+            for clause in descendants(node, node.end_byte):
+                if alias := clause.child_by_field_name("alias"):
+                    self._declare(node, alias, "alias", before, scope)
+
+    def _macro_call(self, node: Node, scope: _Scope) -> None:
+        arguments = node.children[-1]
+        if nodes.last_segment(node.children[0], scope.code) == b"include":
+            self._include(arguments, scope)
+        elif not scope.in_function or _INCLUDES.search(scope.code, *arguments.byte_range):
+            self._macro_body(arguments, scope)
+
+    def _macro_body(self, body: Node, scope: _Scope) -> None:
+        if _MAY_DECLARE.search(scope.code, *body.byte_range):
+            code = macro_body_as_code(body, scope.code)
+            self.read(parse(code).root_node, replace(scope, code=code, start=scope.start + body.start_byte))
+
+    def _include(self, arguments: Node, scope: _Scope) -> None:
+        """Reads `"a.rs"`, and a `concat!` of literals that may start with the package's folder."""
+        tokens = list(lex(scope.code, *arguments.byte_range))
+        pieces = [string_value(token) or "" for kind, token, _ in tokens if kind == LITERAL]
+        words = [token for _, token, _ in tokens if token.replace(b"_", b"").isalnum() and token != b"concat"]
+        if "OUT_DIR" in pieces:
+            return  # Generated code is no file of the project.
+        from_package = words == [b"env"] and pieces[:1] == [_PACKAGE_FOLDER]
+        paths: tuple[str, ...] = ()
+        if from_package:
+            paths = ("".join(pieces[1:]).lstrip("/"),)
+        elif not words:
+            paths = ("".join(pieces),)
+        offset = scope.start + arguments.start_byte
+        self.found.links.append(FileLink(offset, scope.modules, scope.folders, None, paths, from_package))
+
+    def _declare(self, node: Node, name: Node, kind: Kind, before: list[Node], scope: _Scope) -> str:
+        code = scope.code
+        word = code[name.start_byte : name.end_byte].decode(errors="replace").removeprefix("r#")
+        offset = scope.start + name.start_byte
+        line = self._line(offset)
+        declaration = Declaration(
+            name=word,
+            kind=kind,
+            parents=scope.parents,
+            line=line,
+            character=len(self._source[self._line_starts[line - 1] : offset].decode(errors="replace")),
+            first_line=self._line(scope.start + nodes.first_node(node, before, code).start_byte),
+            end_line=self._line(scope.start + node.end_byte - 1),
+            signature=head_of(node, code),
+            docs=_docs(before, code),
+            is_exported_macro=any(key == b"macro_export" for key, _, _ in nodes.attributes(before, code)),
+            is_template=scope.is_template,
+        )
+        self.found.declared.append(declaration)
+        return word
+
+    def _line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+
+def _implemented_type(implementation: Node, code: bytes) -> str:
+    """`Account` for `impl<T> Audit for &bank::Account<T>`."""
+    node = implementation
+    while inner := node.child_by_field_name("type") or node.child_by_field_name("trait"):
+        node = inner
+    return nodes.last_segment(node, code).decode(errors="replace")
+
+
+def _path_attributes(before: list[Node], code: bytes) -> Iterator[str]:
+    """Of `#[path = "..."]`, also inside a `cfg_attr`."""
+    for _, _, attribute in nodes.attributes(before, code):
+        tokens = [token for _, token, _ in lex(code, *attribute.byte_range)]
+        for key, sign, value in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            if (key, sign) == (b"path", b"=") and (path := string_value(value)):
+                yield path
+
+
+def _docs(before: list[Node], code: bytes) -> str:
+    comments = (code[node.start_byte : node.end_byte].rstrip(b"\n") for node in before)
+    lines = [text for comment in comments if comment[2:3] != b"!" and (text := doc_text(comment)) is not None]
+    return textwrap.dedent(b"\n".join(lines).decode(errors="replace")).strip()

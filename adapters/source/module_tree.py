@@ -1,0 +1,128 @@
+"""The files that make up each crate, found as rustc finds them: from its root, through `mod` and `include!`.
+
+No `cfg` is evaluated, so this holds the files of every configuration.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from rust_ai_native.adapters.source.declarations import Declarations, FileLink, declarations_in
+from rust_ai_native.adapters.source.store import FileStore, read_file
+from rust_ai_native.supervisor.tools.call import Call
+
+# Only a test of whether a file is worth parsing. A false match costs time and nothing else.
+_MAY_LINK = re.compile(rb"mod\s+[^\s;{]+\s*[;/]|include\s*!")
+
+
+class DeclarationIndex(FileStore[Declarations]):
+    """A store of its own, so that the gates never pay for it."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root, "declarations", Declarations, ("rust_ai_native.adapters.source", "tree_sitter_rust"))
+
+    def compute(self, path: str, content: bytes) -> Declarations:
+        try:
+            return declarations_in(content)
+        except RecursionError:
+            return Declarations()
+
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> Declarations:
+        return Declarations()
+
+
+class CrateRoot(Struct, frozen=True):
+    name: str
+    file: str
+    package_folder: str
+    has_doctests: bool
+
+
+class ModuleFile(Struct, frozen=True, eq=False):
+    """One place of a file in a crate. A file that several crates declare has several."""
+
+    file: str
+    """Absolute."""
+    crate: CrateRoot
+    module: tuple[str, ...]
+    """Its path, from the crate's name."""
+    folder: str
+    """Where the files of its modules are."""
+    parent: "ModuleFile | None" = None
+    offset: int = 0
+    """Where the parent names it."""
+
+    def ancestors(self) -> Iterator["ModuleFile"]:
+        parent = self.parent
+        while parent:
+            yield parent
+            parent = parent.parent
+
+
+class ModuleTree(Struct):
+    files: list[ModuleFile] = []
+    declarations: dict[str, Declarations] = {}
+    """By file, for those that were parsed. All that hold the word that was asked for are."""
+    unfollowed: set[str] = set()
+    """The files that cannot be read, or that `include!` a path which only the compiler can work out."""
+
+
+def module_tree(call: Call, roots: Iterable[CrateRoot], word: str | None = None) -> ModuleTree:
+    """Only files that may name another file, or that hold `word`, are parsed. Call it from a thread."""
+    tree = ModuleTree()
+    links: dict[str, list[FileLink]] = {}
+    level = [ModuleFile(root.file, root, (root.name,), os.path.dirname(root.file)) for root in roots]
+    while level := [place for place in level if os.path.isfile(place.file)]:
+        tree.files += level
+        links |= _read(call, tree, {place.file for place in level} - links.keys(), word)
+        level = [child for place in level for link in links[place.file] for child in _children(place, link)]
+    return tree
+
+
+def _read(call: Call, tree: ModuleTree, files: set[str], word: str | None) -> dict[str, list[FileLink]]:
+    """Add what these files say to `tree`, and give their links."""
+    worth_parsing = {}
+    for file in sorted(files):
+        try:
+            content = read_file(Path(file))
+        except OSError:
+            tree.unfollowed.add(file)
+            continue
+        if (word and word.encode() in content) or _MAY_LINK.search(content):
+            worth_parsing[os.path.relpath(file, call.root)] = file
+    links: dict[str, list[FileLink]] = {file: [] for file in files}
+    for path, found in call.shared(DeclarationIndex, call.root).read(call, worth_parsing).items():
+        file = worth_parsing[path]
+        tree.declarations[file], links[file] = found, found.links
+        if any(link.name is None and not link.paths for link in found.links):
+            tree.unfollowed.add(file)
+    return links
+
+
+def _children(parent: ModuleFile, link: FileLink) -> Iterator[ModuleFile]:
+    """Each file that `link` may mean."""
+    beside = os.path.dirname(parent.file)
+    module = (*parent.module, *link.modules)
+    if link.name is None:
+        start = parent.crate.package_folder if link.from_package else beside
+        files = [os.path.join(start, path) for path in link.paths]
+    else:
+        module = (*module, link.name)
+        # An inline module's `#[path]` starts beside the file, and its bare name in the file's own folder.
+        is_moved = link.folders[:1] != link.modules[:1]
+        folder = os.path.join(beside if is_moved else parent.folder, *link.folders)
+        files = [os.path.join(folder if link.folders else beside, path) for path in link.paths]
+        if link.has_default_path:
+            own_folder = os.path.normpath(os.path.join(folder, link.name))
+            for file in (f"{own_folder}.rs", f"{own_folder}/mod.rs"):
+                yield from _unless_circular(ModuleFile(file, parent.crate, module, own_folder, parent, link.offset))
+    for file in map(os.path.normpath, files):
+        yield from _unless_circular(ModuleFile(file, parent.crate, module, os.path.dirname(file), parent, link.offset))
+
+
+def _unless_circular(place: ModuleFile) -> Iterator[ModuleFile]:
+    if all(ancestor.file != place.file for ancestor in place.ancestors()):
+        yield place

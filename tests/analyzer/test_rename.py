@@ -1,0 +1,243 @@
+"""`rename` and `rename_preview` on one package, each of whose modules holds one hazard."""
+
+import subprocess
+
+import pytest
+
+from support.host import Host
+from support.programs import commit_all, eventually, git
+from support.projects import crate, files_of, manifest, tree, write
+
+FILES = files_of("""
+    //- src/lib.rs
+    #![doc = include_str!("../README.md")]
+    pub mod captures;
+    pub mod gated;
+    pub mod shown;
+    pub mod store;
+    pub mod styled;
+    //- README.md
+    ```rust
+    assert!(app::store::Shelf.is_empty());
+    ```
+    //- src/captures.rs
+    pub fn total() -> u32 {
+        let base = 10;
+        let extra = base + 1;
+        base + extra
+    }
+    pub fn step() -> u32 { 1 }
+    pub fn walk() -> u32 { let pace = || 2; step() + pace() }
+    pub const LOW: u8 = 0;
+    #[allow(non_snake_case)]
+    pub fn classify(pair: (u8, u8)) -> u8 { match pair { (Other, 1) => Other, _ => LOW } }
+    pub trait Size { fn size(&self) -> u8 { 1 } }
+    pub struct Tin;
+    impl Size for Tin {}
+    impl Tin { pub fn weight(&self) -> u8 { 2 } }
+    pub fn measure() -> u8 { Tin.size() + Tin.weight() }
+    pub mod library { pub fn fetch() -> u8 { 1 } }
+    pub mod globbing {
+        use super::library::*;
+        fn own() -> u8 { 2 }
+        pub fn both() -> u8 { fetch() + own() }
+    }
+    pub trait Tally { fn tally(&self) -> u8 { 1 } }
+    pub struct Jar;
+    impl Tally for Jar {}
+    impl Jar { pub fn volume(&self) -> u8 { 2 } }
+    macro_rules! ask { ($jar:expr) => { $jar.tally() }; }
+    pub fn asked() -> u8 { ask!(Jar) }
+    pub struct Point { pub across: u8 }
+    pub fn point(across: u8, wide: u8) -> [Point; 2] { [Point { across }, Point { across: wide }] }
+    pub fn apart() { let Point { across } = Point { across: 1 }; drop(Some(across)); }
+    pub fn empty() -> bool { let list = vec![1]; list.vacant() }
+    trait Vacant { fn vacant(&self) -> bool { true } }
+    impl Vacant for Vec<u8> {}
+    //- src/gated.rs
+    pub const LIMIT: u8 = 3;
+    #[cfg(feature = "extra")]
+    pub fn show() -> String { format!("{LIMIT} {{LIMIT}}") }
+    pub fn rate() -> u8 { 1 }
+    #[cfg(feature = "extra")]
+    pub fn rated() -> u8 { let cost = || 2; rate() + cost() }
+    #[cfg(feature = "usual")]
+    pub fn open() {}
+    #[cfg(not(feature = "usual"))]
+    pub fn open() {}
+    pub fn opened() { open() }
+    pub fn portable_thing() {}
+    #[cfg(target_os = "plan9")]
+    pub fn elsewhere() { portable_thing() }
+    //- src/shown.rs
+    #[derive(Debug)]
+    pub struct Reading { pub degrees: u8, pub hour: u8 }
+    pub const EXPECTED: &str = "Reading { degrees: 1, .. }";
+    macro_rules! keyed { ($name:ident) => { (stringify!($name), $name) }; }
+    pub fn pair(colour: u8) -> (&'static str, u8) { keyed!(colour) }
+    #[no_mangle]
+    pub extern "C" fn entry_point() {}
+    //- src/store.rs
+    pub mod bins;
+    /// See [`Shelf::is_empty`].
+    pub struct Shelf;
+    impl Shelf {
+        /// ```
+        /// # use app::store::Shelf;
+        /// assert_eq!(Shelf.is_empty(), Vec::<u8>::new().is_empty());
+        /// ```
+        pub fn is_empty(&self) -> bool { true }
+    }
+    //- src/store/bins.rs
+    pub const LABEL: &[u8] = include_bytes!("label.bin");
+""") | {
+    "Cargo.toml": manifest(extra='[features]\ndefault = ["usual"]\nusual = []\nextra = []\n'),
+    "src/store/label.bin": b"\xff\x00",
+    "src/styled.rs": (
+        "\ufeffpub fn add(a: u8, b: u8) -> u8 {\r\n    a + b\r\n}\r\n\r\n"
+        "pub fn sum() -> u8 {\r\n    add(add(1, 2), add(3, 4))\r\n}\r\n"
+    ),
+    ".gitignore": "target\nCargo.lock\n",
+}
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    root = crate(tmp_path_factory.mktemp("rename"), FILES)
+    commit_all(root)
+    with Host(root, "--tools", "core,dev") as host:
+        yield host, root
+
+
+@pytest.fixture
+def host(served):
+    """The shared server. Whatever a test writes is taken back."""
+    host, root = served
+    yield host
+    git(root, "checkout", ".")
+    git(root, "clean", "-fd")
+
+
+@pytest.fixture
+def root(served):
+    return served[1]
+
+
+def item(name):
+    """`file:text` stands for the start of that text's first place in a module."""
+    module, colon, text = name.partition(": ")
+    if not colon:
+        return {"name": name}
+    lines = FILES[f"src/{module}.rs"].partition(text)[0].split("\n")
+    return {"file": f"src/{module}.rs", "position": f"{len(lines)}:{len(lines[-1])}"}
+
+
+@pytest.mark.parametrize(
+    ("name", "new_name", "words"),
+    [
+        ("captures: base", "extra", "`base` at src/captures.rs:4:4 would change its meaning"),
+        ("captures: extra", "base", "`base` at src/captures.rs:4:4 would change its meaning"),
+        ("captures::step", "pace", "`step` at src/captures.rs:7:40 would change its meaning"),
+        ("LOW", "Other", "`Other` at src/captures.rs:10:"),
+        ("Tin::weight", "size", "`size` at src/captures.rs:15:29 would change its meaning"),
+        ("Size::size", "weight", "`size` at src/captures.rs:15:29 would change its meaning"),
+        ("vacant", "is_empty", "`vacant` at src/captures.rs:31:"),
+        ("own", "fetch", "`fetch` at src/captures.rs:20:26 would change its meaning"),
+        ("Jar::volume", "tally", "`tally` at src/captures.rs:26:41 would change its meaning"),
+        ("gated::rate", "cost", "`rate` at src/gated.rs:6:40 would change its meaning"),
+        ("Tin", "Size", "is not renamed"),
+        ("degrees", "heat", "`#[derive(Debug)]` prints the name"),
+        ("shown: colour", "hue", '"colour" would become "hue"'),
+        ("entry_point", "start", "the linker knows it"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_a_rename_that_changes_the_program_is_refused(host, root, name, new_name, words):
+    before = tree(root)
+    reply = host.call("rename", **item(name), new_name=new_name)
+    assert reply.status == "refused" and words in reply.text, reply
+    assert tree(root) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "new_name", "lines"),
+    [
+        ("captures: base", "first", ["    first + extra"]),
+        ("Point::across", "wide", ["[Point { wide: across }, Point { wide }] }", "let Point { wide: across } ="]),
+        ("captures: across: u8, wide", "x", ["[Point { across: x }, Point { across: wide }] }"]),
+        ("Tally::tally", "count", ["$jar.count()"]),
+        ("LIMIT", "CAP", ['format!("{CAP} {{LIMIT}}")']),
+        ("gated::open", "unlock", ["+pub fn unlock() {}\n #[cfg(not", "+pub fn unlock() {}\n-pub fn opened"]),
+        ("hour", "time", ["pub time: u8"]),
+        (
+            "Shelf::is_empty",
+            "is_bare",
+            ["[`Shelf::is_bare`]", "(Shelf.is_bare(), Vec::<u8>::new().is_empty())", "app::store::Shelf.is_bare()"],
+        ),
+    ],
+    ids=lambda value: value[:16] if isinstance(value, str) else "",
+)
+def test_a_rename_reaches_every_use(host, name, new_name, lines):
+    reply = host.call("rename_preview", **item(name), new_name=new_name)
+    assert reply.status == "green" and reply.data["unresolved"] == reply.data["not_compiled"] == [], reply
+    assert [line for line in lines if line not in reply.data["diff"]] == [], reply
+
+
+def test_code_for_another_platform_is_renamed_and_named_as_not_compiled(host):
+    reply = host.call("rename_preview", name="portable_thing", new_name="common_thing")
+    assert "+pub fn elsewhere() { common_thing() }" in reply.text
+    assert reply.data["not_compiled"] == ['src/gated.rs, under cfg(target_os="plan9")']
+
+
+def test_force_renames_a_name_that_is_shown_and_new_warnings_are_given(host):
+    reply = host.call("rename_preview", name="degrees", new_name="Heat", force=True)
+    assert reply.status == "green" and "non_snake_case" in reply.data["warnings"][0], reply
+
+
+def test_rename_writes_what_the_preview_shows_formatted_and_with_the_files_line_ends(host, root):
+    name = "add_two_small_numbers_together_quickly"
+    diff = host.call("rename_preview", name="styled::add", new_name=name).data["diff"]
+    assert host.call("rename", name="styled::add", new_name=name).data["files"] == ["src/styled.rs"]
+    written = (root / "src/styled.rs").read_bytes()
+    assert written.startswith(b"\xef\xbb\xbfpub fn add_two") and written.count(b"\n") == written.count(b"\r\n") == 10
+    git(root, "checkout", ".")
+    subprocess.run(["git", "apply"], cwd=root, input=diff.encode(), check=True)
+    assert (root / "src/styled.rs").read_bytes() == written
+
+
+def test_a_module_takes_its_folder_along(host, root):
+    reply = host.call("rename", name="store", new_name="depot")
+    assert "src/store/label.bin -> src/depot/label.bin" in reply.data["moved"], reply
+    assert (root / "src/depot/label.bin").read_bytes() == b"\xff\x00" and not (root / "src/store").exists()
+    assert "use app::depot::Shelf" in (root / "src/depot.rs").read_text()
+    assert "app::depot::Shelf" in (root / "README.md").read_text()
+    assert host.call("find_symbol", name="LABEL").data["definitions"][0]["name"] == "app::depot::bins::LABEL"
+
+
+def test_a_workspace_that_does_not_build_is_refused(host, root):
+    write(root, {"src/store/bins.rs": 'pub const LABEL: u8 = "";\n'})
+    reply = host.call("rename", name="hour", new_name="time")
+    assert reply.status == "refused" and "does not build even now" in reply.text and "src/store/bins.rs:1" in reply.text
+
+
+def test_nothing_is_written_if_a_file_changes_meanwhile(serve, project, bare_std, tmp_path):
+    rustfmt = tmp_path / "rustfmt"
+    root = project({"src/lib.rs": "pub mod late;\npub fn old() {}\n", "src/late.rs": ""})
+    rustfmt.write_text(f"#!/bin/sh\necho 'pub fn f() {{ crate::old() }}' > '{root}/src/late.rs'\nexec cat\n")
+    rustfmt.chmod(0o755)
+    host = serve(root, "--tools", "dev", env={**bare_std, "RUSTFMT": str(rustfmt)})
+    reply = host.call("rename", name="old", new_name="new")
+    assert reply.status == "refused" and "src/late.rs changed during the call" in reply.text
+    assert "fn old" in (root / "src/lib.rs").read_text()
+
+
+def test_a_server_that_is_killed_among_the_writes_leaves_the_files_as_they_were(serve, project, bare_std, tmp_path):
+    root = project({"src/lib.rs": "pub mod old;\n", "src/old.rs": "mod inner;\n", "src/old/inner.rs": "\n"})
+    before = tree(root)
+    dying = "import os\nmove = os.renames\nos.renames = lambda *paths: (move(*paths), os.kill(os.getpid(), 9))\n"
+    environment = {**bare_std, "PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": dying}))}
+    host = serve(root, "--tools", "dev", env=environment)
+    host.begin("rename", name="old", new_name="new")
+    assert eventually(lambda: host.process.poll()) == -9
+    assert eventually(lambda: not host.descendants())
+    assert tree(root) == before and not (root / "src/new").exists()

@@ -1,0 +1,101 @@
+"""What navigation reads from syntax alone: declarations, module files, spellings and conditions."""
+
+import pytest
+
+from rust_ai_native.adapters.dev.navigation.renaming.conditions import needs_at
+from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Replacement
+from rust_ai_native.adapters.dev.navigation.spellings import spellings
+from rust_ai_native.adapters.source.declarations import declarations_in
+from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.adapters.source.module_tree import CrateRoot, module_tree
+from support.calls import plain_call
+from support.projects import write
+
+
+@pytest.mark.parametrize(
+    ("source", "paths"),
+    [
+        ("impl<T> Audit for &bank::Account<T> { type Id = u8; fn r#type() {} }", ["Account::Id", "Account::type"]),
+        ("enum E { A { x: u8 }, B(u8) }", ["E", "E::A", "E::A::x", "E::B"]),
+        ("fn f() { if true { const N: u8 = 0; } quote! { fn text() {} } }", ["f", "f::N"]),
+        ("cfg_if! { if #[cfg(unix)] { fn a() {} } else { mod b { fn c() {} } } }", ["a", "b", "b::c"]),
+        ("macro_rules! m { ($($t:ty),*) => { $(impl A { fn f(_: $t) {} })* }; }", ["m", "m!::A::f"]),
+        ('extern "C" { fn abs(x: i32) -> i32; } pub use a::{B as C}; use d as e;', ["abs", "C"]),
+        ("fn broken( {\nstruct Fine;", ["Fine"]),
+    ],
+)
+def test_declarations(source, paths):
+    declared = declarations_in(source.encode()).declared
+    assert ["::".join([*each.parents, each.name]) for each in declared] == paths
+
+
+def test_the_module_tree_has_the_files_of_every_configuration(tmp_path):
+    files = {
+        "p/src/lib.rs": """
+            mod plain;
+            #[path = "../../shared/moved.rs"] mod moved;
+            #[cfg_attr(windows, path = "win.rs")] mod sys;
+            cfg_if! { if #[cfg(x)] { mod wrapped; } }
+            #[path = "lib.rs"] mod itself;
+            include!(concat!(env!("CARGO_MANIFEST_DIR"), "/table.in"));
+            include!(concat!(env!("OUT_DIR"), "/made.rs"));
+            // mod orphan;
+        """,
+        "p/src/plain.rs": 'mod inline { mod deep; }\ninclude!(env!("ELSEWHERE"));',
+        "shared/moved.rs": "\ufeffmod beside;\r\n",
+    }
+    empty = ["src/plain/inline/deep/mod.rs", "src/win.rs", "src/sys.rs", "src/wrapped.rs", "table.in", "src/orphan.rs"]
+    write(tmp_path, files | {f"p/{file}": "" for file in empty} | {"shared/beside.rs": ""})
+    root = CrateRoot("app", f"{tmp_path}/p/src/lib.rs", f"{tmp_path}/p", has_doctests=True)
+    tree = module_tree(plain_call(tmp_path), [root])
+    assert {place.file.removeprefix(f"{tmp_path}/"): "::".join(place.module) for place in tree.files} == {
+        "p/src/lib.rs": "app",
+        "p/src/plain.rs": "app::plain",
+        "p/src/plain/inline/deep/mod.rs": "app::plain::inline::deep",
+        "shared/moved.rs": "app::moved",
+        "shared/beside.rs": "app::moved::beside",
+        "p/src/win.rs": "app::sys",
+        "p/src/sys.rs": "app::sys",
+        "p/src/wrapped.rs": "app::wrapped",
+        "p/table.in": "app",
+    }
+    assert tree.unfollowed == {f"{tmp_path}/p/src/plain.rs"}
+
+
+@pytest.mark.parametrize(
+    ("source", "contexts"),
+    [
+        ('fn é() { path(); r#path; "path"; /* path */ }', ["code", "code"]),
+        ('fn f() { format!("{path} {path:?} {:path$} {{path}} path"); let _ = "{path}"; }', ["text"] * 3),
+        ('#[serde(default = "a::path", path = "x")] #[cfg(feature = "path")] struct S;', ["text"]),
+        ("macro_rules! m { ($path:path) => { $path; path }; }", ["code"]),
+        ("/// A path, [`path`].\n/// ```\n/// # path(); // path\n/// ```\nfn f() {}", ["link", "example"]),
+        ("/// ```text\n/// path\n/// ```\nfn f<'path>() {}", []),
+    ],
+)
+def test_spellings(source, contexts):
+    found = spellings(source, "path")
+    assert [context for _, context in found] == contexts
+    assert all(source.startswith("path", offset) for offset, _ in found)
+
+
+@pytest.mark.parametrize(
+    ("source", "on", "off"),
+    [
+        ('#![cfg(unix)]\n#[cfg(not(feature = "a"))] #[inline] fn f() { HERE }', {"unix"}, {'feature="a"'}),
+        ('#[cfg(any(windows, feature = "a"))] mod m { fn f() { HERE } }', {'feature="a"'}, set()),
+        ("#[cfg(not(any(a, b)))] fn f() { #[cfg(all(c, d))] HERE(); }", {"c", "d"}, {"a", "b"}),
+        ("fn f() { match 1 { #[cfg(a)] 0 => HERE, _ => () } }", {"a"}, set()),
+        ("/// HERE\n#[cfg(a)] fn f() {}", {"a"}, set()),
+        ("m! { #[cfg(a)] fn e() {} #[cfg(b)] fn f() { HERE } }", {"b"}, set()),
+    ],
+)
+def test_the_conditions_over_a_place(source, on, off):
+    needs = needs_at(parse(source.encode()).root_node, source.encode(), source.index("HERE"), frozenset({"unix"}))
+    assert (needs.on, needs.off) == (on, off)
+
+
+def test_a_span_follows_the_replacements_and_takes_in_those_that_touch_it():
+    edited = EditedText("ab { cd } ef", [Replacement(0, 2, "long"), Replacement(5, 5, "new: ")])
+    spans = [edited.span(*span) for span in [(0, 2), (5, 7), (10, 12)]]
+    assert [edited.text[start:end] for start, end in spans] == ["long", "new: cd", "ef"]
