@@ -25,7 +25,7 @@ FILES = files_of("""
     #[path = "../../shared/util.rs"]
     pub mod util;
     pub fn limit() -> u8 { 1 }
-    #[derive(noisy::Noisy)]
+    noisy::noisy!();
     pub struct Thing;
     pub fn made() { let made = Thing::made(); }
     //- shared/util.rs
@@ -36,7 +36,7 @@ FILES = files_of("""
     //- code/sub.rs
     pub fn inner() -> u8 { 1 }
     //- noisy/src/lib.rs
-    #[proc_macro_derive(Noisy)]
+    #[proc_macro]
     pub fn noisy(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
         print!("{{\\n{{}}\\nunfinished");
         "impl Thing { pub fn made() -> u8 { 1 } }".parse().unwrap()

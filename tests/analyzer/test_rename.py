@@ -69,6 +69,7 @@ FILES = files_of("""
     pub fn portable_thing() {}
     #[cfg(target_os = "plan9")]
     pub fn elsewhere() { portable_thing() }
+    pub fn logged(level: u8, depth: u8) -> u8 { #[cfg(feature = "extra")] let depth = level + depth; depth }
     //- src/shown.rs
     #[derive(Debug)]
     pub struct Reading { pub degrees: u8, pub hour: u8 }
@@ -145,6 +146,7 @@ def item(name):
         ("own", "fetch", "`fetch` at src/captures.rs:20:26 would change its meaning"),
         ("Jar::volume", "tally", "`tally` at src/captures.rs:26:41 would change its meaning"),
         ("gated::rate", "cost", "`rate` at src/gated.rs:6:40 would change its meaning"),
+        ("gated: level", "depth", "`depth`"),
         ("Tin", "Size", "is not renamed"),
         ("degrees", "heat", "`#[derive(Debug)]` prints the name"),
         ("shown: colour", "hue", '"colour" would become "hue"'),
@@ -168,6 +170,7 @@ def test_a_rename_that_changes_the_program_is_refused(host, root, name, new_name
         ("Tally::tally", "count", ["$jar.count()"]),
         ("LIMIT", "CAP", ['format!("{CAP} {{LIMIT}}")']),
         ("gated::open", "unlock", ["+pub fn unlock() {}\n #[cfg(not", "+pub fn unlock() {}\n-pub fn opened"]),
+        ("gated: level", "height", ["let depth = height + depth"]),
         ("hour", "time", ["pub time: u8"]),
         (
             "Shelf::is_empty",

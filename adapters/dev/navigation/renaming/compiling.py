@@ -51,6 +51,9 @@ class CompilerReport(Struct):
 async def compile_rename(call: Call, plan: RenamePlan) -> CompilerReport:
     """Refuses a rename that fails. Uses that only rustc can see are added to the plan."""
     variants = await variants_for(call, plan)
+    plan.is_in_doubt |= bool(variants.disabled)
+    if plan.is_local and variants.disabled:
+        _rename_disabled_variable(plan, variants.disabled)
     while True:
         report, size = CompilerReport(), _size(plan.rewrite)
         pending = list(variants.builds)
@@ -74,6 +77,17 @@ async def compile_rename(call: Call, plan: RenamePlan) -> CompilerReport:
     unread = [path for path in plan.rewrite.replacements.keys() - report.compiled_files if path.suffix == ".rs"]
     report.not_compiled += [*beyond, *sorted(plan.file(path) for path in unread if path not in beyond.values())]
     return report
+
+
+def _rename_disabled_variable(plan: RenamePlan, disabled: set[Spot]) -> None:
+    """rustc lists no variable's uses. So in disabled code one is renamed only if neither name has another meaning."""
+    if plan.has_namesakes or plan.new_spots:
+        place = plan.where(min(disabled))
+        reason = f"{place} is under a `cfg` that is off, and one of the names has a second meaning in this function"
+        raise plan.refusal(f"{reason}; rename it by hand")
+    saved = plan.rewrite.saved
+    spots = [spot for spot in disabled if not saved[spot.path].endswith((".", "::"), 0, spot.start)]
+    plan.by_name += plan.rewrite.rename((spot for spot in spots if plan.old_spots[spot] == "code"), plan.new_name)
 
 
 async def compile_formatted(call: Call, plan: RenamePlan, texts: Mapping[Path, str]) -> None:

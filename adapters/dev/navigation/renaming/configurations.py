@@ -32,14 +32,16 @@ class Variant(Struct, frozen=True):
 
 class Variants(Struct):
     builds: list[Variant]
-    out_of_reach: dict[Spot, str]
+    disabled: set[Spot] = set()
+    """The spots under a `cfg` that is off for the analyzer, whose answers there are guesses."""
+    out_of_reach: dict[Spot, str] = {}
     """The spots that need another platform or the like, each with the options that it lacks."""
 
 
 async def variants_for(call: Call, plan: RenamePlan) -> Variants:
     """The usual build, each `[[configuration]]`, and the features that some spot is behind."""
     selection = await read_selection(call)
-    found = Variants([Variant("", selection.build)], {})
+    found = Variants([Variant("", selection.build)])
     for configuration in load_settings(call.root).configurations:
         found.builds.append(
             Variant(f"the configuration `{configuration.name}`", _build_of(selection.under(configuration)))
@@ -54,7 +56,7 @@ async def variants_for(call: Call, plan: RenamePlan) -> Variants:
 def _wanted_features(
     plan: RenamePlan, selection: Selection, platform: frozenset[str], found: Variants
 ) -> dict[str, set[Needs]]:
-    """By package. What no feature can give is noted in `found`."""
+    """By package. The spots that are disabled or out of reach are noted in `found`."""
     packages = {str(package.folder): package for package in selection.workspace.members}
     active = {folder: platform | _options(_usual_features(selection, each)) for folder, each in packages.items()}
 
@@ -83,7 +85,8 @@ def _wanted_features(
             package = packages[place.crate.package_folder]
             needs = needs_of_spot(spot, place)
             lacking = unmet(needs, active[place.crate.package_folder])
-            plan.is_in_doubt |= bool(lacking)  # In code that is off, the analyzer's answers are guesses.
+            if lacking or "test" in needs.off:
+                found.disabled.add(spot)
             if beyond := sorted(option for option in lacking if feature_of(option) not in package.features):
                 found.out_of_reach[spot] = ", ".join(each if each in needs.on else f"not({each})" for each in beyond)
             elif lacking:

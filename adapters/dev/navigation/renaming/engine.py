@@ -77,7 +77,7 @@ async def _analysed(args: RenameArgs, navigator: Navigator, item: NamedItem) -> 
         strings_after = await exposure.expanded_strings(navigator, after, macros)
         reason = exposure.changed_string(plan, macros, strings_before, strings_after)
         if reason := reason or await call.in_thread(exposure.shown_elsewhere, call, plan):
-            raise plan.refusal(f"{reason}. That changes what the program does; if you mean it, pass `force`")
+            raise plan.refusal(f"{reason}; if you mean to change that too, pass `force`")
     return plan
 
 

@@ -49,6 +49,8 @@ _HARMLESS_MACROS = frozenset(
 """Not worth expanding: they show a name in a failure's message at most."""
 _STD_DERIVES = frozenset({"Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"})
 _CALLS_PER_MACRO = 25
+_GENERATED = re.compile(r"@generated|(?i:generated.*\s+.*do not (?:edit|modify))")
+_HEADER_LINES = 5
 _TYPES = ("struct_item", "enum_item", "union_item")
 
 MacroUses = dict[Spot, str]
@@ -99,9 +101,10 @@ def changed_string(
 
 def shown_elsewhere(call: Call, plan: RenamePlan) -> str | None:
     """It blocks."""
-    if plan.is_local:
-        return None
-    return next(_reasons(call, plan), None)
+    for path in plan.rewrite.replacements:
+        if _GENERATED.search("\n".join(plan.rewrite.saved[path].split("\n", _HEADER_LINES)[:_HEADER_LINES])):
+            return f"{plan.file(path)} says that it is generated, so its generator would bring the old name back"
+    return None if plan.is_local else next(_reasons(call, plan), None)
 
 
 def _reasons(call: Call, plan: RenamePlan) -> Iterator[str]:

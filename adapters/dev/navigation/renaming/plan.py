@@ -34,6 +34,8 @@ class RenamePlan(Struct, kw_only=True, dict=True):
     """The places in crates of each file with a spot. A Markdown file has those of the file that includes it."""
     by_name: list[Spot] = []
     unresolved: list[Spot] = []
+    has_namesakes: bool = False
+    """The old name also stands for something else."""
     analyzer_warning: str | None = None
     is_in_doubt: bool = False
     """The analyzer could not resolve every spot that matters, so rustc is asked for the item's uses."""

@@ -60,7 +60,7 @@ async def _add_mentions(navigator: Navigator, plan: RenamePlan, mentions: Sorted
     rewrite = plan.rewrite
     rewrite.rename(_spots(navigator, [*mentions.uses, *mentions.links]), plan.new_name)
     unseen = [spot for spot in dict.fromkeys(_spots(navigator, mentions.unresolved)) if not rewrite.touches(spot)]
-    plan.is_in_doubt = bool(unseen)
+    plan.is_in_doubt, plan.has_namesakes = bool(unseen), mentions.has_namesakes
     twins = _twins(plan, tree, unseen)
     plan.definitions += rewrite.rename(twins, plan.new_name)
     if unseen and not (mentions.has_namesakes or rewrite.moves or await _is_borne_elsewhere(navigator, plan)):
