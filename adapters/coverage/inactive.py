@@ -59,7 +59,8 @@ def listed(names: Iterable[str], width: int) -> str:
     shown = rest[:1]
     while len(shown) < len(rest) and len(", ".join(rest[: len(shown) + 1])) <= width:
         shown.append(rest[len(shown)])
-    return ", ".join(shown) + (f" and {len(rest) - len(shown)} more" if len(shown) < len(rest) else "")
+    more = f" and {len(rest) - len(shown)} more" if len(shown) < len(rest) else ""
+    return ", ".join(shown).encode(errors="replace").decode() + more  # A file's name need not be UTF-8.
 
 
 def _whole_file(file: str, routes: list[Route], builds: Sequence[Compilations]) -> InactiveCode:

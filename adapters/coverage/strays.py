@@ -53,7 +53,11 @@ class Strays:
         self._records = records
         self._members = {str(package.folder) for package in workspace.members}
         skipped = (workspace.target_directory, str(workspace.built))
-        self._files = contents_of(call, [self._root], skipped).files
+        contents = contents_of(call, [self._root], skipped)
+        self._files = contents.files
+        links = tuple(f"{link}/" for link in contents.links)
+        through_links = (path for path in tree.routes if f"{path}/".startswith(links))
+        self._reached = {*tree.routes, *map(os.path.realpath, through_links)}
         self._crates = {os.path.dirname(path) for path in self._files if path.endswith(f"/{MANIFEST}")} | self._members
 
     def undeclared_files(self, packages: Iterable[Package]) -> list[str]:
@@ -61,7 +65,7 @@ class Strays:
         folders = {str(package.folder) for package in packages}
         found = []
         for path in self._rust_files:
-            if path not in self._tree.routes:
+            if path not in self._reached:
                 crate = self.crate_of(path)
                 if crate in folders and self._is_placed_as_a_module(path, crate):
                     found.append(path)
@@ -81,7 +85,7 @@ class Strays:
         start = bisect_left(self._rust_files, f"{folder}/")
         below = takewhile(lambda path: path.startswith(f"{folder}/"), islice(self._rust_files, start, None))
         others = self._members - {folder}
-        return [path for path in below if path not in self._tree.routes and self.crate_of(path) not in others]
+        return [path for path in below if path not in self._reached and self.crate_of(path) not in others]
 
     def crate_of(self, path: str) -> str:
         """The folder of the nearest manifest above a file; `/` if there is none."""

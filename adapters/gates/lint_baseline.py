@@ -12,6 +12,7 @@ changed, and one that grew must not, even if its text stayed. Hence two rules be
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -198,7 +199,7 @@ class _Leftovers:
         """`rest` is an entry's `MESSAGE|SOURCE LINE`. Either part may hold a `|` of its own."""
         if warning.code in _GROUPED:
             return _is_unnamed_group_of(rest, warning)
-        found = re.fullmatch(_message_pattern(warning.message) + r"\|(.*)", rest, re.DOTALL)
+        found = _entry_pattern(warning.message).fullmatch(rest)
         if found is None:
             return False
         *accepted_numbers, line = found.groups()
@@ -223,15 +224,19 @@ def _is_unnamed_group_of(rest: str, warning: Diagnostic) -> bool:
     return len(warning.primaries) > 1 or rest.endswith(f"|{' '.join(warning.source_line.split())}")
 
 
-def _message_pattern(message: str) -> str:
-    """Matches the message with any numbers, and captures those. In quoted code only a closure's place may differ."""
+@lru_cache(maxsize=256)
+def _entry_pattern(message: str) -> re.Pattern[str]:
+    """Matches an entry with this message but any numbers. It captures those, and then the source line.
+
+    In quoted code only the place by which rustc names a closure may differ.
+    """
     pattern = ""
     for part in _QUOTED_OR_NUMBER.split(message):
         if part.isdigit():
             pattern += r"(\d{1,30})"
         else:
             pattern += r":\d+".join(map(re.escape, re.split(r":\d+", part)))
-    return pattern
+    return re.compile(pattern + r"\|(.*)", re.DOTALL)
 
 
 def _head(line: str) -> list[str]:

@@ -160,3 +160,11 @@ def test_tests_that_a_configuration_compiles_and_does_not_run_are_named(project,
     selections = [selection, *map(selection.under, load_settings(root).configurations)]
     said = "\n".join(trio.run(find_gaps, call, selections).lines)
     assert f"only compiled: {named} (" in said if named else "only compiled" not in said
+
+
+def test_a_module_behind_a_link_is_compiled_and_any_name_can_be_shown(project):
+    root = project({"src/lib.rs": "mod linked;\n", "src/real.rs": "", "src/caf\udce9.rs": ""})
+    (root / "src/linked.rs").symlink_to("real.rs")
+    call = plain_call(root)
+    gaps = trio.run(find_gaps, call, [trio.run(read_selection, call)])
+    assert gaps.lines == ["files that no crate compiles: src/caf?.rs (add a `mod`)"]
