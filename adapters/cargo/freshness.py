@@ -30,9 +30,7 @@ from rust_ai_native.adapters.project.walk import list_folder, walk
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import remove, write_atomic
-from rust_ai_native.supervisor.tools.call import Call, Services
-from rust_ai_native.supervisor.tools.fields import Place
-from rust_ai_native.supervisor.tools.journal import Journal
+from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_OUTPUTS_CLEARED = 200
 """More files than these are another build system's, which would take long to start afresh."""
@@ -145,9 +143,3 @@ def _load(call: Call, workspace: Workspace) -> _Record:
 def _record_file(call: Call, workspace: Workspace) -> Path:
     name = hashlib.sha256(os.fsencode(workspace.built)).hexdigest()[:16]
     return project_folder(call.root) / "builds" / f"{name}.review"
-
-
-def distrust_stale_builds(workspace: Workspace) -> None:
-    """For a caller that takes no turn."""
-    place = Place(Path(workspace.workspace_root), confined=False)
-    review_builds(Call(place, Services(), Journal("review")), workspace)
