@@ -6,8 +6,8 @@ after each run, and remember which we have seen and what their inputs held.
 
 A unit is current if none of its inputs arrived after cargo began it. Once that is established, it stays current for as
 long as their content stays the same. A unit that is not current is left alone if cargo will notice by itself; otherwise
-its fingerprint is removed, as it is when another checkout may have built it. Without our record, all that is lost is
-the excuse for a file that was touched and not changed.
+its fingerprint is removed, as it is when another checkout may have built it or we cannot read its inputs. Losing our
+record costs a rebuild at most.
 """
 
 import hashlib
@@ -67,28 +67,19 @@ def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, 
     units = [built for built in built_units(workspace) if built.unit.fingerprint.startswith(used)]
     inputs = UnitInputs(call, workspace, units, last.inputs.paths())
     look = Look(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
-    own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
-
-    record = _Record(inputs=look.remembered())
     if not after_tests:
         _clear_old_outputs(units, inputs, look)
+
+    record = _Record(inputs=look.remembered())
+    own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
     unexplained = []
     for built in units:
-        key, started = os.fsencode(built.unit.fingerprint), built.unit.started()
-        if not started:
-            continue
-        seen = last.units.get(key)
-        was_current = seen == _Seen(started, is_current=True)
-        listed = _arrived_after(started, inputs.listed[built.unit.fingerprint], look, was_current)
-        hidden = _arrived_after(started, inputs.hidden[built.unit.fingerprint], look, was_current)
-        missed = [path for path in listed if look.files[path].stamp.modified <= started and os.path.exists(path)]
-        missed += [path for path in hidden if path not in call.journal.own_outputs]
-        if missed:
-            _invalidate(built, missed[0])
-            continue
-        record.units[key] = _Seen(started, is_current=not listed)
-        if (seen is None or seen.started != started) and started > own_until:
-            unexplained.append(built)
+        key = os.fsencode(built.unit.fingerprint)
+        before = last.units.get(key)
+        if seen := _review_unit(built, before, inputs, look, call.journal.own_outputs):
+            record.units[key] = seen
+            if seen.started > own_until and not (before and before.started == seen.started):
+                unexplained.append(built)
     if unexplained and (is_shared or may_be_shared(workspace, unexplained)):
         for built in unexplained:
             _invalidate(built, "another checkout")
@@ -106,13 +97,35 @@ def forget_killed_probe(built: Path) -> None:
             probes.unlink()
 
 
+def _review_unit(
+    built: BuiltUnit, before: _Seen | None, inputs: UnitInputs, look: Look, own_outputs: set[str]
+) -> _Seen | None:
+    """`None` if the unit is not built, or no longer counts as built."""
+    unit, started = built.unit, built.unit.started()
+    if not started or not (built.inputs.compiled or built.is_script_run):
+        if any(not role.startswith("doc-") for role in unit.roles()):
+            _invalidate(built, "cargo's record of it is not understood")
+        return None
+    was_current = before == _Seen(started, is_current=True)
+    listed = _arrived_after(started, inputs.listed[unit.fingerprint], look, only_changed=was_current)
+    hidden = _arrived_after(started, inputs.hidden[unit.fingerprint], look, only_changed=was_current)
+    missed = [path for path in listed if look.files[path].stamp.modified <= started and os.path.exists(path)]
+    missed += [path for path in hidden if path not in own_outputs]
+    if missed:
+        _invalidate(built, missed[0])
+        return None
+    return _Seen(started, is_current=not listed)
+
+
 def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: Look) -> None:
     """Cargo never empties `OUT_DIR`, so code can go on compiling with a file that its script no longer writes."""
     packages = set()
     for built in units:
         key = built.unit.fingerprint
-        if built.is_script_run or (built.unit.role() or "").startswith("build-script-"):
-            paths = _arrived_after(built.unit.started(), inputs.listed[key] | inputs.hidden[key], look, True)
+        if not built.is_script_run and not built.is_script_code:
+            continue
+        if started := built.unit.started():
+            paths = _arrived_after(started, inputs.listed[key] | inputs.hidden[key], look, only_changed=True)
             if any(not (built.inputs.watches_package and path.endswith(".rs")) for path in paths):
                 packages.add(built.unit.package)
     for built in units:
@@ -123,8 +136,8 @@ def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: Look) -
                 remove(f"{out_dir}/{name}")
 
 
-def _arrived_after(started: int, paths: set[str], look: Look, was_current: bool) -> list[str]:
-    suspects = paths & look.changed if was_current else paths
+def _arrived_after(started: int, paths: set[str], look: Look, *, only_changed: bool) -> list[str]:
+    suspects = paths & look.changed if only_changed else paths
     return [path for path in suspects if look.files[path].at > started]
 
 

@@ -50,6 +50,10 @@ class BuiltUnit(Struct, frozen=True):
     is_clippy: bool = False
     is_script_run: bool = False
 
+    @property
+    def is_script_code(self) -> bool:
+        return (self.unit.role() or "").startswith("build-script-")
+
 
 def local_packages(workspace: Workspace) -> dict[str, str]:
     """The folder of each local package, with its name. This needs no build."""
@@ -66,14 +70,6 @@ def local_packages(workspace: Workspace) -> dict[str, str]:
                 found[folder] = name
                 pending |= manifests.path_dependencies(Path(folder))
     return found
-
-
-def inputs_by_package(workspace: Workspace) -> dict[str, BuildInputs]:
-    """By the package's name. A package of which nothing was built has no entry."""
-    groups: dict[str, list[BuildInputs]] = {}
-    for built in built_units(workspace):
-        groups.setdefault(built.unit.package, []).append(built.inputs)
-    return {package: _merged(group) for package, group in groups.items()}
 
 
 def all_inputs(workspace: Workspace) -> BuildInputs:

@@ -31,7 +31,7 @@ def _was_built_elsewhere(built: BuiltUnit, root: str) -> bool:
     """A library's metadata has its sources' absolute paths, and a program's debug information rustc's folder."""
     sources = [file for file in built.inputs.compiled if file.startswith(f"{root}/") and file.endswith(".rs")]
     # A build script is compiled without debug information of its own, and yet carries that of std.
-    if not sources or (built.unit.role() or "").startswith("build-script-"):
+    if not sources or built.is_script_code:
         return False
     source = min(sources, key=lambda file: (os.path.basename(file) != "lib.rs", file))
     for file in built.unit.files():

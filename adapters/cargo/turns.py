@@ -16,11 +16,14 @@ from pathlib import Path
 
 import trio
 
+from rust_ai_native.adapters.cargo.config_files import lock_file
 from rust_ai_native.adapters.cargo.freshness import review_builds
 from rust_ai_native.adapters.cargo.lock_holder import cargo_locks, describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.sharing import may_be_shared
+from rust_ai_native.adapters.cargo.units import has_unknown_layout, locked_packages
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.errors import Refusal
@@ -62,6 +65,8 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
             workspace = await _in_private_folder(call, holder, held)
         if may_be_shared(workspace, []):
             await _let_cargo_finish(call, workspace)
+        if has_unknown_layout(workspace.built):
+            await _clean_local_packages(call, workspace, build)
         await call.in_thread(partial(review_builds, call, workspace, is_shared=holder.follows_another_checkout))
         try:
             yield workspace
@@ -81,6 +86,17 @@ async def _let_cargo_finish(call: Call, workspace: Workspace) -> None:
             call.state.waiting_for = describe_wait(workspace, "build directory", ())
             async with locks.holding(locks.open_file(path)):
                 call.state.waiting_for = None
+
+
+async def _clean_local_packages(call: Call, workspace: Workspace, build: Build) -> None:
+    """What cannot be reviewed is built afresh. Cargo refuses to clean a package that the workspace does not use."""
+    locked = locked_packages(lock_file(Path(workspace.workspace_root))).local
+    packages = [f"--package={name}" for name in sorted(locked | {package.name for package in workspace.members})]
+    target = [f"--target={build.target}"] if build.target else []
+    argv = ["cargo", "clean", *packages, *target, *(["--locked"] if build.locked else [])]
+    finished = await call.run(toolchain.command(call.root, *argv, quiet=True))
+    if not finished.ok:
+        raise Refusal(f"cargo cannot remove its old builds; fix what it names:\n{finished.output.text().strip()}")
 
 
 async def _in_private_folder(call: Call, holder: "_Holder", held: ExitStack) -> Workspace:

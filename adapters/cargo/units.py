@@ -126,6 +126,14 @@ def all_profiles(target: Path) -> list[str]:
     return found
 
 
+def has_unknown_layout(target: Path) -> bool:
+    """Whether something was built there, and yet no unit lies where either layout has it."""
+    folders = [Path(profile) for profile in profiles(target)]
+    if any((folder / ".fingerprint").is_dir() or any(folder.glob("build/*/*/fingerprint")) for folder in folders):
+        return False
+    return any(names_in(f"{folder}/{name}") for folder in folders for name in names_in(folder))
+
+
 def units_in(profile: str, packages: Collection[str]) -> list[Unit]:
     """Those of `packages`. Cargo makes a folder for each unit of a build before it starts the first."""
     return [*_units_in_old_layout(profile, packages), *_units_in_new_layout(profile, packages)]

@@ -138,6 +138,19 @@ def test_what_a_build_script_makes_follows_its_input(project, serve, tmp_path):
     assert host.call("cargo_check").status == "red"
 
 
+def test_what_is_not_understood_is_rebuilt(project, serve):
+    root = project()
+    host = serve(root, "--tools", "dev")
+    assert host.call("cargo_check").status == "green"
+    for dep_info in root.glob("target/debug/deps/*.d"):
+        dep_info.write_text("a list of a new kind")
+    backdate(root / "src/lib.rs", "not Rust")
+    assert host.call("cargo_check").status == "red"
+    (root / "target/debug/.fingerprint").rename(root / "target/debug/elsewhere")
+    host.call("cargo_check")
+    assert sum("cargo clean --package=app" in event["command"] for event in host.events("child.started")) == 1
+
+
 def test_a_folder_that_was_moved_in_and_then_used_is_compiled(project, serve, tmp_path):
     older = write(tmp_path / "older", {"mod.rs": "not Rust"})
     root = project({"src/lib.rs": "mod inner;", "src/inner/mod.rs": ""})
