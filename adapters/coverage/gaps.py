@@ -44,6 +44,11 @@ async def find_gaps(
     return Gaps(survey.lines, verdict_suffix(call.root, changed))
 
 
+async def gap_lines(call: Call, selections: Sequence[Selection]) -> list[str]:
+    """The lines of `find_gaps` alone, which need no git."""
+    return (await call.in_thread(_Survey, call, selections, [])).lines
+
+
 class _Survey:
     """It covers the packages of the first selection. If that is the whole workspace, it also names the other crates."""
 
