@@ -26,14 +26,14 @@ class DraftFinding(Struct, frozen=True):
     """Frozen in the baseline, or acknowledged by a deviation."""
 
 
-class Judged(Struct, frozen=True):
+class JudgedDraft(Struct, frozen=True):
     facts: list[dict[str, Any]]
     findings: list[DraftFinding]
     advice: list[str]
     damage: Damage | None
 
 
-def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, Judged]:
+def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, JudgedDraft]:
     """For each root-relative file and its text: its facts, and the findings that a check gives once it is saved."""
     paths = {file: layout.relative(call.root, file) for file in drafts}
     sources = {paths[file]: normalised(text.encode()) for file, text in drafts.items() if file.endswith(".rs")}
@@ -49,7 +49,7 @@ def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, Judged]:
         ]
         facts = project.drafted.get(path)
         listed = _listed(project, path, facts) if facts and facts.parsed else []
-        judged[file] = Judged(listed, own, _advice(own), facts.damage if facts else None)
+        judged[file] = JudgedDraft(listed, own, _advice(own), facts.damage if facts else None)
     return judged
 
 
@@ -73,7 +73,7 @@ def _advice(findings: list[DraftFinding]) -> list[str]:
     lines: dict[str, str] = {}
     for finding in findings:
         if not finding.baselined and (advice := RULES[finding.rule].advice):
-            lines.setdefault(advice.remedy, f"{finding.rule}: {advice.problem} — {advice.remedy} ({advice.section})")
+            lines.setdefault(advice.remedy, f"{finding.rule}: {advice.problem} — {advice.remedy}")
     return list(lines.values())
 
 

@@ -48,7 +48,7 @@ class FileReader(Struct):
     is_script: bool
     spelled: Spelled
     given_paths: list[str] = []
-    """The values of the variables that it spells, where those are paths."""
+    """The values of the variables that it spells, taken as paths."""
 
 
 class BuildCode(Struct):

@@ -159,7 +159,8 @@ class Follower:
         readers = self.state.build_code.readers(self.tree, self.compiler.packages, drafts)
         variables = self.compiler.redirects.paths_by_variable(self.tree) if readers else {}
         for reader in readers:
-            reader.given_paths = [path for name, path in variables.items() if name in reader.spelled.hints.paths]
+            values = (value for name, value in variables.items() if name in reader.spelled.hints.paths)
+            reader.given_paths = [os.path.normpath(os.path.join(reader.folder, value)) for value in values]
         return readers
 
     def _scan(self, call: Call) -> Found:

@@ -13,7 +13,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.file_access import as_helper
+from rust_ai_native.adapters.cargo.file_access import opens_files
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, LITERAL, OPEN, WORD, lex, string_value
 
@@ -59,7 +59,7 @@ def in_running_code(text: str) -> PathHints:
     literals, words = search.string_literals(text), search.words(text)
     return PathHints(
         _paths_in(literals),
-        opens_files=as_helper(text).opens_files,
+        opens_files=opens_files(text),
         lists_folders=not words.isdisjoint(_LISTS_FOLDERS),
         passes_paths_on="Command" in words,
         climbs=".." in literals or not words.isdisjoint(_CLIMBS),
@@ -70,8 +70,8 @@ def in_fetched_library(texts: list[str]) -> PathHints:
     """Only the names that it spells whole count, such as `.env` or `templates`: most of its text is not about us."""
     spelled = merged(in_running_code(text) for text in texts if _HANDLES_PATHS.search(text))
     paths = frozenset(path for path in spelled.paths if set(path).isdisjoint("* \n"))
-    opens_files = any(as_helper(text).opens_files for text in texts)
-    return PathHints(paths, opens_files, passes_paths_on=opens_files)
+    can_open = any(map(opens_files, texts))
+    return PathHints(paths, opens_files=can_open, passes_paths_on=can_open)
 
 
 def in_macro_calls(text: str) -> PathHints:
@@ -121,6 +121,7 @@ class Spelled:
             components = [part for part in path.split("/") if re.search(r"\w", part)]
             self._names.update(components)
             self._last_names.add(components[-1])
+        self._pieces = {piece for name in self._names for piece in name.split(".")}
         self._patterns = [name for name in self._names if "*" in name and " " not in name]
         if hints.lists_folders:
             # Such code picks from a listing by an extension or a prefix.
@@ -133,6 +134,9 @@ class Spelled:
         # A script that writes `{}.rs` into its output folder does not read every module.
         if name.endswith(".rs") and not self.hints.lists_folders:
             return False
+        # As `with_extension` puts a name together. A hidden file must be spelled whole.
+        if not name.startswith(".") and "." in name and self._pieces.issuperset(name.split(".")):
+            return True
         return any(fnmatchcase(name, pattern) for pattern in self._patterns)
 
     def ends_at(self, folder_name: str) -> bool:

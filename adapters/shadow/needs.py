@@ -55,14 +55,15 @@ def watched_paths(outcome: Outcome) -> set[str]:
 
 def may_read(tree: Tree, reader: FileReader, paths: Iterable[str]) -> bool:
     """Whether the reader names one of `paths`, also by way of a symlink."""
-    above = tuple(f"{named}/" for named in _named_above(tree, reader))
+    given_files = [path for path in reader.given_paths if not os.path.isdir(path)]
+    whole = tuple(f"{named}/" for named in [*_named_above(tree, reader), *given_files])
     folders = [f"{folder}/" for folder in _known_folders(tree, reader)]
     links = tree.listing.links.items()
     for real in paths:
         aliases = [link + real.removeprefix(target) for link, target in links if f"{real}/".startswith(f"{target}/")]
         for path in (real, *aliases):
             relatives = [path.removeprefix(folder) for folder in folders if path.startswith(folder)]
-            if f"{path}/".startswith(above) or any(reader.spelled.names(each.split("/")) for each in relatives):
+            if f"{path}/".startswith(whole) or any(reader.spelled.names(each.split("/")) for each in relatives):
                 return True
     return False
 

@@ -49,6 +49,8 @@ class Redirects(Struct):
 
     patches: dict[tuple[str, ...], str] = {}
     variables: dict[tuple[str, ...], str] = {}
+    plain_variables: dict[str, str] = {}
+    """The other values of `[env]`, by name."""
     lock_file: str | None = None
     wrapper: str = ""
 
@@ -59,9 +61,10 @@ class Redirects(Struct):
         return [f"--config={'.'.join(map(_quoted, key))}={_quoted(tree.mirror(path))}" for key, path in paths.items()]
 
     def paths_by_variable(self, tree: Tree) -> dict[str, str]:
-        """The user's paths that the build is given in its environment."""
-        paths = {key[1]: path for key, path in self.variables.items()} | _inherited_paths(tree)
-        return {name: os.path.normpath(path) for name, path in paths.items()}
+        """The values in the build's environment that may lead into the shadow: those redirected, and relative ones."""
+        values = {**self.plain_variables, **os.environ}
+        relative = {name: value for name, value in values.items() if value and not value.startswith("/")}
+        return relative | {key[1]: path for key, path in self.variables.items()} | _inherited_paths(tree)
 
     def environment(self, tree: Tree, *, with_drafts: bool) -> dict[str, str]:
         changed = {name: tree.mirror(path) for name, path in _inherited_paths(tree).items()}
@@ -101,6 +104,8 @@ def _add_file(found: Redirects, settings: _PathSettings, base: Path, workspace: 
             found.variables.pop(key, None)
             if is_relative or f"{value}/".startswith(f"{workspace}/"):
                 found.variables[key] = os.path.join(base, value)  # As cargo joins them: an empty value leaves a `/`.
+            else:
+                found.plain_variables[name] = value
     if settings.resolver.lockfile_path:
         found.lock_file = os.path.normpath(base / settings.resolver.lockfile_path)
     if settings.build.rustc_wrapper is not None:

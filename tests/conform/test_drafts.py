@@ -62,7 +62,7 @@ def test_facts_and_advice(app, new_call):
         {"fact": "ctor", "type_name": "Tr", "line": 4},
     ]
     (advice,) = judged.advice
-    assert advice.startswith("no-unwrap-in-domain: ") and advice.endswith("(GUIDE-AI-NATIVE-RUST §6)")
+    assert advice.startswith("no-unwrap-in-domain: ") and advice.endswith("with its reason")
 
 
 def test_nothing_of_a_draft_is_kept(app, new_call):

@@ -15,6 +15,7 @@ from rust_ai_native.adapters.shadow.hints import Spelled, in_macro_calls, in_run
         ('Command::new("sh").arg("cat notes.txt >out")', ["notes.txt"], ["cat"]),
         ('println!("cargo:rerun-if-changed=gen/x.h")', ["gen/x.h"], ["cargo"]),
         ('read_dir(".").filter(|e| e.ends_with(".cfg"))', ["x.cfg"], [".env"]),
+        ('Path::new("app.toml").with_extension("local"); env("env")', ["app.local"], ["other.local", ".env"]),
         ('read_dir("plugins")', ["plugins/deep/a.rs"], ["src/a.rs"]),
         ('cc.include("src"); write(format!("{}.rs", n))', ["src/a.h"], ["src/lib.rs"]),
         ('// ".env"\nformat!("{}.{}", a, b)', [], [".env", "a.b"]),

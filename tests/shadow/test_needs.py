@@ -42,23 +42,25 @@ def test_a_build_script_gets_the_files_that_it_reads_if_they_are_there(check, pr
     println!("cargo:rerun-if-changed={computed}");
     let mut paths = vec![package.join("local.cfg"), package.join("conf").join("a.toml"), package.join(computed)];
     paths.extend([package.join("../outside/b.txt"), package.parent().unwrap().join("sibling"), "linked/c.txt".into()]);
+    paths.push(env::var("EXTRA").unwrap().into());
     paths.extend(fs::read_dir("parts").unwrap().map(|entry| entry.unwrap().path()));
     for path in paths { found += &fs::read_to_string(path).unwrap_or_default() }
     """
-    secret, ignored = mark(), ".env\nlocal.cfg\nconf/\n*.part\nwatched.txt\ndata/\n"
+    secret, ignored = mark(), ".env\nlocal.cfg\nconf/\n*.part\nwatched.txt\nby-name\ndata/\n"
     root = project({"build.rs": SCRIPT.format(reads), ".gitignore": ignored, "parts/kept": "", "../far/other": secret})
+    write(root, {".cargo/config.toml": '[env]\nEXTRA = "by-name"\n'})
     (root / "linked").symlink_to("../far")
     commit_all(root)
     write(root, dict.fromkeys([".env", "data/big.json", "../outside/other"], secret))
     assert check(root, content=expects(0)).status == "green"
 
-    ignored_files = ["local.cfg", "conf/a.toml", "watched.txt", "parts/x.part"]
+    ignored_files = ["local.cfg", "conf/a.toml", "watched.txt", "parts/x.part", "by-name"]
     write(root, dict.fromkeys([*ignored_files, "../outside/b.txt", "../sibling", "../far/c.txt"], "x"))
-    assert check(root, content=expects(7)).status == "green"
+    assert check(root, content=expects(8)).status == "green"
     write(root, {"../far/c.txt": "xxx"})
-    assert check(root, content=expects(9)).status == "green"
+    assert check(root, content=expects(10)).status == "green"
     (root / "conf/a.toml").unlink()
-    assert check(root, content=expects(9)).codes == ["E0308"]
+    assert check(root, content=expects(10)).codes == ["E0308"]
     assert holders(secret) == []
 
 

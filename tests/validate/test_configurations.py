@@ -14,6 +14,8 @@ def test_gated_code_is_judged_under_a_configuration_that_compiles_it(check, proj
     unchecked = check(root, "src/plain.rs", gated_item)
     assert (unchecked.status, "extra" in unchecked.data["not_checked"][0]) == ("green", True)
     assert "never compiled" in unchecked.data["verdict"]
+    assert len(unchecked.text.encode()) <= 600
+    assert "features never on: extra" in check(root, "src/plain.rs", GOOD).data["not_checked"][0]
 
     write(root, {"rust-ai-native.toml": SETTINGS})
     for file, text in (("src/plain.rs", gated_item), ("src/gated.rs", BAD)):

@@ -5,6 +5,7 @@ tell something new: a `[[configuration]]` that compiles code which the main one 
 the features that dev-dependencies lend them.
 """
 
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.dev_features import without_dev_dependencies
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.coverage.drafts import cover_drafts
+from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.oracle.spelling import Spelling
@@ -23,6 +25,7 @@ from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 _MOST_PARENTS_TRIED = 4
 _BEHIND_OLD_ERRORS = "lints and dependent crates, behind the old errors"
@@ -53,6 +56,17 @@ class Compiled(Struct):
 
 
 async def compile_drafts(call: Call, shadow: Shadow, drafts: Drafts) -> Compiled:
+    main = shadow.selection
+    configured = [main.under(each) for each in load_settings(call.root).configurations]
+    async with meanwhile(call, partial(find_gaps, call, [main, *configured])) as project_gaps:
+        compiled = await _in_each_build(call, shadow, drafts)
+        # Code that no build compiles may use what the drafts change.
+        if not compiled.errors and not compiled.lacking:
+            compiled.not_checked += (await project_gaps()).lines
+    return compiled
+
+
+async def _in_each_build(call: Call, shadow: Shadow, drafts: Drafts) -> Compiled:
     outcome, texts = await check_declared(call, shadow, drafts)
     builds = _Builds(call, list(drafts.judged), texts)
     compiled, given = builds.compiled, drafts.texts

@@ -9,10 +9,10 @@ from rust_ai_native.adapters.oracle.validation.results import Validation
 GREEN_BYTES = 600
 RED_BYTES = 800
 """Besides the errors and new findings."""
-_MESSAGE_CHARACTERS = 100
+_MESSAGE_CHARACTERS = 60
 _MANY_ERRORS_BYTES = 10_000
 _DETAILED_ERRORS = 10
-_SHORTEST_LINE = 90
+_SHORTEST_LINE = 70
 _GAP = " … "
 
 
@@ -41,16 +41,18 @@ def shortened(whole: Validation, reserved: int) -> Validation:
 
 
 def _trimmed(lines: list[str], excess: int) -> list[str]:
-    """Take `excess` bytes out of the middle of the longest lines, which start with a subject and end with a remedy."""
-    lines = list(lines)
-    for index in sorted(range(len(lines)), key=lambda index: -len(lines[index])):
-        line = lines[index]
-        kept = max(len(line) - excess - len(_GAP.encode()), _SHORTEST_LINE)
-        if excess > 0 and kept + len(_GAP) < len(line):
-            start, end = line[: kept // 2].rpartition(" ")[0], line[-(kept // 2) :].partition(" ")[2]
-            lines[index] = f"{start}{_GAP}{end}"
-            excess -= _size(line) - _size(lines[index])
-    return lines
+    """Less `excess` bytes. A line starts with its subject and ends with a remedy, so its middle goes first."""
+    room, kept = _size(lines) - excess, list(lines)
+    for index in reversed(range(len(lines))):
+        length = max(len(lines[index]) - (_size(kept) - room) - len(_GAP.encode()), _SHORTEST_LINE)
+        if _size(kept) > room and length + len(_GAP) < len(lines[index]):
+            start, end = lines[index][: length // 2], lines[index][-(length // 2) :]
+            kept[index] = f"{start.rpartition(' ')[0]}{_GAP}{end.partition(' ')[2]}"
+    shown = kept
+    while _size(shown) > room and len(kept) > 1:
+        kept = kept[:-1]
+        shown = [*kept, f"{len(lines) - len(kept)} more with `facts`"]
+    return shown
 
 
 def _fitting(diagnostics: list[Diagnostic], room: int) -> list[Diagnostic]:
