@@ -14,7 +14,7 @@ from rust_ai_native.adapters.dev.testing.arguments import TestArgs
 from rust_ai_native.adapters.dev.testing.choice import TestChoice, choose
 from rust_ai_native.adapters.dev.testing.results import TestReport
 from rust_ai_native.adapters.dev.testing.unmatched import near_names, places_turned_off
-from rust_ai_native.adapters.gates.testing.building import BuiltTests, as_tested, build_tests
+from rust_ai_native.adapters.gates.testing.building import BuiltTests, build_tests
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.schedule import run_binary
 from rust_ai_native.adapters.gates.testing.suite import Suite
@@ -48,7 +48,7 @@ async def _run_chosen(call: Call, choice: TestChoice) -> TestReport:
         return _report(built, choice, Gaps())
     if _looks_like_a_flag(choice.words):
         return await _nothing_matches(call, choice, built)
-    async with meanwhile(call, partial(find_gaps, call, [as_tested(selection)], messages=[built.messages])) as gaps:
+    async with meanwhile(call, partial(find_gaps, call, [selection], messages=[built.messages])) as gaps:
         tested, documented = await Suite(call, selection, built, {}, chosen=choice.filter).run(doctests=choice.doctests)
         run = tested + documented
         # A target with its own harness passes whatever the filter is, so that shows no match.

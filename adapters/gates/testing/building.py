@@ -63,9 +63,3 @@ async def build_tests(call: Call, selection: Selection, targets: Sequence[str] =
             for each in rustdoc.invocations()
         }
     return BuiltTests(built, list(doctests.values()) if has_doctests else None, result.messages, are_all)
-
-
-def as_tested(selection: Selection) -> Selection:
-    """The selection with only the targets that `cargo test` compiles, for saying what was left unchecked."""
-    targets = tuple(each for each in selection.build.targets if not each.startswith("bench"))
-    return replace(selection, build=replace(selection.build, targets=targets))

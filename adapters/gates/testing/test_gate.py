@@ -6,7 +6,6 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.nextest import Plan
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.coverage.gaps import find_gaps
-from rust_ai_native.adapters.gates.testing.building import as_tested
 from rust_ai_native.adapters.gates.testing.known import Judgement, Known, judge
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.results import TestGateReport
@@ -23,7 +22,7 @@ async def gate(call: Call, selection: Selection, known: Known, plan: Plan, base:
     if documented_packages(selection):
         result.not_checked.append("doctests; `floor` and `cargo_test` run them")
     if run.messages and not run.broken:
-        gaps = await find_gaps(call, [as_tested(selection)], messages=[run.messages], base=base)
+        gaps = await find_gaps(call, [selection], messages=[run.messages], base=base)
         result.not_checked += gaps.lines
         result.verdict += gaps.verdict_suffix
     return result
