@@ -5,6 +5,7 @@ and its whole environment, and runs nothing. So a test gets what cargo would giv
 build scripts and of `[env]`, the library path, the package's folder, and the user's own runner.
 """
 
+import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,9 +15,9 @@ from typing import Unpack
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.messages import Messages
+from rust_ai_native.adapters.cargo.messages import Artifact, Messages
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
-from rust_ai_native.adapters.cargo.testing.target_runners import override_runners
+from rust_ai_native.adapters.cargo.testing.target_runners import TargetRunners
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.manifests import has_harness
 from rust_ai_native.supervisor.children import MARK
@@ -29,7 +30,7 @@ _FILE = "RUST_AI_NATIVE_RECORDING"
 
 
 class Recorder(Struct, frozen=True):
-    """A target runner that appends one entry to a file: its number, the binary, then each variable.
+    """A target runner that appends one entry to a file: the binary, then each variable.
 
     A NUL ends each of these, and one more ends the entry. The code comes in a variable, so that the runner's own words
     have no spaces.
@@ -42,13 +43,13 @@ class Recorder(Struct, frozen=True):
 # The shell starts ten times sooner than Python. It drops variables such as `CARGO_BIN_EXE_my-tool` from what it hands
 # on, so they are read from `/proc`.
 LINUX_RECORDER = Recorder(
-    ["/bin/sh", "-c", f'eval${{IFS}}"${_CODE}"'],
-    rf"""{{ printf '%s\0' "$0" "$1"; command -p cat /proc/$$/environ; printf '\0'; }} >>"${_FILE}" """,
+    ["/bin/sh", "-c", f'eval${{IFS}}"${_CODE}"', "recorder"],
+    rf"""{{ printf '%s\0' "$1"; command -p cat /proc/$$/environ; printf '\0'; }} >>"${_FILE}" """,
 )
 PORTABLE_RECORDER = Recorder(
     [os.path.realpath(sys.executable), "-IS", "-c", f"exec(__import__('os').environ['{_CODE}'])"],
     "import os, sys\n"
-    "fields = [*map(os.fsencode, sys.argv[1:3]), *map(b'='.join, os.environb.items()), b'', b'']\n"
+    "fields = [os.fsencode(sys.argv[1]), *map(b'='.join, os.environb.items()), b'', b'']\n"
     f"with open(os.environ['{_FILE}'], 'ab') as file: file.write(b'\\0'.join(fields))",
 )
 RECORDER = LINUX_RECORDER if sys.platform == "linux" else PORTABLE_RECORDER
@@ -81,23 +82,29 @@ class TestBinary(Struct, frozen=True):
 class BinaryRecording:
     """Give `cargo_flags` and `env` to a `cargo test`, and then ask for the binaries."""
 
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path, folder: Path, runners: TargetRunners | None) -> None:
         self._file = folder / "binaries"
-        self._override = override_runners(root, RECORDER.words)
+        self._runners = runners.by_executable if runners else {}
         self._cargo_env = toolchain.command(root, "cargo").env
         self.folder = folder
-        self.cargo_flags = self._override.cargo_flags
-        self.env = {**self._override.env, _CODE: RECORDER.code, _FILE: str(self._file)}
+        self.cargo_flags = []
+        self.env = {_CODE: RECORDER.code, _FILE: str(self._file)}
+        if runners:
+            # `--config` would not do: cargo sometimes appends a list given there to the list in the user's file.
+            self.env |= dict.fromkeys(runners.variables, " ".join(RECORDER.words))
+        else:
+            words = json.dumps(RECORDER.words, ensure_ascii=False)
+            self.cargo_flags.append(f"--config=target.'cfg(all())'.runner={words}")
         self._file.touch()
 
     def binaries(self, workspace: Workspace, messages: Messages) -> list[TestBinary]:
         """In the order in which cargo would run them."""
         packages = {package.id: package for package in workspace.members}
-        built = {each.executable: each for each in messages.artifacts if each.executable and each.profile.test}
+        built = executables_in(messages)
         binaries = {}
-        for number, executable, env in read_recording(self._file.read_bytes()):
+        for executable, env in read_recording(self._file.read_bytes()):
             artifact = built[executable]
-            runner = self._override.runners[number]
+            runner = self._runners.get(executable, [])
             package = packages[artifact.package_id]
             binaries[executable] = TestBinary(package, artifact.target, executable, runner, self.users_env(env))
         if missed := built.keys() - binaries.keys():
@@ -114,30 +121,32 @@ class BinaryRecording:
                     env[name] = os.environ[name]
         return env
 
-    def users_rustdoc_arguments(self, arguments: Sequence[str]) -> list[str]:
-        """Cargo hands the target runner on to rustdoc. Put the user's own back."""
-        for number, runner in enumerate(self._override.runners):
-            ours = _as_runtool([*RECORDER.words, str(number)])
-            for start in range(len(arguments)):
-                if list(arguments[start : start + len(ours)]) == ours:
-                    return [*arguments[:start], *_as_runtool(runner), *arguments[start + len(ours) :]]
-        return list(arguments)
-
 
 @contextmanager
-def recording_binaries(root: Path) -> Iterator[BinaryRecording]:
+def recording_binaries(root: Path, runners: TargetRunners | None) -> Iterator[BinaryRecording]:
+    """`runners` is `None` if the user has configured none."""
     with scratch() as folder:
-        yield BinaryRecording(root, folder)
+        yield BinaryRecording(root, folder, runners)
 
 
-def read_recording(content: bytes) -> Iterator[tuple[int, str, dict[str, str]]]:
-    """The runner's number, the binary and the environment of each entry."""
+def executables_in(messages: Messages) -> dict[str, Artifact]:
+    """The test binaries of a build."""
+    return {each.executable: each for each in messages.artifacts if each.executable and each.profile.test}
+
+
+def read_recording(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
+    """The binary and the environment of each entry."""
     for entry in content.split(b"\0\0")[:-1]:
-        number, executable, *variables = os.fsdecode(entry).split("\0")
-        yield int(number), executable, {name: value for name, _, value in (each.partition("=") for each in variables)}
+        executable, *variables = os.fsdecode(entry).split("\0")
+        yield executable, {name: value for name, _, value in (each.partition("=") for each in variables)}
 
 
-def _as_runtool(runner: Sequence[str]) -> list[str]:
-    if not runner:
-        return []
-    return ["--test-runtool", runner[0], *(word for each in runner[1:] for word in ("--test-runtool-arg", each))]
+def without_recorder(rustdoc_arguments: Sequence[str]) -> list[str]:
+    """Cargo hands the target runner on to rustdoc. Only for a project that has no runner of its own."""
+    kept, words = [], iter(rustdoc_arguments)
+    for word in words:
+        if word in ("--test-runtool", "--test-runtool-arg"):
+            next(words)
+        else:
+            kept.append(word)
+    return kept

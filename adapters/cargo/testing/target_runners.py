@@ -1,90 +1,75 @@
-"""Putting a program of ours in the place of cargo's target runner, and knowing which runner cargo would have used.
+"""The program that a project has cargo start its tests with, such as an emulator.
 
-Which `target.*.runner` applies depends on the platform of each binary and on `cfg` expressions. We evaluate none of
-that. Every runner that the user has configured is replaced by our program with a number of its own, and one more
-number stands for "no runner". Cargo chooses, and the number that our program receives tells us its choice.
+Which `target.*.runner` applies depends on each binary's platform and on `cfg` expressions. We evaluate none of that:
+`cargo test --no-run --verbose` prints the command for each binary.
 """
 
-import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.config_files import config_files
-from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.text import saved_text
+from rust_ai_native.supervisor.tools.call import Call
 
 _RUNNER_VARIABLE = re.compile(r"CARGO_TARGET_\w+_RUNNER")
-_Setting = str | list[str]
+_EXECUTABLE = re.compile(r"^ +Executable `(.*?)`$", re.MULTILINE | re.DOTALL)
 
 
-class RunnerOverride(Struct, frozen=True):
-    cargo_flags: list[str]
-    env: dict[str, str]
-    runners: list[list[str]]
-    """By number: the program and arguments that go before a binary's path. Empty for no runner."""
+class TargetRunners(Struct, frozen=True):
+    by_executable: dict[str, list[str]]
+    """The program and arguments that go before a binary's path. Empty for no runner."""
+    variables: list[str]
+    """Those that outrank all of the user's settings, one for each platform that the binaries are for."""
 
 
-class _Targets(Struct):
-    target: dict[str, Any] = {}
+def may_have_runner(root: Path) -> bool:
+    """A false alarm only costs time."""
+    if any(map(_RUNNER_VARIABLE.fullmatch, os.environ)):
+        return True
+    return any("runner" in (saved_text(file) or "") for file in config_files(root))
 
 
-def override_runners(root: Path, stand_in: Sequence[str]) -> RunnerOverride:
-    """No word of `stand_in` may hold a space: cargo splits a runner that is given as one string."""
-    override = RunnerOverride([], {}, [])
-
-    def take_number(runner: list[str]) -> list[str]:
-        override.runners.append(runner)
-        return [*stand_in, str(len(override.runners) - 1)]
-
-    def set_in_config(key: Sequence[str], value: _Setting) -> None:
-        path = ".".join(json.dumps(part, ensure_ascii=False) for part in key)
-        override.cargo_flags.append(f"--config=target.{path}.runner={json.dumps(value, ensure_ascii=False)}")
-
-    for name, value in os.environ.items():
-        if _RUNNER_VARIABLE.fullmatch(name):
-            override.env[name] = " ".join(take_number(_resolved(value, root)))
-    configured = _configured_runners(root)
-    for key, (setting, base) in configured.items():
-        # A variable outranks a file, and our flag would outrank the variable.
-        if _variable_for(key) not in override.env:
-            words = take_number(_resolved(setting, base))
-            # Cargo refuses to override a string with a list, or a list with a string.
-            set_in_config(key, " ".join(words) if isinstance(setting, str) else words)
-    # Cargo also refuses two `cfg` runners that both apply, so ours applies only where none of the user's does.
-    conditions = [key[0].removeprefix("cfg(")[:-1] for key in configured if key[0].startswith("cfg(")]
-    set_in_config([f"cfg(not(any({', '.join(conditions)})))"], take_number([]))
-    return override
+async def find_runners(call: Call, workspace: Workspace, flags: Sequence[str], executables: list[str]) -> TargetRunners:
+    """`flags` choose the tests, which are built."""
+    lines: list[str] = []
+    argv = ["cargo", "test", "--no-run", "--verbose", *flags]
+    listed = await call.run(toolchain.command(call.root, *argv, watch=lines.append, quiet=True))
+    runners = read_runners("\n".join(lines), executables)
+    version = await call.run(toolchain.command(call.root, "cargo", "-vV", stdout="keep", quiet=True))
+    host = re.search(r"^host: (\S+)", version.stdout.decode(errors="replace"), re.MULTILINE)
+    if not listed.ok or not host or len(runners) < len(executables):
+        raise Refusal(f"cargo does not say how it would start the tests:\n{listed.output.text()[-2000:]}")
+    # What is built for another platform lies in a folder of that name.
+    tops = {workspace.built, Path(workspace.target_directory)}
+    folders = {Path(each).relative_to(top).parts[0] for each in runners for top in tops if top in Path(each).parents}
+    platforms = sorted({host[1], *folders} - {"debug"})
+    return TargetRunners(runners, [f"CARGO_TARGET_{re.sub('[-.]', '_', each).upper()}_RUNNER" for each in platforms])
 
 
-def _configured_runners(root: Path) -> dict[tuple[str, ...], tuple[_Setting, Path]]:
-    """By the key under `target`: the setting that wins, and the folder from which its path counts."""
-    found: dict[tuple[str, ...], tuple[_Setting, Path]] = {}
-    for file in filter(Path.is_file, map(Path, config_files(root))):
-        for key, setting in _runners_in(read_toml(file, _Targets).target, ()):
-            found.setdefault(key, (setting, file.parent.parent))
-    return found
+def read_runners(printed: str, executables: Iterable[str]) -> dict[str, list[str]]:
+    """Cargo quotes a command's arguments as a shell would, but not its program."""
+    known = set(executables)
+    runners: dict[str, list[str]] = {}
+    for command in _EXECUTABLE.findall(printed):
+        if command in known:
+            runners[command] = []
+            continue
+        program = _program_of(command)
+        *arguments, executable = shlex.split(command.removeprefix(program)) or [program]
+        if executable in known:
+            runners[executable] = [program, *arguments]
+    return runners
 
 
-def _runners_in(table: dict[str, Any], key: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], _Setting]]:
-    """A platform with a dot in its name, such as `thumbv8m.main-none-eabi`, is a table within a table."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _runners_in(value, (*key, name))
-        elif name == "runner" and key and isinstance(value, str | list):
-            yield key, value
-
-
-def _variable_for(key: Sequence[str]) -> str:
-    return f"CARGO_TARGET_{re.sub('[-.]', '_', '.'.join(key)).upper()}_RUNNER"
-
-
-def _resolved(setting: _Setting, base: Path) -> list[str]:
-    """A program with a slash in it is a path from `base`. Any other is looked up on `PATH`."""
-    words = setting.split() if isinstance(setting, str) else [str(word) for word in setting]
-    if words and "/" in words[0]:
-        words[0] = str(base / words[0])
-    return words
+def _program_of(command: str) -> str:
+    """A path may hold spaces, so it ends at the first one before which there is a file."""
+    starts = [command[:index] for index, letter in enumerate(command) if letter == " "] or [command]
+    return next((each for each in starts if os.path.isabs(each) and os.path.isfile(each)), starts[0])

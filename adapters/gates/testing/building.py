@@ -1,6 +1,7 @@
 """Building the tests. One `cargo test` compiles all that it usually would, and tells us how it would run each part."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,8 +11,15 @@ from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, record
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.binaries import TestBinary, recording_binaries
+from rust_ai_native.adapters.cargo.testing.binaries import (
+    TestBinary,
+    executables_in,
+    recording_binaries,
+    without_recorder,
+)
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.cargo.testing.target_runners import find_runners, may_have_runner
+from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.tools.call import Call
 
 _DO_NOT_BUILD = "the tests do not build"
@@ -21,7 +29,7 @@ class BuiltTests(Struct, frozen=True):
     binaries: list[TestBinary]
     """Of the selected packages, in cargo's order."""
     doctests: list[Invocation] | None
-    """`None` if other targets were named, since cargo then leaves the doctests out."""
+    """`None` if this build did not tell, so that running them must ask cargo again."""
     messages: Messages
     are_all: bool
     """No target was left out that the settings include."""
@@ -29,37 +37,52 @@ class BuiltTests(Struct, frozen=True):
 
 async def build_tests(call: Call, selection: Selection, targets: Sequence[str] = ()) -> BuiltTests | TestRun:
     """`targets` are cargo's flags, in place of the settings' own. A failed build gives the run that stands for it."""
-    are_all = not targets
-    targets = targets or selection.test_target_flags()
-    has_doctests = list(targets) in ([], ["--doc"])
-    with recording_binaries(call.root) as binaries, recording_rustdoc(call, selection) as rustdoc:
-        flags = [*selection.flags(), *targets]
-        build = CargoBuild("test", [*flags, *binaries.cargo_flags, *rustdoc.cargo_flags], rustdoc.harness_flags)
-        try:
-            result = await run_build(
-                call,
-                selection.workspace,
-                build,
-                env={**binaries.env, **rustdoc.env},
-                scrap=[binaries.folder, rustdoc.folder],
-                shown=["cargo", "test", "--no-run", *flags],
-            )
-        except Unloadable as refusal:
-            return TestRun(errors=[str(refusal)], trouble=_DO_NOT_BUILD, broken=True)
-        if not result.passed:
-            failures = result.messages.errors[:KEPT_ERRORS]
-            errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
-            call.say("\n".join(errors))
-            return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=result.messages)
+    workspace, are_all = selection.workspace, not targets
+    targets = list(targets or selection.test_target_flags())
+    flags = [*selection.flags(), *targets]
+    runners = None
+    if may_have_runner(call.root):
+        if targets == ["--doc"]:
+            return BuiltTests([], None, Messages(), are_all)
+        messages = await _compile(call, selection, CargoBuild("test", ["--no-run", *flags]))
+        if isinstance(messages, TestRun):
+            return messages
+        runners = await find_runners(call, workspace, flags, list(executables_in(messages)))
 
+    with recording_binaries(call.root, runners) as recording, recording_rustdoc(call, selection) as rustdoc:
+        messages = await _compile(
+            call,
+            selection,
+            CargoBuild("test", [*flags, *recording.cargo_flags, *rustdoc.cargo_flags], rustdoc.harness_flags),
+            env={**recording.env, **rustdoc.env},
+            scrap=[recording.folder, rustdoc.folder],
+            shown=["cargo", "test", "--no-run", *flags],
+            quiet=runners is not None,
+        )
+        if isinstance(messages, TestRun):
+            return messages
         selected = {package.id for package in selection.packages}
-        built = [
-            each for each in binaries.binaries(selection.workspace, result.messages) if each.package.id in selected
-        ]
-        doctests = {
-            each.package.id: replace(
-                each, arguments=binaries.users_rustdoc_arguments(each.arguments), env=binaries.users_env(each.env)
-            )
-            for each in rustdoc.invocations()
-        }
-    return BuiltTests(built, list(doctests.values()) if has_doctests else None, result.messages, are_all)
+        binaries = [each for each in recording.binaries(workspace, messages) if each.package.id in selected]
+        if runners or targets not in ([], ["--doc"]):
+            return BuiltTests(binaries, None, messages, are_all)
+        doctests = {each.package.id: each for each in rustdoc.invocations()}  # Cargo may have been asked twice.
+    as_the_users = [
+        replace(each, arguments=without_recorder(each.arguments), env=recording.users_env(each.env))
+        for each in doctests.values()
+    ]
+    return BuiltTests(binaries, as_the_users, messages, are_all)
+
+
+async def _compile(
+    call: Call, selection: Selection, build: CargoBuild, **options: Unpack[toolchain.Options]
+) -> Messages | TestRun:
+    try:
+        result = await run_build(call, selection.workspace, build, **options)
+    except Unloadable as refusal:
+        return TestRun(errors=[str(refusal)], trouble=_DO_NOT_BUILD, broken=True)
+    if result.passed:
+        return result.messages
+    failures = result.messages.errors[:KEPT_ERRORS]
+    errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
+    call.say("\n".join(errors))
+    return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=result.messages)

@@ -18,7 +18,7 @@ from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
 from rust_ai_native.adapters.gates.testing.building import BuiltTests
 from rust_ai_native.adapters.gates.testing.history import TestHistory, symptom
-from rust_ai_native.adapters.gates.testing.known import Known
+from rust_ai_native.adapters.gates.testing.known import Known, new_failures
 from rust_ai_native.adapters.gates.testing.schedule import run_binary
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -53,11 +53,12 @@ class LastFailures:
 
     async def try_doctests(self, selection: Selection, built: BuiltTests) -> TestRun | None:
         """rustdoc gives each doctest a process, so any failure counts."""
-        for invocation in built.doctests or ():
-            names = [_LINE.sub("", name) for name in self.names_in(invocation.binary_id) if name != WHOLE_BINARY]
+        for package in selection.packages:
+            names = [_LINE.sub("", name) for name in self.names_in(f"{package.name}::doc") if _LINE.search(name)]
             if names:
-                run = await run_doctests(self._call, selection, filters=names, invocations=[invocation])
-                if any(test_id not in self._known for test_id in run.named("failed")):
+                invocations = built.doctests and [each for each in built.doctests if each.package == package]
+                run = await run_doctests(self._call, selection, filters=names, invocations=invocations)
+                if new_failures(run, self._known):
                     return replace(run, failed_again=True)
         return None
 

@@ -59,12 +59,12 @@ def test_variables_and_folder_are_those_of_cargo(project, tmp_path):
 
 
 def test_the_runner_that_cargo_would_choose_starts_tests_and_doctests(project):
-    root = project(lib(PASS) | {"run.sh": RUNNER})
+    root = project({"run.sh": RUNNER}, folder="my app")
     write(root, {"src/lib.rs": "//! ```\n//! assert!(true);\n//! ```\n" + lib(PASS)["src/lib.rs"]})
     (root / "run.sh").chmod(0o755)
     platform = host_platform()
     by_cfg = "[target.'cfg(unix)']\nrunner = ['./run.sh', 'by cfg']\n[target.'cfg(windows)']\nrunner = 'wine'\n"
-    by_name = f"{by_cfg}[target.{platform}]\nrunner = './run.sh by-name'\n"
+    by_name = f"{by_cfg}[build]\ntarget = '{platform}'\n[target.{platform}]\nrunner = ['./run.sh', 'by-name']\n"
     variable = {f"CARGO_TARGET_{platform.upper().replace('-', '_')}_RUNNER": "./run.sh by-variable"}
     for config, env, expected in [(by_cfg, {}, "by cfg"), (by_name, {}, "by-name"), (by_name, variable, "by-variable")]:
         write(root, {".cargo/config.toml": config, "../runs": ""})
@@ -90,8 +90,8 @@ def test_an_example_that_does_not_compile_is_red_as_under_cargo(project):
 def test_each_recorder_notes_every_variable_whole(recorder, tmp_path):
     env = {"A-B": "x\ny=z", "EMPTY": "", "RAW": os.fsdecode(b"\xff"), "RUST_AI_NATIVE_RECORDER": recorder.code}
     env["RUST_AI_NATIVE_RECORDING"] = str(tmp_path / "a file")
-    for number in "01":
-        subprocess.run([*recorder.words, number, "/my tests/app", "--flag"], env=env, check=True)
+    for name in "ab":
+        subprocess.run([*recorder.words, f"/my tests/{name}", "--flag"], env=env, check=True)
     entries = list(binaries.read_recording((tmp_path / "a file").read_bytes()))
-    assert [entry[:2] for entry in entries] == [(0, "/my tests/app"), (1, "/my tests/app")]
-    assert env.items() <= entries[1][2].items()
+    assert [executable for executable, _ in entries] == ["/my tests/a", "/my tests/b"]
+    assert env.items() <= entries[1][1].items()
