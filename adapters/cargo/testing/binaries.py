@@ -15,9 +15,9 @@ from typing import Unpack
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.messages import Artifact, Messages
+from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
-from rust_ai_native.adapters.cargo.testing.target_runners import TargetRunners
+from rust_ai_native.adapters.cargo.testing.target_runners import TargetRunners, executables_in
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.manifests import has_harness
 from rust_ai_native.supervisor.children import MARK
@@ -123,15 +123,10 @@ class BinaryRecording:
 
 
 @contextmanager
-def recording_binaries(root: Path, runners: TargetRunners | None) -> Iterator[BinaryRecording]:
-    """`runners` is `None` if the user has configured none."""
+def recording_binaries(root: Path, runners: TargetRunners | None = None) -> Iterator[BinaryRecording]:
+    """`runners` is what `find_runners` gave."""
     with scratch() as folder:
         yield BinaryRecording(root, folder, runners)
-
-
-def executables_in(messages: Messages) -> dict[str, Artifact]:
-    """The test binaries of a build."""
-    return {each.executable: each for each in messages.artifacts if each.executable and each.profile.test}
 
 
 def read_recording(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.build import CargoBuild, Unloadable, run_build
 from rust_ai_native.adapters.cargo.config_files import config_files
+from rust_ai_native.adapters.cargo.messages import Artifact, Messages
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.errors import Refusal
@@ -37,8 +39,17 @@ def may_have_runner(root: Path) -> bool:
     return any("runner" in (saved_text(file) or "") for file in config_files(root))
 
 
-async def find_runners(call: Call, workspace: Workspace, flags: Sequence[str], executables: list[str]) -> TargetRunners:
-    """`flags` choose the tests, which are built."""
+async def find_runners(call: Call, workspace: Workspace, flags: Sequence[str]) -> TargetRunners | None:
+    """`None`, at once, if no runner is configured. Otherwise this builds the tests that `flags` choose."""
+    if not may_have_runner(call.root):
+        return None
+    try:
+        built = await run_build(call, workspace, CargoBuild("test", ["--no-run", *flags]), quiet=True)
+    except Unloadable:
+        built = None
+    if built is None or not built.passed:
+        return TargetRunners({}, [])  # The caller's own build will fail too, and report why.
+    executables = executables_in(built.messages)
     lines: list[str] = []
     argv = ["cargo", "test", "--no-run", "--verbose", *flags]
     listed = await call.run(toolchain.command(call.root, *argv, watch=lines.append, quiet=True))
@@ -52,6 +63,11 @@ async def find_runners(call: Call, workspace: Workspace, flags: Sequence[str], e
     folders = {Path(each).relative_to(top).parts[0] for each in runners for top in tops if top in Path(each).parents}
     platforms = sorted({host[1], *folders} - {"debug"})
     return TargetRunners(runners, [f"CARGO_TARGET_{re.sub('[-.]', '_', each).upper()}_RUNNER" for each in platforms])
+
+
+def executables_in(messages: Messages) -> dict[str, Artifact]:
+    """The test binaries of a build."""
+    return {each.executable: each for each in messages.artifacts if each.executable and each.profile.test}
 
 
 def read_runners(printed: str, executables: Iterable[str]) -> dict[str, list[str]]:

@@ -43,12 +43,12 @@ async def run_tests(call: Call, args: TestArgs) -> TestReport:
 
 async def _run_chosen(call: Call, choice: TestChoice) -> TestReport:
     selection = choice.selection
-    built = await build_tests(call, selection, choice.targets)
-    if isinstance(built, TestRun):
-        return _report(built, choice, Gaps())
-    if _looks_like_a_flag(choice.words):
-        return await _nothing_matches(call, choice, built)
-    async with meanwhile(call, partial(find_gaps, call, [selection], messages=[built.messages])) as gaps:
+    async with meanwhile(call, partial(find_gaps, call, [selection])) as gaps:
+        built = await build_tests(call, selection, choice.targets)
+        if isinstance(built, TestRun):
+            return _report(built, choice, Gaps())
+        if _looks_like_a_flag(choice.words):
+            return await _nothing_matches(call, choice, built)
         tested, documented = await Suite(call, selection, built, {}, chosen=choice.filter).run(doctests=choice.doctests)
         run = tested + documented
         # A target with its own harness passes whatever the filter is, so that shows no match.

@@ -11,12 +11,7 @@ from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, record
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing.binaries import (
-    TestBinary,
-    executables_in,
-    recording_binaries,
-    without_recorder,
-)
+from rust_ai_native.adapters.cargo.testing.binaries import TestBinary, recording_binaries, without_recorder
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.cargo.testing.target_runners import find_runners, may_have_runner
 from rust_ai_native.adapters.project import toolchain
@@ -40,15 +35,9 @@ async def build_tests(call: Call, selection: Selection, targets: Sequence[str] =
     workspace, are_all = selection.workspace, not targets
     targets = list(targets or selection.test_target_flags())
     flags = [*selection.flags(), *targets]
-    runners = None
-    if may_have_runner(call.root):
-        if targets == ["--doc"]:
-            return BuiltTests([], None, Messages(), are_all)
-        messages = await _compile(call, selection, CargoBuild("test", ["--no-run", *flags]))
-        if isinstance(messages, TestRun):
-            return messages
-        runners = await find_runners(call, workspace, flags, list(executables_in(messages)))
-
+    if targets == ["--doc"] and may_have_runner(call.root):
+        return BuiltTests([], None, Messages(), are_all)
+    runners = await find_runners(call, workspace, flags)
     with recording_binaries(call.root, runners) as recording, recording_rustdoc(call, selection) as rustdoc:
         messages = await _compile(
             call,
@@ -57,7 +46,6 @@ async def build_tests(call: Call, selection: Selection, targets: Sequence[str] =
             env={**recording.env, **rustdoc.env},
             scrap=[recording.folder, rustdoc.folder],
             shown=["cargo", "test", "--no-run", *flags],
-            quiet=runners is not None,
         )
         if isinstance(messages, TestRun):
             return messages
@@ -86,3 +74,9 @@ async def _compile(
     errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
     call.say("\n".join(errors))
     return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=result.messages)
+
+
+def as_tested(selection: Selection) -> Selection:
+    """The selection with only the targets that `cargo test` compiles, for saying what was left unchecked."""
+    targets = tuple(each for each in selection.build.targets if not each.startswith("bench"))
+    return replace(selection, build=replace(selection.build, targets=targets))

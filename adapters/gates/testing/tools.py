@@ -21,7 +21,8 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     from rust_ai_native.adapters.gates.testing.test_gate import gate
 
     known = load_known(call.path(args.baseline))
-    selection, notes = await select(call, args)
+    # A green floor does not vouch for the tests of another nextest profile.
+    selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
     report = await gate(call, selection, known, Plan(profile=args.profile, partition=args.partition), args.base)
     report.notes += notes
     call.journal.brief = call.journal.size() > _SHOWN_LOG_BYTES
