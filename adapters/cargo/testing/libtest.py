@@ -22,6 +22,7 @@ from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, Outcome, TestRun, name_of
 from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
 from rust_ai_native.adapters.cargo.testing.progress import Follower, drop_if_silent
+from rust_ai_native.adapters.cargo.testing.record import is_garbled
 from rust_ai_native.supervisor.children.command import Finished, NotStarted, TimedOut
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.tools.call import Call
@@ -61,6 +62,8 @@ class _Attempt(Struct, frozen=True):
     printed: PrintedReport
     record: dict[str, Outcome] | None
     """`None` if the harness kept none."""
+    is_overwritten: bool
+    """A test started its own binary again with the same arguments, so that a second harness wrote to the record."""
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
@@ -89,7 +92,7 @@ class _Attempt(Struct, frozen=True):
 async def run_libtest(call: Call, binary: TestBinary, chosen: TestFilter) -> TestRun:
     """Every chosen test has an outcome, whatever the others did to the process."""
     attempt = await _attempt(call, binary, chosen.arguments(), recorded=True, counted=True)
-    first_try = _results(binary, attempt) if attempt.record else TestRun()
+    first_try = TestRun() if attempt.finished.ok or not attempt.record else _results(binary, attempt)
     if _minds_the_record(attempt):
         attempt = await _attempt(call, binary, chosen.arguments(), recorded=False, counted=False)
     run = _results(binary, attempt)
@@ -128,7 +131,9 @@ def _results(binary: TestBinary, attempt: _Attempt) -> TestRun:
 
 
 def _minds_the_record(attempt: _Attempt) -> bool:
-    """Whether the binary failed because we asked for a record: its harness, or a test that reads its arguments."""
+    """Whether asking for a record got in the way: of the harness, or of a test that reads its own arguments."""
+    if attempt.is_overwritten:
+        return True
     if attempt.finished.ok:
         return False
     if attempt.record is None and attempt.printed.due is None:
@@ -183,4 +188,6 @@ async def _attempt(call: Call, binary: TestBinary, arguments: list[str], *, reco
         with follower:
             finished = await call.run(command)
         drop_if_silent(call, finished)
-        return _Attempt(finished, follower.printed, follower.read_record())
+        record = follower.read_record()
+        is_overwritten = record is not None and is_garbled(follower.record_file.read_bytes())
+        return _Attempt(finished, follower.printed, record, is_overwritten)

@@ -63,10 +63,12 @@ class Plan(Struct, frozen=True, kw_only=True):
         return self.partition is None or self.partition.partition(":")[2].startswith("1/")
 
 
-async def describe_binaries(call: Call, selection: Selection, binary_ids: Collection[str]) -> bytes:
+async def describe_binaries(
+    call: Call, selection: Selection, targets: Sequence[str], binary_ids: Collection[str]
+) -> bytes:
     """nextest's own account of these binaries, for `run`. Refuses if nextest is missing."""
     output = CargoOutput(call, selection.workspace)
-    shown = ["cargo", "nextest", "list", *selection.flags(), *selection.test_target_flags()]
+    shown = ["cargo", "nextest", "list", *selection.flags(), *(targets or selection.test_target_flags())]
     with scratch() as folder:
         metadata = folder / "cargo.json"
         metadata.write_bytes(selection.workspace.document)

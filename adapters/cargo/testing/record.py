@@ -37,6 +37,14 @@ def read_record(content: bytes) -> dict[str, Outcome]:
     return outcomes
 
 
+def is_garbled(content: bytes) -> bool:
+    """Whether it holds something that one harness cannot have written, even one that crashed."""
+    return b"\0" in content or any(
+        len(lines) > 1 if _PLAIN_ENTRY.fullmatch(lines[0]) else not _ENTRY_WITH_MESSAGE.match(lines[0])
+        for lines in _entries(content)
+    )
+
+
 def _entries(content: bytes) -> Iterator[list[str]]:
     """The lines of each entry. A last line with no end is one that a crash cut short."""
     entry: list[str] = []

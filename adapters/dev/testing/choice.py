@@ -12,7 +12,9 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY
+from rust_ai_native.adapters.coverage.features import enabled_features
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
+from rust_ai_native.adapters.gates.testing.building import flag_for
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -67,8 +69,7 @@ def _by_id(call: Call, selection: Selection, printed: re.Match[str], chosen: Tes
         # An integration test may be called `doc` too.
         for target in [] if _DOCTEST_NAME.fullmatch(name) else package.targets:
             if target.kind != ["custom-build"] and package.binary_id(target) == printed["binary"]:
-                flag = "--lib" if target.is_library else f"--{target.kind[0]}={target.name}"
-                return TestChoice(_narrowed(selection, package, target), [flag], False, chosen)
+                return TestChoice(_narrowed(selection, package, target), [flag_for(target)], False, chosen)
         if package.library and printed["binary"] == f"{package.name}::doc":
             return TestChoice(_narrowed(selection, package, package.library), ["--doc"], True, chosen)
     return None
@@ -86,18 +87,11 @@ def _narrowed(selection: Selection, package: Package, target: Target) -> Selecti
         replace(selection, packages=[package], whole=False, builds_workspace=True) if selection.whole else selection
     )
     others = (each for other in selection.packages if other is not package for each in other.targets)
-    if not any(_shares_flag(target, each) for each in others):
+    if not any(flag_for(each) == flag_for(target) for each in others):
         return within
-
-    from rust_ai_native.adapters.coverage.features import enabled_features
-
     alone = selection.only([package])
     by_itself, together = (enabled_features(each, lambda platform: True) for each in (alone, selection))
     return alone if all(together.get(name) == features for name, features in by_itself.items()) else within
-
-
-def _shares_flag(one: Target, other: Target) -> bool:
-    return other.is_library if one.is_library else (one.kind, one.name) == (other.kind, other.name)
 
 
 def _integration_test(selection: Selection, wanted: str) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.build import CargoBuild, Unloadable, run_build
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, recording_rustdoc
 from rust_ai_native.adapters.cargo.messages import Messages
+from rust_ai_native.adapters.cargo.metadata import Target
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary, recording_binaries, without_recorder
@@ -26,17 +27,16 @@ class BuiltTests(Struct, frozen=True):
     doctests: list[Invocation] | None
     """`None` if this build did not tell, so that running them must ask cargo again."""
     messages: Messages
-    are_all: bool
-    """No target was left out that the settings include."""
+    targets: Sequence[str]
+    """The flags that chose some targets. Empty if all were built that the settings include."""
 
 
 async def build_tests(call: Call, selection: Selection, targets: Sequence[str] = ()) -> BuiltTests | TestRun:
     """`targets` are cargo's flags, in place of the settings' own. A failed build gives the run that stands for it."""
-    workspace, are_all = selection.workspace, not targets
-    targets = list(targets or selection.test_target_flags())
-    flags = [*selection.flags(), *targets]
-    if targets == ["--doc"] and may_have_runner(call.root):
-        return BuiltTests([], None, Messages(), are_all)
+    workspace, target_flags = selection.workspace, list(targets or selection.test_target_flags())
+    flags = [*selection.flags(), *target_flags]
+    if target_flags == ["--doc"] and may_have_runner(call.root):
+        return BuiltTests([], None, Messages(), targets)
     runners = await find_runners(call, workspace, flags)
     with recording_binaries(call.root, runners) as recording, recording_rustdoc(call, selection) as rustdoc:
         messages = await _compile(
@@ -51,14 +51,14 @@ async def build_tests(call: Call, selection: Selection, targets: Sequence[str] =
             return messages
         selected = {package.id for package in selection.packages}
         binaries = [each for each in recording.binaries(workspace, messages) if each.package.id in selected]
-        if runners or targets not in ([], ["--doc"]):
-            return BuiltTests(binaries, None, messages, are_all)
+        if runners or target_flags not in ([], ["--doc"]):
+            return BuiltTests(binaries, None, messages, targets)
         doctests = {each.package.id: each for each in rustdoc.invocations()}  # Cargo may have been asked twice.
     as_the_users = [
         replace(each, arguments=without_recorder(each.arguments), env=recording.users_env(each.env))
         for each in doctests.values()
     ]
-    return BuiltTests(binaries, as_the_users, messages, are_all)
+    return BuiltTests(binaries, as_the_users, messages, targets)
 
 
 async def _compile(
@@ -74,6 +74,11 @@ async def _compile(
     errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
     call.say("\n".join(errors))
     return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=result.messages)
+
+
+def flag_for(target: Target) -> str:
+    """It also chooses the like targets of the other selected packages."""
+    return "--lib" if target.is_library else f"--{target.kind[0]}={target.name}"
 
 
 def as_tested(selection: Selection) -> Selection:

@@ -16,7 +16,7 @@ from rust_ai_native.adapters.cargo.testing import nextest
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
-from rust_ai_native.adapters.gates.testing.building import BuiltTests
+from rust_ai_native.adapters.gates.testing.building import flag_for
 from rust_ai_native.adapters.gates.testing.history import TestHistory, symptom
 from rust_ai_native.adapters.gates.testing.known import Known, new_failures
 from rust_ai_native.adapters.gates.testing.schedule import run_binary
@@ -27,7 +27,7 @@ _LINE = re.compile(r"\d+\)$")
 
 
 class LastFailures:
-    """Each method gives the run in which a test failed again, or `None`."""
+    """Each `try_` method gives the run in which a test failed again, or `None`."""
 
     def __init__(self, call: Call, history: TestHistory, known: Known) -> None:
         self._call = call
@@ -36,6 +36,11 @@ class LastFailures:
 
     def names_in(self, binary_id: str) -> list[str]:
         return [name_of(test_id) for test_id in self._symptoms if binary_of(test_id) == binary_id]
+
+    def target_flags(self, selection: Selection) -> list[str]:
+        """For a build of just their binaries. It is part of the whole build, which then has that much less to do."""
+        targets = ((package, target) for package in selection.packages for target in package.targets if target.test)
+        return sorted({flag_for(target) for package, target in targets if self.names_in(package.binary_id(target))})
 
     async def try_binaries(self, binaries: Sequence[TestBinary]) -> TestRun | None:
         for binary in binaries:
@@ -51,17 +56,19 @@ class LastFailures:
             return None
         return self._if_same(await nextest.run(self._call, selection, binaries, nextest.Plan(only=names)))
 
-    async def try_doctests(self, selection: Selection, built: BuiltTests) -> TestRun | None:
+    async def try_doctests(self, selection: Selection) -> TestRun | None:
         """rustdoc gives each doctest a process, so any failure counts."""
-        for package in selection.packages:
-            names = [_LINE.sub("", name) for name in self.names_in(f"{package.name}::doc") if _LINE.search(name)]
-            if names:
-                invocations = built.doctests and [each for each in built.doctests if each.package == package]
-                run = await run_doctests(self._call, selection, filters=names, invocations=invocations)
-                if new_failures(run, self._known):
-                    return replace(run, failed_again=True)
-        return None
+        failed = (name for package in selection.packages for name in self.names_in(f"{package.name}::doc"))
+        names = [_LINE.sub("", name) for name in failed if _LINE.search(name)]
+        if not names:
+            return None
+        run = await run_doctests(self._call, selection, filters=names)
+        return _failed_again(run) if new_failures(run, self._known) else None
 
     def _if_same(self, run: TestRun) -> TestRun | None:
         is_same = any(self._symptoms.get(test_id) == symptom(run, test_id) for test_id in run.named("failed"))
-        return replace(run, failed_again=True) if is_same and not run.trouble else None
+        return _failed_again(run) if is_same and not run.trouble else None
+
+
+def _failed_again(run: TestRun) -> TestRun:
+    return replace(run, failed_again=True, not_run=["every other test"])

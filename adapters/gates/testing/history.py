@@ -43,7 +43,7 @@ class TestHistory(Struct):
 
     def note_outcomes(self, run: TestRun, *, is_filtered: bool) -> None:
         """A binary that ran whole also settles the failures of tests that it no longer has."""
-        whole = set() if is_filtered or run.failed_again else run.binaries.keys()
+        whole = set() if is_filtered else run.binaries.keys()
         for test_id in list(self.failures):
             if test_id in run.outcomes or binary_of(test_id) in whole:
                 del self.failures[test_id]

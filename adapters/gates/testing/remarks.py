@@ -15,8 +15,8 @@ def remarks(run: TestRun) -> list[str]:
         lines.append(f"passed only on a second try: {some_of(second_try, 20)}")
     if run.pass_alone:
         lines.append(
-            f"{some_of(run.pass_alone, 3)} passed in a process of its own: it is flaky, or fails only because tests share a"
-            f' process. `[test] runner = "nextest"` in {SETTINGS} gives each test its own'
+            f"{some_of(run.pass_alone, 3)} passed in a process of its own: it is flaky, or fails only because"
+            f' tests share a process. `[test] runner = "nextest"` in {SETTINGS} gives each test its own'
         )
     if run.filtered:
         lines.append(f"nextest's default-filter left out {run.filtered} test(s) or binaries")

@@ -15,13 +15,13 @@ repeated. That is why slow binaries, which libtest spreads over the cores anyway
 
 import itertools
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Sequence
 
 import trio
 
+from rust_ai_native.adapters.cargo.doctests.trusted import CORES
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.testing import own_harness
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
@@ -34,7 +34,7 @@ from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
 from rust_ai_native.supervisor.tools.call import Call
 
 _QUICK_SECS = 10
-_AT_ONCE = max(2, min(os.cpu_count() or 1, 8))
+_AT_ONCE = max(2, min(CORES, 8))
 """Each binary starts a thread for every core, so a few are enough to keep them all busy."""
 _DIAGNOSIS_SECS = 2
 """After this long, no further failed test is tried in a process of its own."""

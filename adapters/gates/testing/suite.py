@@ -1,4 +1,4 @@
-"""Running a selection's tests under the project's own runner: build, try the last failures, then run them all.
+"""Running a selection's tests under the project's own runner: try the last failures, build the rest, run them all.
 
 Doctests are compiled while the test binaries run, and run after them, as under cargo.
 """
@@ -48,27 +48,34 @@ async def run_suite(
     on_built: Callable[[], None] = lambda: None,
 ) -> tuple[TestRun, TestRun]:
     """The tests, and the doctests. `on_built` is called once other builds no longer hold up a red verdict."""
-    built = await build_tests(call, selection)
-    if isinstance(built, TestRun):
-        return built, TestRun()
-    suite = Suite(call, selection, built, known, keep_going=keep_going)
-    lacks_nextest = False
-    if (runner or project_runner(call, selection)) == "nextest":
-        try:
-            await suite.use_nextest(plan or nextest.Plan())
-        except Missing:
-            # A nextest configuration alone does not oblige everyone who works on a project to install it.
-            if runner or load_settings(call.root).test.runner:
-                raise
-            lacks_nextest = True
-    tested, documented = await suite.run(doctests=doctests, on_built=on_built)
-    if lacks_nextest:
-        tested.runner += ", since nextest is not installed"
-    return tested, documented
+
+    async def prepare(targets: Sequence[str] = ()) -> "Suite | TestRun":
+        built = await build_tests(call, selection, targets)
+        if isinstance(built, TestRun):
+            return built
+        suite = Suite(call, selection, built, known, keep_going=keep_going)
+        await suite.choose_runner(runner, plan or nextest.Plan())
+        return suite
+
+    if not keep_going:
+        last = LastFailures(call, load_history(selection), known)
+        if targets := last.target_flags(selection):
+            part = await prepare(targets)
+            if isinstance(part, Suite) and (run := await part.try_again(last)):
+                return run, TestRun()
+            # If cargo refused these targets before it compiled anything, the whole build may still pass.
+            if isinstance(part, TestRun) and part.messages:
+                return part, TestRun()
+        if doctests and (run := await last.try_doctests(selection)):
+            return TestRun(runner=RUNNER_NAMES["cargo"]), run
+    whole = await prepare()
+    if isinstance(whole, TestRun):
+        return whole, TestRun()
+    return await whole.run(doctests=doctests, on_built=on_built)
 
 
 class Suite:
-    """One run of tests that are built. They run as under `cargo test`, unless `use_nextest` is called first."""
+    """One run of tests that are built. They run as under `cargo test`, unless `choose_runner` finds otherwise."""
 
     def __init__(
         self,
@@ -90,28 +97,43 @@ class Suite:
         self._direct = built.binaries
         """The binaries that we start ourselves."""
         self._nextest: tuple[bytes, nextest.Plan] | None = None
+        self._runner_name = RUNNER_NAMES["cargo"]
 
-    async def use_nextest(self, plan: nextest.Plan) -> None:
+    async def choose_runner(self, demanded: Runner | None, plan: nextest.Plan) -> None:
+        if (demanded or project_runner(self._call, self._selection)) == "cargo":
+            return
+        try:
+            await self._use_nextest(plan)
+            self._runner_name = RUNNER_NAMES["nextest"]
+        except Missing:
+            # A nextest configuration alone does not oblige everyone who works on a project to install it.
+            if demanded or load_settings(self._call.root).test.runner:
+                raise
+            self._runner_name += ", since nextest is not installed"
+
+    async def try_again(self, last: LastFailures) -> TestRun | None:
+        run = await last.try_binaries(self._direct)
+        if not run and self._nextest:
+            run = await last.try_nextest(self._selection, self._nextest[0], self._nextest_ids())
+        return run and replace(run, runner=self._runner_name)
+
+    async def _use_nextest(self, plan: nextest.Plan) -> None:
         """A target with its own harness stays ours: one that ignores `--list` would stop nextest, or never be run.
 
         The exception is one in which the baseline names a test, since nextest must have listed it before.
         """
         binaries = self._built.binaries
         ids = [each.id for each in binaries if each.has_harness or names_tests_in(each.id, self._known)]
-        self._nextest = await nextest.describe_binaries(self._call, self._selection, ids), plan
+        self._nextest = await nextest.describe_binaries(self._call, self._selection, self._built.targets, ids), plan
         self._direct = [each for each in binaries if each.id not in ids]
 
     async def run(self, *, doctests: bool, on_built: Callable[[], None] = lambda: None) -> tuple[TestRun, TestRun]:
-        doctests = doctests and bool(documented_packages(self._selection))
-        tested = None if self._keep_going else await self._try_last_failures(doctests=doctests)
-        if tested:
-            documented = TestRun()
-        elif doctests:
+        if doctests and documented_packages(self._selection):
             tested, documented = await self._run_with_doctests(on_built)
         else:
             on_built()
             tested, documented = await self._run_binaries(), TestRun()
-        tested.runner = RUNNER_NAMES["nextest" if self._nextest else "cargo"]
+        tested.runner = self._runner_name
         tested.messages = self._built.messages
         self._remember(tested, documented)
         return tested, documented
@@ -125,17 +147,6 @@ class Suite:
             history.note_outcomes(run, is_filtered=bool(self._chosen.arguments()))
         history.run = self._call.journal.id
         save_history(self._selection, history)
-
-    async def _try_last_failures(self, *, doctests: bool) -> TestRun | None:
-        last = LastFailures(self._call, self._history, self._known)
-        run = await last.try_binaries(self._direct)
-        if not run and self._nextest:
-            run = await last.try_nextest(self._selection, self._nextest[0], self._nextest_ids())
-        if not run and doctests:
-            run = await last.try_doctests(self._selection, self._built)
-        if run:
-            run.not_run = ["every other test"]
-        return run
 
     async def _run_with_doctests(self, on_built: Callable[[], None]) -> tuple[TestRun, TestRun]:
         turn, documented = trio.Lock(), TestRun()
@@ -171,7 +182,7 @@ class Suite:
             scheduler = BinaryScheduler(
                 self._call, self._known, self._history, self._chosen, keep_going=self._keep_going
             )
-            are_all = self._selection.whole and self._built.are_all and not self._nextest
+            are_all = self._selection.whole and not self._built.targets and not self._nextest
             run.include(await scheduler.run(self._in_order(self._direct), self._selection.workspace, are_all=are_all))
         return run
 

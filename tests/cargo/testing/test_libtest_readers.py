@@ -4,7 +4,7 @@ import pytest
 
 from rust_ai_native.adapters.cargo.testing import outcomes
 from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
-from rust_ai_native.adapters.cargo.testing.record import read_record
+from rust_ai_native.adapters.cargo.testing.record import is_garbled, read_record
 
 RECORD = """\
 ok a::passes
@@ -75,6 +75,12 @@ def test_a_record_cut_at_any_byte_has_no_pass_that_the_whole_lacks():
     passes = {name for name, outcome in read_record(RECORD).items() if outcome == "passed"}
     for size in range(len(RECORD)):
         assert {name for name, outcome in read_record(RECORD[:size]).items() if outcome == "passed"} <= passes
+        assert not is_garbled(RECORD[:size])
+
+
+@pytest.mark.parametrize("content", [b"ok a\n\0\0\0ok b\n", b"ok t1\n t1\n", b"ed a\nok b\n"])
+def test_a_record_that_two_harnesses_wrote_over_each_other_is_noticed(content):
+    assert is_garbled(content)
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])

@@ -56,8 +56,10 @@ def floor(project, serve, tmp_path):
 def test_a_new_failure_ends_the_run_and_goes_first_next_time(floor):
     reply, started = floor(b="wrong")
     assert started == ["a", "b"] and "not run after that failure: app::c, the doctests" in reply.text
+    write(floor.root, {"tests/unbuilt.rs": "no Rust"})
     reply, started = floor(b="wrong")
     assert started == ["b"] and reply.data["failed"] == ["FAILED app::b b"] and "no other test ran" in reply.text
+    (floor.root / "tests/unbuilt.rs").unlink()
     # Another symptom may come of running it alone, so it counts only in the test's usual place.
     assert floor(b="no logger")[1] == ["b", "a", "b"]
     reply, started = floor(doctest="stale")

@@ -27,7 +27,11 @@ CRASHES = """
     #[test] fn a_fails() { panic!("before the crash") }
     #[test] fn b_aborts() { println!("last words"); std::process::abort() }
     #[test] fn c_passes() {}
-    #[test] fn d_exits() { std::process::exit(0) }
+    #[test] fn d_exits() {
+        let lines = "test x ... ok\\n".to_string() + "\\ntest result: ok. 7 passed; 0 failed\\n";
+        std::io::Write::write_all(&mut std::io::stdout(), lines.as_bytes()).unwrap();
+        std::process::exit(0)
+    }
     #[test] fn e_overflows() { fn down(n: u64) -> u64 { if n == 1 { 0 } else { down(n + 2) + 1 } } down(0); }
     #[test] #[ignore] fn f_ignored() {}
     #[test] fn g_passes() {}
@@ -92,6 +96,16 @@ def test_the_baseline_reaches_into_a_target_with_its_own_harness(project, serve)
 def test_a_test_that_parses_its_own_arguments_passes_as_under_cargo(project, serve):
     strict = 'if let Some(word) = std::env::args().nth(1) { panic!("unexpected argument {word}") }'
     assert serve(project(lib(strict) | NO_OTHER_STEPS)).call("floor").status == "green"
+
+
+def test_a_test_that_starts_its_binary_again_with_the_same_arguments_passes_as_under_cargo(project, serve):
+    again = """
+        if std::env::var("INNER").is_ok() { panic!("as it should") }
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        assert!(!child.args(std::env::args().skip(1)).env("INNER", "1").status().unwrap().success());
+    """
+    reply = serve(project(lib(PASS, again) | NO_OTHER_STEPS)).call("floor")
+    assert note_of(reply) == "2 passed, 0 failed, under cargo test"
 
 
 def test_a_flaky_test_that_nextest_fails_is_red_beside_a_known_failure_and_otherwise_named(project, serve):
