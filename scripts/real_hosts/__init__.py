@@ -1,0 +1,1 @@
+"""Real agent hosts, run against the server with a scripted model."""
