@@ -13,6 +13,9 @@ from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.project.walk import files_at
 from rust_ai_native.supervisor.tools.call import Call
 
+_PENDING_SNAPSHOTS = (".snap.new", ".pending-snap")
+"""What a failing insta test leaves for a person to review. No test reads these."""
+
 
 class InputFiles(Struct, frozen=True):
     """Absolute paths."""
@@ -47,4 +50,5 @@ def input_files(call: Call, further_tops: Iterable[str] = ()) -> InputFiles:
     tree = contents_of(call, [str(root)], skipped)
     if outside := tops - tree.folders:
         tree = contents_of(call, [str(root), *outside], skipped)
-    return InputFiles({str(root), *outside}, tree.folders, tree.files | tree.links.keys(), read)
+    in_tree = {path for path in tree.files | tree.links.keys() if not path.endswith(_PENDING_SNAPSHOTS)}
+    return InputFiles({str(root), *outside}, tree.folders, in_tree, read)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.conform import coverage
 from rust_ai_native.adapters.conform.baseline import count_by_rule, load_baseline
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project, Source
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE, HEALTH
@@ -47,7 +47,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     path = call.path(out)
     if path != call.root / HEALTH and _holds_something_else(path):
         raise Refusal(f"{out} is not a health snapshot, so it was not replaced; name another file, or delete it")
-    project = Project(call, load_policy(call.root))
+    project = Project(call, policy_of(call))
     coverage.require_sources(project)
     if unread := coverage.blocking_damage(project):
         raise Refusal("\n  ".join([f"{out} was not written, as its counts would be short; fix these first:", *unread]))

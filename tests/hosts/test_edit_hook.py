@@ -85,3 +85,31 @@ def test_other_files_and_projects_are_left_alone(project):
 def test_a_bad_event_exits_1_which_blocks_nothing(project, stdin):
     done = cli(project(), "hook", stdin=stdin)
     assert (done.returncode, done.stdout, "no hook event" in done.stderr) == (1, "", True)
+
+
+def after(root, **fields):
+    done = cli(root, "hook", stdin=json.dumps({"hook_event_name": "PostToolUse", "cwd": str(root), **fields}))
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_an_edit_through_the_shell_is_noticed_once(project):
+    root = project(FILES | {".gitignore": "target\n"})
+    commit_all(root)
+    assert after(root, tool_name="Bash") == ""
+    write(root, {"src/a.rs": GOOD + BAD})
+    assert "src/a.rs:2:22 error E0308" in after(root, tool_name="Bash")
+    assert after(root, tool_name="Bash") == ""
+    write(root, {"src/a.rs": GOOD})
+    assert after(root, tool_name="Bash") == ""
+    (root / "src/a.rs").unlink()
+    assert "E0583" in after(root, tool_name="Bash")
+
+
+def test_it_says_when_it_could_not_check_an_edit(project):
+    root = project(FILES | {"src/lib.rs": "pub mod a;\n#[cfg(windows)]\npub mod b;\n", "tests/it.rs": ""})
+    written = {"tool_name": "Write", "tool_response": {"originalFile": ""}}
+    write(root, {"src/b.rs": "not Rust"})
+    assert "cargo does not compile src/b.rs" in after(root, tool_input={"file_path": "src/b.rs"}, **written)
+    write(root, {"src/a.rs": BAD, "tests/it.rs": "not Rust"})
+    assert "rustc did not get to tests/it.rs" in after(root, tool_input={"file_path": "tests/it.rs"}, **written)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.hosts import jsonc
-from support.programs import cli, executable
+from support.programs import cli, commit_all, executable
 from support.projects import tree, write
 
 FILES = {
@@ -43,12 +43,12 @@ def is_within(old, new):
     return all(letter in letters for letter in old)
 
 
-@pytest.mark.parametrize("host", FILES)
+@pytest.mark.parametrize("host", [host for host in FILES if host != "claude-code"])
 def test_the_entry_starts_from_anywhere_with_no_environment(project, serve, host):
     root = project(folder='w 4#é"')
-    before, printed = tree(root), install(root, host, "--print").stdout
+    before, printed = tree(root), install(root, host, "--print", "--tools", "core").stdout
     assert tree(root) == before
-    install(root, host)
+    install(root, host, "--tools", "core")
     assert (root / FILES[host][0]).read_text() == printed
     assert "current" in install(root, host).stderr
 
@@ -128,14 +128,69 @@ def test_a_file_that_cannot_be_edited_is_left_alone(project, host, old, words):
     assert tree(root) == before and executable("rust-ai-native-mcp") in finished.stdout
 
 
-def test_the_hook_is_added_once(project):
+def hooks_in(path):
+    """Each event's commands."""
+    events = json.loads(path.read_text())["hooks"].items()
+    return {event: [hook["command"] for group in groups for hook in group["hooks"]] for event, groups in events}
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "events"),
+    [
+        ("claude-code", ".claude/settings.local.json", ["PostToolUse", "SessionStart", "Stop"]),
+        ("codex", ".codex/hooks.json", ["PostToolUse", "SessionStart", "Stop"]),
+        ("gemini", ".gemini/settings.json", ["AfterTool", "SessionStart", "AfterAgent"]),
+    ],
+)
+def test_the_hooks_are_added_once_beside_the_users(project, host, file, events):
     other = {"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}
-    root = project({".claude/settings.json": json.dumps({"hooks": {"PostToolUse": [other]}})})
+    root = project({file: json.dumps({"hooks": {events[0]: [other]}})})
     for _ in range(2):
-        install(root, "claude-code", "--hook", "--dev")
-    kept, ours = json.loads((root / ".claude/settings.json").read_text())["hooks"]["PostToolUse"]
-    assert kept == other and shlex.split(ours["hooks"][0]["command"]) == [executable(), "hook"]
-    assert entry_of(root, "claude-code")["args"][-2:] == ["--tools", "core,dev"]
+        install(root, host, "--hook")
+    ours = shlex.join([executable(), "hook"])
+    assert hooks_in(root / file) == {events[0]: ["true", ours], events[1]: [ours], events[2]: [ours]}
+    assert entry_of(root, host)["args"]
+
+
+@pytest.mark.parametrize("host", FILES)
+def test_a_shared_entry_has_no_path_of_this_machine_even_if_it_had_before(project, host):
+    root = project()
+    hook = ["--hook"] if host in ("claude-code", "codex", "gemini", "opencode") else []
+    if host != "claude-code":
+        install(root, host, *hook)
+    said = install(root, host, "--shared", *hook).stderr
+    written = b"".join(tree(root).values()).decode()
+    assert "Commit" in said and "rust-ai-native-mcp" in written
+    assert not any(path in written for path in (str(root.parent), os.path.dirname(executable())))
+    assert not any(word in written for word in ("approv", "trust", "allow"))
+
+
+def test_claude_code_keeps_this_machines_paths_in_its_local_file(project):
+    root = project()
+    install(root, "claude-code", "--hook", env={"PATH": "/usr/bin:/bin"})
+    assert entry_of(root, "claude-code")["command"] == "${RUST_AI_NATIVE_MCP:-rust-ai-native-mcp}"
+    local = json.loads((root / ".claude/settings.local.json").read_text())
+    assert local["env"] == {"RUST_AI_NATIVE_MCP": executable("rust-ai-native-mcp")}
+    assert "/" not in (root / ".mcp.json").read_text() and not (root / ".claude/settings.json").exists()
+
+
+def test_a_new_entry_serves_the_everyday_tools_and_the_projects_gates_and_an_old_one_keeps_its_own(project):
+    root = project({"conform.toml": "", "specmap.toml": 'namespace = "app"\n'})
+    install(root, "zed")
+    assert "everyday,conform_check" in entry_of(root, "zed")["args"]
+    write(root, {"spec/a.md": "# A {#a}\n"})
+    for host in ("zed", "cursor"):
+        install(root, host)
+    assert "everyday,conform_check" in entry_of(root, "zed")["args"]
+    assert "trace_explain" in entry_of(root, "cursor")["args"][-1]
+    assert "no set or tool `flor`" in cli(root, "install", "zed", "--tools", "flor").stderr
+
+
+def test_the_entry_goes_to_the_top_of_a_repository_whose_workspace_is_below(project, tmp_path):
+    backend = project(folder="repo/backend")
+    commit_all(tmp_path / "repo")
+    install(tmp_path / "repo", "cursor")
+    assert entry_of(tmp_path / "repo", "cursor")["args"][:2] == ["--path", str(backend)]
 
 
 def test_bad_requests_write_nothing(project):

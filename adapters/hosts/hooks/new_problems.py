@@ -11,7 +11,7 @@ from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
@@ -105,7 +105,7 @@ def _only_new(now: list[Diagnostic], then: list[Diagnostic]) -> list[Diagnostic]
 
 def _new_findings(call: Call, old: Mapping[str, str]) -> list[str]:
     sources = {file: normalised(text.encode()) for file, text in old.items() if file.endswith(".rs")}
-    policy = load_policy(call.root)
+    policy = policy_of(call)
     if policy.defaulted or not sources:
         return []
     frozen = set(load_baseline(call.root / CONFORM_BASELINE))
