@@ -77,8 +77,9 @@ def commands() -> Iterator[list[Tool | StreamCommand]]:
 
     yield [*upkeep.REGISTRY]
     from rust_ai_native.adapters.gates import tools as gates
+    from rust_ai_native.adapters.gates.loosening import tools as loosening
 
-    yield [*gates.REGISTRY]
+    yield [*gates.REGISTRY, *loosening.STREAM_COMMANDS]
     from rust_ai_native.adapters.oracle import tools as oracle
 
     yield [*oracle.REGISTRY, *oracle.STREAM_COMMANDS]

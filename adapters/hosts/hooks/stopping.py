@@ -1,16 +1,27 @@
 """An agent cannot call its work done on a red floor, and is never trapped by one."""
 
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
+
+from msgspec import Struct
 
 from rust_ai_native.adapters.hosts.hooks.agents import Agent, AgentRecord
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call, Services
 
 MOST_REFUSALS = 3
 _REPORT_BYTES = 6000
+
+
+class _Judgement(Struct, frozen=True):
+    verdict: str = ""
+    """Empty if the floor is green."""
+    report: str = ""
+    allowed: list[str] = []
 
 
 def at_start(root: Path, event: HookEvent) -> HookAnswer:
@@ -31,19 +42,21 @@ def at_stop(root: Path, event: HookEvent) -> HookAnswer:
     changed = agent.changed_since("start")
     if (agent.changed_since_head() if changed is None else changed) == []:
         return HookAnswer()
-    verdict, report = _judge(agent.call, record.first_commit)
+    judgement = _judge(agent.call, record.first_commit)
     agent.remember("last stop")
-    record.still_red = verdict
-    if not verdict:
+    record.still_red = judgement.verdict
+    if not judgement.verdict:
         record.times_sent_back = 0
         agent.save(record)
-        return HookAnswer()
+        # An agent with a shell could forge an allowance, so none passes unseen.
+        allowed = "; ".join(judgement.allowed)
+        return HookAnswer(for_the_person=f"{NAME}: green, with these loosenings allowed: {allowed}" if allowed else "")
     if record.times_sent_back >= MOST_REFUSALS:
         return _let_go(agent, record, f"it was sent back {MOST_REFUSALS} times")
     record.times_sent_back += 1
     agent.save(record)
     advice = "Your work is not done: the floor is not green. Fix the code, and weaken no test or gate."
-    return HookAnswer(problems=f"{advice} If you cannot, say why and stop again.\n{report}")
+    return HookAnswer(problems=f"{advice} If you cannot, say why and stop again.\n{judgement.report}")
 
 
 def _let_go(agent: Agent, record: AgentRecord, why: str) -> HookAnswer:
@@ -52,9 +65,9 @@ def _let_go(agent: Agent, record: AgentRecord, why: str) -> HookAnswer:
     return HookAnswer(for_the_person=f"{NAME} let the agent stop, since {why}. Still not green: {record.still_red}")
 
 
-def _judge(call: Call, first_commit: str | None) -> tuple[str, str]:
-    """The floor's verdict and its report, both empty if it is green."""
+def _judge(call: Call, first_commit: str | None) -> _Judgement:
     from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+    from rust_ai_native.adapters.gates.floor.results import FloorReport
     from rust_ai_native.adapters.gates.floor.tools import floor
     from rust_ai_native.adapters.staleness.watching import WatchedInputs
     from rust_ai_native.supervisor.cli.supervised import run_supervised
@@ -65,25 +78,33 @@ def _judge(call: Call, first_commit: str | None) -> tuple[str, str]:
     # After a rebase or a change of branch, the first commit is no longer where the agent's own work begins.
     is_behind = first_commit != head and first_commit and _git(call, "merge-base", first_commit, "HEAD") == first_commit
     base = first_commit if is_behind else None
-    if states.changed_since(call, states.GREEN_FLOOR) == [] and (head is None or _nothing_is_loosened(call, base)):
-        return "", ""
+    if states.changed_since(call, states.GREEN_FLOOR) == []:
+        allowed = [] if head is None else _allowed_loosenings(call, base)
+        if allowed is not None:
+            return _Judgement(allowed=allowed)
     args = FloorArgs(no_loosening=head is not None, base=base, quiet=True)
     result, journal, log = run_supervised(floor, args, call.place, Rules(snapshot=WatchedInputs))
-    if result.status == "green":
-        return "", ""
+    if isinstance(result, FloorReport) and result.status == "green":
+        return _Judgement(allowed=result.allowed or [])
     journal.brief = True
-    return result.verdict, render(result, call.root, journal, budget=_REPORT_BYTES, log=lambda needed: log).text
+    report = render(result, call.root, journal, budget=_REPORT_BYTES, log=lambda needed: log)
+    return _Judgement(result.verdict, report.text)
 
 
-def _nothing_is_loosened(call: Call, base: str | None) -> bool:
+def _allowed_loosenings(call: Call, base: str | None) -> list[str] | None:
+    """`None` if there are others too, or if that is not known."""
     from rust_ai_native.adapters.gates.loosening.check import check_loosening
     from rust_ai_native.supervisor.runs.lifetime import supervise
-    from rust_ai_native.supervisor.tools.call import Services
 
-    async def check(services: Services) -> bool:
-        return (await check_loosening(Call(call.place, services, call.journal), base)).status == "green"
+    async def check(services: Services) -> list[str] | None:
+        async with AsyncExitStack() as held:
+            call.journal.held = held
+            outcome = await check_loosening(Call(call.place, services, call.journal), base, may_build=True)
+        return outcome.allowed if outcome.status == "green" else None
 
-    return bool(supervise(check))
+    with suppress(Refusal):
+        return supervise(check)
+    return None
 
 
 def _git(call: Call, *arguments: str) -> str | None:
