@@ -40,7 +40,6 @@ class Advice(Struct, frozen=True):
 
     problem: str
     remedy: str
-    section: str = "see the rule's page"
 
 
 ADD_EXAMPLE = Advice("a public item has no example", "add one compiled example")

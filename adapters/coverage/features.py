@@ -1,13 +1,17 @@
 """Which features of the workspace's members a selection turns on, as cargo resolves them.
 
-Only a member can turn on a member's feature, so `cargo metadata --no-deps` holds all that is needed. Build dependencies
-are passed over: cargo compiles those apart, with features of their own.
+`cargo metadata --no-deps` holds what the members ask of each other. What a crate from outside asks of a patched member
+is not seen, so that feature may be named as never on. Build dependencies are passed over: cargo compiles those apart,
+with features of their own.
 """
 
 from collections.abc import Callable
+from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Dependency, Package
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.project import manifests
+from rust_ai_native.supervisor.errors import Refusal
 
 
 def enabled_features(selection: Selection, is_for_platform: Callable[[str], bool]) -> dict[str, set[str]]:
@@ -23,9 +27,19 @@ def enabled_features(selection: Selection, is_for_platform: Callable[[str], bool
     return resolver.finish()
 
 
+def _patch_folders(selection: Selection) -> set[str]:
+    """Members may depend on each other by version, with a `[patch]` that leads back to the workspace."""
+    try:
+        return manifests.patch_paths(Path(selection.workspace.workspace_root))
+    except Refusal:
+        return set()
+
+
 class _Resolver:
     def __init__(self, selection: Selection, is_for_platform: Callable[[str], bool]) -> None:
         self._by_folder = {str(package.folder): package for package in selection.workspace.members}
+        patches = _patch_folders(selection)
+        self._patched = {member.name: member for folder, member in self._by_folder.items() if folder in patches}
         uses_dev = any(not kind.startswith(("lib", "bin")) for kind in selection.build.targets)
         self._with_dev_dependencies = {package.name for package in selection.built_packages if uses_dev}
         self._is_for_platform = is_for_platform
@@ -77,7 +91,7 @@ class _Resolver:
                 self.enable(package, implied)
 
     def _use(self, user: Package, dependency: Dependency, *features: str) -> None:
-        member = self._by_folder.get(dependency.path or "")
+        member = self._by_folder.get(dependency.path) if dependency.path else self._patched.get(dependency.name)
         if member is None or dependency.kind == "build":
             return
         if dependency.kind == "dev" and user.name not in self._with_dev_dependencies:

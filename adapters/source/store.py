@@ -84,7 +84,8 @@ class FileStore(ABC, Generic[T]):
             changed = False
             ready: dict[str, StoredValue[T]] = {}
             for share in in_workers(call, type(self), [path for path in doubtful if path not in entries]):
-                ready |= msgspec.msgpack.decode(share, type=self._shape)
+                with suppress(msgspec.DecodeError):  # After an upgrade, a worker runs newer code than this process.
+                    ready |= msgspec.msgpack.decode(share, type=self._shape)
             for path in doubtful:
                 call.checkpoint()
                 entry, content = self._reread(path, ready.get(path))

@@ -103,11 +103,15 @@ def test_the_lines_stay_short_however_much_is_left_out(project, checked):
 def test_features_are_resolved_as_cargo_does(project, chosen):
     needs = """
         [workspace]
+        members = ["c"]
         [dependencies]
         a = { path = "a", default-features = false, features = ["one"] }
         renamed = { package = "b", path = "b", optional = true }
         [dev-dependencies]
         a = { path = "a", default-features = false, features = ["three"] }
+        c = { version = "0.1", features = ["one"] }
+        [patch.crates-io]
+        c = { path = "c" }
         [features]
         default = ["a/two", "renamed?/two"]
         more = ["dep:renamed"]
@@ -118,9 +122,10 @@ def test_features_are_resolved_as_cargo_does(project, chosen):
         "a/Cargo.toml": manifest("a", offers),
         "b/Cargo.toml": manifest("b", offers),
     }
-    root = project(files | dict.fromkeys(("src/lib.rs", "a/src/lib.rs", "b/src/lib.rs"), ""))
+    root = project(files | dict.fromkeys(("src/lib.rs", "a/src/lib.rs", "b/src/lib.rs", "c/src/lib.rs"), ""))
+    write(root, {"c/Cargo.toml": manifest("c", offers)})
     selection = trio.run(read_selection, plain_call(root), FeatureArguments(**chosen))
-    argv = ["cargo", "check", *selection.flags(), "--all-targets", "--message-format=json"]
+    argv = ["cargo", "check", *selection.flags(), "--all-targets", "--offline", "--message-format=json"]
     said = map(json.loads, subprocess.run(argv, cwd=root, capture_output=True, check=True).stdout.splitlines())
     by_cargo = {each["target"]["name"]: set(each["features"]) for each in said if "features" in each}
     assert enabled_features(selection, lambda table: True) == by_cargo
