@@ -84,7 +84,7 @@ def _serve(options: ServerOptions) -> int:
     registry = toolsets.compose(names)
     settings = Settings(
         instructions=instructions(registry.tools),
-        short_listing="core" not in names,
+        unlisted=None if "core" in names else toolsets.SELDOM_NEEDED,
         roots=roots,
         rules=Rules(deadline_secs=options.deadline_secs, snapshot=_snapshot),
         wait_secs=options.wait_secs,

@@ -34,8 +34,10 @@ def _snippets() -> Registry:
 SETS: dict[str, Callable[[], Registry]] = {"core": _core, "dev": _dev, "snippets": _snippets}
 EVERYDAY = (
     *("floor", "tcg_validate", "cargo_check", "cargo_test", "tidy"),
-    *("find_symbol", "find_references", "outline", "rename", "tcg_type"),
+    *("find_symbol", "find_references", "outline", "rename"),
 )
+SELDOM_NEEDED = ("language", "engine", "fast_loop", "both_runners")
+"""Arguments that are taken everywhere, but listed only beside `core`."""
 SET_NAMES = ("everyday", *SETS)
 
 
@@ -50,7 +52,7 @@ def compose(names: Iterable[str]) -> Registry:
     for load in SETS.values():
         if missing := singles - registry.tools.keys():
             registry |= load().only(missing)
-    if unknown := sorted(singles - registry.tools.keys() - set(EVERYDAY)):
+    if unknown := sorted(singles - registry.tools.keys()):
         tools = ", ".join(sorted(name for load in SETS.values() for name in load().tools))
         raise Refusal(f"no set or tool `{unknown[0]}`; the sets are {', '.join(SET_NAMES)}, and the tools {tools}")
     return registry

@@ -28,11 +28,9 @@ def _feature_name(name: str, place: Place) -> Violation | None:
 class FeatureArguments(RustArguments, frozen=True, kw_only=True):
     """For a tool that builds. Any of these takes the place of all the features in rust-ai-native.toml."""
 
-    features: Annotated[list[str] | None, Field("Cargo features to enable.", rules=(_feature_name,), maximum=256)] = (
-        None
-    )
-    all_features: Annotated[bool, Field("Enable every feature.")] = False
-    no_default_features: Annotated[bool, Field("Turn the default features off.")] = False
+    features: Annotated[list[str] | None, Field("Cargo features.", rules=(_feature_name,), maximum=256)] = None
+    all_features: Annotated[bool, Field("As cargo's.")] = False
+    no_default_features: Annotated[bool, Field("As cargo's.")] = False
 
     @property
     def chooses_features(self) -> bool:

@@ -1,6 +1,6 @@
 """The lists of a registry, and reading its resources and prompts, in MCP's shapes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from rust_ai_native.supervisor.mcp.lines import INTERNAL_ERROR, INVALID_PARAMS
 from rust_ai_native.supervisor.mcp.revisions import Revision
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import Registry, Resources, Tool
-from rust_ai_native.supervisor.tools.schema import Schema, input_schema, output_schemas
+from rust_ai_native.supervisor.tools.schema import Schema, input_schema, output_schemas, short_input_schema
 
 Json = dict[str, Any]
 _RESOURCE_NOT_FOUND = -32002
@@ -19,11 +19,13 @@ _PAGE = 500
 
 
 class Catalogue:
-    def __init__(self, registry: Registry, call_for: Callable[[Resources], Call | None], *, short: bool) -> None:
+    def __init__(
+        self, registry: Registry, call_for: Callable[[Resources], Call | None], unlisted: Collection[str] | None
+    ) -> None:
         """`call_for` gives the call that a family of resources is read in, or `None` if it has no project."""
         self._registry = registry
         self._call_for = call_for
-        self._short = short
+        self._unlisted = unlisted
 
     async def tools(self, params: Json, revision: Revision, host: Host) -> Json:
         _refuse_cursor(params)
@@ -79,11 +81,11 @@ class Catalogue:
         return output_schemas(self._registry)
 
     def _describe(self, tool: Tool, revision: Revision, host: Host) -> Json:
-        described: Json = {
-            "name": tool.name,
-            "description": tool.short_description if self._short else tool.description,
-            "inputSchema": input_schema(tool, short=self._short),
-        }
+        if self._unlisted is None:
+            description, schema = tool.description, input_schema(tool)
+        else:
+            description, schema = tool.short_description, short_input_schema(tool, self._unlisted)
+        described: Json = {"name": tool.name, "description": description, "inputSchema": schema}
         if revision.annotations:
             described["annotations"] = {
                 "readOnlyHint": tool.effects.read_only,

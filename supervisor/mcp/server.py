@@ -44,7 +44,8 @@ Work = Callable[[], Awaitable[Json]]
 class Settings(Struct, frozen=True, kw_only=True):
     instructions: str = ""
     """Its first line must be able to stand alone."""
-    short_listing: bool = False
+    unlisted: tuple[str, ...] | None = None
+    """If given, the listing is the short one, and leaves out the arguments of these names."""
     roots: Roots | None = None
     """`None` for a server whose tools need no project."""
     rules: Rules = Rules()
@@ -80,7 +81,7 @@ class _Server:
         self._revision = WITHOUT_HANDSHAKE
         self._host = Host()
         self._folders: HostFolders | None = None
-        catalogue = self._catalogue = Catalogue(registry, self._resource_call, short=settings.short_listing)
+        catalogue = self._catalogue = Catalogue(registry, self._resource_call, settings.unlisted)
         self._methods: dict[str, Callable[[Json, Revision], Awaitable[Json]]] = {
             "resources/list": catalogue.resources,
             "resources/templates/list": catalogue.templates,

@@ -46,7 +46,7 @@ Scheduling = Literal["quick", "slow", "heavy"]
 class Rooting(Arguments, frozen=True):
     root: Annotated[
         str | None,
-        Field("Another checkout, such as a git worktree.", rules=(not_blank,), only="mcp"),
+        Field("Another worktree.", rules=(not_blank,), only="mcp"),
     ] = None
 
 
@@ -54,7 +54,7 @@ class Waiting(Arguments, frozen=True):
     wait_secs: Annotated[
         int | None,
         Field(
-            "Seconds to wait (0 to 86400) before the status is `running`.",
+            "Wait before `running`.",
             maximum=86_400,
             only="mcp",
         ),
@@ -62,12 +62,12 @@ class Waiting(Arguments, frozen=True):
 
 
 class Resuming(Arguments, frozen=True):
-    resume: Annotated[str | None, Field("A run to wait for, from `next_call`.", only="mcp")] = None
+    resume: Annotated[str | None, Field("From `next_call`.", only="mcp")] = None
 
 
 class Paging(Arguments, frozen=True):
-    run: Annotated[str | None, Field("Read this run's log instead.", only="mcp")] = None
-    offset: Annotated[int | None, Field("With `run`: the first byte.", only="mcp")] = None
+    run: Annotated[str | None, Field("Read this run's log.", only="mcp")] = None
+    offset: Annotated[int | None, Field("The log's first byte.", only="mcp")] = None
 
     def issues(self) -> Iterator[Issue]:
         if self.offset is not None and self.run is None:

@@ -4,7 +4,7 @@ Some hosts reject `$ref`, a list of types, a union at the root, or a property wi
 ranges. So references are inlined, unions are merged, `null` is absence, and descriptions repeat the defaults.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
@@ -17,9 +17,22 @@ Schema = dict[str, Any]
 _TYPES = {str: "string", bool: "boolean", int: "integer"}
 
 
-def input_schema(tool: Tool, *, short: bool = False) -> Schema:
-    """A `short` one leaves out the arguments that only guard against a call meant for another server."""
-    return _object(each for each in tool.parameters("mcp") if not (short and each.field.guard))
+def input_schema(tool: Tool) -> Schema:
+    return _object(tool.parameters("mcp"))
+
+
+def short_input_schema(tool: Tool, unlisted: Collection[str]) -> Schema:
+    """For a listing that is sent on every turn: no `unlisted` arguments, and no limits, which we check anyway."""
+    return _without_limits(_object(each for each in tool.parameters("mcp") if each.name not in unlisted))
+
+
+def _without_limits(schema: Schema) -> Schema:
+    short = {key: value for key, value in schema.items() if key not in ("minimum", "maximum", "additionalProperties")}
+    if "items" in schema:
+        short["items"] = _without_limits(schema["items"])
+    if "properties" in schema:
+        short["properties"] = {name: _without_limits(each) for name, each in schema["properties"].items()}
+    return short
 
 
 def _object(parameters: Iterable[Parameter]) -> Schema:
