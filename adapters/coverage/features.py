@@ -52,7 +52,7 @@ class _Resolver:
     def add(self, package: Package) -> None:
         if package.name not in self._enabled:
             self._enabled[package.name] = set()
-            for dependency in package.dependencies:
+            for dependency in self._dependencies(package):
                 if not dependency.optional:
                     self._use(package, dependency)
 
@@ -96,12 +96,13 @@ class _Resolver:
             return
         if dependency.kind == "dev" and user.name not in self._with_dev_dependencies:
             return
-        if dependency.target and not self._is_for_platform(dependency.target):
-            return
         self.add(member)
         defaults = ["default"] if dependency.uses_default_features else []
         for feature in (*defaults, *dependency.features, *features):
             self.enable(member, feature)
 
     def _named(self, package: Package, name: str) -> list[Dependency]:
-        return [each for each in package.dependencies if (each.rename or each.name) == name]
+        return [each for each in self._dependencies(package) if (each.rename or each.name) == name]
+
+    def _dependencies(self, package: Package) -> list[Dependency]:
+        return [each for each in package.dependencies if not each.target or self._is_for_platform(each.target)]

@@ -112,8 +112,10 @@ def test_features_are_resolved_as_cargo_does(project, chosen):
         c = { version = "0.1", features = ["one"] }
         [patch.crates-io]
         c = { path = "c" }
+        [target.'cfg(target_os = "haiku")'.dependencies]
+        d = { path = "d", optional = true }
         [features]
-        default = ["a/two", "renamed?/two"]
+        default = ["d/one", "a/two", "renamed?/two"]
         more = ["dep:renamed"]
     """
     offers = '[features]\ndefault = []\none = ["implied"]\nimplied = []\ntwo = []\nthree = []\nnever = []\n'
@@ -123,12 +125,12 @@ def test_features_are_resolved_as_cargo_does(project, chosen):
         "b/Cargo.toml": manifest("b", offers),
     }
     root = project(files | dict.fromkeys(("src/lib.rs", "a/src/lib.rs", "b/src/lib.rs", "c/src/lib.rs"), ""))
-    write(root, {"c/Cargo.toml": manifest("c", offers)})
+    write(root, {"c/Cargo.toml": manifest("c", offers), "d/Cargo.toml": manifest("d", offers), "d/src/lib.rs": ""})
     selection = trio.run(read_selection, plain_call(root), FeatureArguments(**chosen))
     argv = ["cargo", "check", *selection.flags(), "--all-targets", "--offline", "--message-format=json"]
     said = map(json.loads, subprocess.run(argv, cwd=root, capture_output=True, check=True).stdout.splitlines())
     by_cargo = {each["target"]["name"]: set(each["features"]) for each in said if "features" in each}
-    assert enabled_features(selection, lambda table: True) == by_cargo
+    assert enabled_features(selection, lambda table: False) == by_cargo
 
 
 def test_a_draft_gets_the_configurations_that_compile_its_gated_code(project):
