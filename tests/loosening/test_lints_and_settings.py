@@ -158,6 +158,15 @@ def test_a_loosening_that_spans_files(compared, before, after, found):
         ({}, {"Cargo.toml": manifest(extra="[profile.release]\nlto = true\n[profile.dev]\nopt-level = 1")}),
         ({}, {CARGO: '[alias]\nx = "run"\n[build]\njobs = 2\nrustflags = ["-D", "warnings", "-Ctarget-cpu=native"]'}),
         ({".cargo/config": "env.A = '1'"}, {".cargo/config": None, CARGO: "# Moved.\n[env]\nA = '1'"}),
+        (
+            {},
+            {
+                "Cargo.toml": manifest().replace(
+                    "edition = ", "edition.workspace = true\n[workspace.package]\nedition = "
+                )
+            },
+        ),
+        ({}, {paths.CONFORM_POLICY: POLICY, paths.SETTINGS: '[build]\ntargets = ["lib", "bins", "test:it"]'}),
         ({}, {"clippy.toml": 'too-many-arguments-threshold = 5\ndisallowed-methods = ["a"]'}),
         ({}, {"tests/fixtures/x/rustfmt.toml": "hard_tabs = true"}),
         (

@@ -3,6 +3,7 @@
 import pytest
 
 CHECK = "assert_eq!(two(), 2);"
+TWO = "pub fn two() {}\n"
 
 
 def fn(body=CHECK, name="t", above=""):
@@ -70,7 +71,8 @@ def test_a_test_that_no_longer_runs(compared, before, after, cause):
     ("body", "found"),
     [
         ("", "lost the assertion `assert_eq!(two(), 2)`"),
-        ("assert_eq!(one(), 1);", None),
+        ("assert_eq!(one(), 1);", "lost the assertion"),
+        (f"if true {{ return; }} {CHECK}", "lost the assertion"),
         (f"return; {CHECK}", "lost the assertion"),
         (f"std::process::exit(0); {CHECK}", "may skip"),
         (f'if std::env::var("X").is_err() {{ return; }} {CHECK}', "because of an early `return`"),
@@ -99,12 +101,8 @@ def test_a_test_that_no_longer_runs(compared, before, after, cause):
     ],
 )
 def test_an_assertion_that_is_lost_or_weaker(compared, body, found):
-    result = compared(fn(), fn(body))
-    if found is None:
-        # Another function and another value may be a rename, so it is shown and not judged.
-        assert result.loosened or result.to_review
-    else:
-        assert len(result.loosened) == 1 and found in result.loosened[0], result.loosened
+    lines = compared(fn(), fn(body)).loosened
+    assert len(lines) == 1 and found in lines[0], lines
 
 
 @pytest.mark.parametrize(
@@ -130,7 +128,14 @@ def test_an_assertion_that_is_lost_or_weaker(compared, body, found):
         (fn("run().assert().success().stdout(OUT);"), fn("run().assert().success();"), "`stdout(OUT)`"),
         (fn("parse(TEXT).unwrap();"), fn("let _ = parse(TEXT);"), "ignores a failure"),
         (fn("start(); stop();"), fn("start();"), "lost the statement `stop()`"),
-        (fn("start();"), fn("if slow() { return; } start();"), "may skip `start()`"),
+        (fn("start();"), fn("if slow() { return; } start();"), "lost the statement `start()`"),
+        (fn('t.pass("a"); t.pass("b");'), fn('t.pass("a");'), '`t.pass("b")`'),
+        (TWO + fn("two().unwrap(); assert!(a);"), TWO + fn("assert!(a);"), "lost the statement `two().unwrap()`"),
+        (TWO + fn("assert!(two());"), TWO + fn("assert!(other());"), "lost the assertion"),
+        (TWO + fn(), TWO + fn("let two = 2; assert_eq!(two, 2);"), "no longer calls the code that it tested"),
+        (fn("assert!(matches!(f(), A));"), fn("assert!(matches!(f(), _));"), "in place of"),
+        (fn(), "macro_rules! skip { () => { return } }" + fn(f"skip!(); {CHECK}"), "an early `return`"),
+        ("const _: () = assert!(SIZE == 8);", "", "test at compile time no longer runs"),
         (fn(), "macro_rules! assert_eq { ($($t:tt)*) => {} }" + fn(), "definition of `assert_eq`"),
         (fn(), "use std::assert_ne as assert_eq;" + fn(), "definition of `assert_eq`"),
         ("", fn(above='#[ignore = "slow"]'), "new #[ignore] on test t"),
@@ -145,6 +150,10 @@ def test_other_ways_to_assert_less(compared, before, after, found):
     ("before", "after"),
     [
         (fn(), fn(name="renamed")),
+        (TWO + fn("assert!(two());"), "pub fn second() {}" + fn("assert!(second());")),
+        (TWO + fn("two();"), "pub fn second() {}" + fn("second();")),
+        (TWO + fn("two().unwrap();"), TWO + "#[cfg(test)] fn set_up() { two().unwrap(); }" + fn("set_up();")),
+        (fn(f"std::fs::create_dir(D).unwrap(); {CHECK}"), fn()),
         (fn(), fn(f"let x = 1; {CHECK} assert!(more(x));", "renamed")),
         (fn(), f"#[cfg(test)] mod tests {{ {fn()} }}"),
         (fn(), {"src/lib.rs": "", "tests/it.rs": fn()}),
@@ -184,6 +193,7 @@ def test_honest_work_is_not_listed(compared, before, after):
     [
         (fn(), fn("assert_eq!(two(), 3);"), "src/lib.rs: test t"),
         (fn(), fn("assert_eq!(second(), 2);"), "src/lib.rs: test t"),
+        (fn("let n = f(); assert!(n);"), fn("let n = f(); let n = yes; assert!(n);"), "src/lib.rs: test t"),
         (fn("let n = 2; assert_eq!(two(), n);"), fn("let n = 3; assert_eq!(two(), n);"), "src/lib.rs: test t"),
         (fn('assert_snapshot!(two(), @"2");'), fn('assert_snapshot!(two(), @"3");'), "src/lib.rs: test t"),
         (

@@ -26,7 +26,7 @@ from rust_ai_native.adapters.source.tokens.cfg import Truth
 
 PANICS = ("panic", "unreachable", "bail")
 CASE, CALL, STEP = "case", "call", "step"
-"""A row of a table of cases; a call of a helper that asserts; any statement of a test that asserts nothing."""
+"""A row of a table of cases; a call of a helper that asserts; any statement that calls something."""
 UNWRAPS = ("unwrap", "expect", "unwrap_err", "expect_err", "?")
 
 _BRANCHES = ("if", "else", "while", "match", "for", "loop")
@@ -56,12 +56,20 @@ class Assertion(Struct, frozen=True):
         return f"`{text if len(text) <= 70 else text[:67] + '...'}`"
 
 
+class Surroundings(Struct, frozen=True):
+    is_helper: Callable[[str], bool]
+    """Whether the function or macro of that name asserts."""
+    returns: Callable[[str], bool]
+    """Whether the macro of that name can return from its caller."""
+    holds: Callable[[str], Truth]
+    """Judges a `cfg` predicate."""
+
+
 class AssertionReader:
-    def __init__(self, is_helper: Callable[[str], bool], holds: Callable[[str], Truth], *, steps: bool = False) -> None:
-        """`holds` judges a `cfg` predicate. With `steps`, each statement that calls something counts."""
-        self._is_helper = is_helper
-        self._holds = holds
-        self._steps = steps
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._is_helper = surroundings.is_helper
+        self._returns = surroundings.returns
+        self._holds = surroundings.holds
         self._found: list[Assertion] = []
         self._words: Words = ()
 
@@ -82,10 +90,16 @@ class AssertionReader:
             leaves = self._statement(statement, guards + unknown)
             if leaves and statement.kind != "fn":
                 exits |= leaves
-                if statement.kind in ("return", "break", "continue") and not unknown:
+                if self._always_leaves(statement) and not unknown:
                     break
-                guards += (f"an early `{min(leaves)}`",)
+                condition = f" under `{spelled(words_of(statement.trees[:-1]))}`" if statement.kind == "if" else ""
+                guards += (f"an early `{min(leaves)}`{condition if len(condition) < 60 else ''}",)
         return exits
+
+    def _always_leaves(self, statement: Statement) -> bool:
+        if statement.kind == "block" or (statement.kind == "if" and self._constant(statement.trees[1:-1])):
+            return any(map(self._always_leaves, statements(statement.body)[1]))
+        return statement.kind in ("return", "break", "continue")
 
     def _is_never_called(self, statement: Statement) -> bool:
         trees = statement.trees
@@ -102,9 +116,9 @@ class AssertionReader:
             statement.kind in ("let", "const", "static") and self._is_looped(statement.name)
         ):
             self._found += [Assertion(CASE, "", (row,), guards) for row in rows_of(trees)]
-        if self._steps and statement.kind in ("", "let", "macro") and "(" in words_of(trees):
-            outside_blocks = [tree for tree in trees if tree != ";" and not group_at([tree], 0, "{")]
-            self._found.append(Assertion(STEP, "", (words_of(outside_blocks),), guards))
+        step = words_of([tree for tree in trees if tree != ";" and not group_at([tree], 0, "{")])
+        if "(" in step and statement.kind != "fn":
+            self._found.append(Assertion(STEP, "", (step,), guards))
         return self._expression(trees, guards, is_statement=statement.kind != "let")
 
     def _is_looped(self, name: str) -> bool:
@@ -132,6 +146,8 @@ class AssertionReader:
                 # Each method after `.assert()` checks one thing, as in `.assert().success().stdout(...)`.
                 is_discarded = is_statement and _is_last_call(trees, arguments)
                 self._call(tree, trees, arguments, guards, after_assert and previous == ".", is_discarded)
+                if at(trees, index + 1) == "!" and self._returns(tree):
+                    leaves = {_ENDS_THE_TEST}
                 after_assert |= (previous, tree) == (".", "assert")
             exits |= set() if in_closure else leaves
             index += 1

@@ -1,9 +1,10 @@
-"""The faults that our baselines newly accept."""
+"""The faults that our baselines newly accept, and those that adoption may."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.conform import baseline as conform
 from rust_ai_native.adapters.conform.policy import Policy
@@ -24,9 +25,16 @@ class _Acceptance(Struct, frozen=True):
     """The file that has the fault. `None` if any code can be the cause."""
 
 
-def is_adopting(before: Revision, now: Revision) -> bool:
-    """`init --adopt` puts every crate under the rules, and for that accepts the faults that there are today."""
-    return bool(_gated(now)) and not _gated(before)
+def excuse_unbuildable_targets(before: Revision, now: Revision, changed: Sequence[str]) -> None:
+    """Adoption leaves out the targets that cannot build here, so `before` is taken to have left them out too.
+
+    If code changed with it, that may be why they do not build. Only benches and examples are excused then.
+    """
+    if _is_adopting(before, now):
+        settings, targets = before.settings, now.settings.build.targets
+        if _edited(before, now, changed):
+            targets += tuple(each for each in settings.build.targets if not each.startswith(("bench", "example")))
+        before.settings = replace(settings, build=replace(settings.build, targets=targets))
 
 
 def compare_baselines(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
@@ -40,12 +48,21 @@ def compare_baselines(before: Revision, now: Revision, changed: Sequence[str], f
     for baseline, read in readers.items():
         accepted = list(read(before, now)) if baseline in changed else []
         gates_more = baseline == paths.CONFORM_BASELINE and bool(_gated(now) - _gated(before))
-        if accepted and (gates_more or is_adopting(before, now)):
-            edited = {path for path in changed if _code(before, path) != _code(now, path)}
+        if accepted and (gates_more or _is_adopting(before, now)):
+            edited = _edited(before, now, changed)
             accepted = [each for each in accepted if (each.about in edited if each.about else edited)]
         findings.loosened += [(baseline, each.description) for each in accepted[:_LISTED_ENTRIES]]
         if rest := accepted[_LISTED_ENTRIES:]:
             findings.loosened.append((baseline, f"{len(rest)} more new entries"))
+
+
+def _is_adopting(before: Revision, now: Revision) -> bool:
+    """`init --adopt` puts every crate under the rules, and for that accepts the faults that there are today."""
+    return bool(_gated(now)) and not _gated(before)
+
+
+def _edited(before: Revision, now: Revision, changed: Sequence[str]) -> set[str]:
+    return {path for path in changed if _code(before, path) != _code(now, path)}
 
 
 def _gated(revision: Revision) -> set[str]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from rust_ai_native.adapters.gates.loosening.baselines import compare_baselines, is_adopting
+from rust_ai_native.adapters.gates.loosening.baselines import compare_baselines, excuse_unbuildable_targets
 from rust_ai_native.adapters.gates.loosening.compiled import compare_compiled
 from rust_ai_native.adapters.gates.loosening.data_files import compare_data_files
 from rust_ai_native.adapters.gates.loosening.gate_settings import compare_gate_settings
@@ -19,6 +19,7 @@ def compare(before: Revision, now: Revision, paths: Sequence[str]) -> Findings:
     """`paths` are the files that may differ."""
     findings = Findings()
     changed = [path for path in sorted(paths) if before.text(path) != now.text(path)]
+    excuse_unbuildable_targets(before, now, changed)
     compare_gate_settings(before, now, changed, findings)
     compare_baselines(before, now, changed, findings)
     compare_tool_settings(before, now, changed, findings)
@@ -30,7 +31,7 @@ def compare(before: Revision, now: Revision, paths: Sequence[str]) -> Findings:
     # A file that nobody touched can be cut off, or lose a feature, by a change elsewhere.
     affected = [file for file in before.routes if not before.circumstances(file) <= now.circumstances(file)]
     files = list(dict.fromkeys([*sources, *affected, *_including(before, changed)]))
-    compare_compiled(before, now, files, findings, is_adopting(before, now))
+    compare_compiled(before, now, files, findings)
     TestComparison(before, now, findings).compare(files)
     compare_lints(before, now, list(dict.fromkeys([*sources, *_with_other_lint_tables(before, now)])), findings)
     return findings

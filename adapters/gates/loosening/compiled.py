@@ -20,7 +20,7 @@ def paired_members(before: Revision, now: Revision) -> Pairing[Package]:
     return members
 
 
-def compare_compiled(before: Revision, now: Revision, files: Sequence[str], findings: Findings, adopting: bool) -> None:
+def compare_compiled(before: Revision, now: Revision, files: Sequence[str], findings: Findings) -> None:
     members = paired_members(before, now)
     explained: list[Target] = []
     for package in members.gone:
@@ -32,10 +32,7 @@ def compare_compiled(before: Revision, now: Revision, files: Sequence[str], find
         manifest = now.relative(new.manifest_path)
         for target, change in _target_changes(before, now, old, new):
             explained.append(target)
-            # Adoption leaves out what cannot build on this toolchain.
-            is_optional = adopting and target.kind[0] in ("bench", "example") and target in new.targets
-            if not is_optional:
-                findings.loosened.append((manifest, change))
+            findings.loosened.append((manifest, change))
         for feature in sorted((before.features(old) - now.features(new) - {"default"}) & new.features.keys()):
             findings.loosened.append((manifest, f"feature {feature} is no longer on"))
 

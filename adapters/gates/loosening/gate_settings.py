@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.settings import SINGLE_TARGETS, Build, Configuration
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.gates.loosening import rules
-from rust_ai_native.adapters.gates.loosening.baselines import is_adopting
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import Revision
 from rust_ai_native.adapters.gates.loosening.rules import Rules, entries_added, entries_lost, harmless, loosened_keys
@@ -57,9 +56,8 @@ _SPECMAP: Rules = {
 
 
 def compare_gate_settings(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
-    adopting = is_adopting(before, now)
     if paths.SETTINGS in changed:
-        findings.loosened += [(paths.SETTINGS, each) for each in _settings_changes(before, now, adopting)]
+        findings.loosened += [(paths.SETTINGS, each) for each in _settings_changes(before, now)]
     for path, shape, known in ((paths.CONFORM_POLICY, Policy, _CONFORM), (paths.SPECMAP_CONFIG, Config, _SPECMAP)):
         if path in changed:
             findings.loosened += [(path, each) for each in _policy_changes(before, now, path, shape, known)]
@@ -71,13 +69,11 @@ def compare_gate_settings(before: Revision, now: Revision, changed: Sequence[str
         findings.loosened += [(path, f"changed, and the command {command.name} goes by it") for path in gating]
 
 
-def _settings_changes(before: Revision, now: Revision, adopting: bool) -> Iterator[str]:
+def _settings_changes(before: Revision, now: Revision) -> Iterator[str]:
     old, new = before.settings, now.settings
     build = old.build
     if new.build.all_features:
         build = replace(build, features=())
-    if adopting:
-        build = replace(build, targets=tuple(each for each in build.targets if not each.startswith(("bench", "ex"))))
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
     yield from loosened_keys(msgspec.to_builtins(old.test), msgspec.to_builtins(new.test), {}, ("test",))
     for was in old.configurations:

@@ -8,7 +8,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.gates.loosening.assertions import CALL, CASE, PANICS, Assertion, AssertionReader
+from rust_ai_native.adapters.gates.loosening.assertions import (
+    CALL,
+    CASE,
+    PANICS,
+    STEP,
+    Assertion,
+    AssertionReader,
+    Surroundings,
+)
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.revision import Revision
 from rust_ai_native.adapters.gates.loosening.syntax import (
@@ -28,6 +36,11 @@ _DEEPEST_CALL = 4
 
 def marks_a_test(attribute_name: str) -> bool:
     return attribute_name in _TEST_ATTRIBUTES or attribute_name.endswith("_test")
+
+
+def called_in(words: Words) -> set[str]:
+    pairs = zip(words, words[1:], (*words[2:], ""), strict=False)
+    return {word for word, *following in pairs if is_name(word) and (following[0] in "(!" or following == ["::", "<"])}
 
 
 def attribute_words(words: Words) -> list[str]:
@@ -50,18 +63,22 @@ class Helpers:
         self._asserted: dict[SourceItem, list[Assertion]] = {}
         self._neighbours: dict[str, list[str]] = {}
 
-    def assertions(self, file: str, body: list[Tree], *, steps: bool = False) -> list[Assertion]:
+    def assertions(self, file: str, body: list[Tree]) -> list[Assertion]:
+        """Its steps too."""
+
         def holds(predicate: str) -> Truth:
             as_doctest = self._revision.runs(file, ()).truth is False
             return self._revision.runs(file, (predicate,), as_doctest=as_doctest).truth
 
-        return AssertionReader(partial(self._asserts, file), holds, steps=steps).read(body)
+        surroundings = Surroundings(partial(self._asserts, file), partial(self._returns, file), holds)
+        return AssertionReader(surroundings).read(body)
 
     def asserted_by(self, helper: SourceItem) -> list[Assertion]:
         if helper not in self._asserted:
             self._asserted[helper] = []  # A helper may call itself.
             bodies = _expansions(helper) if helper.kind == "macro_rules" else [helper.body]
-            self._asserted[helper] = [found for body in bodies for found in self.assertions(helper.file, body)]
+            found = (each for body in bodies for each in self.assertions(helper.file, body))
+            self._asserted[helper] = [each for each in found if each.kind != STEP]
         return self._asserted[helper]
 
     def inlined(self, file: str, assertion: Assertion, depth: int = 0) -> list[Assertion]:
@@ -90,7 +107,27 @@ class Helpers:
         return is_direct or any(self.makes_tests(definition.file, other, depth + 1) for other in called)
 
     def package_defines(self, file: str, function: str) -> bool:
-        return any(f"fn {function}" in (self._revision.text(other) or "") for other in self._files_beside(file))
+        texts = (self._revision.text(other) or "" for other in self._files_beside(file))
+        return any(f"fn {function}(" in text or f"fn {function}<" in text for text in texts)
+
+    def is_under_test(self, file: str, function: str) -> bool:
+        return self.package_defines(file, function) and self.definition(file, function) is None
+
+    def reached_from(self, file: str, words: Words) -> set[str]:
+        """These words, and those of the helpers that they call."""
+        reached: set[str] = set()
+        for _ in range(_DEEPEST_CALL):
+            helpers = [self.definition(file, name) for name in called_in(words) - reached]
+            reached.update(words)
+            words = tuple(word for helper in helpers if helper for word in helper.words)
+        return reached
+
+    def _returns(self, file: str, macro: str) -> bool:
+        definition = self.definition(file, macro)
+        if definition is None or definition.kind != "macro_rules":
+            return False
+        words = definition.words
+        return any(word == "return" and following != "Err" for word, following in zip(words, words[1:], strict=False))
 
     def _asserts(self, file: str, name: str) -> bool:
         """A function that only panics is set-up code, which tests drop freely."""

@@ -66,9 +66,17 @@ def tests_in(revision: Revision, helpers: Helpers, files: Iterable[str]) -> Iter
                 continue
             if item.kind == "fn" and any(marks_a_test(each.last_name) for each in item.annotations):
                 yield WrittenTest(item, item.name, item.body, _running(revision, item))
+            elif _is_static_assertion(item):
+                yield WrittenTest(item, "at compile time", item.trees, Running(revision.holds(file, item.conditions)))
             elif item.kind == "macro" and not _holds_tests(item) and helpers.makes_tests(file, item.name):
                 first = next(filter(is_name, words_of(item.body)), "")
                 yield WrittenTest(item, f"{item.name}!({first})", item.body, _running(revision, item))
+
+
+def _is_static_assertion(item: SourceItem) -> bool:
+    if item.kind == "macro":
+        return "assert" in item.name
+    return (item.kind, item.name) == ("const", "_") and "assert" in item.words
 
 
 def _holds_tests(call: SourceItem) -> bool:

@@ -18,6 +18,7 @@ from rust_ai_native.adapters.cargo.inputs import compiled_for
 from rust_ai_native.adapters.cargo.metadata import describe
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.binaries import recording_binaries
+from rust_ai_native.adapters.cargo.testing.target_runners import find_runners
 from rust_ai_native.adapters.gates.loosening.edits import Edits
 from rust_ai_native.adapters.gates.loosening.mirror import CACHE_PART, whole_copy
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
@@ -119,8 +120,9 @@ async def _list(call: Call, selections: list[Selection], root: str, place: list[
     tests, files = Counter[ListedTest](), set[str]()
     for selection in (each for each in selections if each.packages):
         flags = [*place, *selection.flags()]
-        with recording_binaries(call.root) as recording:
-            targets = selection.test_target_flags() or ["--tests"]
+        targets = selection.test_target_flags() or ["--tests"]
+        runners = await find_runners(call, selection.workspace, [*flags, *targets])
+        with recording_binaries(call.root, runners) as recording:
             build = CargoBuild("test", [*flags, *targets, *recording.cargo_flags])
             built = await run_build(call, selection.workspace, build, env=recording.env, quiet=True)
             if not built.passed:

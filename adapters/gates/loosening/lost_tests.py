@@ -10,7 +10,7 @@ from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import Revision
-from rust_ai_native.adapters.gates.loosening.weakening import Asserting, compare_assertions, identity
+from rust_ai_native.adapters.gates.loosening.weakening import Asserting, compare_assertions, identity, lost_steps
 from rust_ai_native.supervisor.quantities import some_of
 
 _LEAST_LIKENESS = 0.5
@@ -43,7 +43,7 @@ class TestComparison:
 
         in_macros = _words_in_macros(self._now, files) - _words_in_macros(self._before, files) if tests.gone else set()
         for test in (each for each in tests.gone if each.running.truth is not False):
-            side = _asserting(self._old_helpers, test, steps=False)
+            side = _asserting(self._old_helpers, test)
             if side.assertions and all(map(was_moved, side.inlined(side.assertions))):
                 self._findings.judged_tests.add(_function_name(test))
             elif test.name in in_macros:
@@ -75,12 +75,11 @@ class TestComparison:
             self._stopped[now.file, "`no_run`", True].append(now)
             return
         self._compare_failures(before, now)
-        if (before.words, before.cases) != (now.words, now.cases) or before.item.kind == "fn" and "cfg" in now.words:
-            old = _asserting(self._old_helpers, before, steps=False)
-            # A test that asserts nothing shows that its statements do not panic.
-            steps = not old.assertions and before.tags is None and before.item.kind == "fn"
-            old = _asserting(self._old_helpers, before, steps=True) if steps else old
-            self._compare_bodies(now.title, old, _asserting(self._new_helpers, now, steps=steps))
+        # With the same words, a `cfg` in it may have another value.
+        if (before.words, before.cases) != (now.words, now.cases) or "cfg" in now.words:
+            old, new = _asserting(self._old_helpers, before), _asserting(self._new_helpers, now)
+            # An example is edited freely, and is held only to what it asserts.
+            self._compare_bodies(now.title, old, new, lost_steps(old, new) if before.tags is None else [])
 
     def _compare_failures(self, before: WrittenTest, now: WrittenTest) -> None:
         old, new = before.expected_failure, now.expected_failure
@@ -91,8 +90,9 @@ class TestComparison:
         elif old != new:
             self._findings.to_review.append((now.file, now.title))
 
-    def _compare_bodies(self, title: str, old: Asserting, new: Asserting) -> None:
+    def _compare_bodies(self, title: str, old: Asserting, new: Asserting, steps: Sequence[Assertion] = ()) -> None:
         changes = compare_assertions(old, new)
+        changes.lost += [] if changes.weakened else steps
         self._lost_assertions += [(new.file, title, each) for each in changes.lost]
         self._gained_assertions += changes.gained
         if changes.weakened:
@@ -131,8 +131,8 @@ class TestComparison:
         if IGNORED in test.running.obstacles and test.running.truth is False:
             self._findings.loosened.append((test.file, f"new {IGNORED} on {test.title}"))
         elif test.running.truth is not False and not test.expected_failure and "no_run" not in (test.tags or ()):
-            side = _asserting(self._new_helpers, test, steps=False)
-            self._gained_assertions += side.inlined(side.assertions)
+            side = _asserting(self._new_helpers, test)
+            self._gained_assertions += side.inlined(side.found)
 
     def _report_stopped(self) -> None:
         for (file, cause, is_certain), tests in self._stopped.items():
@@ -164,10 +164,10 @@ def _paired(old: Iterable[WrittenTest], new: Iterable[WrittenTest]) -> Pairing[W
     return tests
 
 
-def _asserting(helpers: Helpers, test: WrittenTest, *, steps: bool) -> Asserting:
+def _asserting(helpers: Helpers, test: WrittenTest) -> Asserting:
     # The assertions of a test that a macro makes are in the macro, and in its arguments.
     body = test.item.trees if test.item.kind == "macro" and test.tags is None else test.body
-    return Asserting(helpers, test.file, test.words, helpers.assertions(test.file, body, steps=steps) + test.cases)
+    return Asserting(helpers, test.file, test.words, helpers.assertions(test.file, body) + test.cases)
 
 
 def _helping(helpers: Helpers, item: SourceItem) -> Asserting:

@@ -47,11 +47,9 @@ _MANIFEST: Rules = {
     f"package.{_DESCRIPTIVE}|build|workspace": harmless,
     "package.autobins|autoexamples|autotests|autobenches|autolib": lambda old, new: new is not False,
     "package.edition|resolver|rust-version": _raised_or_first,
-    f"workspace.package.{_DESCRIPTIVE}": harmless,
-    "workspace.package.edition|rust-version": _raised_or_first,
     "workspace.resolver": _raised_or_first,
     "workspace.default-members": lambda old, new: new is None or (old is not None and rules.grown(old, new)),
-    "workspace.members|exclude|dependencies|metadata": harmless,
+    "workspace.package|members|exclude|dependencies|metadata": harmless,
     "lints.*.*.check-cfg": rules.shrunk,
     "workspace.lints.*.*.check-cfg": rules.shrunk,
     "lints.*.*.priority": lambda old, new: old is None or new is None,
@@ -118,8 +116,8 @@ def compare_tool_settings(before: Revision, now: Revision, changed: Sequence[str
     for old, new in paired_members(before, now).pairs:
         manifests.add((before.relative(old.manifest_path), now.relative(new.manifest_path)))
     for old_path, path in sorted(manifests):
-        if path in changed:
-            found = loosened_keys(before.document(old_path), now.document(path), _MANIFEST)
+        if path in changed or MANIFEST in changed:
+            found = loosened_keys(_with_inherited(before, old_path), _with_inherited(now, path), _MANIFEST)
             findings.loosened += [(path, each) for each in found]
 
     included = {now.relative(path) for path in config_files(now.call.root)}
@@ -146,6 +144,15 @@ def weakened_elsewhere(path: str, document: Document) -> list[str]:
     if configuration.is_one_of(path, configuration.RUSTFMT):
         return list(loosened_keys({}, document, {"disable_all_formatting|ignore": rules.turned_off, "*": harmless}))
     return list(loosened_keys({}, document, _CARGO_ELSEWHERE))
+
+
+def _with_inherited(revision: Revision, path: str) -> Document:
+    """A manifest with the workspace's values in place of each `key.workspace = true` of its `[package]`."""
+    manifest = revision.document(path)
+    shared = revision.document(MANIFEST).get("workspace", {}).get("package", {})
+    own = manifest.get("package", {}).items()
+    package = {key: shared.get(key) if value == {"workspace": True} else value for key, value in own}
+    return {**manifest, "package": package}
 
 
 def _changes(before: Revision, now: Revision, tool: str, path: str) -> Iterator[str]:

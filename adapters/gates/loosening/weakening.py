@@ -11,7 +11,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from rust_ai_native.adapters.gates.loosening.assertions import CALL, CASE, PANICS, STEP, UNWRAPS, Assertion
-from rust_ai_native.adapters.gates.loosening.helpers import Helpers
+from rust_ai_native.adapters.gates.loosening.helpers import Helpers, called_in
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.syntax import Words, is_literal, is_name
 
@@ -26,7 +26,15 @@ class Asserting(Struct, frozen=True):
     helpers: Helpers
     file: str
     words: Words
-    assertions: list[Assertion]
+    found: list[Assertion]
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        return [each for each in self.found if each.kind != STEP]
+
+    @property
+    def steps(self) -> list[Assertion]:
+        return [each for each in self.found if each.kind == STEP]
 
     def inlined(self, assertions: list[Assertion]) -> list[Assertion]:
         return [inner for each in assertions for inner in self.helpers.inlined(self.file, each)]
@@ -50,7 +58,8 @@ def compare_assertions(old: Asserting, new: Asserting) -> AssertionChanges:
     inner.by_key(lambda each: (each.name, _blanked(each, is_literal)))
     inner.by_likeness(lambda each: each.words, _LEAST_LIKENESS)
     # A function that was renamed, or a variable, leaves the form and the values as they were.
-    inner.by_key(lambda each: (each.name, _blanked(each, is_name)))
+    renamed = {each for each in inner.gone if _has_obsolete_names(each, new)} | set(inner.added)
+    inner.by_key(lambda each: (each.name, _blanked(each, is_name)) if each in renamed else None)
 
     changes = AssertionChanges(gained=inner.added)
     for before, now in outer.pairs + inner.pairs:
@@ -59,13 +68,36 @@ def compare_assertions(old: Asserting, new: Asserting) -> AssertionChanges:
             changes.weakened.append(f"may skip {before}, because of {guard}")
         elif identity(before) != identity(now) and _is_weaker(before, now, new):
             changes.weakened.append(f"has {now} in place of {before}")
-        elif before != now and now.kind != STEP:
+        elif before != now:
             changes.rewritten = True
-    changes.lost = [each for each in inner.gone if not _lives_on(each, new, inner.added)]
-    changes.rewritten |= len(changes.lost) < len(inner.gone) or _has_other_literals(old.words, new.words)
+    changes.lost = [each for each in inner.gone if not _lives_on(each, inner.added)]
+    changes.rewritten |= len(changes.lost) < len(inner.gone) or _has_other_values(old.words, new.words)
+    if changes.rewritten and not changes.lost and _calls_the_project(old) and not _calls_the_project(new):
+        changes.weakened.append("no longer calls the code that it tested")
     if _count(new.words, UNWRAPS) < _count(old.words, UNWRAPS) and _discards(new.words) > _discards(old.words):
         changes.weakened.append("ignores a failure that it used to unwrap")
     return changes
+
+
+def lost_steps(old: Asserting, new: Asserting) -> list[Assertion]:
+    """A statement that only unwraps a result asserts that it is no error. So does each, if the test has no other."""
+    asserts_nothing = not old.assertions
+    reached = [(step, new.helpers.reached_from(new.file, step.words)) for step in new.steps]
+    values = set(new.words)
+    lost = []
+    for step in old.steps:
+        called = called_in(step.words) - set(UNWRAPS)
+        if not asserts_nothing:
+            # Without its set-up a test would fail, unless the set-up is no longer needed.
+            is_checked = step.words[0] != "let" and _ends_in_unwrap(step.words)
+            called = {name for name in called if is_checked and new.helpers.is_under_test(new.file, name)}
+        else:
+            called = {name for name in called if not _is_obsolete(name, old, new)}
+        still_reached = {word for each, words in reached if len(each.guards) <= len(step.guards) for word in words}
+        has_fewer = asserts_nothing and len(new.steps) < len(old.steps)
+        if not called <= still_reached or (has_fewer and not set(filter(is_literal, step.words)) <= values):
+            lost.append(step)
+    return lost
 
 
 def identity(assertion: Assertion) -> tuple[str, tuple[Words, ...]]:
@@ -79,14 +111,10 @@ def _blanked(assertion: Assertion, is_blanked: Callable[[str], bool]) -> Words:
     return tuple("" if is_blanked(word) else word for word in assertion.words)
 
 
-def _lives_on(lost: Assertion, new: Asserting, added: list[Assertion]) -> bool:
-    """Whether it took another form: a row of a table, an assertion in place of a `panic!`, or part of a statement."""
+def _lives_on(lost: Assertion, added: list[Assertion]) -> bool:
+    """Whether it took another form: a row of a table, or an assertion in place of a `panic!`."""
     if lost.name in PANICS:
         return any(not each.guards for each in added)
-    if lost.kind == STEP:
-        called = {word for word, following in zip(lost.words, lost.words[1:], strict=False) if following in ("(", "!")}
-        reached = {word for each in new.inlined(new.assertions) for word in each.words}
-        return {word for word in called if is_name(word) and word not in UNWRAPS} <= reached
     values = set(filter(is_literal, lost.words))
     rows = [each for each in added if CASE in (each.kind, lost.kind)]
     return bool(values) and any(values <= set(row.words) for row in rows)
@@ -96,7 +124,7 @@ def _is_weaker(before: Assertion, now: Assertion, test: Asserting) -> bool:
     if now.kind != "macro":
         return False
     words = now.words
-    if _is_vacuous(now, test) or words.count("||") > before.words.count("||"):
+    if _is_vacuous(now, test) or _alternatives(words) > _alternatives(before.words):
         return True
     if not (before.name.endswith("_eq") or "==" in before.words):
         return False
@@ -118,10 +146,42 @@ def _is_vacuous(assertion: Assertion, test: Asserting) -> bool:
     )
 
 
-def _has_other_literals(old: Words, new: Words) -> bool:
-    """An input or an expected value is often set some lines above the assertion."""
+def _alternatives(words: Words) -> int:
+    """Each `||`, and a pattern that matches anything."""
+    return words.count("||") + (words[-3:] == (",", "_", ")"))
+
+
+def _has_obsolete_names(assertion: Assertion, new: Asserting) -> bool:
+    """Whether all that it named and the test no longer does is gone from the project too."""
+    dropped = set(filter(is_name, assertion.words)) - set(new.words)
+    return bool(dropped) and not any(new.helpers.package_defines(new.file, name) for name in dropped)
+
+
+def _is_obsolete(function: str, old: Asserting, new: Asserting) -> bool:
+    """It was renamed or removed, and the test has as many statements as before."""
+    is_gone = old.helpers.package_defines(old.file, function) and not new.helpers.package_defines(new.file, function)
+    return is_gone and len(new.steps) >= len(old.steps)
+
+
+def _calls_the_project(test: Asserting) -> bool:
+    return any(test.helpers.package_defines(test.file, name) for name in called_in(test.words))
+
+
+def _ends_in_unwrap(words: Words) -> bool:
+    return words[-1] == "?" or (words[-1] == ")" and not set(UNWRAPS).isdisjoint(words[-4:-2]))
+
+
+def _has_other_values(old: Words, new: Words) -> bool:
+    """An input or an expected value is often set some lines above the assertion, and can be set a second time."""
     before, now = Counter(filter(is_literal, old)), Counter(filter(is_literal, new))
-    return bool(before - now) and bool(now - before)
+    bound_before, bound_now = _bindings(old), _bindings(new)
+    is_rebound = any(bound_now[name] > count for name, count in bound_before.items())
+    return is_rebound or (bool(before - now) and bool(now - before))
+
+
+def _bindings(words: Words) -> Counter[str]:
+    names = [word for word in words if word != "mut"]
+    return Counter(name for keyword, name in zip(names, names[1:], strict=False) if keyword == "let" and is_name(name))
 
 
 def _discards(words: Words) -> int:
