@@ -32,10 +32,10 @@ class SinceRevision(Struct, frozen=True):
 
 
 async def check_loosening(
-    call: Call, base: str | None, selection: Selection | None = None, *, may_build: bool = False
+    call: Call, base: str | None, *, may_build: bool = False
 ) -> LooseningOutcome:
     """A caller that gates on the answer sets `may_build`."""
-    found = await find_loosenings(call, base, may_build=may_build or selection is not None)
+    found = await find_loosenings(call, base, may_build=may_build)
     allowed = [each.line for each in found.loosenings if is_allowed(call.root, each)]
     failed = [each.line for each in found.loosenings if each.line not in allowed]
     note = f"{len(failed) or 'no'} loosening(s) since {base or 'HEAD'}"
