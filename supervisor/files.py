@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from rust_ai_native.supervisor import locks
+from rust_ai_native.supervisor import locks, system
 
 _on_write: ContextVar[Callable[[Path], None] | None] = ContextVar("on_write", default=None)
 
@@ -71,7 +71,7 @@ def remove(path: str | Path) -> None:
 
 def _open_unnamed(folder: Path) -> int | None:
     """A file that a kill cannot leave behind, where the system has them."""
-    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+    if system.USES_LINUX and os.path.isdir("/proc/self/fd"):
         with suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
     return None

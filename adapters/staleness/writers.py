@@ -7,7 +7,6 @@ it. A file that is replaced by a rename breaks no lease, so then the answer is t
 import fcntl
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
+from rust_ai_native.supervisor import system
 
 Writer = Literal["the run", "someone else", "unknown"]
 
@@ -28,7 +28,7 @@ class WriterWatch:
     """Watches `paths` until it is closed. `is_ours(pid)` says whether a process belongs to the run."""
 
     def __init__(self, paths: Iterable[str], is_ours: Callable[[int], bool]) -> None:
-        self._leases = [_Lease(path) for path in islice(paths, _MOST_LEASES if sys.platform == "linux" else 0)]
+        self._leases = [_Lease(path) for path in islice(paths, _MOST_LEASES if system.USES_LINUX else 0)]
         self._leased = {lease.path for lease in self._leases if lease.is_open}
         self._is_ours = is_ours
         self._lock = threading.Lock()

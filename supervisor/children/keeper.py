@@ -2,7 +2,8 @@
 
 It runs by itself (`python -I -S`) in a session of its own, and holds the read end of a *lifeline* that only the
 server can write. Closing the lifeline is the one way to cancel, and the kernel closes it when the server dies, by
-SIGKILL too. As a subreaper the keeper inherits every orphan, whatever its group or session, and kills them all.
+SIGKILL too. On Linux the keeper is a subreaper: it inherits every orphan, whatever its group or session, and kills them
+all. Elsewhere `sweep` looks for them.
 
 It starts once per child, so it uses the built-in modules under `os`, `signal` and `ctypes`: importing those three
 would double its start-up.
@@ -17,29 +18,29 @@ import sys
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(lifeline: int, report: int) -> None:
-    posix.set_inheritable(lifeline, False)
-    posix.set_inheritable(report, False)
+def main(lifeline: int, report: int, *held: int) -> None:
+    """`held` are locks that must last as long as we do."""
+    for descriptor in (lifeline, report, *held):
+        posix.set_inheritable(descriptor, False)
     signals = listen_for_signals()
-    if sys.platform == "linux":
+    with open(lifeline, "rb", closefd=False) as orders:
+        argv, cwd, env, spare, scrap, undo, sweeping = marshal.load(orders)
+    if not sweeping:
         import _ctypes
 
         prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")  # type: ignore[arg-type,unused-ignore]
         _ctypes.call_function(prctl, (PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
-    with open(lifeline, "rb", closefd=False) as orders:
-        argv, cwd, env, spare, scrap, undo = marshal.load(orders)
     try:
         child = spawn(argv, cwd, env)
     except OSError as error:
         posix.write(report, marshal.dumps(f"{error.filename or argv[0]}: {error.strerror}"))
         return
     code = wait(child, lifeline, signals)
-    if sys.platform == "linux":
-        kill_descendants([] if code is None else spare)
+    spared = [] if code is None else spare
+    if sweeping:
+        sweep_descendants(spared, *sweeping)
     else:
-        # -S keeps psutil from this interpreter, so the portable sweep gets its own.
-        sweep = ["-I", "-m", "rust_ai_native.supervisor.children.sweep", *([] if code is None else spare)]
-        run([sys.executable, *sweep])
+        kill_descendants(spared)
     if code is None:
         remove(scrap)
         if undo:
@@ -70,15 +71,22 @@ def spawn(argv: list[str], cwd: str, env: dict[str, str]) -> int:
 
 def wait(child: int, lifeline: int, signals: int) -> int | None:
     """The child's exit code, negative for a signal; or `None` if we are told to stop first."""
-    poller = select.poll()
-    poller.register(lifeline, select.POLLIN)
-    poller.register(signals, select.POLLIN)
+    lifeline = posix.dup(lifeline)  # `select` takes only low numbers, and macOS has no dependable `poll`.
     while True:
-        if lifeline in dict(poller.poll()) or set(posix.read(signals, 4096)) != {_signal.SIGCHLD}:
+        ready = select.select([lifeline, signals], [], [])[0]
+        if lifeline in ready or set(posix.read(signals, 4096)) != {_signal.SIGCHLD}:
             return None
         while (reaped := posix.waitpid(-1, posix.WNOHANG))[0]:
             if reaped[0] == child:
                 return posix.waitstatus_to_exitcode(reaped[1])
+
+
+def sweep_descendants(spare: list[str], psutil_folder: str, variable: str, mark: str) -> None:
+    """This interpreter knows no installed package, so the server says where its own psutil is."""
+    sys.path.append(psutil_folder)
+    from sweep import sweep  # type: ignore[import-not-found]
+
+    sweep(variable, mark, spare, posix.getpid())
 
 
 def kill_descendants(spare: list[str]) -> None:
@@ -132,6 +140,6 @@ def remove(paths: list[str]) -> None:
 
 def start() -> None:
     try:
-        main(int(sys.argv[2]), int(sys.argv[3]))
+        main(*map(int, sys.argv[2:]))
     finally:
         posix._exit(0 if sys.exception() is None else 1)  # No clean-up, and no traceback if the server is gone.

@@ -1,5 +1,6 @@
 """Starts every process, through a keeper, and sees its whole tree ended."""
 
+import importlib.util
 import marshal
 import math
 import os
@@ -9,12 +10,13 @@ import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import cache
 
 import trio
 from trio.lowlevel import FdStream
 
-from rust_ai_native.supervisor import logs
-from rust_ai_native.supervisor.children import MARK
+from rust_ai_native.supervisor import logs, system
+from rust_ai_native.supervisor.children import MARK, strays
 from rust_ai_native.supervisor.children.capture import Capture, Lines
 from rust_ai_native.supervisor.children.command import (
     Command,
@@ -105,6 +107,9 @@ class Child:
         self._nursery.start_soon(send)
 
     async def _start(self, *, stdin: bool, stdout: bool) -> None:
+        if abandoned := strays.abandoned():
+            await trio.to_thread.run_sync(strays.end_strays, abandoned)
+        registration = self._held.enter_context(strays.registered(self._mark, self._command.spare))
         with ExitStack() as theirs:
 
             def pipe(*, we_read: bool) -> tuple[FdStream, int]:
@@ -123,13 +128,14 @@ class Child:
             if stdout:
                 self.stdout, their_stdout = pipe(we_read=True)
             self._follow(output, self._take_output)
+            passed = [lifeline, report] if registration is None else [lifeline, report, registration]
             try:
                 self._keeper = await trio.lowlevel.open_process(
-                    [sys.executable, "-I", "-S", *_KEEPER, str(lifeline), str(report)],
+                    [sys.executable, "-I", "-S", *_KEEPER, *map(str, passed)],
                     stdin=their_stdin,
                     stdout=their_stdout,
                     stderr=their_stderr,
-                    pass_fds=(lifeline, report),
+                    pass_fds=passed,
                     start_new_session=True,
                     env={**os.environ, MARK: self._mark},
                 )
@@ -145,8 +151,9 @@ class Child:
         env = {**({} if command.clear_env else {**os.environ, MARK: self._mark}), **command.env}
         present = {name: value for name, value in env.items() if value is not None}
         scrap = [str(path) for path in command.scrap]
+        sweeping = None if system.USES_LINUX else (_folder_of_psutil(), MARK, self._mark)
         return marshal.dumps(
-            (list(command.argv), str(command.cwd), present, list(command.spare), scrap, list(command.undo))
+            (list(command.argv), str(command.cwd), present, list(command.spare), scrap, list(command.undo), sweeping)
         )
 
     async def _stop(self) -> None:
@@ -159,7 +166,7 @@ class Child:
                 from rust_ai_native.supervisor.children.sweep import sweep
 
                 self._keeper.kill()
-                await trio.to_thread.run_sync(sweep, self.pid, self._mark)
+                await trio.to_thread.run_sync(sweep, MARK, self._mark, (), self.pid)
             await self.wait()
         # A daemon that was spared may hold a pipe open for good, so we never wait for its end.
         for stream, take in self._followed:
@@ -210,6 +217,13 @@ class Child:
     def _watch(self, line: bytes) -> None:
         if self._command.watch:
             self._command.watch(line.decode(errors="replace"))
+
+
+@cache
+def _folder_of_psutil() -> str:
+    found = importlib.util.find_spec("psutil")
+    assert found and found.origin
+    return os.path.dirname(os.path.dirname(found.origin))
 
 
 @asynccontextmanager

@@ -10,6 +10,7 @@ import select
 import trio
 
 _CHUNK = 256 * 1024
+_WATCH_SECS = 0.25
 
 
 class Stdio:
@@ -47,9 +48,12 @@ class Stdio:
     async def watch(self) -> None:
         """Notice a closed stdout without waiting for the next write. Runs until the server stops."""
         poller = select.poll()
-        poller.register(1, 0)
+        # macOS reports a hang-up only beside an event that was asked for, and stdout is nearly always writable. So
+        # there is nothing to wait on, and we look now and then.
+        poller.register(1, select.POLLOUT)
         try:
-            await trio.to_thread.run_sync(poller.poll, abandon_on_cancel=True)
+            while not any(events & (select.POLLHUP | select.POLLERR) for _, events in poller.poll(0)):
+                await trio.sleep(_WATCH_SECS)
         finally:
             self.broken.set()
             self._write_scope.cancel()  # A reader that has stalled must not keep us from stopping.

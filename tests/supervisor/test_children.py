@@ -3,16 +3,18 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 import trio
 
+from rust_ai_native.supervisor import system
 from rust_ai_native.supervisor.children import runner
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.children.command import Command, Exited, NotStarted, Signalled, TimedOut
-from support.programs import eventually, processes_with
+from support.programs import cli, eventually, processes_with
 from support.projects import write
 from support.suites import PASS, WAITS, lib, release, starts, with_baseline
 
@@ -30,15 +32,34 @@ STUBBORN = """
         app::wait();
     }
 """
+WITH_A_MOCK_CLOCK = """
+import functools, signal, sys, trio, trio.testing
+from rust_ai_native.adapters.main import mcp
+
+clock = trio.testing.MockClock(rate=1)
+signal.signal(signal.SIGUSR1, lambda *_: clock.jump(1))
+signal.signal(signal.SIGUSR2, lambda *_: clock.jump(600))
+trio.run = functools.partial(trio.run, clock=clock)
+sys.exit(mcp())
+"""
+PORTABLE = {system.PORTABLE_VARIABLE: "1"}
+
+
+@pytest.fixture(params=[True, False], ids=["linux", "portable"])
+def on_each_system(request, monkeypatch):
+    monkeypatch.setattr(system, "USES_LINUX", request.param)
 
 
 @pytest.fixture
 def stubborn(project, serve):
-    def start(*flags, tool="test_gate"):
+    def start(tool="test_gate", deadline_secs=None, env=None):
         root = write(project(WAITS), STUBBORN)
         write(root, {"src/lib.rs": (root / "src/lib.rs").read_text().partition("\n#[test]")[0]})
         subprocess.run(["cargo", "test", "--no-run", "-q"], cwd=root, check=True)
-        host = serve(with_baseline(root) if tool == "test_gate" else root, *flags)
+        if tool == "test_gate":
+            with_baseline(root)
+        flags = ["--path", str(root), "--deadline-secs", str(deadline_secs)]
+        host = serve(root, env=env, command=[sys.executable, "-c", WITH_A_MOCK_CLOCK, *flags] if deadline_secs else None)
         call = host.begin(tool)
         assert eventually(lambda: starts(root) or host.answered(call))
         return root, host, call
@@ -46,12 +67,20 @@ def stubborn(project, serve):
     return start
 
 
-@pytest.mark.parametrize("ending", ["normal", "cancel", "SIGTERM", "SIGKILL", "keeper killed", "all get SIGTERM"])
-def test_nothing_survives(stubborn, ending):
-    root, host, call = stubborn()
-    assert ["sleep", "600"] in eventually(
-        lambda: [each.cmdline() for each in host.descendants() if each.name() == "sleep"]
-    )
+def has_a_daemon(host):
+    return eventually(lambda: any(each.cmdline() == ["sleep", "600"] for each in host.descendants()))
+
+
+@pytest.mark.parametrize(
+    ("ending", "env"),
+    [
+        *((ending, {}) for ending in ("normal", "cancel", "SIGTERM", "SIGKILL", "keeper killed", "all get SIGTERM")),
+        *((ending, PORTABLE) for ending in ("normal", "cancel", "SIGKILL")),
+    ],
+)
+def test_nothing_survives(stubborn, ending, env):
+    root, host, call = stubborn(env=env)
+    assert has_a_daemon(host)
     assert host.request("ping")["result"] == {}
     if ending == "normal":
         release(root)
@@ -68,17 +97,38 @@ def test_nothing_survives(stubborn, ending):
     assert ending.startswith("SIG") or host.request("ping")["result"] == {}
 
 
+@pytest.mark.parametrize("env", [{}, PORTABLE], ids=["linux", "portable"])
+def test_the_next_run_ends_what_a_server_and_its_keepers_left_when_killed_together(stubborn, env):
+    root, host, _ = stubborn(env=env)
+    assert cli(root, "doctor").stdout and has_a_daemon(host), "a live server's children are left alone"
+    server = psutil.Process(host.process.pid)
+    doomed = [server, *server.children()]
+    for process in doomed:
+        process.suspend()
+    for process in doomed:
+        process.kill()
+    host.process.wait()
+    assert has_a_daemon(host)
+    assert eventually(lambda: cli(root, "doctor", env=env).stdout and not host.descendants())
+
+
 @pytest.mark.parametrize(
     ("tool", "test"), [("test_gate", "ignores_term_and_leaves_a_daemon"), ("floor", "ignores_term_an")]
 )
 def test_the_deadline_names_the_step_and_the_test(stubborn, tool, test):
-    _, host, call = stubborn("--deadline-secs", 12, tool=tool)
+    _, host, call = stubborn(tool=tool, deadline_secs=600)
+
+    def let_time_pass():
+        host.process.send_signal(signal.SIGUSR1)
+        return next((each for each in host.events("step.heartbeat") if each["tests"]), None)
+
+    beat = eventually(let_time_pass)
+    assert test in beat["tests"][0] and beat["memory_bytes"] > 0
+    host.process.send_signal(signal.SIGUSR2)
     reply = host.finish(call)
-    assert reply.status == "refused" and "deadline of 12 s" in reply.text
+    assert reply.status == "refused" and "deadline of 600 s" in reply.text and beat["run"] == reply.data["run"]
     assert f"app::stubborn {test}" in reply.data["verdict"] and "interrupted test" in reply.data["verdict"]
     assert host.leaves_nothing()
-    beat = next(each for each in host.events("step.heartbeat") if each["tests"])
-    assert test in beat["tests"][0] and beat["memory_bytes"] > 0 and beat["run"] == reply.data["run"]
 
 
 def test_the_daemon_of_real_sccache_survives_and_serves_the_next_build(project, serve, tmp_path):
@@ -103,7 +153,7 @@ def shell(script, **options):
     return Command(["sh", "-c", script], Path("/"), **options)
 
 
-async def test_each_ending_has_its_name_and_no_descriptor_leaks():
+async def test_each_ending_has_its_name_and_no_descriptor_leaks(on_each_system):
     await runner.run(shell("true"))
     descriptors = psutil.Process().num_fds()
     assert (await runner.run(shell("exit 3"))).ending == Exited(3)
@@ -116,10 +166,26 @@ async def test_each_ending_has_its_name_and_no_descriptor_leaks():
     assert psutil.Process().num_fds() == descriptors
 
 
-async def test_both_streams_keep_their_order_and_a_held_pipe_hangs_nothing():
+async def test_both_streams_keep_their_order_and_a_held_pipe_hangs_nothing(on_each_system):
     mark = os.urandom(8).hex()
     finished = await runner.run(shell("echo 1; echo 2 >&2; setsid sleep 600 & echo 3; cat", env={"MARK": mark}))
     assert finished.output.text() == "1\n2\n3\n" and not processes_with("MARK", mark)
+
+
+async def test_a_stopped_child_takes_along_one_that_shed_its_session_and_its_mark(on_each_system):
+    mark = os.urandom(8).hex()
+    with trio.CancelScope() as scope:
+        script = f"env -i MARK={mark} setsid sh -c 'echo started; exec sleep 600' & wait"
+        await runner.run(shell(script, watch=lambda line: scope.cancel()))
+    assert scope.cancelled_caught and not processes_with("MARK", mark)
+
+
+async def test_a_named_daemon_outlives_a_normal_end(on_each_system):
+    mark = os.urandom(8).hex()
+    script = 'setsid sleep 600 & until [ "$(cat /proc/$!/comm)" = sleep ]; do :; done'
+    await runner.run(shell(script, env={"MARK": mark}, spare=["sleep"]))
+    (daemon,) = processes_with("MARK", mark)
+    daemon.kill()
 
 
 @pytest.mark.parametrize("spooled", [False, True])

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.metadata import load_workspace
-from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.loosening import listing
 from rust_ai_native.adapters.gates.loosening.allowances import Loosening, is_allowed
 from rust_ai_native.adapters.gates.loosening.comparison import compare
@@ -31,9 +30,7 @@ class SinceRevision(Struct, frozen=True):
     unchecked: str | None
 
 
-async def check_loosening(
-    call: Call, base: str | None, *, may_build: bool = False
-) -> LooseningOutcome:
+async def check_loosening(call: Call, base: str | None, *, may_build: bool = False) -> LooseningOutcome:
     """A caller that gates on the answer sets `may_build`."""
     found = await find_loosenings(call, base, may_build=may_build)
     allowed = [each.line for each in found.loosenings if is_allowed(call.root, each)]
