@@ -1,7 +1,7 @@
 """The portable way to end a process tree: where there is no subreaper (macOS), or the keeper itself was killed.
 
-A process belongs to the tree if it is in the keeper's session, carries the mark in its environment, or descends from one
-that does either. The keeper imports this file by itself, so it imports nothing of ours.
+A process belongs to the tree if it is in the keeper's session, carries the mark in its environment, or descends from
+one that does either. The keeper imports this file by itself, so it imports nothing of ours.
 """
 
 import os

@@ -38,7 +38,7 @@ from rust_ai_native.adapters.main import mcp
 
 clock = trio.testing.MockClock(rate=1)
 signal.signal(signal.SIGUSR1, lambda *_: clock.jump(1))
-signal.signal(signal.SIGUSR2, lambda *_: clock.jump(600))
+signal.signal(signal.SIGUSR2, lambda *_: clock.jump(6000))
 trio.run = functools.partial(trio.run, clock=clock)
 sys.exit(mcp())
 """
@@ -59,7 +59,9 @@ def stubborn(project, serve):
         if tool == "test_gate":
             with_baseline(root)
         flags = ["--path", str(root), "--deadline-secs", str(deadline_secs)]
-        host = serve(root, env=env, command=[sys.executable, "-c", WITH_A_MOCK_CLOCK, *flags] if deadline_secs else None)
+        host = serve(
+            root, env=env, command=[sys.executable, "-c", WITH_A_MOCK_CLOCK, *flags] if deadline_secs else None
+        )
         call = host.begin(tool)
         assert eventually(lambda: starts(root) or host.answered(call))
         return root, host, call
@@ -116,7 +118,7 @@ def test_the_next_run_ends_what_a_server_and_its_keepers_left_when_killed_togeth
     ("tool", "test"), [("test_gate", "ignores_term_and_leaves_a_daemon"), ("floor", "ignores_term_an")]
 )
 def test_the_deadline_names_the_step_and_the_test(stubborn, tool, test):
-    _, host, call = stubborn(tool=tool, deadline_secs=600)
+    _, host, call = stubborn(tool=tool, deadline_secs=6000)
 
     def let_time_pass():
         host.process.send_signal(signal.SIGUSR1)
@@ -126,7 +128,7 @@ def test_the_deadline_names_the_step_and_the_test(stubborn, tool, test):
     assert test in beat["tests"][0] and beat["memory_bytes"] > 0
     host.process.send_signal(signal.SIGUSR2)
     reply = host.finish(call)
-    assert reply.status == "refused" and "deadline of 600 s" in reply.text and beat["run"] == reply.data["run"]
+    assert reply.status == "refused" and "deadline of 6000 s" in reply.text and beat["run"] == reply.data["run"]
     assert f"app::stubborn {test}" in reply.data["verdict"] and "interrupted test" in reply.data["verdict"]
     assert host.leaves_nothing()
 

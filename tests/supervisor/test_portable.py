@@ -61,6 +61,6 @@ def test_adoption_and_the_floor(project):
     source = "/// ```\n/// app::f();\n/// ```\npub fn f() {}\n\n#[test]\nfn fails() {\n    panic!();\n}\n"
     root = project({".gitignore": "target\n", "src/lib.rs": source})
     commit_all(root)
-    assert json.loads(cli(root, "floor", "--json").stdout)["failed"] == ["app fails"]
+    assert json.loads(cli(root, "floor", "--json").stdout)["failed"] == ["FAILED app fails"]
     assert cli(root, "init", "--adopt").returncode == 0
     assert json.loads(cli(root, "floor", "--no-loosening", "--json").stdout)["status"] == "green"
