@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.lsp.client import Client, Declined, Disconnected
 from rust_ai_native.lsp.documents import EDITOR_SETTINGS, Documents
-from rust_ai_native.lsp.limits import Allowance, Limits
+from rust_ai_native.lsp.limits import Limits, WaitBudget
 from rust_ai_native.lsp.messages import Greeting, Position, Progress, Status, decode
 from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor import NAME
@@ -106,8 +106,8 @@ class Analyzer:
         """What it is busy with, in its own words."""
         self._titles: dict[int | str, str] = {}
         self._output = Capture()
-        self._allowance = Allowance(limits)
-        self._statuses = 0
+        self._wait_budget = WaitBudget(limits)
+        self._readiness_changes = 0
         self._life = trio.CancelScope()
         self._gone = trio.Event()
 
@@ -139,7 +139,7 @@ class Analyzer:
                 await prepare()
                 async with open_peer(replace(command, scrap=[temporary])) as child, trio.open_nursery() as nursery:
                     self._output = child.output
-                    nursery.start_soon(self._shake_hands)
+                    nursery.start_soon(self._initialize)
                     cause = await self.client.run(child.stdin, child.stdout)
                     with trio.move_on_after(0 if cause.garbled else 1):
                         self.ending = await child.wait()
@@ -157,19 +157,19 @@ class Analyzer:
         await self._gone.wait()
 
     async def greeted(self) -> Greeting:
-        with self._allowance.answer("initialize"):
+        with self._wait_budget.answer("initialize"):
             await self.client.until(lambda: self.greeting is not None)
         assert self.greeting
         return self.greeting
 
     async def ready(self) -> None:
-        with self._allowance.load("end of the workspace's loading"):
+        with self._wait_budget.load("end of the workspace's loading"):
             await self.client.until(lambda: self.status.quiescent)
 
     async def show(self, drafts: Mapping[Path, str]) -> None:
         """Bring it in step with the disk, and lay exactly these drafts over that."""
         await self.greeted()
-        with self._allowance.load("notice of a removed file"):
+        with self._wait_budget.load("notice of a removed file"):
             await self.documents.show(drafts)
         for method in sorted(self.pending_reloads, reverse=True):
             await self.ready()
@@ -182,15 +182,15 @@ class Analyzer:
         The news that an edit set off a reload may still be on its way, but it comes before the answer does.
         """
         await self.ready()
-        with self._allowance.load(f"settled answer to {method}"):
+        with self._wait_budget.load(f"settled answer to {method}"):
             while True:
-                statuses = self._statuses
+                changes = self._readiness_changes
                 try:
                     answer = await self._request(method, params, shape)
-                    if statuses == self._statuses:
+                    if changes == self._readiness_changes:
                         return answer
                 except Declined as error:
-                    if statuses == self._statuses and error.code not in (_CONTENT_MODIFIED, _SERVER_CANCELLED):
+                    if changes == self._readiness_changes and error.code not in (_CONTENT_MODIFIED, _SERVER_CANCELLED):
                         raise
                     await trio.sleep(0.005)
                 await self.ready()
@@ -206,10 +206,10 @@ class Analyzer:
         return DocumentText(saved_text(path) or "" if content is None else content, encoding)
 
     async def _request(self, method: str, params: object, shape: Any) -> Any:
-        with self._allowance.answer(method):
+        with self._wait_budget.answer(method):
             return await self.client.request(method, params, shape)
 
-    async def _shake_hands(self) -> None:
+    async def _initialize(self) -> None:
         params = {
             "processId": None,
             "clientInfo": {"name": NAME},
@@ -228,7 +228,8 @@ class Analyzer:
     def _notified(self, method: str, params: Raw) -> None:
         if method == "experimental/serverStatus":
             status = decode(params, Status)
-            self._statuses += status.quiescent != self.status.quiescent
+            if status.quiescent != self.status.quiescent:
+                self._readiness_changes += 1
             self.status = status
         elif method == "$/progress":
             self._progressed(decode(params, Progress))

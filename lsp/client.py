@@ -117,4 +117,4 @@ class Client:
         elif message.id is None:
             self._on_notification(message.method, message.params)
         else:
-            self._send(id=message.id, result=None)  # Our capabilities invite only requests that need a nod.
+            self._send(id=message.id, result=None)  # With our capabilities, an empty result answers every request.

@@ -26,7 +26,7 @@ class Overdue(Exception):
         self.variable = variable
 
 
-class Allowance:
+class WaitBudget:
     """Times one analyzer's waits. Abandoned ones add up, or a host's short limit would hide a hang forever."""
 
     def __init__(self, limits: Limits) -> None:

@@ -165,7 +165,7 @@ class DocumentSymbol(Shape, frozen=True):
     children: list["DocumentSymbol"] = []
 
 
-class TextEdit(Shape, frozen=True):
+class RangeEdit(Shape, frozen=True):
     range: Range
     new_text: str
 
@@ -178,7 +178,7 @@ class Change(Shape, frozen=True):
     """Edits to one document, or the move of a file or folder."""
 
     text_document: Document | None = None
-    edits: list[TextEdit] = []
+    edits: list[RangeEdit] = []
     old_uri: str | None = None
     new_uri: str | None = None
 

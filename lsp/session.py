@@ -155,7 +155,7 @@ class Session:
         return analyzer
 
     def _changed_in(self, places: frozenset[Path]) -> bool:
-        return any(not places.isdisjoint([path, *path.parents]) for path in self._changed)
+        return any(place in places for path in self._changed for place in (path, *path.parents))
 
     async def _start(self, launch: Launch) -> Analyzer:
         analyzer = await trio.to_thread.run_sync(Analyzer, launch, self._sessions.watch(launch), self._limits)

@@ -10,7 +10,7 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 
 
 class DocumentText:
-    """Ours have a line from 1 and a character from 0, counted in Unicode scalars."""
+    """Our positions have a line from 1 and a character from 0, counted in Unicode scalars."""
 
     def __init__(self, content: str, encoding: str) -> None:
         self.content = content

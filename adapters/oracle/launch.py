@@ -83,7 +83,7 @@ def _options(home: Path, build: Build, target: str, library: Path, sources: watc
             "noDefaultFeatures": build.no_default_features,
             "target": build.target,
             # These reach only the `cargo check` that builds macros and runs build scripts.
-            "extraArgs": [f"--exclude={name}" for name in build.exclude] + ["--locked"] * build.locked,
+            "extraArgs": [f"--exclude={name}" for name in build.exclude] + (["--locked"] if build.locked else []),
         },
         # By itself it loads only each package's own folder, and follows no `mod` out of that.
         "vfs": {"extraIncludes": sorted(map(str, sources.shared_folders))},

@@ -34,7 +34,8 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
     if whole_file := parse_position(position) == parse_position(WHOLE_FILE):
         # Between items only keywords and macros complete, so we ask inside a function added at the end.
         content = f"{text}\nfn {_PROBE}() {{\n\n}}\n"
-        position = f"{text.count(chr(10)) + 3}:0"
+        empty_line = content.count("\n") - 1
+        position = f"{empty_line}:0"
 
     async def ask(subject: Subject, line: int, character: int) -> ScopeAnswer:
         entries = await entries_at(subject, line, character)

@@ -22,7 +22,7 @@ from rust_ai_native.supervisor.tools.fields import Arguments
 
 
 def _own_fields(answer: TypeAnswer | ScopeAnswer) -> dict[str, object]:
-    """The command line's JSON has no `status`, and the verdict only if it has something to own up to."""
+    """The command line's JSON has no `status`, and the verdict only if the answer is degraded."""
     fields = msgspec.to_builtins(answer)
     ours = {name: fields.pop(name) for name in ("status", "degraded", "verdict") if name in fields}
     return {**fields, "degraded": True, "verdict": ours["verdict"]} if answer.degraded else {**fields}

@@ -21,7 +21,7 @@ from rust_ai_native.adapters.source.tokens.lexer import LITERAL, doc_text, lex, 
 
 Kind = Literal["item", "module", "field", "alias"]
 
-_KINDS: dict[str, Kind] = {
+ITEM_KINDS: dict[str, Kind] = {
     "function_item": "item",
     "function_signature_item": "item",
     "struct_item": "item",
@@ -110,7 +110,7 @@ class _Reader:
 
     def read(self, container: Node, scope: _Scope) -> None:
         for node, before in nodes.members(container):
-            if node.type in _KINDS and (name := node.child_by_field_name("name")):
+            if node.type in ITEM_KINDS and (name := node.child_by_field_name("name")):
                 self._item(node, name, before, scope)
             elif node.type == "use_declaration":
                 self._aliases(node, before, scope)
@@ -122,7 +122,7 @@ class _Reader:
                 self.read(node, scope)
 
     def _item(self, node: Node, name: Node, before: list[Node], scope: _Scope) -> None:
-        word = self._declare(node, name, _KINDS[node.type], before, scope)
+        word = self._declare(node, name, ITEM_KINDS[node.type], before, scope)
         inner = replace(scope, parents=(*scope.parents, word))
         body = node.child_by_field_name("body") or node.child_by_field_name("value")
         if node.type == "macro_definition":

@@ -62,7 +62,7 @@ class ModuleFile(Struct, frozen=True, eq=False):
             parent = parent.parent
 
 
-class ModuleTree(Struct):
+class CrateFiles(Struct):
     files: list[ModuleFile] = []
     declarations: dict[str, Declarations] = {}
     """By file, for those that were parsed. All that hold the word that was asked for are."""
@@ -70,9 +70,9 @@ class ModuleTree(Struct):
     """The files that cannot be read, or that `include!` a path which only the compiler can work out."""
 
 
-def module_tree(call: Call, roots: Iterable[CrateRoot], word: str | None = None) -> ModuleTree:
+def module_tree(call: Call, roots: Iterable[CrateRoot], word: str | None = None) -> CrateFiles:
     """Only files that may name another file, or that hold `word`, are parsed. Call it from a thread."""
-    tree = ModuleTree()
+    tree = CrateFiles()
     links: dict[str, list[FileLink]] = {}
     level = [ModuleFile(root.file, root, (root.name,), os.path.dirname(root.file)) for root in roots]
     while level := [place for place in level if os.path.isfile(place.file)]:
@@ -82,7 +82,7 @@ def module_tree(call: Call, roots: Iterable[CrateRoot], word: str | None = None)
     return tree
 
 
-def _read(call: Call, tree: ModuleTree, files: set[str], word: str | None) -> dict[str, list[FileLink]]:
+def _read(call: Call, tree: CrateFiles, files: set[str], word: str | None) -> dict[str, list[FileLink]]:
     """Add what these files say to `tree`, and give their links."""
     worth_parsing = {}
     for file in sorted(files):

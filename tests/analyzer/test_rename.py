@@ -167,6 +167,7 @@ def test_a_rename_that_changes_the_program_is_refused(host, root, name, new_name
         ("captures: base", "first", ["    first + extra"]),
         ("Point::across", "wide", ["[Point { wide: across }, Point { wide }] }", "let Point { wide: across } ="]),
         ("captures: across: u8, wide", "x", ["[Point { across: x }, Point { across: wide }] }"]),
+        ("captures: across } =", "x", ["let Point { across: x } = Point { across: 1 }; drop(Some(x));"]),
         ("Tally::tally", "count", ["$jar.count()"]),
         ("LIMIT", "CAP", ['format!("{CAP} {{LIMIT}}")']),
         ("gated::open", "unlock", ["+pub fn unlock() {}\n #[cfg(not", "+pub fn unlock() {}\n-pub fn opened"]),

@@ -3,7 +3,7 @@
 import pytest
 
 from rust_ai_native.adapters.dev.navigation.renaming.conditions import needs_at
-from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Replacement
+from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Splice
 from rust_ai_native.adapters.dev.navigation.spellings import spellings
 from rust_ai_native.adapters.source.declarations import declarations_in
 from rust_ai_native.adapters.source.index import parse
@@ -96,6 +96,6 @@ def test_the_conditions_over_a_place(source, on, off):
 
 
 def test_a_span_follows_the_replacements_and_takes_in_those_that_touch_it():
-    edited = EditedText("ab { cd } ef", [Replacement(0, 2, "long"), Replacement(5, 5, "new: ")])
+    edited = EditedText("ab { cd } ef", [Splice(0, 2, "long"), Splice(5, 5, "new: ")])
     spans = [edited.span(*span) for span in [(0, 2), (5, 7), (10, 12)]]
     assert [edited.text[start:end] for start, end in spans] == ["long", "new: cd", "ef"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from rust_ai_native.adapters.source.declarations import Declaration
-from rust_ai_native.adapters.source.module_tree import ModuleTree
+from rust_ai_native.adapters.source.module_tree import CrateFiles
 
 
 class Declared(Struct, frozen=True):
@@ -21,7 +21,7 @@ class Declared(Struct, frozen=True):
         return os.path.realpath(self.file), self.declaration.line, self.declaration.character
 
 
-def declared_as(tree: ModuleTree, name: str) -> Iterator[Declared]:
+def declared_as(tree: CrateFiles, name: str) -> Iterator[Declared]:
     """`tree` must have been read for this name. One in a file that several crates share comes once for each."""
     for place in tree.files:
         if declarations := tree.declarations.get(place.file):

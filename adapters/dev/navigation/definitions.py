@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.dev.navigation.arguments import SymbolArgs, segments_of
 from rust_ai_native.adapters.dev.navigation.declared import Declared, declared_as
-from rust_ai_native.adapters.dev.navigation.names import describe, lookup, rank_of, with_short_docs
+from rust_ai_native.adapters.dev.navigation.names import FACADE_RANK, describe, lookup, rank_of, with_short_docs
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition, Symbols
 from rust_ai_native.adapters.oracle.analyzer import consult, outcome
@@ -17,7 +17,7 @@ from rust_ai_native.adapters.oracle.completion import counted
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
 from rust_ai_native.adapters.source.declarations import Declaration, declarations_in
-from rust_ai_native.adapters.source.module_tree import ModuleTree, module_tree
+from rust_ai_native.adapters.source.module_tree import CrateFiles, module_tree
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
@@ -54,11 +54,11 @@ async def _in_the_source(call: Call, name: str) -> list[Declared]:
     return _best_fits(tree, name)
 
 
-def _best_fits(tree: ModuleTree, name: str) -> list[Declared]:
-    """Empty if only the analyzer can tell: nothing fits, or only what a macro's body spells."""
+def _best_fits(tree: CrateFiles, name: str) -> list[Declared]:
+    """Empty if only the analyzer can tell: nothing fits closely, or only what a macro's body spells."""
     *qualifiers, last = segments_of(name)
     ranked = [(rank_of(qualifiers, list(declared.path[:-1])), declared) for declared in declared_as(tree, last)]
-    fitting = [(rank, declared) for rank, declared in ranked if rank is not None]
+    fitting = [(rank, declared) for rank, declared in ranked if rank is not None and rank < FACADE_RANK]
     # Fields and aliases count only if no item fits, since a getter and its field usually share a name.
     items = [(rank, declared) for rank, declared in fitting if declared.declaration.kind in ("item", "module")]
     fitting = items or fitting

@@ -71,7 +71,9 @@ async def sort_mentions(
 ) -> SortedMentions:
     """Ask what each mention means, except for the `known` ones."""
     taken = {(navigator.real(place.path), place.range.end) for place in (*known, item.place)}
-    goal = {item.place, *await navigator.follow("definition", item.place)}
+    # A module's definition is its file. But a variable that a field's shorthand binds also leads to that field.
+    defined_at = await navigator.follow("definition", item.place)
+    goal = {item.place} if item.place in defined_at else {item.place, *defined_at}
     found = SortedMentions()
 
     async def means_the_item(place: Location) -> bool | None:

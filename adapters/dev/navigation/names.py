@@ -20,6 +20,8 @@ _CRATE, _VARIABLE, _IMPL = 4, 13, 19
 _ALIAS = 0
 _STD = ("std", "core", "alloc")
 _NEAREST = 8
+FACADE_RANK = 3
+"""The loosest fit, at which `serde` stands for the crate `serde_core`."""
 
 
 async def lookup(navigator: Navigator, name: str, *, local_first: bool = False) -> list[Symbol]:
@@ -28,8 +30,8 @@ async def lookup(navigator: Navigator, name: str, *, local_first: bool = False) 
     local = await _fitting(navigator, await bearing(navigator, last, "workspace"), qualifiers)
     local = local or await _fitting(navigator, await _unindexed(navigator, last), qualifiers)
     skips_others = qualifiers[:1] == ["crate"] or (local_first and local)
-    others = await bearing(navigator, last, "workspaceAndDependencies") if not skips_others else []
-    others.sort(key=lambda symbol: not navigator.is_std(symbol.location))  # Most dependencies are somebody else's.
+    others = [] if skips_others else await bearing(navigator, last, "workspaceAndDependencies")
+    others.sort(key=lambda symbol: not navigator.is_std(symbol.location))  # std's is likelier to be the one meant.
     ranked = [*local, *await _fitting(navigator, others, qualifiers)]
     if not ranked:
         raise await _unknown(navigator, name)

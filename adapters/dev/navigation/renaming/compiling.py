@@ -1,6 +1,7 @@
 """rustc's word on a rename: it builds, and where the analyzer could not see, the item keeps exactly its uses."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,31 +10,16 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.dev.navigation.examples import examples_in
-from rust_ai_native.adapters.dev.navigation.renaming.configurations import Variant, variants_for
+from rust_ai_native.adapters.dev.navigation.renaming.configurations import BuildVariant, BuildVariants, variants_for
 from rust_ai_native.adapters.dev.navigation.renaming.doc_harness import ExampleId, doubtful_examples
-from rust_ai_native.adapters.dev.navigation.renaming.edits import Replacement, Rewrite, Spot
+from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Splice, Spot
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.renaming.trials import Trial
 from rust_ai_native.adapters.shadow.session import Shadow, open_shadow
+from rust_ai_native.adapters.source.declarations import ITEM_KINDS
 from rust_ai_native.supervisor.tools.call import Call
 
 _NOTE = "being renamed"
-_CAN_BE_DEPRECATED = frozenset(
-    [
-        "function_item",
-        "function_signature_item",
-        "const_item",
-        "static_item",
-        "field_declaration",
-        "enum_variant",
-        "struct_item",
-        "enum_item",
-        "union_item",
-        "trait_item",
-        "type_item",
-        "associated_type",
-    ]
-)
 _SIGNS_OF_CAPTURE = frozenset(
     {"unreachable_patterns", "unconditional_recursion", "ambiguous_glob_reexports", "hidden_glob_reexports"}
 )
@@ -54,29 +40,42 @@ async def compile_rename(call: Call, plan: RenamePlan) -> CompilerReport:
     plan.is_in_doubt |= bool(variants.disabled)
     if plan.is_local and variants.disabled:
         _rename_disabled_variable(plan, variants.disabled)
-    while True:
-        report, size = CompilerReport(), _size(plan.rewrite)
-        pending = list(variants.builds)
-        grew_late = False
-        while pending:
-            variant = pending.pop(0)
-            if not await _compile_under(call, plan, variant, report):
-                pending += variant.parts
-            grew_late |= bool(variant.label) and _size(plan.rewrite) > size
-            size = _size(plan.rewrite)
-        if not grew_late:  # Else the earlier variants have not seen the final edits.
-            break
+    report = None
+    while report is None:
+        report = await _compile_under_each(call, plan, variants.builds)
+    compiled_examples = _spans_of(plan, report.compiled_examples)
     plan.unresolved = [
-        spot for spot in plan.unresolved if not plan.rewrite.touches(spot) and not _is_vouched_for(plan, spot, report)
+        spot
+        for spot in plan.unresolved
+        # A mention in a doc example that still compiles means something else.
+        if not plan.rewrite.touches(spot) and not any(spot.start in span for span in compiled_examples[spot.path])
     ]
+    report.not_compiled += _never_compiled(plan, variants, report)
+    return report
+
+
+async def _compile_under_each(call: Call, plan: RenamePlan, variants: list[BuildVariant]) -> CompilerReport | None:
+    """`None` if a later variant added edits, which the earlier ones have then not seen."""
+    report, pending = CompilerReport(), list(variants)
+    is_complete = True
+    while pending:
+        variant, edits = pending.pop(0), _size(plan.rewrite)
+        if not await _compile_under(call, plan, variant, report):
+            pending += variant.parts
+        if variant.label and _size(plan.rewrite) > edits:
+            is_complete = False
+    return report if is_complete else None
+
+
+def _never_compiled(plan: RenamePlan, variants: BuildVariants, report: CompilerReport) -> list[str]:
+    doubtful = {*plan.unresolved, *plan.new_spots}
     beyond = {
         f"{plan.file(spot.path)}, under cfg({options})": spot.path
         for spot, options in variants.out_of_reach.items()
-        if plan.rewrite.touches(spot) or spot in plan.unresolved or spot in plan.new_spots
+        if spot in doubtful or plan.rewrite.touches(spot)
     }
-    unread = [path for path in plan.rewrite.replacements.keys() - report.compiled_files if path.suffix == ".rs"]
-    report.not_compiled += [*beyond, *sorted(plan.file(path) for path in unread if path not in beyond.values())]
-    return report
+    unread = plan.rewrite.replacements.keys() - report.compiled_files - set(beyond.values())
+    return [*beyond, *sorted(plan.file(path) for path in unread if path.suffix != ".md")]
 
 
 def _rename_disabled_variable(plan: RenamePlan, disabled: set[Spot]) -> None:
@@ -94,7 +93,7 @@ async def compile_formatted(call: Call, plan: RenamePlan, texts: Mapping[Path, s
     """rustfmt also reorders imports and modules, so what it made of the files is compiled too."""
     formatted = Rewrite(plan.rewrite.saved, plan.rewrite.moves)
     for path, text in texts.items():
-        formatted.add(path, Replacement(0, len(formatted.saved[path]), text))
+        formatted.add(path, Splice(0, len(formatted.saved[path]), text))
     async with open_shadow(call) as shadow:
         before = await Trial(plan, Rewrite(formatted.saved), {}).run(shadow)
         after = await Trial(plan, formatted, {}).run(shadow)
@@ -102,7 +101,7 @@ async def compile_formatted(call: Call, plan: RenamePlan, texts: Mapping[Path, s
         raise plan.refusal(f"it would not build once it is formatted:{_listed(after, errors)}")
 
 
-async def _compile_under(call: Call, plan: RenamePlan, variant: Variant, report: CompilerReport) -> bool:
+async def _compile_under(call: Call, plan: RenamePlan, variant: BuildVariant, report: CompilerReport) -> bool:
     """False if the saved files do not build that way."""
     call.state.activity = f"compiling with {variant.label}" if variant.label else "compiling"
     try:
@@ -116,7 +115,7 @@ async def _compile_under(call: Call, plan: RenamePlan, variant: Variant, report:
 
 
 class _Compilation:
-    def __init__(self, plan: RenamePlan, variant: Variant, shadow: Shadow, report: CompilerReport) -> None:
+    def __init__(self, plan: RenamePlan, variant: BuildVariant, shadow: Shadow, report: CompilerReport) -> None:
         self._plan = plan
         self._variant = variant
         self._shadow = shadow
@@ -159,11 +158,12 @@ class _Compilation:
         files = [path for path in plan.rewrite.replacements if path in plan.modules and path.suffix == ".rs"]
         if not errors or all(map(before.compiled, files)):
             return True
-        if not self._variant.label:
-            # Benchmarks often need a nightly compiler, and that should not stand in the way.
-            if all(said.code != _NEEDS_NIGHTLY for said in errors):
-                raise plan.refusal(f"the workspace does not build even now; first fix:{_listed(before, errors)}")
-        elif not self._variant.parts and any(said.code != _NEEDS_NIGHTLY for said in errors):
+        # Benchmarks often need a nightly compiler, and that should not stand in the way.
+        nightly_files = {said.file for said in errors if said.code == _NEEDS_NIGHTLY}
+        errors = [said for said in errors if said.file not in nightly_files]
+        if errors and not self._variant.label:
+            raise plan.refusal(f"the workspace does not build even now; first fix:{_listed(before, errors)}")
+        if errors and not self._variant.parts:
             self._report.not_compiled.append(f"{self._variant.label}, which fails already: {_line(before, errors[0])}")
         return False
 
@@ -184,16 +184,16 @@ class _Compilation:
                 raise plan.refusal(f"it would not build{under}:{_listed(after, errors)}")
         return after
 
-    def _deprecations(self) -> list[tuple[Path, Replacement]]:
+    def _deprecations(self) -> list[tuple[Path, Splice]]:
         marks = []
         for spot in self._plan.definitions:
             node = self._plan.declaration(spot)
-            if node.type in _CAN_BE_DEPRECATED:
+            if ITEM_KINDS.get(node.type) in ("item", "field") and node.type != "macro_definition":
                 start = len(self._plan.rewrite.saved[spot.path].encode()[: node.start_byte].decode())
-                marks.append((spot.path, Replacement(start, start, f'#[deprecated(note = "{_NOTE}")] ')))
+                marks.append((spot.path, Splice(start, start, f'#[deprecated(note = "{_NOTE}")] ')))
         return marks
 
-    async def _uses(self, rewrite: Rewrite, marks: list[tuple[Path, Replacement]]) -> set[Spot]:
+    async def _uses(self, rewrite: Rewrite, marks: list[tuple[Path, Splice]]) -> set[Spot]:
         """The spots that rustc reports as uses of the item, once that is deprecated."""
         marked = rewrite.copy()
         for path, mark in marks:
@@ -226,13 +226,13 @@ class _Compilation:
         return await Trial(self._plan, rewrite, self._examples).run(self._shadow)
 
 
-def _is_vouched_for(plan: RenamePlan, spot: Spot, report: CompilerReport) -> bool:
-    """A mention in a doc example that still compiles means something else."""
-    if plan.old_spots[spot] != "example":
-        return False
-    examples = examples_in(plan.rewrite.saved[spot.path], is_markdown=spot.path.suffix == ".md")
-    index = next(index for index, example in enumerate(examples) if example.start <= spot.start < example.end)
-    return ExampleId(spot.path, index) in report.compiled_examples
+def _spans_of(plan: RenamePlan, examples: set[ExampleId]) -> defaultdict[Path, list[range]]:
+    spans: defaultdict[Path, list[range]] = defaultdict(list)
+    for path in {example.path for example in examples}:
+        for index, example in enumerate(examples_in(plan.rewrite.saved[path], is_markdown=path.suffix == ".md")):
+            if ExampleId(path, index) in examples:
+                spans[path].append(range(example.start, example.end))
+    return spans
 
 
 def _size(rewrite: Rewrite) -> int:

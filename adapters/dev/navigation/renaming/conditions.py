@@ -26,6 +26,8 @@ class Needs(Struct, frozen=True):
 def needs_at(tree: Node, source: bytes, offset: int, active: frozenset[str]) -> Needs:
     """What compiles the byte at `offset`. Where there is a choice, the one nearest to `active` is taken."""
     needs = Needs()
+    if b"cfg" not in source:
+        return needs
     for attribute in _attributes_over(tree.descendant_for_byte_range(offset, offset + 1) or tree, source):
         for found in search.attributes(attribute.decode()):
             if found.name == "cfg":
@@ -77,14 +79,24 @@ def _operands(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
 def _attributes_over(token: Node, source: bytes) -> Iterator[bytes]:
     for node in (token, *ancestors(token)):
         if node.parent and node.parent.type == "token_tree":
-            yield from _attributes_among_tokens(node, source)
+            if source.find(b"cfg", node.parent.start_byte, node.start_byte) >= 0:
+                yield from _attributes_among_tokens(node, source)
             continue
         # Docs and attributes belong to the item that follows them.
         while node.type in _ATTRIBUTE_OR_COMMENT and node.next_named_sibling:
             node = node.next_named_sibling
-        inside = "attribute_item" if node.type in _HOLD_THEIR_ATTRIBUTES else "inner_attribute_item"
-        for attribute in (*outer_attributes(node), *(child for child in node.children if child.type == inside)):
+        for attribute in (*outer_attributes(node), *_attributes_inside(node)):
             yield source[attribute.start_byte : attribute.end_byte]
+
+
+def _attributes_inside(node: Node) -> Iterator[Node]:
+    """Those that open a file or a block with `#!`, and those that the grammar counts as part of what they are on."""
+    kind = "attribute_item" if node.type in _HOLD_THEIR_ATTRIBUTES else "inner_attribute_item"
+    child = node.named_child(0) if node.named_child_count else None
+    while child and child.type.endswith((kind, "_comment")):
+        if child.type == kind:
+            yield child
+        child = child.next_named_sibling
 
 
 def _attributes_among_tokens(node: Node, source: bytes) -> Iterator[bytes]:

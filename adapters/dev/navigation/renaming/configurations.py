@@ -20,31 +20,31 @@ from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 
-class Variant(Struct, frozen=True):
+class BuildVariant(Struct, frozen=True):
     """One way to build."""
 
     label: str
     """Empty for the project's usual build."""
     build: Build
-    parts: tuple["Variant", ...] = ()
+    parts: tuple["BuildVariant", ...] = ()
     """What to build instead if these features do not build together."""
 
 
-class Variants(Struct):
-    builds: list[Variant]
+class BuildVariants(Struct):
+    builds: list[BuildVariant]
     disabled: set[Spot] = set()
     """The spots under a `cfg` that is off for the analyzer, whose answers there are guesses."""
     out_of_reach: dict[Spot, str] = {}
     """The spots that need another platform or the like, each with the options that it lacks."""
 
 
-async def variants_for(call: Call, plan: RenamePlan) -> Variants:
+async def variants_for(call: Call, plan: RenamePlan) -> BuildVariants:
     """The usual build, each `[[configuration]]`, and the features that some spot is behind."""
     selection = await read_selection(call)
-    found = Variants([Variant("", selection.build)])
+    found = BuildVariants([BuildVariant("", selection.build)])
     for configuration in load_settings(call.root).configurations:
         found.builds.append(
-            Variant(f"the configuration `{configuration.name}`", _build_of(selection.under(configuration)))
+            BuildVariant(f"the configuration `{configuration.name}`", _build_of(selection.under(configuration)))
         )
     platform = await _platform(call, selection.build)
     wanted = await call.in_thread(_wanted_features, plan, selection, platform, found)
@@ -54,7 +54,7 @@ async def variants_for(call: Call, plan: RenamePlan) -> Variants:
 
 
 def _wanted_features(
-    plan: RenamePlan, selection: Selection, platform: frozenset[str], found: Variants
+    plan: RenamePlan, selection: Selection, platform: frozenset[str], found: BuildVariants
 ) -> dict[str, set[Needs]]:
     """By package. The spots that are disabled or out of reach are noted in `found`."""
     packages = {str(package.folder): package for package in selection.workspace.members}
@@ -94,17 +94,17 @@ def _wanted_features(
     return wanted
 
 
-def _feature_variants(selection: Selection, package: Package, wanted: set[Needs]) -> list[Variant]:
+def _feature_variants(selection: Selection, package: Package, wanted: set[Needs]) -> list[BuildVariant]:
     """Those that only add features are tried as one. `wanted` holds the features' names."""
     usual = _usual_features(selection, package)
     alone = _build_of(selection.only([package]))
 
-    def variant(needs: Needs) -> Variant:
+    def variant(needs: Needs) -> BuildVariant:
         kept = {feature for feature in usual if needs.off.isdisjoint(_implied(package, {feature}))}
         features = sorted((kept | needs.on) & package.features.keys())
         build = replace(alone, features=tuple(features), all_features=False, no_default_features=True)
         changes = [*sorted(needs.on - usual), *(f"no {feature}" for feature in sorted(needs.off & usual))]
-        return Variant(f"the features of `{package.name}`: {', '.join(changes)}", build)
+        return BuildVariant(f"the features of `{package.name}`: {', '.join(changes)}", build)
 
     ordered = sorted(wanted, key=lambda needs: (sorted(needs.on), sorted(needs.off)))
     adding = [needs for needs in ordered if not needs.off]

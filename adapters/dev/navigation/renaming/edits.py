@@ -17,7 +17,7 @@ class Spot(Struct, frozen=True, order=True):
     end: int
 
 
-class Replacement(Struct, frozen=True, order=True):
+class Splice(Struct, frozen=True, order=True):
     start: int
     end: int
     text: str
@@ -26,7 +26,7 @@ class Replacement(Struct, frozen=True, order=True):
 class EditedText:
     """A text with replacements that do not overlap, and where each old offset has moved to."""
 
-    def __init__(self, saved: str, replacements: Iterable[Replacement]) -> None:
+    def __init__(self, saved: str, replacements: Iterable[Splice]) -> None:
         self.replacements = sorted(replacements)
         pieces, done = [], 0
         for replacement in self.replacements:
@@ -56,10 +56,10 @@ class Rewrite:
         self.saved = saved
         """Of each file that spells either name."""
         self.moves = moves or {}
-        self.replacements: dict[Path, set[Replacement]] = {}
+        self.replacements: dict[Path, set[Splice]] = {}
         self._edited: dict[Path, EditedText] = {}
 
-    def add(self, path: Path, replacement: Replacement) -> None:
+    def add(self, path: Path, replacement: Splice) -> None:
         self.replacements.setdefault(path, set()).add(replacement)
         self._edited.pop(path, None)
 
@@ -68,7 +68,7 @@ class Rewrite:
         fresh = [spot for spot in set(spots) if not self.touches(spot)]
         for spot in fresh:
             is_raw = self.saved[spot.path].endswith("r#", 0, spot.start)
-            self.add(spot.path, Replacement(spot.start - len("r#") if is_raw else spot.start, spot.end, new_name))
+            self.add(spot.path, Splice(spot.start - len("r#") if is_raw else spot.start, spot.end, new_name))
         return fresh
 
     def edited(self, path: Path) -> EditedText:

@@ -16,7 +16,7 @@ from rust_ai_native.adapters.dev.navigation.renaming.meaning import Resolutions,
 from rust_ai_native.adapters.dev.navigation.renaming.patches import patch
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.renaming.planning import plan_rename
-from rust_ai_native.adapters.dev.navigation.renaming.writing import Writer
+from rust_ai_native.adapters.dev.navigation.renaming.writing import RenameWriter
 from rust_ai_native.adapters.dev.navigation.results import FileUses, Renamed, RenamePreview
 from rust_ai_native.adapters.dev.navigation.symbols import NamedItem, consult_item
 from rust_ai_native.adapters.oracle.subject import health_warning
@@ -38,7 +38,7 @@ async def preview(call: Call, args: RenameArgs) -> RenamePreview:
 
 async def apply(call: Call, args: RenameArgs) -> Renamed:
     async with writing_lock(call):
-        writer = await call.in_thread(Writer, call)
+        writer = await call.in_thread(RenameWriter, call)
         checked = await _checked(call, args)
         await writer.write(checked.files)
     name = checked.plan.file

@@ -16,36 +16,14 @@ from rust_ai_native.adapters.dev.navigation.renaming.meaning import Resolutions
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.source.index import parse
+from rust_ai_native.adapters.source.nodes import field_text
 from rust_ai_native.adapters.source.syntax import ancestors, descendants, outer_attributes, token_after
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.lsp.messages import Expansion
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
-_HARMLESS_MACROS = frozenset(
-    [
-        "assert",
-        "assert_eq",
-        "assert_ne",
-        "debug_assert",
-        "debug_assert_eq",
-        "debug_assert_ne",
-        "dbg",
-        "eprint",
-        "eprintln",
-        "format",
-        "matches",
-        "panic",
-        "print",
-        "println",
-        "todo",
-        "unimplemented",
-        "unreachable",
-        "vec",
-        "write",
-        "writeln",
-    ]
-)
+_HARMLESS_MACRO = re.compile(r"(?:debug_)?assert(?:_eq|_ne)?|e?print(?:ln)?|write(?:ln)?|format|panic|matches|vec")
 """Not worth expanding: they show a name in a failure's message at most."""
 _STD_DERIVES = frozenset({"Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"})
 _CALLS_PER_MACRO = 25
@@ -63,9 +41,10 @@ def macros_given_the_name(plan: RenamePlan) -> MacroUses:
     calls: Counter[str] = Counter()
     for path, replacements in plan.rewrite.replacements.items():
         saved = plan.rewrite.saved[path]
-        tree = parse(saved.encode()).root_node
+        source = saved.encode()
+        tree = parse(source).root_node
         for replacement in sorted(replacements):
-            macro = next(_enclosing_macros(token_after(tree, saved[: replacement.start]), saved.encode()), None)
+            macro = next(_enclosing_macros(token_after(tree, saved[: replacement.start]), source), None)
             if macro and calls[macro] < _CALLS_PER_MACRO and path.suffix == ".rs":
                 calls[macro] += 1
                 uses[Spot(path, replacement.start, replacement.end)] = f"{macro}!"
@@ -108,35 +87,43 @@ def shown_elsewhere(call: Call, plan: RenamePlan) -> str | None:
 
 
 def _reasons(call: Call, plan: RenamePlan) -> Iterator[str]:
-    declaration, word = plan.declaration(plan.definitions[0]), re.escape(plan.old_name)
-    source = plan.rewrite.saved[plan.definitions[0].path].encode()
-    attributes = search.words(
-        " ".join(source[slice(*node.byte_range)].decode() for node in outer_attributes(declaration))
-    )
-    is_foreign = declaration.type in ("function_signature_item", "static_item") and any(
-        node.type == "foreign_mod_item" for node in ancestors(declaration)
-    )
-    if "no_mangle" in attributes or (is_foreign and "link_name" not in attributes):
+    declaration = plan.declaration(plan.definitions[0])
+    if _is_linked_by_name(declaration, plan.rewrite.saved[plan.definitions[0].path].encode()):
         yield "the linker knows it by its name"
-    printed = None
-    if any(name == "Debug" for _, name in _derives(plan)) and declaration.type != "enum_item":
-        is_field = declaration.type == "field_declaration"
-        printed = re.compile(rf"(?:[{{,]\s+){word}: " if is_field else rf"(?<![\w:]){word}(?:\(| \{{|\)|,|\]|\Z)")
-    in_snapshot_name = re.compile(rf"(?:^|__){re.escape(plan.old_name.removeprefix('test_'))}(?:__|[-@.])")
+    debug_output = _debug_output(plan, declaration)
+    names_snapshots = declaration.type in ("function_item", "mod_item")
+    # insta joins a test's modules and name with `__`, and drops its `test_`.
+    snapshot_name = re.compile(rf"(?:^|__){re.escape(plan.old_name.removeprefix('test_'))}(?:__|[-@.])")
+    quoted = re.compile(rf"`[^`\n]*\b{re.escape(plan.old_name)}\b[^`\n]*`")
     for file in sorted(contents_of(call, [str(call.root)]).files):
         name, shown = os.path.basename(file), os.path.relpath(file, call.root)
-        if (
-            name.endswith(".snap")
-            and declaration.type in ("function_item", "mod_item")
-            and in_snapshot_name.search(name)
-        ):
+        if name.endswith(".snap") and names_snapshots and snapshot_name.search(name):
             yield f"the snapshot {shown} is named after it"
-        elif name.endswith(".stderr") and re.search(rf"`[^`\n]*\b{word}\b[^`\n]*`", saved_text(file) or ""):
+        elif name.endswith(".stderr") and quoted.search(saved_text(file) or ""):
             yield f"{shown} holds compiler output that names it"
-        elif printed and name.endswith((".rs", ".snap")) and plan.old_name in (text := saved_text(file) or ""):
-            texts = search.string_literals(text) if name.endswith(".rs") else [text]
-            if any(printed.search(each) for each in texts):
+        elif debug_output and name.endswith((".rs", ".snap")) and plan.old_name in (text := saved_text(file) or ""):
+            strings = search.string_literals(text) if name.endswith(".rs") else [text]
+            if any(map(debug_output.search, strings)):
                 yield f"`#[derive(Debug)]` prints the name, and a string in {shown} spells it that way"
+
+
+def _is_linked_by_name(declaration: Node, source: bytes) -> bool:
+    attributes = b" ".join(source[slice(*node.byte_range)] for node in outer_attributes(declaration))
+    words = search.words(attributes.decode())
+    is_foreign = any(node.type == "foreign_mod_item" for node in ancestors(declaration))
+    return "no_mangle" in words or (is_foreign and "link_name" not in words)
+
+
+def _debug_output(plan: RenamePlan, declaration: Node) -> re.Pattern[str] | None:
+    """What a derived `Debug` prints around the name. It never prints an enum's own name."""
+    if declaration.type == "enum_item" or all(name != "Debug" for _, name in _derives(plan)):
+        return None
+    word = re.escape(plan.old_name)
+    if declaration.type != "field_declaration":
+        return re.compile(rf"(?<![\w:]){word}(?:[(),\]]| [{{}}]|\Z)")
+    source = plan.rewrite.saved[plan.definitions[0].path].encode()
+    owner = next(name for node in ancestors(declaration) if (name := field_text(node, "name", source)))
+    return re.compile(rf"\b{re.escape(owner)} \{{(?s:.*?)\s{word}: |\A{word}: ")
 
 
 def _derives(plan: RenamePlan) -> Iterator[tuple[Spot, str]]:
@@ -160,5 +147,5 @@ def _enclosing_macros(token: Node, source: bytes) -> Iterator[str]:
         mark = node.prev_sibling
         if node.type == "token_tree" and mark and mark.type == "!" and (name := mark.prev_sibling):
             macro = source[slice(*name.byte_range)].decode().rpartition("::")[2]
-            if macro not in _HARMLESS_MACROS:
+            if not _HARMLESS_MACRO.fullmatch(macro):
                 yield macro

@@ -9,12 +9,12 @@ from rust_ai_native.adapters.dev.navigation.declared import declared_as
 from rust_ai_native.adapters.dev.navigation.mentions import SortedMentions, local_scope, mentions_near, sort_mentions
 from rust_ai_native.adapters.dev.navigation.names import bearing, describe
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
-from rust_ai_native.adapters.dev.navigation.renaming.edits import Replacement, Rewrite, Spot
+from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Splice, Spot
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.symbols import NamedItem
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.project.walk import files_at
-from rust_ai_native.adapters.source.module_tree import ModuleFile, ModuleTree, module_tree
+from rust_ai_native.adapters.source.module_tree import CrateFiles, ModuleFile, module_tree
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, WorkspaceEdit, path_of
 from rust_ai_native.supervisor.errors import Refusal
@@ -38,7 +38,7 @@ async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> R
     saved = {navigator.real(path): navigator.text(path).content for path in paths}
     rewrite = Rewrite(saved, dict(move for change in changes for move in _moves(change)))
     for place, text in edits.items():
-        rewrite.add(navigator.real(place.path), Replacement(*navigator.offsets(place), text))
+        rewrite.add(navigator.real(place.path), Splice(*navigator.offsets(place), text))
     declared = [place for place in origins if navigator.spells(place, item.word)] or [item.place]
     plan = RenamePlan(
         root=navigator.root,
@@ -56,7 +56,7 @@ async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> R
     return plan
 
 
-async def _add_mentions(navigator: Navigator, plan: RenamePlan, mentions: SortedMentions, tree: ModuleTree) -> None:
+async def _add_mentions(navigator: Navigator, plan: RenamePlan, mentions: SortedMentions, tree: CrateFiles) -> None:
     rewrite = plan.rewrite
     rewrite.rename(_spots(navigator, [*mentions.uses, *mentions.links]), plan.new_name)
     unseen = [spot for spot in dict.fromkeys(_spots(navigator, mentions.unresolved)) if not rewrite.touches(spot)]
@@ -74,7 +74,7 @@ async def _is_borne_elsewhere(navigator: Navigator, plan: RenamePlan) -> bool:
     return plan.is_local or bool(await bearing(navigator, plan.old_name, "workspaceAndDependencies"))
 
 
-def _twins(plan: RenamePlan, tree: ModuleTree, unseen: list[Spot]) -> list[Spot]:
+def _twins(plan: RenamePlan, tree: CrateFiles, unseen: list[Spot]) -> list[Spot]:
     """The definitions with the item's own path under a `cfg` that is off, as each platform may have one."""
     declared = list(declared_as(tree, plan.old_name))
     own = {(str(spot.path), *plan.point(spot)) for spot in plan.definitions}
@@ -87,7 +87,7 @@ def _spots(navigator: Navigator, places: Iterable[Location]) -> list[Spot]:
     return [Spot(navigator.real(place.path), *navigator.offsets(place)) for place in places]
 
 
-def _modules(navigator: Navigator, tree: ModuleTree) -> dict[Path, list[ModuleFile]]:
+def _modules(navigator: Navigator, tree: CrateFiles) -> dict[Path, list[ModuleFile]]:
     modules: dict[Path, list[ModuleFile]] = {}
     for place in tree.files:
         modules.setdefault(navigator.real(Path(place.file)), []).append(place)

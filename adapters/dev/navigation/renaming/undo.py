@@ -33,12 +33,13 @@ def undo_command(record_file: Path) -> list[str]:
     return [sys.executable, "-I", "-m", __name__, str(record_file)]
 
 
-def undo(record_file: Path) -> None:
+def undo_saved(record_file: Path) -> None:
+    if record_file.exists():
+        undo(msgspec.msgpack.decode(record_file.read_bytes(), type=RenameRecord), record_file)
+
+
+def undo(record: RenameRecord, record_file: Path) -> None:
     """A file that someone has edited since is left as they saved it."""
-    try:
-        record = msgspec.msgpack.decode(record_file.read_bytes(), type=RenameRecord)
-    except FileNotFoundError:
-        return
     for old, new in reversed(record.moves):
         if os.path.lexists(new) and not os.path.lexists(old):
             os.renames(new, old)
@@ -54,4 +55,4 @@ def undo(record_file: Path) -> None:
 
 
 if __name__ == "__main__":
-    undo(Path(sys.argv[1]))
+    undo_saved(Path(sys.argv[1]))

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile
-from rust_ai_native.adapters.dev.navigation.renaming.undo import FileEdit, RenameRecord, undo, undo_command
+from rust_ai_native.adapters.dev.navigation.renaming.undo import FileEdit, RenameRecord, undo, undo_command, undo_saved
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.changes import Tracker
 from rust_ai_native.adapters.project.guarded import undone_unless_finished
@@ -20,13 +20,13 @@ from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 
-class Writer:
+class RenameWriter:
     """Make it under the writing lock, before anything is read, and in a thread."""
 
     def __init__(self, call: Call) -> None:
         self._call = call
         self._record_file = project_cache(call.root, "rename") / "record"
-        undo(self._record_file)  # One is left only if a server and its keeper were killed together.
+        undo_saved(self._record_file)  # One is left only if a server and its keeper were killed together.
         self._tracker = Tracker()
         self._tracker.update(self._sources())
 
@@ -34,14 +34,13 @@ class Writer:
         edits = [FileEdit(os.fsencode(file.old_path), *map(_joined, file.texts)) for file in files if file.texts]
         moved = [file for file in files if file.new_path != file.old_path]
         record = RenameRecord(edits, [(os.fsencode(file.old_path), os.fsencode(file.new_path)) for file in moved])
-        record_file = self._record_file
-        async with undone_unless_finished(self._call, undo_command(record_file), partial(undo, record_file)):
+        # A file that the rename leaves alone may have gained a use of the old name.
+        self._refuse_changed(await self._call.in_thread(lambda: self._tracker.update(self._sources())))
+        take_back = partial(undo, record, self._record_file)
+        async with undone_unless_finished(self._call, undo_command(self._record_file), take_back):
             await self._call.in_thread(self._write, record)
-        remove(record_file)
 
     def _write(self, record: RenameRecord) -> None:
-        # A file that the rename leaves alone may have gained a use of the old name.
-        self._refuse_changed(self._tracker.update(self._sources()))
         write_atomic(self._record_file, msgspec.msgpack.encode(record))
         for edit in record.edits:
             path = Path(os.fsdecode(edit.path))
@@ -52,6 +51,7 @@ class Writer:
             if os.path.lexists(new):
                 self._refuse_changed([os.fsdecode(new)])
             os.renames(old, new)
+        remove(self._record_file)
 
     def _sources(self) -> list[str]:
         files = contents_of(self._call, [str(self._call.root)]).files
