@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from rust_ai_native.supervisor import system
 from rust_ai_native.supervisor.children.command import Command
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -27,8 +28,7 @@ def in_workers(call: Call, store: type, paths: list[str]) -> Iterator[bytes]:
     for path in paths:
         with suppress(OSError):
             sizes[path] = os.stat(call.root / path).st_size
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    count = min(cores, _MOST_WORKERS, sum(sizes.values()) // SHARE_BYTES)
+    count = min(system.usable_cores(), _MOST_WORKERS, sum(sizes.values()) // SHARE_BYTES)
     if count < 2:
         return
     ranked = [os.fsencode(path) for path in sorted(sizes, key=sizes.__getitem__)]
