@@ -67,7 +67,7 @@ def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, 
     units = [built for built in built_units(workspace) if built.unit.fingerprint.startswith(used)]
     inputs = UnitInputs(call, workspace, units, last.inputs.paths())
     look = Look(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
-    if not after_tests:
+    if look.changed and not after_tests:
         _clear_old_outputs(units, inputs, look)
 
     record = _Record(inputs=look.remembered())

@@ -45,7 +45,7 @@ class CellEdit(Struct, frozen=True):
         return [_path(name) for name, _ in self.files if os.path.exists(name)]
 
     def command(self) -> list[str]:
-        return [sys.executable, "-I", "-m", __name__, msgspec.json.encode(self).decode()]
+        return [sys.executable, "-P", "-m", __name__, msgspec.json.encode(self).decode()]
 
     def _take_out(self, library: Path) -> None:
         source, declaration = library.read_bytes(), self.insertion.strip()
