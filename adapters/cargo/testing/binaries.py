@@ -20,6 +20,7 @@ from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.testing.target_runners import TargetRunners, executables_in
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.manifests import has_harness
+from rust_ai_native.supervisor import system
 from rust_ai_native.supervisor.children import MARK
 from rust_ai_native.supervisor.children.command import Command
 from rust_ai_native.supervisor.children.scratch import scratch
@@ -52,7 +53,7 @@ PORTABLE_RECORDER = Recorder(
     "fields = [os.fsencode(sys.argv[1]), *map(b'='.join, os.environb.items()), b'', b'']\n"
     f"with open(os.environ['{_FILE}'], 'ab') as file: file.write(b'\\0'.join(fields))",
 )
-RECORDER = LINUX_RECORDER if sys.platform == "linux" else PORTABLE_RECORDER
+RECORDER = LINUX_RECORDER if system.USES_LINUX else PORTABLE_RECORDER
 
 
 class TestBinary(Struct, frozen=True):
@@ -123,7 +124,7 @@ class BinaryRecording:
 
 
 @contextmanager
-def recording_binaries(root: Path, runners: TargetRunners | None = None) -> Iterator[BinaryRecording]:
+def recording_binaries(root: Path, runners: TargetRunners | None) -> Iterator[BinaryRecording]:
     """`runners` is what `find_runners` gave."""
     with scratch() as folder:
         yield BinaryRecording(root, folder, runners)

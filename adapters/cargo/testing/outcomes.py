@@ -1,6 +1,7 @@
 """What a run of tests came to, whichever runner ran them."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Literal
 
@@ -15,12 +16,13 @@ WHOLE_BINARY = "(whole binary)"
 KEPT_OUTPUTS = 200
 """How many tests of one binary keep their output. Memory stays flat when thousands fail."""
 FAILURE_BYTES = 16_000
-"""Room for the outputs that one result shows. A single failure may take all of it."""
+"""Room for the outputs of several tests in one result."""
 _LEAST_FAILURE_BYTES = 1500
 
 _BACKTRACE = re.compile(
     r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
 )
+_LEFT_OUT = re.compile(r"\n\[(\d+) bytes left out\]\n")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -67,13 +69,22 @@ class TestRun(Struct, kw_only=True):
     def output(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
         """Without backtraces and colours. Whole if it fits, and otherwise its start and its end with a mark between."""
         text = _COLOUR.sub("", _BACKTRACE.sub("", self.outputs.get(test_id, "")))
-        return cut_middle(text.strip(), limit)
+        shown = cut_middle(text.strip(), limit)
+        if (earlier := _LEFT_OUT.search(text)) and earlier[0] not in shown:
+            # The middle was cut once before, when the output was read. The one mark counts both.
+            return _LEFT_OUT.sub(lambda mark: f"\n[{int(mark[1]) + int(earlier[1])} bytes left out]\n", shown, count=1)
+        return shown
 
     def failure(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
         return f"{test_id} failed:\n{self.output(test_id, limit)}".strip()
 
     def failures(self, test_ids: Sequence[str]) -> list[str]:
-        """The tests share the room, so that one long output does not push the others out of a result."""
+        """The tests share the room, so that one long output does not push the others out of a result.
+
+        A single one that was kept whole is given whole, since only the report knows how much of it fits.
+        """
+        if len(test_ids) == 1 and not _LEFT_OUT.search(self.outputs.get(test_ids[0], "")):
+            return [self.failure(test_ids[0], sys.maxsize)]
         room, shown = FAILURE_BYTES, {}
         shortest_first = sorted(test_ids, key=lambda test_id: len(self.outputs.get(test_id, "")))
         for done, test_id in enumerate(shortest_first):

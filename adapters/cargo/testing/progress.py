@@ -9,6 +9,7 @@ from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
 from rust_ai_native.adapters.cargo.testing.outcomes import Outcome
 from rust_ai_native.adapters.cargo.testing.printed import PrintedReport
 from rust_ai_native.adapters.cargo.testing.record import read_record
+from rust_ai_native.supervisor import system
 from rust_ai_native.supervisor.children.command import Finished
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -102,6 +103,8 @@ def _thread_names(executable: str, processes: "list[psutil.Process]") -> set[str
     """Without the main thread, which has the program's name."""
     import psutil
 
+    if not system.USES_LINUX:
+        return set()
     program, names = os.path.basename(executable), set()
     for process in processes:
         with suppress(psutil.Error, OSError):

@@ -42,6 +42,10 @@ class LastFailures:
         targets = ((package, target) for package in selection.packages for target in package.targets if target.test)
         return sorted({flag_for(target) for package, target in targets if self.names_in(package.binary_id(target))})
 
+    def doctest_names(self, selection: Selection) -> list[str]:
+        failed = (name for package in selection.packages for name in self.names_in(f"{package.name}::doc"))
+        return [_LINE.sub("", name) for name in failed if _LINE.search(name)]
+
     async def try_binaries(self, binaries: Sequence[TestBinary]) -> TestRun | None:
         for binary in binaries:
             if names := self.names_in(binary.id):
@@ -56,12 +60,8 @@ class LastFailures:
             return None
         return self._if_same(await nextest.run(self._call, selection, binaries, nextest.Plan(only=names)))
 
-    async def try_doctests(self, selection: Selection) -> TestRun | None:
+    async def try_doctests(self, selection: Selection, names: Sequence[str]) -> TestRun | None:
         """rustdoc gives each doctest a process, so any failure counts."""
-        failed = (name for package in selection.packages for name in self.names_in(f"{package.name}::doc"))
-        names = [_LINE.sub("", name) for name in failed if _LINE.search(name)]
-        if not names:
-            return None
         run = await run_doctests(self._call, selection, filters=names)
         return _failed_again(run) if new_failures(run, self._known) else None
 

@@ -21,7 +21,6 @@ from collections.abc import Sequence
 
 import trio
 
-from rust_ai_native.adapters.cargo.doctests.trusted import CORES
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.testing import own_harness
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
@@ -31,10 +30,11 @@ from rust_ai_native.adapters.gates.testing.footprint import wrote_since
 from rust_ai_native.adapters.gates.testing.history import CleanPass, TestHistory
 from rust_ai_native.adapters.gates.testing.known import Known, names_tests_in, new_failures
 from rust_ai_native.adapters.project.changes import Stamp, bare_stamp
+from rust_ai_native.supervisor.system import usable_cores
 from rust_ai_native.supervisor.tools.call import Call
 
 _QUICK_SECS = 10
-_AT_ONCE = max(2, min(CORES, 8))
+_AT_ONCE = max(2, min(usable_cores(), 8))
 """Each binary starts a thread for every core, so a few are enough to keep them all busy."""
 _DIAGNOSIS_SECS = 2
 """After this long, no further failed test is tried in a process of its own."""

@@ -1,6 +1,8 @@
 """The floor's `test` and `test-gate` steps, which share one run of the tests."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+
+import trio
 
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
@@ -27,10 +29,23 @@ class SharedTests:
         self._gated: TestRun | None = None
         """The tests under the project's own runner, without the doctests."""
 
-    async def test(self, call: Call, *, keep_going: bool, both_runners: bool) -> StepOutcome:
+    async def test(
+        self,
+        call: Call,
+        *,
+        keep_going: bool,
+        both_runners: bool,
+        before_running: Callable[[], Awaitable[None]] = trio.lowlevel.checkpoint,
+    ) -> StepOutcome:
         selection, known = self._selection, self._known
         self._gated, documented = await run_suite(
-            call, selection, known, doctests=True, keep_going=keep_going, on_built=self._on_built
+            call,
+            selection,
+            known,
+            doctests=True,
+            keep_going=keep_going,
+            on_built=self._on_built,
+            before_running=before_running,
         )
         run = self._gated + documented
         if both_runners and not run.trouble and (keep_going or not judge(run, known).newly_failing):

@@ -3,7 +3,7 @@
 Doctests are compiled while the test binaries run, and run after them, as under cargo.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 import trio
@@ -46,8 +46,13 @@ async def run_suite(
     runner: Runner | None = None,
     plan: nextest.Plan | None = None,
     on_built: Callable[[], None] = lambda: None,
+    before_running: Callable[[], Awaitable[None]] = trio.lowlevel.checkpoint,
 ) -> tuple[TestRun, TestRun]:
-    """The tests, and the doctests. `on_built` is called once other builds no longer hold up a red verdict."""
+    """The tests, and the doctests.
+
+    `on_built` is called once other builds no longer hold up a red verdict. `before_running` is awaited between each
+    build and its tests, so it may be awaited more than once.
+    """
 
     async def prepare(targets: Sequence[str] = ()) -> "Suite | TestRun":
         built = await build_tests(call, selection, targets)
@@ -55,6 +60,7 @@ async def run_suite(
             return built
         suite = Suite(call, selection, built, known, keep_going=keep_going)
         await suite.choose_runner(runner, plan or nextest.Plan())
+        await before_running()
         return suite
 
     if not keep_going:
@@ -66,8 +72,10 @@ async def run_suite(
             # If cargo refused these targets before it compiled anything, the whole build may still pass.
             if isinstance(part, TestRun) and part.messages:
                 return part, TestRun()
-        if doctests and (run := await last.try_doctests(selection)):
-            return TestRun(runner=RUNNER_NAMES["cargo"]), run
+        if doctests and (names := last.doctest_names(selection)):
+            await before_running()
+            if run := await last.try_doctests(selection, names):
+                return TestRun(runner=RUNNER_NAMES["cargo"]), run
     whole = await prepare()
     if isinstance(whole, TestRun):
         return whole, TestRun()

@@ -5,9 +5,6 @@ from rust_ai_native.adapters.gates.testing.results import FastLoopReport, TestGa
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
-_SHOWN_LOG_BYTES = 4000
-"""A longer log is only stored. The result has each new failure's output either way."""
-
 
 @tool("test-gate", effects=BUILDS, scheduling="heavy", example="--partition hash:1/2")
 async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
@@ -25,7 +22,6 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
     report = await gate(call, selection, known, Plan(profile=args.profile, partition=args.partition), args.base)
     report.notes += notes
-    call.journal.brief = call.journal.size() > _SHOWN_LOG_BYTES
     return report
 
 
@@ -45,6 +41,4 @@ async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
     selection = await select_workspace(call, args)
     if args.cell:
         selection = selection.only([selection.workspace.member(args.cell)])
-    report = await fast_loop(call, selection, known, args.budget_secs, enforce=args.enforce_budget)
-    call.journal.brief = call.journal.size() > _SHOWN_LOG_BYTES
-    return report
+    return await fast_loop(call, selection, known, args.budget_secs, enforce=args.enforce_budget)

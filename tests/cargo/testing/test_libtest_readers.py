@@ -1,5 +1,7 @@
 """libtest's record and its printed report, from bytes that Rust 1.95 wrote."""
 
+import re
+
 import pytest
 
 from rust_ai_native.adapters.cargo.testing import outcomes
@@ -105,6 +107,15 @@ def test_passes_and_progress_are_not_shown():
 
 def test_a_listing_gives_names_in_order():
     assert read_listing(b"starting app\nb: test\na::x: benchmark\n\n2 tests\n") == ["b", "a::x"]
+
+
+def test_an_output_too_long_to_keep_counts_all_that_was_left_out():
+    report = b"running 1 test\n---- t stdout ----\n" + (b"x" * 99 + b"\n") * 10_000
+    run = outcomes.TestRun()
+    run.fail("app t", PrintedReport().read(report).outputs["t"])
+    (shown,) = run.failures(["app t"])
+    (left_out,) = re.findall(r"\[(\d+) bytes left out", shown)
+    assert abs(len(shown) + int(left_out) - 1_000_000) < 100
 
 
 def test_a_long_output_keeps_both_ends_and_leaves_room_for_a_short_one():
