@@ -16,7 +16,7 @@ from rust_ai_native.adapters.project.changes import MISSING, Tracker
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.project.walk import files_at
-from rust_ai_native.adapters.source.module_tree import module_tree
+from rust_ai_native.adapters.source.crate_files import crate_files
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.lsp.documents import EDITOR_SETTINGS
@@ -84,7 +84,7 @@ class AnalyzerFiles:
 
 def find_sources(call: Call, workspace: Workspace) -> Sources:
     """It blocks."""
-    tree = module_tree(call, crate_roots(workspace))
+    tree = crate_files(call, crate_roots(workspace))
     packages = set(map(Path, local_packages(workspace)))
     shared_folders = set()
     for place in tree.files:

@@ -63,7 +63,6 @@ class Declaration(Struct, array_like=True, frozen=True, gc=False):
 class FileLink(Struct, array_like=True, frozen=True, gc=False):
     """A `mod name;` or an `include!`."""
 
-    offset: int
     modules: tuple[str, ...]
     """The inline modules around it."""
     folders: tuple[str, ...]
@@ -135,7 +134,7 @@ class _Reader:
                 folder = paths[0] if paths else word
                 self.read(body, replace(inner, modules=(*scope.modules, word), folders=(*scope.folders, folder)))
             else:
-                link = FileLink(scope.start + node.start_byte, scope.modules, scope.folders, word, paths)
+                link = FileLink(scope.modules, scope.folders, word, paths)
                 is_moved = any(key == b"path" for key, _, _ in nodes.attributes(before, scope.code))
                 self.found.links.append(replace(link, has_default_path=not is_moved))
         elif body and body.type == "macro_invocation":
@@ -174,8 +173,7 @@ class _Reader:
             paths = ("".join(pieces[1:]).lstrip("/"),)
         elif not words:
             paths = ("".join(pieces),)
-        offset = scope.start + arguments.start_byte
-        self.found.links.append(FileLink(offset, scope.modules, scope.folders, None, paths, from_package))
+        self.found.links.append(FileLink(scope.modules, scope.folders, None, paths, from_package))
 
     def _declare(self, node: Node, name: Node, kind: Kind, before: list[Node], scope: _Scope) -> str:
         code = scope.code

@@ -76,6 +76,7 @@ FILES = files_of("""
     pub const EXPECTED: &str = "Reading { degrees: 1, .. }";
     macro_rules! keyed { ($name:ident) => { (stringify!($name), $name) }; }
     pub fn pair(colour: u8) -> (&'static str, u8) { keyed!(colour) }
+    pub const SOURCE: &str = "src/styled.rs";
     #[no_mangle]
     pub extern "C" fn entry_point() {}
     //- src/store.rs
@@ -150,6 +151,7 @@ def item(name):
         ("Tin", "Size", "is not renamed"),
         ("degrees", "heat", "`#[derive(Debug)]` prints the name"),
         ("shown: colour", "hue", '"colour" would become "hue"'),
+        ("app::styled", "plain", 'src/shown.rs has the path "src/styled.rs"'),
         ("entry_point", "start", "the linker knows it"),
     ],
     ids=lambda value: value[:16],

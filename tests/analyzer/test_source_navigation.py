@@ -2,12 +2,11 @@
 
 import pytest
 
-from rust_ai_native.adapters.dev.navigation.renaming.conditions import needs_at
+from rust_ai_native.adapters.dev.navigation.renaming.conditions import needs_of
 from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Splice
 from rust_ai_native.adapters.dev.navigation.spellings import spellings
+from rust_ai_native.adapters.source.crate_files import CrateRoot, crate_files
 from rust_ai_native.adapters.source.declarations import declarations_in
-from rust_ai_native.adapters.source.index import parse
-from rust_ai_native.adapters.source.module_tree import CrateRoot, module_tree
 from support.calls import plain_call
 from support.projects import write
 
@@ -47,7 +46,7 @@ def test_the_module_tree_has_the_files_of_every_configuration(tmp_path):
     empty = ["src/plain/inline/deep/mod.rs", "src/win.rs", "src/sys.rs", "src/wrapped.rs", "table.in", "src/orphan.rs"]
     write(tmp_path, files | {f"p/{file}": "" for file in empty} | {"shared/beside.rs": ""})
     root = CrateRoot("app", f"{tmp_path}/p/src/lib.rs", f"{tmp_path}/p", has_doctests=True)
-    tree = module_tree(plain_call(tmp_path), [root])
+    tree = crate_files(plain_call(tmp_path), [root])
     assert {place.file.removeprefix(f"{tmp_path}/"): "::".join(place.module) for place in tree.files} == {
         "p/src/lib.rs": "app",
         "p/src/plain.rs": "app::plain",
@@ -80,19 +79,19 @@ def test_spellings(source, contexts):
 
 
 @pytest.mark.parametrize(
-    ("source", "on", "off"),
+    ("predicate", "changes"),
     [
-        ('#![cfg(unix)]\n#[cfg(not(feature = "a"))] #[inline] fn f() { HERE }', {"unix"}, {'feature="a"'}),
-        ('#[cfg(any(windows, feature = "a"))] mod m { fn f() { HERE } }', {'feature="a"'}, set()),
-        ("#[cfg(not(any(a, b)))] fn f() { #[cfg(all(c, d))] HERE(); }", {"c", "d"}, {"a", "b"}),
-        ("fn f() { match 1 { #[cfg(a)] 0 => HERE, _ => () } }", {"a"}, set()),
-        ("/// HERE\n#[cfg(a)] fn f() {}", {"a"}, set()),
-        ("m! { #[cfg(a)] fn e() {} #[cfg(b)] fn f() { HERE } }", {"b"}, set()),
+        ('all(unix, not(feature = "a"), not(windows))', ['not(feature="a")']),
+        ('any(windows, feature = "b")', ['feature="b"']),
+        ('any(feature = "b", feature = "a")', []),
+        ('not(any(unix, feature = "a",))', ['not(feature="a")', "not(unix)"]),
+        ("all(not(test), any())", ["false"]),
     ],
 )
-def test_the_conditions_over_a_place(source, on, off):
-    needs = needs_at(parse(source.encode()).root_node, source.encode(), source.index("HERE"), frozenset({"unix"}))
-    assert (needs.on, needs.off) == (on, off)
+def test_what_must_change_for_a_predicate_to_hold(predicate, changes):
+    is_set = {("unix", None), ("feature", "a")}.__contains__
+    needs = needs_of(predicate, is_set)
+    assert sorted(map(needs.spelled, needs.unmet(is_set))) == changes
 
 
 def test_a_span_follows_the_replacements_and_takes_in_those_that_touch_it():

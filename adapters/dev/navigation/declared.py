@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.source.crate_files import CrateFiles
 from rust_ai_native.adapters.source.declarations import Declaration
-from rust_ai_native.adapters.source.module_tree import CrateFiles
 
 
 class Declared(Struct, frozen=True):

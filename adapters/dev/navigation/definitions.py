@@ -16,8 +16,8 @@ from rust_ai_native.adapters.oracle.analyzer import consult, outcome
 from rust_ai_native.adapters.oracle.completion import counted
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
+from rust_ai_native.adapters.source.crate_files import CrateFiles, crate_files
 from rust_ai_native.adapters.source.declarations import Declaration, declarations_in
-from rust_ai_native.adapters.source.module_tree import CrateFiles, module_tree
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
@@ -50,7 +50,7 @@ async def _in_the_source(call: Call, name: str) -> list[Declared]:
         workspace = await load_workspace(call)
     except Refusal as refusal:
         raise WorkspaceUnloadable(str(refusal)) from None
-    tree = await call.in_thread(module_tree, call, crate_roots(workspace), segments_of(name)[-1])
+    tree = await call.in_thread(crate_files, call, crate_roots(workspace), segments_of(name)[-1])
     return _best_fits(tree, name)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.dev.navigation.examples import DocExample, examples_in
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
-from rust_ai_native.adapters.source.module_tree import CrateRoot
+from rust_ai_native.adapters.source.crate_files import CrateRoot
 
 _FILE = "tests/rust_ai_native_doc_examples.rs"
 _CRATE_LEVEL = re.compile(r"#!\[[^\n]*\]|(?:#\[macro_use\]\s*)?extern crate \w+;")

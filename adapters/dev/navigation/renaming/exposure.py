@@ -95,16 +95,25 @@ def _reasons(call: Call, plan: RenamePlan) -> Iterator[str]:
     # insta joins a test's modules and name with `__`, and drops its `test_`.
     snapshot_name = re.compile(rf"(?:^|__){re.escape(plan.old_name.removeprefix('test_'))}(?:__|[-@.])")
     quoted = re.compile(rf"`[^`\n]*\b{re.escape(plan.old_name)}\b[^`\n]*`")
+    moved = [f"{path.parent.name}/{path.name}" for path in plan.rewrite.moves]
     for file in sorted(contents_of(call, [str(call.root)]).files):
         name, shown = os.path.basename(file), os.path.relpath(file, call.root)
         if name.endswith(".snap") and names_snapshots and snapshot_name.search(name):
             yield f"the snapshot {shown} is named after it"
         elif name.endswith(".stderr") and quoted.search(saved_text(file) or ""):
             yield f"{shown} holds compiler output that names it"
+        elif moved and name.endswith(".rs") and (path := _spelled_path(saved_text(file) or "", moved)):
+            yield f'its file would move, and {shown} has the path "{path}"'
         elif debug_output and name.endswith((".rs", ".snap")) and plan.old_name in (text := saved_text(file) or ""):
             strings = search.string_literals(text) if name.endswith(".rs") else [text]
             if any(map(debug_output.search, strings)):
                 yield f"`#[derive(Debug)]` prints the name, and a string in {shown} spells it that way"
+
+
+def _spelled_path(text: str, paths: list[str]) -> str | None:
+    spelled = [path for path in paths if path in text]
+    strings = search.string_literals(text) if spelled else []
+    return next((path for path in spelled if any(path in string for string in strings)), None)
 
 
 def _is_linked_by_name(declaration: Node, source: bytes) -> bool:

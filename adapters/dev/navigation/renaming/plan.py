@@ -10,8 +10,8 @@ from tree_sitter import Node
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Spot
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.dev.navigation.spellings import Context
+from rust_ai_native.adapters.source.crate_files import ModuleFile
 from rust_ai_native.adapters.source.index import parse
-from rust_ai_native.adapters.source.module_tree import ModuleFile
 from rust_ai_native.adapters.source.syntax import token_after
 from rust_ai_native.supervisor.errors import Refusal
 

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.symbols import NamedItem
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.project.walk import files_at
-from rust_ai_native.adapters.source.module_tree import CrateFiles, ModuleFile, module_tree
+from rust_ai_native.adapters.source.crate_files import CrateFiles, ModuleFile, crate_files
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, WorkspaceEdit, path_of
 from rust_ai_native.supervisor.errors import Refusal
@@ -33,7 +33,7 @@ async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> R
     }
     old = await mentions_near(navigator, item, item.word)
     new = await mentions_near(navigator, item, new_name.removeprefix("r#"))
-    tree = await call.in_thread(module_tree, call, crate_roots(await load_workspace(call)), item.word)
+    tree = await call.in_thread(crate_files, call, crate_roots(await load_workspace(call)), item.word)
     paths = {place.path for place in (*edits, *old, *new, item.place, *origins)}
     saved = {navigator.real(path): navigator.text(path).content for path in paths}
     rewrite = Rewrite(saved, dict(move for change in changes for move in _moves(change)))

@@ -13,7 +13,7 @@ from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Spot
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
-from rust_ai_native.adapters.source.module_tree import CrateRoot
+from rust_ai_native.adapters.source.crate_files import CrateRoot
 
 
 class Trial:

@@ -30,7 +30,7 @@ class RenameRecord(Struct, frozen=True):
 
 
 def undo_command(record_file: Path) -> list[str]:
-    return [sys.executable, "-I", "-m", __name__, str(record_file)]
+    return [sys.executable, "-P", "-m", __name__, str(record_file)]
 
 
 def undo_saved(record_file: Path) -> None:

@@ -1,6 +1,7 @@
 """The files that make up each crate, found as rustc finds them: from its root, through `mod` and `include!`.
 
-No `cfg` is evaluated, so this holds the files of every configuration.
+No `cfg` is evaluated, so this holds the files of every configuration, each with its module path. It parses as few files
+as it can, since `find_symbol` waits for it. Which conditions a file is under is `coverage.modules`' question.
 """
 
 import os
@@ -52,8 +53,6 @@ class ModuleFile(Struct, frozen=True, eq=False):
     folder: str
     """Where the files of its modules are."""
     parent: "ModuleFile | None" = None
-    offset: int = 0
-    """Where the parent names it."""
 
     def ancestors(self) -> Iterator["ModuleFile"]:
         parent = self.parent
@@ -70,7 +69,7 @@ class CrateFiles(Struct):
     """The files that cannot be read, or that `include!` a path which only the compiler can work out."""
 
 
-def module_tree(call: Call, roots: Iterable[CrateRoot], word: str | None = None) -> CrateFiles:
+def crate_files(call: Call, roots: Iterable[CrateRoot], word: str | None = None) -> CrateFiles:
     """Only files that may name another file, or that hold `word`, are parsed. Call it from a thread."""
     tree = CrateFiles()
     links: dict[str, list[FileLink]] = {}
@@ -118,9 +117,9 @@ def _children(parent: ModuleFile, link: FileLink) -> Iterator[ModuleFile]:
         if link.has_default_path:
             own_folder = os.path.normpath(os.path.join(folder, link.name))
             for file in (f"{own_folder}.rs", f"{own_folder}/mod.rs"):
-                yield from _unless_circular(ModuleFile(file, parent.crate, module, own_folder, parent, link.offset))
+                yield from _unless_circular(ModuleFile(file, parent.crate, module, own_folder, parent))
     for file in map(os.path.normpath, files):
-        yield from _unless_circular(ModuleFile(file, parent.crate, module, os.path.dirname(file), parent, link.offset))
+        yield from _unless_circular(ModuleFile(file, parent.crate, module, os.path.dirname(file), parent))
 
 
 def _unless_circular(place: ModuleFile) -> Iterator[ModuleFile]:
