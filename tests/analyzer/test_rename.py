@@ -240,7 +240,11 @@ def test_nothing_is_written_if_a_file_changes_meanwhile(serve, project, bare_std
 def test_a_server_that_is_killed_among_the_writes_leaves_the_files_as_they_were(serve, project, bare_std, tmp_path):
     root = project({"src/lib.rs": "pub mod old;\n", "src/old.rs": "mod inner;\n", "src/old/inner.rs": "\n"})
     before = tree(root)
-    dying = "import os\nmove = os.renames\nos.renames = lambda *paths: (move(*paths), os.kill(os.getpid(), 9))\n"
+    dying = """import os
+del os.environ["PYTHONPATH"]  # Only the server is to die.
+move = os.renames
+os.renames = lambda *paths: (move(*paths), os.kill(os.getpid(), 9))
+"""
     environment = {**bare_std, "PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": dying}))}
     host = serve(root, "--tools", "dev", env=environment)
     host.begin("rename", name="old", new_name="new")
