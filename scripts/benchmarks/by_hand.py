@@ -19,7 +19,7 @@ class ByHand:
     """
 
     def __init__(self, bench, project, adopted):
-        self.copy = Copy(bench, project, "cargo")
+        self.copy = Copy(bench, project, "cargo", built=adopted.root)
         self.root = self.copy.root
         settings = load_settings(adopted.root)
         packages = [each for each in self.copy.workspace.members if each.name not in settings.build.exclude]

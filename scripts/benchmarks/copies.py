@@ -10,6 +10,7 @@ import msgspec
 
 from benchmarks.harness import add_item
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.supervisor.files import remove
 from support.programs import commit_all, executable, git
 
 FAILING_TEST = """#[test]
@@ -23,10 +24,11 @@ _AS_GIVEN, _READY = "as-given", "ready"
 class Copy:
     """One side's copy. It is made if the work folder lacks it, and otherwise put back as it was when ready."""
 
-    def __init__(self, bench, project, side):
+    def __init__(self, bench, project, side, built=None):
+        """A new copy starts with the `target` of the folder `built`, or of the project, to spare its dependencies."""
         self.root = bench.work / side / project.name
         if not (self.root / ".git").exists():
-            self._make(project)
+            self._make(project, (built or project) / "target")
         self.is_ready = bool(git(self.root, "tag", "--list", _READY))
         self.restore()
 
@@ -66,9 +68,14 @@ class Copy:
     def main_file(self):
         return crate_root(self.main_package)
 
-    def _make(self, project):
-        # The project's own `target`, if it has one, saves building its dependencies again.
-        shutil.copytree(project, self.root, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
+    def _make(self, project, target):
+        def left_out(folder, names):
+            return [".git", "target"] if Path(folder) == project else [".git"]
+
+        remove(self.root)
+        shutil.copytree(project, self.root, symlinks=True, ignore=left_out)
+        if target.is_dir():
+            shutil.copytree(target, self.root / "target", symlinks=True, ignore=shutil.ignore_patterns("incremental"))
         for verb in ("fetch", "fmt"):
             subprocess.run(["cargo", verb], cwd=self.root, capture_output=True, check=True)
         git(self.root, "init", "-q")
