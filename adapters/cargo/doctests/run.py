@@ -37,7 +37,8 @@ async def run_doctests(
         built, invocations = await record_invocations(call, selection)
         if not built.passed:
             on_built()
-            errors = [each.rendered.rstrip() or "\n".join(each.notes) for each in built.messages.errors[:KEPT_ERRORS]]
+            failures = built.messages.errors[:KEPT_ERRORS]
+            errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
             return TestRun(errors=errors, trouble="the tests do not build", broken=True)
     on_built()
 
