@@ -1,6 +1,7 @@
 """rustdoc's own account of a library's doctests: `--output-format=doctest`, which is unstable."""
 
 import hashlib
+from functools import cached_property
 from typing import Literal
 
 import msgspec
@@ -46,14 +47,14 @@ class DoctestCode(Struct, frozen=True, forbid_unknown_fields=True):
         return f"{self.wrapper.before}{self.code}{self.wrapper.after}" if self.wrapper else self.code
 
 
-class Doctest(Struct, frozen=True, rename={"fence": "doctest_attributes", "code": "doctest_code"}):
+class Doctest(Struct, dict=True, rename={"fence": "doctest_attributes", "code": "doctest_code"}):
     name: str
     file: str
     fence: Fence
     code: DoctestCode | None
     """`None` if it does not parse."""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of all that is compiled. The name and the line are left out, so a doctest that only moves keeps it."""
         return hashlib.sha256(msgspec.json.encode((self.fence, self.code))).hexdigest()[:24]

@@ -9,7 +9,7 @@ from rust_ai_native.adapters.cargo.doctests.compiler import DoctestCompiler
 from rust_ai_native.adapters.project.changes import bare_stamp
 
 # These also match in strings and comments, which only costs a compilation.
-_MACRO_CALL = re.compile(r"([\w:]+)\s*!\s*[(\[{]")
+_MACRO_CALL = re.compile(r"(?<![\w:])([\w:]++)\s*!\s*[(\[{]")
 _ATTRIBUTE = re.compile(r"#\s*!?\s*\[\s*([\w:]+)")
 _DERIVED = re.compile(r"\bderive\s*\(([^)]*)\)")
 _MODULE_IN_A_FILE = re.compile(r"\bmod\s+[\w#]+\s*;")

@@ -8,10 +8,10 @@ from rust_ai_native.adapters.cargo.doctests.filters import word_of
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, documented_packages, record_invocations
 from rust_ai_native.adapters.cargo.doctests.library import Turn, run_library
 from rust_ai_native.adapters.cargo.doctests.plain import run_rustdoc
-from rust_ai_native.adapters.cargo.doctests.trusted import CORES
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
+from rust_ai_native.supervisor.system import usable_cores
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -43,7 +43,7 @@ async def run_doctests(
     on_built()
 
     runs = [(invocation, TestRun()) for invocation in invocations or ()]
-    compilers, lock = trio.CapacityLimiter(CORES), turn or trio.Lock()
+    compilers, lock = trio.CapacityLimiter(usable_cores()), turn or trio.Lock()
 
     async def run_one(invocation: Invocation, into: TestRun) -> None:
         if filters or harness_flags:
