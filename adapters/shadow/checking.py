@@ -98,19 +98,24 @@ class Checker:
         return names_users_folder or any(error.code in _BAD_METADATA for error in outcome.errors)
 
     async def _find_unspelled(self, outcome: Outcome, drafts: Drafted) -> bool:
-        """Give a failed build script its package's ignored files, and keep those without which it fails."""
+        """Give a failed build script or macro its package's ignored files, and keep those without which it fails."""
         call, follower, known = self._call, self._follower, self._state.extra.after_failure
-        if not (failed := missing.failed_scripts(outcome.errors).keys()):
+        if not (failed := missing.packages_with_failed_code(follower.tree, outcome.errors)):
             return False
-        candidates = await call.in_thread(extras.unspelled_candidates, follower, outcome)
+        candidates = await call.in_thread(extras.unspelled_candidates, follower, failed)
 
         async def suffice(paths: set[str]) -> bool:
             await call.in_thread(extras.set_after_failure, call, follower, known | paths)
-            return not failed <= missing.failed_scripts((await self._run(drafts)).errors).keys()
+            errors = (await self._run(drafts)).errors
+            return not failed <= missing.packages_with_failed_code(follower.tree, errors)
 
-        kept = candidates if candidates and await suffice(candidates) else set()
-        for path in sorted(kept)[:_MOST_TRIED_ALONE]:
-            if len(kept) > 1 and await suffice(kept - {path}):
-                kept = kept - {path}
+        try:
+            kept = candidates if candidates and await suffice(candidates) else set()
+            for path in sorted(kept)[:_MOST_TRIED_ALONE]:
+                if len(kept) > 1 and await suffice(kept - {path}):
+                    kept = kept - {path}
+        except BaseException:
+            self._state.extra.after_failure = known  # The next caller removes the copies.
+            raise
         await call.in_thread(extras.set_after_failure, call, follower, known | kept)
         return bool(kept)

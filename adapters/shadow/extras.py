@@ -38,20 +38,21 @@ def add_needed(call: Call, follower: Follower, outcome: Outcome, drafts: Drafted
     return False
 
 
-def unspelled_candidates(follower: Follower, outcome: Outcome) -> set[str]:
-    """What a failed build script may need under a name that it never spells. Hidden files are likely secrets."""
-    packages = tuple(f"{folder}/" for folder in missing.failed_scripts(outcome.errors))
+def unspelled_candidates(follower: Follower, folders: set[str]) -> set[str]:
+    """What the build of some packages may need under a name that it never spells. Hidden files are likely secrets."""
+    packages = tuple(f"{folder}/" for folder in folders)
     paths = {path for path in follower.on_demand - follower.state.extra.needed if path.startswith(packages)}
     visible = {path for path in paths if not os.path.basename(path).startswith(".")}
     return {path for path in visible if needs.can_be_copied(follower.tree, path) and not needs.is_too_large(path)}
 
 
 def set_after_failure(call: Call, follower: Follower, paths: set[str]) -> None:
-    """Hold exactly these for the build scripts, which then run again."""
+    """Hold exactly these for the build scripts and macros, which then run again."""
     if paths != follower.state.extra.after_failure:
         follower.state.extra.after_failure = paths
         follower.copy_files(call)
-        follower.invalidate(scripts=follower.compiler.packages.local)
+        local = follower.compiler.packages.local
+        follower.invalidate(scripts=local, compiled=local)
 
 
 def _named(follower: Follower, outcome: Outcome, drafts: Drafted) -> set[str]:

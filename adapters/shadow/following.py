@@ -47,6 +47,8 @@ class Follower:
         is_reconfigured = bool(state.configuration.update(_configuration_files(call.root)))
         if is_reconfigured or not self.compiler.target.exists():
             state.expect_slow_build()
+        if is_reconfigured:
+            state.extra.too_large, state.extra.after_failure = set(), set()
         self._follow_variables(is_reconfigured=is_reconfigured)
         if not state.version or state.workspace != tree.workspace or not os.path.isdir(tree.folder):
             remove(tree.folder)
@@ -112,7 +114,7 @@ class Follower:
     def _owners_of_data(self, paths: Iterable[str]) -> set[str]:
         """The package's folder, or else the workspace's, of each file that is not Rust, settings or prose."""
         data = [path for path in paths if not configuration.is_one_of(path, configuration.ALL)]
-        data = [path for path in data if not path.endswith(".rs")]
+        data = [path for path in data if not path.endswith(".rs") and path not in self.tree.listing.folders]
         if not data:
             return set()
         ownership = Ownership(self.workspace)
@@ -120,7 +122,8 @@ class Follower:
 
     def _react_to(self, changes: TreeChanges) -> None:
         state, local = self.state, self.compiler.packages.local
-        self.invalidate_readers([*changes.paths, *changes.restored])
+        has_new_inputs = bool(self.invalidate_readers(changes.paths))
+        self.invalidate_readers(changes.restored)
         # A build script wrote over a file that has just been put back, and cargo would not know to run it again.
         if any(path not in self.compiler.lock_files for path in changes.restored):
             self.invalidate(scripts=local)
@@ -130,11 +133,12 @@ class Follower:
             self.invalidate(local, local)
         sources = {file for files in state.build_code.scripts.values() for file in files}
         shaping = (*configuration.SHAPES_THE_BUILD, "build.rs")
-        if any(path in sources or configuration.is_one_of(path, shaping) for path in changes.paths):
+        is_reshaped = any(path in sources or configuration.is_one_of(path, shaping) for path in changes.paths)
+        if is_reshaped:
             state.expect_slow_build()
-            # What the old scripts generated in the tree would not be in a clean copy.
-            if self._remove_generated():
-                self.invalidate(local, local)
+        # What the old scripts or the old inputs generated in the tree would not be in a clean copy.
+        if (is_reshaped or has_new_inputs) and self._remove_generated():
+            self.invalidate(local, local)
 
     def _remove_generated(self) -> bool:
         """Remove the files that a build made in the tree, and say whether there were any."""
@@ -180,7 +184,7 @@ class Follower:
         paths = {os.path.normpath(path) for path in variables.values()}
         paths = {path for path in paths if needs.can_be_copied(self.tree, path)}
         if is_reconfigured:
-            extra.too_large, extra.read_in_place = set(), set(filter(needs.is_too_large, paths))
+            extra.read_in_place = set(filter(needs.is_too_large, paths))
         for key in [key for key, path in variables.items() if os.path.normpath(path) in extra.read_in_place]:
             del variables[key]
         # A hidden file is likely a secret of the running program. It is copied if the build spells the variable.

@@ -32,7 +32,17 @@ def missed_by_rustc(tree: Tree, errors: list[Diagnostic]) -> set[str]:
     return missed | {str(module) for path in missed if path.endswith(".rs") for module in _modules_beside(Path(path))}
 
 
-def failed_scripts(errors: list[Diagnostic]) -> dict[str, Diagnostic]:
+def packages_with_failed_code(tree: Tree, errors: list[Diagnostic]) -> set[str]:
+    """The folders of those whose build script failed, or in which a macro panicked."""
+    folders = set(_failed_scripts(errors))
+    for error in errors:
+        if error.file and not error.code and error.message.endswith(" panicked"):
+            above = map(str, Path(tree.workspace, error.file).parents)
+            folders.add(next((each for each in above if tree.holds(f"{each}/Cargo.toml")), tree.workspace))
+    return folders
+
+
+def _failed_scripts(errors: list[Diagnostic]) -> dict[str, Diagnostic]:
     """By the folder of the script's package."""
     return {os.path.dirname(file): error for error in errors if error.file is None for file in error.files}
 
@@ -40,7 +50,7 @@ def failed_scripts(errors: list[Diagnostic]) -> dict[str, Diagnostic]:
 def missed_by_build_code(tree: Tree, errors: list[Diagnostic]) -> set[str]:
     """The workspace's files that a failed build script or macro names in its last words."""
     missed: set[str] = set()
-    for package, error in failed_scripts(errors).items():
+    for package, error in _failed_scripts(errors).items():
         missed |= _absent_files(tree, package, _WORD.findall(" ".join(error.notes)))
     for error in errors:
         if error.file and not error.code and not _UNREAD.search(error.message):

@@ -75,6 +75,21 @@ def test_a_failing_script_gets_the_file_whose_name_it_never_spells(check, projec
     assert holders(secret) == []
 
 
+def test_a_failing_macro_gets_the_file_whose_name_it_never_spells(check, project):
+    macro = "#[proc_macro] pub fn load(name: T) -> T { read_to_string(name.to_string()).unwrap().parse().unwrap() }\n"
+    root = project(
+        {
+            "Cargo.toml": manifest(extra='[dependencies]\nm.path = "m"\n'),
+            ".gitignore": "number\n",
+            "number": "2",
+            "src/lib.rs": expects(2, "m::load!(number)"),
+            "m/Cargo.toml": manifest("m", "[lib]\nproc-macro = true\n"),
+            "m/src/lib.rs": f"use {{proc_macro::TokenStream as T, std::fs::read_to_string}};\n{macro}",
+        }
+    )
+    assert check(root).status == "green"
+
+
 @pytest.mark.parametrize("source", ["path", "git"])
 def test_a_macro_gets_its_files_and_runs_again_when_they_change(check, project, serve, no_analyzer, holders, source):
     macro = project({"Cargo.toml": manifest("m", "[lib]\nproc-macro = true\n"), "src/lib.rs": MACRO}, "m")

@@ -20,12 +20,12 @@ class Enrichment(Struct, frozen=True):
 def enrich(call: Call, texts: Mapping[str, str], overlays: Mapping[str, str]) -> Enrichment:
     """The first file's facts, and the findings in each of `texts`. Blocks."""
     from rust_ai_native.adapters.conform.drafts import judge
-    from rust_ai_native.adapters.conform.policy import load_policy
+    from rust_ai_native.adapters.conform.policy import policy_of
     from rust_ai_native.adapters.conform.unscanned import unscanned_members
 
     first = next(iter(texts))
     judged = judge(call, {**texts, **overlays})
-    if load_policy(call.root).defaulted:
+    if policy_of(call).defaulted:
         return Enrichment(judged[first].facts, [], [], has_policy=False)
     findings = [
         ConformFinding(each.rule, each.message, each.line, each.baselined, None if file == first else file)

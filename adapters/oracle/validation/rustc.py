@@ -13,7 +13,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.dev_features import without_dev_dependencies
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.coverage.drafts import cover_drafts
-from rust_ai_native.adapters.coverage.gaps import find_gaps
+from rust_ai_native.adapters.coverage.gaps import gap_lines
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
 from rust_ai_native.adapters.oracle.spelling import Spelling
@@ -58,11 +58,11 @@ class Compiled(Struct):
 async def compile_drafts(call: Call, shadow: Shadow, drafts: Drafts) -> Compiled:
     main = shadow.selection
     configured = [main.under(each) for each in load_settings(call.root).configurations]
-    async with meanwhile(call, partial(find_gaps, call, [main, *configured])) as project_gaps:
+    async with meanwhile(call, partial(gap_lines, call, [main, *configured])) as project_gaps:
         compiled = await _in_each_build(call, shadow, drafts)
         # Code that no build compiles may use what the drafts change.
         if not compiled.errors and not compiled.lacking:
-            compiled.not_checked += (await project_gaps()).lines
+            compiled.not_checked += await project_gaps()
     return compiled
 
 
