@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import findings_of
-from rust_ai_native.adapters.conform.policy import load_policy
+from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
@@ -37,7 +37,7 @@ def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, JudgedDraft]:
     """For each root-relative file and its text: its facts, and the findings that a check gives once it is saved."""
     paths = {file: layout.relative(call.root, file) for file in drafts}
     sources = {paths[file]: normalised(text.encode()) for file, text in drafts.items() if file.endswith(".rs")}
-    project = Project(call, load_policy(call.root), sources)
+    project = Project(call, policy_of(call), sources)
     frozen = set(load_baseline(call.path(CONFORM_BASELINE)))
     findings = findings_of(project)
     judged = {}
@@ -55,7 +55,7 @@ def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, JudgedDraft]:
 
 def flags_unwrap(call: Call, file: str, line: int, text: str | None = None) -> bool:
     """Whether the gate would flag an `unwrap` on this line of `file`, or of `text` in its place."""
-    policy = load_policy(call.root)
+    policy = policy_of(call)
     if not policy.rust.gated:
         return False
     path = layout.relative(call.root, file)

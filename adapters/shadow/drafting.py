@@ -18,7 +18,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 async def check_drafts(call: Call, follower: Follower, flags: Sequence[str], drafts: Drafted) -> Outcome:
     laid, outcome = await call.in_thread(_LaidDrafts, follower, drafts), None
-    erase_drafts = [sys.executable, "-I", "-m", traces.__name__, str(follower.home)]
+    erase_drafts = [sys.executable, "-P", "-m", traces.__name__, str(follower.home)]
     try:
         await call.in_thread(laid.lay)
         outcome = await follower.compiler.check(call, flags, erase_drafts=erase_drafts)
