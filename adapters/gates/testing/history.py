@@ -29,6 +29,8 @@ class CleanPass(Struct):
 class TestHistory(Struct):
     failures: dict[str, str] = {}
     """By test id: the `symptom` of each test that failed when it last ran."""
+    early_ends: int = 0
+    """How many runs in a row have ended with those failures, before any other test."""
     run: str = ""
     """The id of the run that last wrote this."""
     passes: dict[str, CleanPass] = {}

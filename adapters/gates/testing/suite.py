@@ -64,17 +64,17 @@ async def run_suite(
         return suite
 
     if not keep_going:
-        last = LastFailures(call, load_history(selection), known)
-        if targets := last.target_flags(selection):
+        last = LastFailures(call, selection, known)
+        if targets := last.target_flags():
             part = await prepare(targets)
             if isinstance(part, Suite) and (run := await part.try_again(last)):
                 return run, TestRun()
             # If cargo refused these targets before it compiled anything, the whole build may still pass.
             if isinstance(part, TestRun) and part.messages:
                 return part, TestRun()
-        if doctests and (names := last.doctest_names(selection)):
+        if doctests and (names := last.doctest_names()):
             await before_running()
-            if run := await last.try_doctests(selection, names):
+            if run := await last.try_doctests(names):
                 return TestRun(runner=RUNNER_NAMES["cargo"]), run
     whole = await prepare()
     if isinstance(whole, TestRun):
@@ -122,7 +122,7 @@ class Suite:
     async def try_again(self, last: LastFailures) -> TestRun | None:
         run = await last.try_binaries(self._direct)
         if not run and self._nextest:
-            run = await last.try_nextest(self._selection, self._nextest[0], self._nextest_ids())
+            run = await last.try_nextest(self._nextest[0], self._nextest_ids())
         return run and replace(run, runner=self._runner_name)
 
     async def _use_nextest(self, plan: nextest.Plan) -> None:
@@ -153,7 +153,7 @@ class Suite:
         for run in runs:
             run.second_try += [each for each in failed_in_this_run if run.outcomes.get(each) == "passed"]
             history.note_outcomes(run, is_filtered=bool(self._chosen.arguments()))
-        history.run = self._call.journal.id
+        history.run, history.early_ends = self._call.journal.id, 0
         save_history(self._selection, history)
 
     async def _run_with_doctests(self, on_built: Callable[[], None]) -> tuple[TestRun, TestRun]:

@@ -94,3 +94,5 @@ def test_tests_that_turn_out_to_write_in_the_project_run_in_cargos_order(floor):
     reply, started = floor(b="write")
     assert reply.status == "green" and started[3:] == ["a", "b", "c", "doctest"]
     assert floor(b="write")[1] == ["a", "b", "c", "doctest"]
+    floor(b="write", c="stale file")
+    assert [floor(b="write", c="stale file")[1] for _ in range(4)] == [["c"], ["c"], ["c"], ["a", "b", "c"]]
