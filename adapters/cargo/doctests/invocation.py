@@ -64,7 +64,12 @@ class RustdocRecording:
     def __init__(self, root: Path, selection: Selection, folder: Path) -> None:
         self._custom = _custom_rustdoc(root)
         self._documented = {each.name: each for each in documented_packages(selection)}
-        stand_in = str(_write_stand_in(root, self._custom or "rustdoc"))
+        rustdoc = self._custom or "rustdoc"
+        try:
+            # It stays in the cache, since a build script may note its path.
+            stand_in = str(_write_stand_in(project_cache(root, "doctests"), rustdoc))
+        except OSError:
+            stand_in = str(_write_stand_in(folder, rustdoc))
         self.folder = folder
         # A build script that watches a variable would run again if we set it, so the setting goes on the command line.
         # Only `RUSTDOC` outranks that.
@@ -75,7 +80,7 @@ class RustdocRecording:
     def invocations(self) -> list[Invocation]:
         """Once cargo has passed: one for each selected library that has not opted out, in cargo's order."""
         found = []
-        for file in sorted(self.folder.iterdir()):
+        for file in sorted(self.folder.glob("[0-9]*")):
             arguments, cwd, raw_env = marshal.loads(file.read_bytes())
             env = {os.fsdecode(name): os.fsdecode(value) for name, value in raw_env.items()}
             env.pop(MARK, None)  # Each child gets a mark of its own.
@@ -111,15 +116,14 @@ def _for_people(arguments: list[str]) -> list[str]:
     return arguments[:index] + arguments[index + 2 :]
 
 
-def _write_stand_in(root: Path, rustdoc: str) -> Path:
-    """It stays in the cache, since a build script may have noted its path."""
+def _write_stand_in(folder: Path, rustdoc: str) -> Path:
     python = os.path.realpath(sys.executable)
     start = f"#!{python} -IS\n"
     if " " in python or len(start) > _LONGEST_SHEBANG:
         # The shell reads the second line as a command, and Python reads it as a string.
         start = f"#!/bin/sh\n'''exec' {shlex.quote(python)} -IS \"$0\" \"$@\" #'''\n"
     script = os.fsencode(f"{start}{Path(recorder.__file__).read_text()}\nstand_in_for({rustdoc!a})\n")
-    path = project_cache(root, "doctests") / f"rustdoc.{hashlib.sha256(script).hexdigest()[:8]}"
+    path = folder / f"rustdoc.{hashlib.sha256(script).hexdigest()[:8]}"
     if not os.access(path, os.X_OK):
         write_atomic(path, script)
         path.chmod(0o700)

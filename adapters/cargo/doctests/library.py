@@ -11,7 +11,7 @@ neighbours, or see that it is inside a module. So:
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -36,13 +36,15 @@ async def run_library(call: Call, invocation: Invocation, compilers: trio.Capaci
     compiler = compiler_of(invocation)
     async with compilers:
         doctests = await extract(call, invocation) if compiler else None
-    if compiler is None or doctests is None:
+    if doctests == []:
+        return TestRun(binaries={invocation.binary_id: "passed"})
+    history = None
+    with suppress(OSError):  # A cache that cannot be written costs only speed.
+        history = DoctestHistory(call.root, invocation) if doctests else None
+    if not (compiler and doctests and history):
         async with turn:
             return await run_rustdoc(call, invocation)
-    if not doctests:
-        return TestRun(binaries={invocation.binary_id: "passed"})
 
-    history = DoctestHistory(call.root, invocation)
     # From edition 2024 rustdoc compiles every doctest even to run one. With one thread, their order may matter.
     all_or_none = compiler.edition >= "2024" or invocation.env.get("RUST_TEST_THREADS") == "1"
     library = _Library(call, invocation, doctests, history, all_or_none)

@@ -17,7 +17,6 @@ from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.system import usable_cores
 from rust_ai_native.supervisor.tools.call import Call
 
-CORES = usable_cores()
 _PANICKED = 101
 _COMPILE_ERROR = 1
 
@@ -68,7 +67,7 @@ class TrustedDoctests:
         names = {each.name for each in doctests}
         jobs = sorted((job for job in self._runs if job.doctest.name in names), key=lambda job: job.doctest.name)
         threads = self._invocation.env.get("RUST_TEST_THREADS", "")
-        codes = await self._spawn(jobs, int(threads) if threads.isdecimal() and int(threads) else CORES)
+        codes = await self._spawn(jobs, int(threads) if threads.isdecimal() and int(threads) else usable_cores())
         for index, code in codes.items():
             if code == jobs[index].expected_code:
                 self.passed.append(jobs[index].doctest)
@@ -102,7 +101,7 @@ class TrustedDoctests:
             env = {"UNSTABLE_RUSTDOC_TEST_PATH": doctest.file, "UNSTABLE_RUSTDOC_TEST_LINE": "0"}
             jobs.append(_Job(doctest, argv, self._invocation.cwd, env, _COMPILE_ERROR, source, folder / "errors"))
         async with compilers:
-            codes = await self._spawn(jobs, CORES)
+            codes = await self._spawn(jobs, usable_cores())
         for index, code in codes.items():
             job = jobs[index]
             errors = job.stderr.read_text(errors="replace")
