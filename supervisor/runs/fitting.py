@@ -29,6 +29,13 @@ def take_lines(lines: Iterable[str], budget: int) -> tuple[list[str], int]:
     return kept, len(lines) - len(kept)
 
 
+def leave_room(texts: list[str], room: int) -> list[str]:
+    """If they do not all fit, none takes more than a fair part of `room`, so that a long one hides no later one."""
+    if len(texts) < 2 or sum(size_of(text) + 1 for text in texts) <= room:
+        return texts
+    return [cut_middle(text, max(room // min(len(texts), 3) - 1, _SHORTEST_TEXT)) for text in texts]
+
+
 def size_of(text: str) -> int:
     return len(text.encode(errors="replace"))
 
@@ -107,15 +114,21 @@ def _shrink_text(text: str, room: int, name: str, omitted: _Omitted) -> str:
 
 
 def _shrink_list(entries: list[Any], room: int, name: str, omitted: _Omitted) -> list[Any]:
+    whole = entries
+    if all(isinstance(entry, str) for entry in entries):
+        unescaped_room = room * sum(map(size_of, entries)) // _json_size(entries)
+        entries = leave_room(entries, unescaped_room * 9 // 10)
     kept, left = [], room - 1
     for entry in entries:
         left -= _json_size(entry) + 1
         if left < 0:
             break
         kept.append(entry)
+    if cut := sum(len(old) - len(new) for old, new in zip(whole, kept, strict=False) if old is not new):
+        omitted[name, "characters"] += max(cut, 1)
     if entries and not kept:
         within = _Omitted()
-        first = _shrink(entries[0], room - 2, name, within)
+        first = _shrink(whole[0], room - 2, name, within)
         if _json_size(first) <= room - 2:
             kept = [first]
             omitted.update(within)

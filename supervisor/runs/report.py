@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.runs.fitting import cut_middle, fit_fields, size_of, take_lines
+from rust_ai_native.supervisor.runs.fitting import cut_middle, fit_fields, leave_room, size_of, take_lines
 from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import JsonResult, Result
 
@@ -75,7 +75,8 @@ def _fitted_text(lines: list[str], excerpts: list[str], journal: Journal | None,
     room = budget - size_of(verdict) - size_of(where) - size_of(fields["root"]) - 150
     wanted = sum(size_of(excerpt) + 1 for excerpt in excerpts)
     kept, lines_left = take_lines(lines[1:], room - min(wanted, room * 2 // 3))
-    shown, errors_left = take_lines(excerpts, room - sum(size_of(line) + 1 for line in kept))
+    room -= sum(size_of(line) + 1 for line in kept)
+    shown, errors_left = take_lines(leave_room(excerpts, room), room)
     counts = [(lines_left, "report line(s)"), (errors_left, "error(s)"), (journal and journal.size(), "output bytes")]
     left_out = ", ".join(f"{count} {unit}" for count, unit in counts if count) or "the middle of a long line"
     root = [f"root: {fields['root']}"] if lines_left else []

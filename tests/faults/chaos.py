@@ -45,7 +45,7 @@ def _with(fault):
 
 
 SCENES = {
-    "sound": Scene("floor", "green", (*_BUILDERS, "test", "cargo-nextest", "clippy-driver", "git")),
+    "sound": Scene("floor", "green", (*_BUILDERS, "test", "clippy-driver", "git")),
     "unformatted": Scene("floor", "red", ("rustfmt", "keeper"), files=_with("unformatted")),
     "linted": Scene("floor", "red", ("clippy-driver", "cargo-clippy"), files=_with("linted"), weight=2),
     "gated": Scene("test_gate", "red", (*_BUILDERS, "test", "cargo-nextest"), files=_with("failing"), weight=6),

@@ -8,9 +8,9 @@ from faults.sample import CALLS, CELL, URI
 from support.projects import tree, write
 
 SECRET = "kept_outside_91c4"
-PATHS = {"root", "file", "drafts", "baseline", "out", "debt", "corpus", "report", "crate", "scope"}
-TO_PROGRAMS = {"base", "features", "package", "filter", "profile", "partition", "cell"}
-OTHERS = {"language", "run", "position", "content", "prefix", "engine", "name", "new_name", "target"}
+PATHS = {"root", "file", "drafts", "edits", "baseline", "out", "debt", "corpus", "report", "crate", "scope"}
+TO_PROGRAMS = {"base", "features", "package", "filter", "profile", "partition", "cell", "test"}
+OTHERS = {"language", "run", "resume", "position", "content", "prefix", "engine", "name", "new_name", "target"}
 INTO_FILES = {"namespace", "cell", "seam", "variant", "spec_uri"}
 
 
@@ -30,7 +30,12 @@ def arguments_named(host, names):
 
 
 def call_with(host, tool, name, value):
-    shaped = {"features": [value], "drafts": [{"file": value, "content": ""}]}.get(name, value)
+    lists = {
+        "features": value,
+        "drafts": {"file": value, "content": ""},
+        "edits": {"file": value, "old": "a", "new": ""},
+    }
+    shaped = [lists[name]] if name in lists else value
     needed = {"changed": True} if (tool, name) == ("test_gate", "base") else {}
     return host.call(tool, **CALLS[tool] | needed | {name: shaped})
 
@@ -49,7 +54,7 @@ def test_no_path_argument_leaves_the_root(app, outside, serve):
     (app / "target/out").symlink_to(outside)
     for tool, name in arguments_named(host, PATHS):
         ends = {"root": [""], "crate": [""], "corpus": ["corpus"], "file": ["src/lib.rs", "src/new.rs"]}
-        for end in ends.get(name.replace("drafts", "file"), ["notes.json", "new/new.json"]):
+        for end in ends.get("file" if name in ("drafts", "edits") else name, ["notes.json", "new/new.json"]):
             for start in ("../outside", outside, "target/out", "missing/../../outside", "target/out/../outside"):
                 reply = call_with(host, tool, name, f"{start}/{end}")
                 assert reply.status == "refused" and SECRET not in reply.text, (tool, name, start, reply)
