@@ -101,7 +101,7 @@ class _Adoption:
         try:
             with trio.move_on_after(seconds) as limit:
                 await search.run(self._call)
-                await self._strengthen_found()
+                await self._strengthen_found(search.only_to_check)
         except Refusal as refusal:
             self._accepted.notes.append(f"the search for configurations ended early: {refusal}")
         if limit.cancelled_caught:
@@ -194,10 +194,11 @@ class _Adoption:
             outcome = await self._test(call, selection)
         return await self._plain_build(call, selection, configuration.run) if outcome.status == "green" else outcome
 
-    async def _strengthen_found(self) -> None:
+    async def _strengthen_found(self, only_to_check: set[str]) -> None:
         """Make each `check` as much more as passes and is of use: `clippy` for more code, `test` for more tests."""
         # Those with more features come first, since they bring the most tests.
-        order = sorted(range(len(self._found)), key=lambda index: self._found[index].no_default_features)
+        order = [index for index, each in enumerate(self._found) if each.name not in only_to_check]
+        order.sort(key=lambda index: self._found[index].no_default_features)
         for verb, passes in (("clippy", self._lints_more), ("test", self._brings_passing_tests)):
             for index in order if verb not in self._skipped else []:
                 stronger = replace(self._found[index], run=verb)

@@ -49,6 +49,8 @@ class ConfigurationSearch:
 
     def __init__(self, main: Selection, settings: Settings) -> None:
         self.found: list[Configuration] = []
+        self.only_to_check: set[str] = set()
+        """The names of those whose code others also have, so that they can bring no further tests."""
         self._main = main
         self._present = settings.configurations
         self._names = {each.name for each in settings.configurations} | {each.name for each in settings.commands}
@@ -165,6 +167,7 @@ class ConfigurationSearch:
         optional = [(name, feature) for name, feature in optional if feature not in {"std", *enabled[name]}]
         if features := await largest_passing(optional, passes):
             self._keep(candidate(features))
+            self.only_to_check.add(self.found[-1].name)
 
     async def _most_of(
         self, call: Call, features: list[Feature], candidate: Callable[[list[Feature]], Configuration]
