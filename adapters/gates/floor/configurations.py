@@ -2,6 +2,7 @@
 
 import zlib
 
+import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
@@ -17,7 +18,13 @@ from rust_ai_native.supervisor.tools.call import Call
 
 
 async def run_configuration(
-    call: Call, selection: Selection, verb: Verb, known: Known | None, *, keep_going: bool
+    call: Call,
+    selection: Selection,
+    verb: Verb,
+    known: Known | None,
+    *,
+    keep_going: bool,
+    may_run_tests: trio.Event | None,
 ) -> StepOutcome:
     """Each failure names the configuration."""
     if verb == "check":
@@ -26,7 +33,8 @@ async def run_configuration(
         outcome = await check_lints(call, selection, keep_going=keep_going)
     else:
         tests = SharedTests(for_tests(selection), known, lambda: None)
-        outcome = await tests.test(call, keep_going=keep_going, both_runners=False)
+        wait = may_run_tests.wait if may_run_tests else None
+        outcome = await tests.test(call, keep_going=keep_going, both_runners=False, before_running=wait)
     if outcome.status == "green" and await needs_plain_build(call, selection, verb):
         plain = await check_plain_build(call, selection, keep_going=keep_going)
         outcome = outcome if plain.status == "green" else plain
@@ -44,6 +52,12 @@ def for_tests(selection: Selection) -> Selection:
     if selection.configuration is None or kinds.isdisjoint(("cdylib", "dylib")):
         return selection
     return replace(selection, profile=f"test-{zlib.crc32(selection.configuration.encode()):08x}")
+
+
+def replaces_binaries(selection: Selection) -> bool:
+    """Whether building its tests puts other programs in the place of those that another run's tests may start."""
+    kinds = {kind for each in selection.built_packages for target in each.targets for kind in target.kind}
+    return for_tests(selection).profile is None and not kinds.isdisjoint(("bin", "example"))
 
 
 async def needs_plain_build(call: Call, selection: Selection, verb: Verb) -> bool:

@@ -113,11 +113,18 @@ def _configuration_steps(
 ) -> Iterator[PlannedStep]:
     for configuration in settings.configurations:
         configured, verb = selection.under(configuration), configuration.run
+        builds_early = verb == "test" and not configurations.replaces_binaries(configured)
+        may_run_tests = trio.Event() if builds_early else None
         work = partial(
-            configurations.run_configuration, selection=configured, verb=verb, known=known, keep_going=keep_going
+            configurations.run_configuration,
+            selection=configured,
+            verb=verb,
+            known=known,
+            keep_going=keep_going,
+            may_run_tests=may_run_tests,
         )
         activity = Activity.RUNS_TESTS if verb == "test" else Activity.COMPILES
-        yield PlannedStep(configuration.name, activity, work, configured)
+        yield PlannedStep(configuration.name, activity, work, configured, may_run_tests=may_run_tests)
 
 
 def _command_steps(settings: Settings, selection: Selection) -> Iterator[PlannedStep]:

@@ -2,8 +2,8 @@
 
 Cargo holds its lock only while it compiles, so the floor keeps one compilation and one run of tests going side by side.
 The tests are built first, since running them takes longest. The other compilations follow in order while the tests run.
-Two runs of tests never overlap: they could want the same port or file, and a build for tests with other features
-replaces the binaries that the first run is using. A project's own command may do anything, so it runs alone.
+Two runs of tests never overlap, since they could want the same port or file. The second is built meanwhile, unless that
+would replace a binary that the first may be using. A project's own command may do anything, so it runs alone.
 
 Each step waits only for steps that are earlier in the list, and for the test build, which waits for no compilation.
 So no two steps can wait for each other.
@@ -47,6 +47,8 @@ class PlannedStep:
     """Asked before it waits for its turn. A step that is not needed is taken out of the plan."""
     depends_on_earlier: bool = False
     """It may use what earlier steps left behind, and so never goes ahead of them."""
+    may_run_tests: trio.Event | None = None
+    """For a step that can compile while earlier tests still run: it starts early, and waits for this before its own."""
     is_stoppable: bool = True
     """It gives way to an earlier step that is not green."""
     is_gate: bool = True
@@ -78,6 +80,9 @@ async def run_steps(
 
     async def run(index: int, step: PlannedStep) -> None:
         awaited = _awaited_by(step, steps[:index], tests_built) if step is not first else []
+        if step.may_run_tests:
+            nursery.start_soon(_set_after, step.may_run_tests, awaited)
+            awaited = [tests_built] if step is not first else []
         if first and first in steps[:index]:
             awaited.append(first.done)
         with scopes[step]:
@@ -127,6 +132,12 @@ def _awaited_by(step: PlannedStep, earlier: list[PlannedStep], tests_built: trio
         return [other.done for other in earlier]
     rivals = [other.done for other in earlier if other.activity in (step.activity, Activity.ANYTHING)]
     return [tests_built, *rivals] if step.activity is Activity.COMPILES else rivals
+
+
+async def _set_after(event: trio.Event, awaited: list[trio.Event]) -> None:
+    for other in awaited:
+        await other.wait()
+    event.set()
 
 
 async def _run_step(step: PlannedStep, call: Call, awaited: list[trio.Event]) -> None:
