@@ -33,7 +33,7 @@ async def run_configuration(
         outcome = await check_lints(call, selection, keep_going=keep_going)
     else:
         tests = SharedTests(for_tests(selection), known, lambda: None)
-        wait = may_run_tests.wait if may_run_tests else None
+        wait = trio.lowlevel.checkpoint if may_run_tests is None else may_run_tests.wait
         outcome = await tests.test(call, keep_going=keep_going, both_runners=False, before_running=wait)
     if outcome.status == "green" and await needs_plain_build(call, selection, verb):
         plain = await check_plain_build(call, selection, keep_going=keep_going)

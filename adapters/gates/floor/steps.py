@@ -80,7 +80,7 @@ async def run_steps(
 
     async def run(index: int, step: PlannedStep) -> None:
         awaited = _awaited_by(step, steps[:index], tests_built) if step is not first else []
-        if step.may_run_tests:
+        if step.may_run_tests is not None:
             nursery.start_soon(_set_after, step.may_run_tests, awaited)
             awaited = [tests_built] if step is not first else []
         if first and first in steps[:index]:
