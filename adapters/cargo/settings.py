@@ -116,6 +116,10 @@ class Settings(
     configurations: tuple[Configuration, ...] = ()
     commands: tuple[ProjectCommand, ...] = ()
 
+    @property
+    def step_names(self) -> set[str]:
+        return {each.name for each in self.configurations} | {each.name for each in self.commands}
+
 
 _TABLES: dict[str, type[Struct]] = {
     "": Settings,

@@ -45,6 +45,7 @@ def test_features_that_exclude_others_and_a_nightly_bench(project, serve):
             {"name": "more-features", "features": ["left"], "run": "test"},
             {"name": "with-right", "features": ["right"], "run": "clippy"},
             {"name": "no-std", "no_default_features": True, "features": ["alloc", "left"], "run": "check"},
+            {"name": "more-features-clippy", "features": ["left"], "targets": ["lib", "bins"], "run": "clippy"},
         ],
     }
     reply = host.call("floor")

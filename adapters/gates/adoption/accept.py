@@ -204,8 +204,17 @@ class _Adoption:
                 stronger = replace(self._found[index], run=verb)
                 with self._call.step(f"try {verb} in {stronger.name}") as step:
                     if await passes(step, self._main.under(stronger)):
-                        self._found[index] = stronger
+                        weaker, self._found[index] = self._found[index], stronger
+                        if weaker.run == "clippy":
+                            await self._keep_linting(step, weaker)
                     step.state.status = "green"
+
+    async def _keep_linting(self, call: Call, configuration: Configuration) -> None:
+        """`test` lints nothing, so a second configuration lints its libraries and binaries, which is quick."""
+        targets = self._main.build.without_dev_targets().targets
+        linting = replace(configuration, name=f"{configuration.name}-clippy", targets=targets)
+        if linting.name not in self._settings.step_names and await self._lints_more(call, self._main.under(linting)):
+            self._found.append(linting)
 
     async def _lints_more(self, call: Call, selection: Selection) -> bool:
         """With fewer features there is little new code to lint, and tests seldom build."""

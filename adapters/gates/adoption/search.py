@@ -53,7 +53,7 @@ class ConfigurationSearch:
         """The names of those whose code others also have, so that they can bring no further tests."""
         self._main = main
         self._present = settings.configurations
-        self._names = {each.name for each in settings.configurations} | {each.name for each in settings.commands}
+        self._names = settings.step_names
         self._packages = {each.name: each for each in main.packages}
         self._features = [(each.name, name) for each in main.packages for name in each.features if name != "default"]
         self._seen_on: set[Feature] = set()

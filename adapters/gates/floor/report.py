@@ -1,6 +1,7 @@
 """The floor's result, from a plan that has run."""
 
 import msgspec
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
@@ -20,7 +21,8 @@ _GREEN_BYTES = 1500
 _BYTES_BESIDE_A_FAILURE = 800
 _SUPERVISOR_BYTES = 130
 """What the supervisor adds to a result, apart from the root, the log's folder and its remarks."""
-_NAMES_KEPT = 8
+_STEPS_NAMED = 3
+_PACKAGES_NAMED = 8
 
 
 def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
@@ -92,11 +94,11 @@ def keep_short(call: Call, report: FloorReport) -> None:
             step.note, step.seconds = "", None
     if report.status != "green" and is_too_long():
         not_run = [step.name for step in report.steps if step.status == "not run"]
-        report.steps = [step for step in report.steps if step.status != "not run"]
-        report.notes += [f"steps not run: {some_of(not_run, _NAMES_KEPT)}"] if not_run else []
-    if len(report.left_out) > _NAMES_KEPT and is_too_long():
-        report.notes.append(f"{len(report.left_out) - _NAMES_KEPT} more packages are left out")
-        del report.left_out[_NAMES_KEPT:]
+        report.steps = [replace(step, seconds=None) for step in report.steps if step.status != "not run"]
+        report.notes += [f"steps not run: {some_of(not_run, _STEPS_NAMED)}"] if not_run else []
+    if len(report.left_out) > _PACKAGES_NAMED and is_too_long():
+        report.notes.append(f"{len(report.left_out) - _PACKAGES_NAMED} more packages are left out")
+        del report.left_out[_PACKAGES_NAMED:]
 
     # On the command line a failure comes with all the children's output, since a CI job has no other log.
     if report.status == "green" or call.place.confined:
