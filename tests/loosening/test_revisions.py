@@ -12,7 +12,7 @@ TEST = "#[test]\nfn t() {\n    assert_eq!(a::two(), 2);\n}\n"
 FEATURES = '[features]\ndefault = ["on"]\non = []\noff = []\n'
 WORKSPACE = '[workspace]\nresolver = "2"\nmembers = ["a", "b"]\n'
 FILES = {
-    ".gitignore": "target\n/.cargo\n",
+    ".gitignore": "target\n/.cargo\nlocal.rs\n",
     "Cargo.toml": WORKSPACE,
     "a/Cargo.toml": manifest("a", FEATURES),
     "a/src/lib.rs": '#[cfg(feature = "on")]\nmod gated;\n',
@@ -57,6 +57,7 @@ async def loosened(root, base=None):
             ],
         ),
         ({".cargo/config.toml": "build.rustflags = '-Awarnings'"}, [".cargo/config.toml: rustflags allows warnings"]),
+        ({"b/src/lib.rs": "mod local;", "b/src/local.rs": "#![allow(x)]"}, ["b/src/local.rs: new #[allow(x)]"]),
         ({"a/Cargo.toml": manifest("a", FEATURES).replace("0.1.0", "0.2.0"), "a/tests/new.rs": TEST}, []),
         ({"Cargo.toml": WORKSPACE.replace('"b"', '"b", "discipline/specmark"'), **crate_files()}, []),
     ],

@@ -41,6 +41,11 @@ IN_A_MODULE = {"src/lib.rs": "#[cfg(test)] mod checks;", "src/checks.rs": fn()}
         (fn(), f"skip! {{ {fn()} }}", "may no longer run (it is inside a macro)"),
         (f"proptest! {{ {fn()} }}", "proptest! {}", "(removed)"),
         (fn(above="#[ignore]") + fn("f();", "u"), fn() + fn("f();", "u", "#[ignore]"), "test u no longer runs"),
+        (
+            {"tests/a.rs": fn(above="#[ignore]"), "tests/b.rs": fn("f();", "u")},
+            {"tests/a.rs": fn(), "tests/b.rs": fn("f();", "u", "#[ignore]"), "tests/new.rs": fn("g();", "v")},
+            "tests/b.rs: test u no longer runs",
+        ),
         (MAKER + "case!(a, 1); case!(b, 2);", MAKER + "case!(a, 1);", "test case!(b) no longer runs"),
         (MAKER, MAKER.replace("#[test]", "#[test] #[ignore]"), "the tests of case! may no longer run"),
         (IN_A_MODULE, "", "src/checks.rs: test t no longer runs (its file is not compiled)"),

@@ -4,6 +4,7 @@ An assertion counts only if it can be reached: not under `if false`, after a pla
 calls. One that is reached only sometimes has guards, one for each thing that could keep it from running.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
@@ -71,10 +72,13 @@ class AssertionReader:
         self._returns = surroundings.returns
         self._holds = surroundings.holds
         self._found: list[Assertion] = []
-        self._words: Words = ()
+        self._mentions = Counter[str]()
+        self._looped_over: set[str] = set()
 
     def read(self, body: list[Tree]) -> list[Assertion]:
-        self._found, self._words = [], words_of(body)
+        words = words_of(body)
+        self._found, self._mentions = [], Counter(words)
+        self._looped_over = {name for i, word in enumerate(words) if word == "in" for name in words[i + 1 : i + 3]}
         self._block(body, ())
         return self._found
 
@@ -106,24 +110,20 @@ class AssertionReader:
         value = at(trees, trees.index("=") + 1) if statement.kind == "let" and "=" in trees else at(trees, 0)
         is_deferred = value in ("|", "||", "move", "async") and "await" not in trees
         if statement.kind in ("fn", "macro_rules") or (statement.kind == "let" and is_deferred):
-            is_unused = statement.name == "_" or self._words.count(statement.name) == 1
+            is_unused = statement.name == "_" or self._mentions[statement.name] == 1
             return is_unused and statement.name != "main"
         return is_deferred and trees[-1] == ";"
 
     def _statement(self, statement: Statement, guards: Guards) -> set[str]:
         trees = statement.trees
         if statement.kind == "for" or (
-            statement.kind in ("let", "const", "static") and self._is_looped(statement.name)
+            statement.kind in ("let", "const", "static") and statement.name in self._looped_over
         ):
             self._found += [Assertion(CASE, "", (row,), guards) for row in rows_of(trees)]
         step = words_of([tree for tree in trees if tree != ";" and not group_at([tree], 0, "{")])
         if "(" in step and statement.kind != "fn":
             self._found.append(Assertion(STEP, "", (step,), guards))
         return self._expression(trees, guards, is_statement=statement.kind != "let")
-
-    def _is_looped(self, name: str) -> bool:
-        words = self._words
-        return bool(name) and any(name in words[i + 1 : i + 3] for i, word in enumerate(words) if word == "in")
 
     def _expression(self, trees: list[Tree], guards: Guards, *, is_statement: bool = False) -> set[str]:
         exits: set[str] = set()

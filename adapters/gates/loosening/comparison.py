@@ -28,6 +28,8 @@ def compare(before: Revision, now: Revision, paths: Sequence[str]) -> Findings:
         return findings
 
     sources = [path for path in changed if path in before.routes or path in now.routes]
+    # git does not report a new module that it ignores.
+    sources += [file for file in now.routes if file not in before.routes and file not in sources]
     # A file that nobody touched can be cut off, or lose a feature, by a change elsewhere.
     affected = [file for file in before.routes if not before.circumstances(file) <= now.circumstances(file)]
     files = list(dict.fromkeys([*sources, *affected, *_including(before, changed)]))

@@ -60,6 +60,7 @@ class Helpers:
     def __init__(self, revision: Revision) -> None:
         self._revision = revision
         self._definitions: dict[tuple[str, str], SourceItem | None] = {}
+        self._defined: dict[tuple[str, str], bool] = {}
         self._asserted: dict[SourceItem, list[Assertion]] = {}
         self._neighbours: dict[str, list[str]] = {}
 
@@ -107,8 +108,10 @@ class Helpers:
         return is_direct or any(self.makes_tests(definition.file, other, depth + 1) for other in called)
 
     def package_defines(self, file: str, function: str) -> bool:
-        texts = (self._revision.text(other) or "" for other in self._files_beside(file))
-        return any(f"fn {function}(" in text or f"fn {function}<" in text for text in texts)
+        if (file, function) not in self._defined:
+            texts = (self._revision.text(other) or "" for other in self._files_beside(file))
+            self._defined[file, function] = any(f"fn {function}{sign}" in text for text in texts for sign in "(<")
+        return self._defined[file, function]
 
     def is_under_test(self, file: str, function: str) -> bool:
         return self.package_defines(file, function) and self.definition(file, function) is None

@@ -23,6 +23,7 @@ from rust_ai_native.adapters.coverage.platforms import Platform
 from rust_ai_native.adapters.gates.loosening.items import SourceItem, items_of
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, all_of, evaluate
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -86,7 +87,10 @@ class Revision:
         if path not in self._items:
             self.call.checkpoint()
             text = self.text(path)
-            self._items[path] = [] if text is None else items_of(path, text)
+            try:
+                self._items[path] = [] if text is None else items_of(path, text)
+            except RecursionError:
+                raise Refusal(f"the brackets of {path} nest too deeply to compare it; flatten it") from None
         return self._items[path]
 
     def relative(self, path: str | os.PathLike[str]) -> str:

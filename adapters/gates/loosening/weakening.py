@@ -82,20 +82,22 @@ def compare_assertions(old: Asserting, new: Asserting) -> AssertionChanges:
 def lost_steps(old: Asserting, new: Asserting) -> list[Assertion]:
     """A statement that only unwraps a result asserts that it is no error. So does each, if the test has no other."""
     asserts_nothing = not old.assertions
-    reached = [(step, new.helpers.reached_from(new.file, step.words)) for step in new.steps]
+    fewest_guards: dict[str, int] = {}
+    for step in sorted(new.steps, key=lambda step: -len(step.guards)):
+        fewest_guards |= dict.fromkeys(new.helpers.reached_from(new.file, step.words), len(step.guards))
+    has_fewer = asserts_nothing and len(new.steps) < len(old.steps)
     values = set(new.words)
     lost = []
     for step in old.steps:
         called = called_in(step.words) - set(UNWRAPS)
         if not asserts_nothing:
-            # Without its set-up a test would fail, unless the set-up is no longer needed.
+            # Calls of other code are set-up, which a test may cease to need.
             is_checked = step.words[0] != "let" and _ends_in_unwrap(step.words)
             called = {name for name in called if is_checked and new.helpers.is_under_test(new.file, name)}
         else:
             called = {name for name in called if not _is_obsolete(name, old, new)}
-        still_reached = {word for each, words in reached if len(each.guards) <= len(step.guards) for word in words}
-        has_fewer = asserts_nothing and len(new.steps) < len(old.steps)
-        if not called <= still_reached or (has_fewer and not set(filter(is_literal, step.words)) <= values):
+        is_reached = all(name in fewest_guards and fewest_guards[name] <= len(step.guards) for name in called)
+        if not is_reached or (has_fewer and not set(filter(is_literal, step.words)) <= values):
             lost.append(step)
     return lost
 
