@@ -83,6 +83,16 @@ def test_a_member_is_built_apart_from_those_that_turn_its_features_on(project, s
     assert host.call("floor").data["verdict"] == "floor: red at no-default-features"
 
 
+def test_a_nightly_bench_behind_a_feature_does_not_cost_that_feature(project, serve):
+    bench = '#![cfg(feature = "kv")]\n#![feature(test)]\n'
+    files = {"Cargo.toml": manifest(extra="[features]\nkv = []\n"), "src/lib.rs": "//! A library.\n"}
+    root = project(files | {"benches/kv.rs": bench})
+    assert serve(root).call("init", adopt=True).status == "green"
+    targets = ["lib", "bins", "tests", "examples"]
+    expected = {"name": "all-features", "all_features": True, "targets": targets, "run": "clippy"}
+    assert settings(root) == {"configuration": [expected]}
+
+
 def test_an_ordinary_error_in_an_example_is_shown_and_never_left_out(project, serve):
     root = project({"examples/demo.rs": "fn main() {\n    missing();\n}\n"})
     reply = serve(root).call("init", adopt=True)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import TARGET_KINDS, Configuration, Verb, load_settings
-from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.adoption.recording import record_settings
 from rust_ai_native.adapters.gates.adoption.search import ConfigurationSearch
@@ -29,10 +29,12 @@ from rust_ai_native.adapters.gates.floor.configurations import (
 from rust_ai_native.adapters.gates.floor.plan import standing_skip_reasons
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.gates.testing.building import as_tested
 from rust_ai_native.adapters.gates.testing.known import Standing, judge, load_known
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.suite import run_suite
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
+from rust_ai_native.adapters.project.manifests import has_harness
 from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
@@ -166,13 +168,16 @@ class _Adoption:
             return StepOutcome("red", run.trouble, errors=run.errors)
         # The baseline has one entry for a test, so it cannot accept one that passes in another configuration.
         inconsistent = [name for name in judged.newly_failing if name in self._tests_run]
+        # Its entry would accept whatever fails in that binary from then on.
+        died = sorted(_whole_libtest_binaries(selection).intersection(judged.newly_failing))
         for name in judged.newly_failing:
-            if name not in inconsistent:
+            if name not in inconsistent and name not in died:
                 self._failing[name] = "flaky" if name in run.pass_alone else "failing-known"
         self._accepted.notes += remarks(run)
         self._tests_run |= _executed(run)
         faults = [f"{run.failure(name)}\nFix this doctest, or mark it `ignore`." for name in doctests.named("failed")]
         faults += [f"{run.failure(name)}\nIt passes in another configuration." for name in inconsistent]
+        faults += [f"{run.failure(name)}\nIt died outside any test." for name in died]
         if selection.configuration is None:
             faults += [
                 f"{name} is listed as failing but passes: remove its entry" for name in judged.unexpectedly_passing
@@ -199,15 +204,27 @@ class _Adoption:
         # Those with more features come first, since they bring the most tests.
         order = [index for index, each in enumerate(self._found) if each.name not in only_to_check]
         order.sort(key=lambda index: self._found[index].no_default_features)
-        for verb, passes in (("clippy", self._lints_more), ("test", self._brings_passing_tests)):
+        for verb, strengthen in (("clippy", self._to_clippy), ("test", self._to_test)):
             for index in order if verb not in self._skipped else []:
-                stronger = replace(self._found[index], run=verb)
-                with self._call.step(f"try {verb} in {stronger.name}") as step:
-                    if await passes(step, self._main.under(stronger)):
-                        weaker, self._found[index] = self._found[index], stronger
-                        if weaker.run == "clippy":
-                            await self._keep_linting(step, weaker)
+                with self._call.step(f"try {verb} in {self._found[index].name}") as step:
+                    await strengthen(step, index)
                     step.state.status = "green"
+
+    async def _to_clippy(self, call: Call, index: int) -> None:
+        """A feature may turn on a bench that needs a nightly compiler, so the second try is without the benches."""
+        for targets in (None, as_tested(self._main).build.targets):
+            linting = replace(self._found[index], run="clippy", targets=targets)
+            if await self._lints_more(call, self._main.under(linting)):
+                self._found[index] = linting
+                return
+
+    async def _to_test(self, call: Call, index: int) -> None:
+        weaker = self._found[index]
+        testing = replace(weaker, run="test", targets=None)
+        if await self._brings_passing_tests(call, self._main.under(testing)):
+            self._found[index] = testing
+            if weaker.run == "clippy":
+                await self._keep_linting(call, weaker)
 
     async def _keep_linting(self, call: Call, configuration: Configuration) -> None:
         """`test` lints nothing, so a second configuration lints its libraries and binaries, which is quick."""
@@ -238,6 +255,16 @@ class _Adoption:
         self._tests_run |= _executed(run)
         self._linted.pop(selection.configuration, None)
         return True
+
+
+def _whole_libtest_binaries(selection: Selection) -> set[str]:
+    """The ids under which a binary fails as a whole, though it has tests with names."""
+    return {
+        f"{package.binary_id(target)} {WHOLE_BINARY}"
+        for package in selection.packages
+        for target in package.targets
+        if has_harness(package.folder, "lib" if target.is_library else target.kind[0], target.name)
+    }
 
 
 def _executed(run: TestRun) -> set[str]:

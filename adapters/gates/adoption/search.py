@@ -17,6 +17,7 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Configuration, Settings
 from rust_ai_native.adapters.gates.adoption.targets import NEEDS_NIGHTLY
 from rust_ai_native.adapters.gates.floor.configurations import check_compiles
+from rust_ai_native.adapters.gates.testing.building import as_tested
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -118,19 +119,20 @@ class ConfigurationSearch:
 
     async def _with_most_features(self, call: Call) -> None:
         """Tests and examples must build too, since a feature's own tests are much of what it hides."""
-        every_target = self._main.build.targets
+        tested = as_tested(self._main).build.targets
         everything = Configuration("all-features", all_features=True)
         if not self.never_on:
             return
-        if await self._builds(call, replace(everything, targets=every_target)):
+        if await self._builds(call, replace(everything, targets=tested)):
             await self._record(call, everything)
             return
 
         def candidate(features: list[Feature]) -> Configuration:
             return Configuration("more-features", features=self._spelled(features))
 
-        if features := await self._most_of(call, self.never_on, lambda f: replace(candidate(f), targets=every_target)):
+        if features := await self._most_of(call, self.never_on, lambda f: replace(candidate(f), targets=tested)):
             await self._record(call, candidate(features))
+        self._needs_nightly.clear()  # That may have been only a test's need.
 
     async def _with_the_rest(self, call: Call) -> None:
         """Each package by itself, with its defaults and then without: what is left excludes some other feature."""
