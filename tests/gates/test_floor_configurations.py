@@ -84,6 +84,8 @@ def test_a_library_that_needs_a_dev_dependency_s_feature_is_red(project, serve):
     write(root, {"app/Cargo.toml": manifest("app", needs % '"extra"'), "app/src/lib.rs": "pub use dep::mock;\n"})
     reply = host.call("floor")
     assert reply.data["verdict"] == "floor: red at build" and "app/src/lib.rs:1" in reply.text
+    write(root, {SETTINGS: '[[configuration]]\nname = "again"\nrun = "test"\n'})
+    assert host.call("floor", keep_going=True).data["verdict"] == "floor: red at build, again"
 
 
 def test_commands_run_in_order_with_their_variables_and_no_shell(project, serve):

@@ -15,6 +15,7 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.known import Known
 from rust_ai_native.adapters.gates.testing.steps import SharedTests
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 
 async def run_configuration(
@@ -27,17 +28,26 @@ async def run_configuration(
     may_run_tests: trio.Event | None,
 ) -> StepOutcome:
     """Each failure names the configuration."""
-    if verb == "check":
-        outcome = await check_compiles(call, selection, keep_going=keep_going)
-    elif verb == "clippy":
-        outcome = await check_lints(call, selection, keep_going=keep_going)
-    else:
-        tests = SharedTests(for_tests(selection), known, lambda: None)
-        wait = trio.lowlevel.checkpoint if may_run_tests is None else may_run_tests.wait
-        outcome = await tests.test(call, keep_going=keep_going, both_runners=False, before_running=wait)
-    if outcome.status == "green" and await needs_plain_build(call, selection, verb):
-        plain = await check_plain_build(call, selection, keep_going=keep_going)
-        outcome = outcome if plain.status == "green" else plain
+    compiled = trio.Event()
+
+    async def plain_build() -> StepOutcome | None:
+        await compiled.wait()
+        is_needed = await needs_plain_build(call, selection, verb)
+        return await check_plain_build(call, selection, keep_going=keep_going) if is_needed else None
+
+    async with meanwhile(call, plain_build) as plain_built:
+        if verb == "check":
+            outcome = await check_compiles(call, selection, keep_going=keep_going)
+        elif verb == "clippy":
+            outcome = await check_lints(call, selection, keep_going=keep_going)
+        else:
+            tests = SharedTests(for_tests(selection), known, compiled.set)
+            wait = trio.lowlevel.checkpoint if may_run_tests is None else may_run_tests.wait
+            outcome = await tests.test(call, keep_going=keep_going, both_runners=False, before_running=wait)
+        if outcome.status == "green":
+            compiled.set()
+            if (plain := await plain_built()) and plain.status != "green":
+                outcome = plain
     label = f"[{selection.configuration}]"
     failed, errors = [f"{each} {label}" for each in outcome.failed], [f"{label} {each}" for each in outcome.errors]
     return replace(outcome, failed=failed, errors=errors)
