@@ -104,7 +104,7 @@ def test_type(ask, draft, display):
 
 def test_an_example_in_the_docs_stays_out_of_the_display(ask):
     answer = ask("tcg_type", "fn f() { crate::dou$0ble(1); }")
-    assert list(answer)[:2] == ["display", "documentation"]
+    assert list(answer)[:4] == ["status", "verdict", "display", "documentation"]
     assert answer["display"] == "app\npub fn double(n: u32) -> u32"
     assert answer["documentation"].startswith("Doubles.\n") and "let example" in answer["documentation"]
 
