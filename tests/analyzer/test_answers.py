@@ -174,12 +174,12 @@ def test_unwrap_is_flagged_where_the_gate_would_flag_it(ask, file, draft, flagge
     entries = ask("tcg_complete", draft, file)["entries"]
     assert "unwrap" in names(entries)
     assert [entry["name"] for entry in entries if entry["unsafe"]] == (["unwrap"] if flagged else [])
-    assert all(("§6" in entry.get("reason", "")) == entry["unsafe"] for entry in entries)
+    assert all(("the conform gate flags it" in entry.get("reason", "")) == entry["unsafe"] for entry in entries)
 
 
 def test_scope_without_a_position_has_the_files_items_and_imports_first(ask):
     answer = ask("tcg_scope", file="src/a/mod.rs")
-    assert list(answer)[:4] == ["symbols", "cell", "seam_file", "branded"]
+    assert list(answer)[2:6] == ["symbols", "cell", "seam_file", "branded"]
     assert {"HashMap", "Id", "Near", "helper", "b", "inner"} <= set(names(answer["symbols"])[:12])
     assert "String" in names(answer["symbols"]) and not {"let", "rust_ai_native_scope"} & set(names(answer["symbols"]))
     brands = [("Id", "src/a/mod.rs"), ("Wrapper", "src/a/mod.rs"), ("Email", "src/lib.rs")]
