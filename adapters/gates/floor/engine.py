@@ -11,7 +11,7 @@ from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
-from rust_ai_native.adapters.gates.floor.plan import plan_floor, standing_skip_reasons
+from rust_ai_native.adapters.gates.floor.plan import plan_floor, require_a_step, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.report import keep_short, report_on
 from rust_ai_native.adapters.gates.floor.results import FloorReport
 from rust_ai_native.adapters.gates.floor.steps import run_steps
@@ -25,13 +25,16 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     if os.environ.get(ENCLOSING_FLOOR) == str(call.root):
         raise Refusal(f"a [[command]] in {SETTINGS} runs the floor, which would never end; take that call out of it")
     call.journal.quiet = args.quiet
+    call.path(SETTINGS)  # Refusals quote the file, so over MCP it may not be a link out of the root.
+    settings, skip_reasons = load_settings(call.root), standing_skip_reasons(call)
+    require_a_step(skip_reasons, settings, args)
     tidied = await _tidy(call) if args.tidy else None
     last_red = last_red_steps(call.root)
-    tests = "test" not in standing_skip_reasons(call)
+    tests = "test" not in skip_reasons
     checks = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
     selection, notes = await select(call, args, checks, marks=True, was_red=bool(last_red))
     tests_built = trio.Event()
-    plan = plan_floor(call, args, load_settings(call.root), selection, tests_built)
+    plan = plan_floor(call, args, settings, selection, tests_built)
     await run_steps(call, plan, tests_built, keep_going=args.keep_going, last_red=last_red)
     remember_red_steps(call.root, last_red, plan)
     report = report_on(plan, selection, args)

@@ -69,9 +69,6 @@ def plan_floor(
 
     for step in plan:
         step.skip_reason = skip_reasons.get(step.name)
-    if all(step.skip_reason for step in plan):
-        raise Refusal("floor: nothing ran, since every step is disabled in conform.toml or not set up; enable one")
-    for step in plan:
         covered = selection if step.name == "fmt" else step.selection
         if covered and not covered.packages:
             step.skip_reason = step.skip_reason or "no package is affected"
@@ -94,6 +91,12 @@ def standing_skip_reasons(call: Call) -> dict[str, str]:
             raise Refusal(f"conform.toml disables the step `{entry.step}` with a blank reason; say why")
         reasons[entry.step] = DISABLED + entry.reason
     return reasons
+
+
+def require_a_step(skip_reasons: dict[str, str], settings: Settings, args: FloorArgs) -> None:
+    wanted = [name for name in FLOOR_STEPS if name != "fast-loop" or args.fast_loop]
+    if all(name in skip_reasons for name in wanted) and not settings.step_names:
+        raise Refusal("floor: nothing ran, since every step is disabled in conform.toml or not set up; enable one")
 
 
 def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep]:
