@@ -37,6 +37,12 @@ class Fix(Struct, frozen=True):
     certain: bool
 
 
+class PrimaryPlace(Struct, frozen=True):
+    line: int
+    character: int
+    text: str
+
+
 class Diagnostic(Struct, frozen=True, kw_only=True):
     level: str
     """`error` or `warning`."""
@@ -53,8 +59,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     """The text that the place covers."""
     source_line: str = ""
     """The whole line on which the place starts."""
-    primaries: list[tuple[int, int, str]] = []
-    """The line, character and text of every primary place. One `dead_code` warning can name several items."""
+    primaries: list[PrimaryPlace] = []
+    """Every primary place. One `dead_code` warning can name several items."""
     notes: list[str] = []
     """Other places' labels, then the notes and helps that suggest no edit."""
     fixes: list[Fix] = []
@@ -267,7 +273,7 @@ class Messages:
             end_character=place.column_end - 1,
             label=primary.label or None,
             source=place.covered,
-            primaries=[(each.line_start, each.column_start - 1, each.covered) for each in primaries],
+            primaries=[PrimaryPlace(each.line_start, each.column_start - 1, each.covered) for each in primaries],
             source_line=place.text[0].text if place.text else "",
             files=list(dict.fromkeys(span.file_name for span in primary.outward())),
         )

@@ -148,14 +148,14 @@ def _occurrences(warnings: Iterable[Diagnostic]) -> list[_Occurrence]:
             found.append(_Occurrence(f"{warning.code}|{file}|{warning.message}|{line}", warning))
             continue
         names = _QUOTED.findall(warning.message)
-        texts = [text for _, _, text in warning.primaries]
+        texts = [place.text for place in warning.primaries]
         # A long group's message has no names, imports are named in another order, and a tuple's field has no text.
         if warning.code == "unused_imports" or len(names) != len(texts):
             names = texts
-        for (line_number, character, _), name in zip(warning.primaries, names, strict=True):
+        for place, name in zip(warning.primaries, names, strict=True):
             key = _name_key(warning.code, file, name)
-            if (key, line_number, character) not in seen:
-                seen.add((key, line_number, character))
+            if (key, place.line, place.character) not in seen:
+                seen.add((key, place.line, place.character))
                 found.append(_Occurrence(key, warning))
     return found
 

@@ -39,7 +39,7 @@ def test_a_place_has_a_line_from_one_and_characters_from_zero():
 
 def test_every_primary_place_is_kept():
     (found,) = read(said(spans=[span(), span(line=2, text="let two = 2;")])).diagnostics
-    assert found.primaries == [(1, 4, "one"), (2, 4, "two")]
+    assert [(each.line, each.character, each.text) for each in found.primaries] == [(1, 4, "one"), (2, 4, "two")]
 
 
 def test_repeats_go_and_errors_come_first():
