@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from rust_ai_native.adapters import toolsets
 from rust_ai_native.adapters.project.roots import find_root
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.cli.options import Options
+from rust_ai_native.supervisor.cli.options import GeneralOptions
 from rust_ai_native.supervisor.cli.parsing import Parser
 from rust_ai_native.supervisor.cli.performing import tell_failure
 from rust_ai_native.supervisor.cli.program import Program
@@ -50,7 +50,7 @@ def _snapshot(call: Call) -> Inputs:
     return WatchedInputs(call)
 
 
-class ServerOptions(Options, frozen=True, kw_only=True):
+class ServerOptions(GeneralOptions, frozen=True, kw_only=True):
     path: Annotated[str, Field("The project.")] = "."
     allow_root: Annotated[list[str], Field("A further folder, at or below which calls may name a `root`.")] = []
     tools: Annotated[

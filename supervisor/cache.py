@@ -8,7 +8,7 @@ from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.files import write_atomic
 
 ROOT_MARKER = "root"
-_held: dict[Path, int] = {}
+_held_locks: dict[Path, int] = {}
 
 
 def cache_home() -> Path:
@@ -37,15 +37,15 @@ def project_cache(root: Path, part: str) -> Path:
 
 def release_deleted() -> None:
     """Let go of the folders whose projects are gone, so that a server of many days does not keep them for good."""
-    for root in [root for root in list(_held) if not root.is_dir()]:
-        os.close(_held.pop(root))
+    for root in [root for root in list(_held_locks) if not root.is_dir()]:
+        os.close(_held_locks.pop(root))
 
 
 def _hold(root: Path, folder: Path) -> None:
-    """Share the lock `FOLDER.lock` from now on. Whoever removes the folder must hold it alone."""
-    if root not in _held:
+    """Share the lock `FOLDER.lock` from now on. Eviction needs it exclusively, so it spares the folder."""
+    if root not in _held_locks:
         lock = locks.open_file(folder.with_suffix(".lock"))
         locks.lock(lock, shared=True)
-        os.utime(lock)
-        if _held.setdefault(root, lock) != lock:
+        os.utime(lock)  # Eviction reads this as the time of last use.
+        if _held_locks.setdefault(root, lock) != lock:  # Another thread was first.
             os.close(lock)

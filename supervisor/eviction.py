@@ -13,11 +13,11 @@ from rust_ai_native.supervisor.errors import Refusal
 
 CAP_VARIABLE = "RUST_AI_NATIVE_CACHE_MB"
 DEFAULT_CAP_MB = 10_240
-_REST_SECS = 300
-_PROJECT = "[0-9a-f]" * 16
+_TRIM_EVERY_SECS = 300
+_PROJECT_FOLDER_GLOB = "[0-9a-f]" * 16
 
 
-class Entry(Struct, frozen=True):
+class CachedProject(Struct, frozen=True):
     folder: str
     root: str
     bytes: int
@@ -27,10 +27,10 @@ class Entry(Struct, frozen=True):
 
 
 def trim() -> None:
-    """Get under the cap, unless some process has just seen to that: measuring visits every file."""
+    """Get under the cap, unless some process has just done so: measuring visits every file."""
     stamp = cache_home() / "trimmed"
     try:
-        if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > _REST_SECS:
+        if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > _TRIM_EVERY_SECS:
             stamp.touch()
             evict(entries(), _cap_or_default())
     except OSError as error:
@@ -44,16 +44,16 @@ def cap_bytes() -> int:
     return int(given) * 2**20
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CachedProject]:
     """In the order that they would go: deleted projects, then the longest unused."""
     found = []
-    for folder in cache_home().glob(f"projects/{_PROJECT}"):
+    for folder in cache_home().glob(f"projects/{_PROJECT_FOLDER_GLOB}"):
         with suppress(FileNotFoundError):  # Another process has just removed it.
             found.append(_entry(folder))
     return sorted(found, key=lambda entry: (not entry.root_deleted, entry.last_used))
 
 
-def evict(present: list[Entry], cap: int, *, all_deleted: bool = False) -> list[Entry]:
+def evict(present: list[CachedProject], cap: int, *, all_deleted: bool = False) -> list[CachedProject]:
     """Remove entries until the rest fit in `cap` bytes, and say which went."""
     import shutil
 
@@ -63,7 +63,7 @@ def evict(present: list[Entry], cap: int, *, all_deleted: bool = False) -> list[
             logs.event("cache.evicted", root=entry.root, bytes=entry.bytes)
             total -= entry.bytes
             removed.append(entry)
-    for discarded in cache_home().glob(f"projects/{_PROJECT}.*.discarded"):
+    for discarded in cache_home().glob(f"projects/{_PROJECT_FOLDER_GLOB}.*.discarded"):
         shutil.rmtree(discarded, ignore_errors=True)
     return removed
 
@@ -83,17 +83,18 @@ def _cap_or_default() -> int:
         return DEFAULT_CAP_MB * 2**20
 
 
-def _entry(folder: Path) -> Entry:
+def _entry(folder: Path) -> CachedProject:
     root = root_of(folder)
-    with _alone(folder) as alone:
-        pass
+    with _try_exclusive_lock(folder) as is_unused:
+        in_use = not is_unused
     size, last_used = _measure(folder)
     last_used = max(last_used, folder.with_suffix(".lock").stat().st_mtime)
-    return Entry(str(folder), str(root or "?"), size, last_used, not (root and os.path.isdir(root)), not alone)
+    root_deleted = root is None or not os.path.isdir(root)
+    return CachedProject(str(folder), str(root or "?"), size, last_used, root_deleted, in_use)
 
 
 def _measure(folder: Path) -> tuple[int, float]:
-    """Bytes on disk, and the last change to a folder. Cargo's hard links count once, and symlinks lead nowhere."""
+    """Bytes on disk, and the last change to a folder. Hard links count once, and symlinks are not followed."""
     total, newest, linked = 0, 0.0, set()
     pending = [str(folder)]
     while pending:
@@ -113,13 +114,13 @@ def _measure(folder: Path) -> tuple[int, float]:
 
 def _discard(folder: Path) -> bool:
     """Renamed first, so that nobody ever builds on half of a folder, even if we die while removing it."""
-    with _alone(folder) as alone, suppress(FileNotFoundError):
-        if alone:
+    with _try_exclusive_lock(folder) as is_unused, suppress(FileNotFoundError):
+        if is_unused:
             folder.rename(folder.with_suffix(f".{os.urandom(4).hex()}.discarded"))
             return True
     return False
 
 
-def _alone(folder: Path) -> AbstractContextManager[bool]:
+def _try_exclusive_lock(folder: Path) -> AbstractContextManager[bool]:
     """Whether we got the folder's lock to ourselves."""
     return locks.attempt(locks.open_file(folder.with_suffix(".lock")))

@@ -3,7 +3,7 @@
 from rust_ai_native.adapters.operate.results import CacheReport
 from rust_ai_native.supervisor import eviction
 from rust_ai_native.supervisor.cache import cache_home
-from rust_ai_native.supervisor.eviction import Entry
+from rust_ai_native.supervisor.eviction import CachedProject
 from rust_ai_native.supervisor.quantities import size
 
 
@@ -17,7 +17,7 @@ def shrink(*, everything: bool) -> CacheReport:
     return _report(cap, [entry for entry in present if entry not in removed], removed)
 
 
-def _report(cap: int, kept: list[Entry], removed: list[Entry]) -> CacheReport:
+def _report(cap: int, kept: list[CachedProject], removed: list[CachedProject]) -> CacheReport:
     verdict = f"{cache_home()} holds {size(sum(entry.bytes for entry in kept))}; its cap is {size(cap)}"
     if removed:
         verdict += f"; freed {size(sum(entry.bytes for entry in removed))}"

@@ -12,7 +12,7 @@ import trio
 from rust_ai_native.adapters.operate.results import Check, Checkup
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.toolchain import executable
-from rust_ai_native.adapters.snippets.running import prove
+from rust_ai_native.adapters.snippets.running import self_test
 from rust_ai_native.supervisor import NAME, VERSION, eviction
 from rust_ai_native.supervisor.cache import cache_home
 from rust_ai_native.supervisor.children.command import Finished
@@ -29,16 +29,14 @@ _PROGRAMS = {
     "rust-analyzer": ("rust-analyzer",),
     "git": ("git",),
 }
-_WAIT_SECS = 60
+_TIMEOUT_SECS = 60
 
 
 async def examine(call: Call) -> Checkup:
     """Programs run in the project, so it is its pinned toolchain that answers."""
-    probes: list[Callable[[Call], Awaitable[Check]]] = [
-        *(partial(_program, name) for name in _PROGRAMS),
-        *(_standard_library, _linker, _sandbox, _cache),
-        *(partial(_namesake, path) for path in _other_installations()),
-    ]
+    probes: list[Callable[[Call], Awaitable[Check]]] = [partial(_program, name) for name in _PROGRAMS]
+    probes += [_standard_library, _linker, _sandbox, _cache]
+    probes += [partial(_other_installation, path) for path in _other_installations()]
     found: dict[int, Check] = {}
 
     async def probe(index: int) -> None:
@@ -57,8 +55,8 @@ async def examine(call: Call) -> Checkup:
 async def _program(name: str, call: Call) -> Check:
     finished = await _run(call, *_PROGRAMS[name], "--version")
     if finished.ok:
-        return Check(name, "ok", _said(finished))
-    return Check(name, "gap", _said(finished), _toolchain_fix(finished) or toolchain.INSTALL[name])
+        return Check(name, "ok", _first_line(finished))
+    return Check(name, "gap", _first_line(finished), _toolchain_fix(finished) or toolchain.INSTALL[name])
 
 
 async def _standard_library(call: Call) -> Check:
@@ -67,7 +65,7 @@ async def _standard_library(call: Call) -> Check:
     library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / toolchain.STD_SOURCE)
     if finished.ok and (library / "core/src/lib.rs").is_file():
         return Check("rust-src", "ok", str(library))
-    found = f"rust-analyzer needs the source of std at {library}" if finished.ok else _said(finished)
+    found = f"rust-analyzer needs the source of std at {library}" if finished.ok else _first_line(finished)
     return Check("rust-src", "gap", found, _toolchain_fix(finished) or "run `rustup component add rust-src`")
 
 
@@ -80,12 +78,12 @@ async def _linker(call: Call) -> Check:
     if finished.ok:
         return Check("linker", "ok", "rustc built a program")
     fix = "with rustc working, install a C compiler: `apt install build-essential` or `xcode-select --install`"
-    return Check("linker", "gap", _said(finished), _toolchain_fix(finished) or fix)
+    return Check("linker", "gap", _first_line(finished), _toolchain_fix(finished) or fix)
 
 
 async def _sandbox(call: Call) -> Check:
     try:
-        return Check("bubblewrap", "ok", await prove(call))
+        return Check("bubblewrap", "ok", await self_test(call))
     except (Refusal, OSError) as refusal:
         cause, _, fix = str(refusal).partition("; ")
         return Check("bubblewrap", "warning", f"only the snippet tools need it: {cause}", fix or None)
@@ -111,24 +109,24 @@ def _other_installations() -> list[Path]:
     return [path.absolute() for real, path in programs.items() if real.parent != ours]
 
 
-async def _namesake(path: Path, call: Call) -> Check:
+async def _other_installation(path: Path, call: Call) -> Check:
     finished = await _run(call, str(path), "--version")
-    version = f"it says `{_said(finished)}`" if finished.ok else "it has no --version, like the Rust original"
+    version = f"it says `{_first_line(finished)}`" if finished.ok else "it has no --version, like the Rust original"
     fix = f"remove it, or put {executable(NAME).parent} earlier on PATH"
     return Check("PATH", "warning", f"{path} is from another installation ({version})", fix)
 
 
 async def _run(call: Call, *argv: str, stdin: bytes | None = None) -> Finished:
-    command = toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True, timeout=_WAIT_SECS)
+    command = toolchain.command(call.root, *argv, stdin=stdin, stdout="keep", quiet=True, timeout=_TIMEOUT_SECS)
     return await call.run(command)
 
 
-def _said(finished: Finished) -> str:
+def _first_line(finished: Finished) -> str:
     text = finished.stdout.decode(errors="replace") if finished.ok else finished.output.text()
     return text.strip().partition("\n")[0] or f"it {finished.ending}"
 
 
 def _toolchain_fix(finished: Finished) -> str | None:
-    """Where the project pins a toolchain that is not there, no component is the cause."""
-    absent = re.search("toolchain '([^']+)' is not installed", _said(finished))
+    """If the project pins a toolchain that is not installed, the fix is to install that, and not one component."""
+    absent = re.search("toolchain '([^']+)' is not installed", _first_line(finished))
     return f"run `rustup toolchain install {absent[1]}`" if absent else None

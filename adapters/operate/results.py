@@ -1,6 +1,6 @@
 """What the operator's commands return.
 
-Every command imports this module, so the supervisor's own records stand here as `Any` rather than load their modules.
+Every command imports this module. So the supervisor's records are typed `Any` here: importing them would slow start-up.
 """
 
 from collections.abc import Iterator

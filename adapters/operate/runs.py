@@ -20,7 +20,8 @@ _CANCEL_SECS = 30
 def list_runs(root: Path, limit: int) -> RunList:
     found = records(roots_of(root))
     live = [record for record in found if record.ended is None]
-    shown = [*live, *(record for record in found if record.ended is not None)][: max(limit, len(live))]
+    ended = [record for record in found if record.ended is not None]
+    shown = [*live, *ended][: max(limit, len(live))]
     verdict = f"{len(found)} stored run(s) of {root}, {len(live)} of them live"
     return RunList(status="green", verdict=verdict, project=str(root), runs=shown)
 
@@ -51,15 +52,20 @@ def cancel_run(root: Path, name: str) -> RunAccount:
 
 def find_run(root: Path, name: str) -> tuple[Path, Record]:
     """A whole id is found in any project, since results and logs give ids without their roots."""
-    if not (folder := store.find(name)):
-        ids = [record.id for record in records(roots_of(root))]
-        matches = ids[:1] if name == "last" else [each for each in ids if each.endswith(name)]
-        if len(matches) > 1:
-            raise Refusal(f"`{name}` ends the ids of {len(matches)} runs; give more of one: {', '.join(matches[:5])}")
-        folder = store.find(matches[0]) if matches else None
-    if not (folder and (record := store.read_record(folder))):
+    folder = store.find(name) or _find_by_short_name(root, name)
+    record = store.read_record(folder) if folder else None
+    if not (folder and record):
         raise Refusal(f"there is no run `{name}`; `{NAME} runs` lists the last {store.KEPT_RUNS} of a project")
     return folder, record
+
+
+def _find_by_short_name(root: Path, name: str) -> Path | None:
+    """`name` is `last`, or the end of an id."""
+    ids = [record.id for record in records(roots_of(root))]
+    matches = ids[:1] if name == "last" else [run_id for run_id in ids if run_id.endswith(name)]
+    if len(matches) > 1:
+        raise Refusal(f"`{name}` ends the ids of {len(matches)} runs; give more of one: {', '.join(matches[:5])}")
+    return store.find(matches[0]) if matches else None
 
 
 def records(roots: list[Path]) -> list[Record]:

@@ -16,7 +16,7 @@ class ListArgs(Arguments, frozen=True, kw_only=True):
     limit: Annotated[int, Field("List this many, newest first.", minimum=1)] = 20
 
 
-class RunArgs(Arguments, frozen=True, kw_only=True):
+class RunIdArgs(Arguments, frozen=True, kw_only=True):
     id: Annotated[str, Field(_ID, rules=(not_blank,), positional=True)]
 
 
@@ -26,7 +26,7 @@ def _draw_list(result: RunList, args: ListArgs) -> str:
     return listing(result.runs, result.project) if result.runs else result.verdict
 
 
-def _draw_account(result: RunAccount, args: RunArgs) -> str:
+def _draw_account(result: RunAccount, args: RunIdArgs) -> str:
     from rust_ai_native.supervisor.views.history import account
 
     return f"{result.report.rstrip()}\n\n{account(result.record)}".lstrip()
@@ -41,7 +41,7 @@ def runs(call: Call, args: ListArgs) -> RunList:
 
 
 @tool("runs show", effects=READS, example="last", show=_draw_account)
-def runs_show(call: Call, args: RunArgs) -> RunAccount:
+def runs_show(call: Call, args: RunIdArgs) -> RunAccount:
     """Show a run: its report, its steps on a time line, its peak memory and its slowest tests."""
     from rust_ai_native.adapters.operate.runs import show_run
 
@@ -49,7 +49,7 @@ def runs_show(call: Call, args: RunArgs) -> RunAccount:
 
 
 @tool("runs cancel", effects=WRITES, example="last")
-def runs_cancel(call: Call, args: RunArgs) -> RunAccount:
+def runs_cancel(call: Call, args: RunIdArgs) -> RunAccount:
     """Stop a live run, and wait until its processes are gone. The server that owns it goes on serving."""
     from rust_ai_native.adapters.operate.runs import cancel_run
 

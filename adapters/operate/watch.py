@@ -31,9 +31,10 @@ def watch(root: Path, name: str | None, *, as_json: bool) -> int:
 
             follow(frames, f"watching {root}: no live run")
     except KeyboardInterrupt:
-        return int(folder is not None)
+        # This is the normal way to stop watching all runs. A single run was left before its verdict.
+        return 1 if folder else 0
     final = store.read_record(folder) if folder else None
-    return int(not (final and final.status == "green"))
+    return 0 if final and final.status == "green" else 1
 
 
 def _one_run(folder: Path) -> _Frames:
@@ -45,27 +46,29 @@ def _one_run(folder: Path) -> _Frames:
 
 
 def _every_run(project: Path) -> _Frames:
-    began, live, told = time.time(), set[str](), set[str]()
+    began = time.time()
+    followed: set[str] = set()
+    already_ended: set[str] = set()
     while True:
         roots = roots_of(project)
         for _ in range(_POLLS_PER_SEARCH):
             found = records(roots)
-            # An interrupted run ends at its last sign of life, which may lie before we began.
-            live |= {each.id for each in found if each.ended is None or each.ended >= began}
-            yield [each for each in reversed(found) if each.id in live and each.id not in told]
-            told = {each.id for each in found if each.ended is not None}
-            live -= told
+            # Runs seen live are remembered, since an interrupted one ends at its last write, perhaps before `began`.
+            followed |= {run.id for run in found if run.ended is None or run.ended >= began}
+            yield [run for run in reversed(found) if run.id in followed and run.id not in already_ended]
+            already_ended = {run.id for run in found if run.ended is not None}
+            followed -= already_ended
             time.sleep(_POLL_SECS)
 
 
 def _print_changes(frames: _Frames, as_json: bool) -> None:
-    said: dict[str, str] = {}
+    printed: dict[str, str] = {}
     for frame in frames:
         lines = {each.id: msgspec.json.encode(each).decode() if as_json else _line(each) for each in frame}
         for run, line in lines.items():
-            if said.get(run) != line:
+            if printed.get(run) != line:
                 print(line, flush=True)
-        said = lines
+        printed = lines
 
 
 def _line(record: Record) -> str:

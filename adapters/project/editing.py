@@ -1,4 +1,4 @@
-"""Changing a file that people edit, and nothing about it but what was meant."""
+"""Rewriting a file that people edit, keeping its BOM and its line ends."""
 
 import codecs
 from pathlib import Path

@@ -19,8 +19,8 @@ class BadGlob(ValueError):
 
 def compile_glob(pattern: str) -> Callable[[str], bool]:
     """Whether a path matches, in time bounded by the pattern's length times the path's."""
-    # Between two wildcards lies a piece of fixed width, and its first match is as good as any later one. So each is
-    # an atomic group, which the engine never comes back to.
+    # Each part is a wildcard and the fixed-width text after it. The earliest match of a part leaves the most for the
+    # next, so no later one needs trying. Atomic groups tell the engine that, and so it never backtracks between parts.
     parts = [""]
     start = 0
     while piece := _PIECE.match(pattern, start):
@@ -29,7 +29,7 @@ def compile_glob(pattern: str) -> Callable[[str], bool]:
             parts.append(".*?")
         elif text.startswith("*"):
             _check_recursive(pattern, piece.start(), start)
-            start += 1  # Its slash.
+            start += 1  # The slash after `**` belongs to it.
             parts.append(".*?" if start >= len(pattern) else "(?:.*?/)??")
         elif text == "[":
             raise BadGlob(piece.start(), "invalid range pattern")
@@ -50,11 +50,13 @@ def _check_recursive(pattern: str, start: int, end: int) -> None:
 
 
 def _one_character(text: str) -> str:
+    """The regular expression for a literal character, `?` or a `[...]` class."""
     if len(text) == 1:
         return "." if text == "?" else re.escape(text)
     negated = text[1] == "!"
-    ranges = [(low, high or low) for low, high in re.findall(r"(?s)(.)(?:-(.))?", text[1 + negated : -1])]
+    inside = text[2:-1] if negated else text[1:-1]
+    ranges = [(low, high or low) for low, high in re.findall(r"(?s)(.)(?:-(.))?", inside)]
     members = "".join(f"{re.escape(low)}-{re.escape(high)}" for low, high in ranges if low <= high)
-    if not members:
+    if not members:  # Only backward ranges such as `z-a`, which hold no character.
         return "." if negated else "(?!)"
-    return f"[{'^' * negated}{members}]"
+    return f"[^{members}]" if negated else f"[{members}]"

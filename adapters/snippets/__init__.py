@@ -1,1 +1,1 @@
-"""Explaining, checking and running Rust that belongs to no project, with no authority over the caller's machine."""
+"""Explaining, checking and running Rust that belongs to no project, with no access to the caller's files or network."""

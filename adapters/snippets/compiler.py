@@ -1,4 +1,4 @@
-"""The one toolchain that every snippet meets, found where no project can influence the choice."""
+"""The toolchain that compiles every snippet. It is looked up from `/`, so no project can influence the choice."""
 
 from pathlib import Path
 
@@ -10,10 +10,10 @@ from rust_ai_native.supervisor.children import runner
 from rust_ai_native.supervisor.children.command import Command, Finished, NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 
-NEUTRAL = Path("/")
+NEUTRAL_FOLDER = Path("/")
 
 
-class Compiler(Struct, frozen=True):
+class SnippetCompiler(Struct, frozen=True):
     sysroot: Path
     version: str
 
@@ -23,29 +23,29 @@ class Compiler(Struct, frozen=True):
     async def ask(self, program: str, *arguments: str) -> Finished:
         """Run one of the toolchain's own programs, unconfined: only for questions that hold no source."""
         argv = [str(self.sysroot / "bin" / program), *arguments]
-        return await runner.run(Command(argv, NEUTRAL, clear_env=True, stdout="keep", timeout=30))
+        return await runner.run(Command(argv, NEUTRAL_FOLDER, clear_env=True, stdout="keep", timeout=30))
 
 
-class Finder:
+class CompilerFinder:
     """Looks once. A failure is not remembered, so installing Rust fixes a server that is running."""
 
     def __init__(self) -> None:
-        self._found: Compiler | None = None
+        self._found: SnippetCompiler | None = None
         self._lock = trio.Lock()
 
-    async def compiler(self) -> Compiler:
+    async def compiler(self) -> SnippetCompiler:
         async with self._lock:
             self._found = self._found or await _find()
             return self._found
 
 
-async def _find() -> Compiler:
+async def _find() -> SnippetCompiler:
     sysroot = Path(await _ask_rustc("rustc", "--print", "sysroot"))
-    return Compiler(sysroot, await _ask_rustc(str(sysroot / "bin" / "rustc"), "--version"))
+    return SnippetCompiler(sysroot, await _ask_rustc(str(sysroot / "bin" / "rustc"), "--version"))
 
 
 async def _ask_rustc(*argv: str) -> str:
-    finished = await runner.run(toolchain.command(NEUTRAL, *argv, stdout="keep", timeout=30))
+    finished = await runner.run(toolchain.command(NEUTRAL_FOLDER, *argv, stdout="keep", timeout=30))
     if isinstance(finished.ending, NotStarted):
         raise toolchain.missing("rustc", finished.ending.reason)
     if not finished.ok:

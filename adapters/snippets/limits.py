@@ -20,7 +20,7 @@ AT_ONCE = 4
 Limit = Literal["wall_time", "cpu_time", "memory", "stack", "processes", "threads", "file_size", "folder", "output"]
 
 
-class Allowance(Struct, frozen=True, kw_only=True):
+class ResourceLimits(Struct, frozen=True, kw_only=True):
     """The limits that differ between the compiler and the program."""
 
     wall_secs: int
@@ -46,10 +46,15 @@ class Allowance(Struct, frozen=True, kw_only=True):
         return ", ".join(map(self.amount, limits))
 
 
-COMPILER = Allowance(wall_secs=30, cpu_secs=10, memory_bytes=2 * GIB, file_bytes=FOLDER_BYTES, output_bytes=4 * MIB)
-PROGRAM = Allowance(wall_secs=10, cpu_secs=5, memory_bytes=512 * MIB, file_bytes=16 * MIB, output_bytes=64 * KIB)
+COMPILER = ResourceLimits(
+    wall_secs=30, cpu_secs=10, memory_bytes=2 * GIB, file_bytes=FOLDER_BYTES, output_bytes=4 * MIB
+)
+PROGRAM = ResourceLimits(wall_secs=10, cpu_secs=5, memory_bytes=512 * MIB, file_bytes=16 * MIB, output_bytes=64 * KIB)
 
 
 def size(count: int) -> str:
-    unit, name = (GIB, "GiB") if count >= GIB else (MIB, "MiB") if count >= MIB else (KIB, "KiB")
-    return f"{count // unit} {name}"
+    if count >= GIB:
+        return f"{count // GIB} GiB"
+    if count >= MIB:
+        return f"{count // MIB} MiB"
+    return f"{count // KIB} KiB"

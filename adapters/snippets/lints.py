@@ -4,9 +4,10 @@ import re
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.snippets.compiler import Compiler
+from rust_ai_native.adapters.snippets.compiler import SnippetCompiler
 from rust_ai_native.supervisor.errors import Refusal
 
+# A row of `-W help`: a lint's name, level and summary, or a group's name and members. Header rows do not match.
 _ROW = re.compile(r"^ *([a-z][a-z0-9:-]*)  (?:(allow|warn|deny|forbid) +)?(?!sub-lints|default )(\S.*)$", re.MULTILINE)
 
 
@@ -18,7 +19,7 @@ class Lint(Struct, frozen=True):
     """For a group, its members."""
 
 
-async def list_lints(compiler: Compiler) -> dict[str, Lint]:
+async def list_lints(compiler: SnippetCompiler) -> dict[str, Lint]:
     """By name, spelled as in `#[allow(...)]`. clippy's driver lists rustc's lints as well as its own."""
     driver = "clippy-driver" if compiler.has("clippy-driver") else "rustc"
     listed = await compiler.ask(driver, "-W", "help")
@@ -31,12 +32,13 @@ async def list_lints(compiler: Compiler) -> dict[str, Lint]:
     return {lint.name: lint for lint in lints}
 
 
-async def describe(compiler: Compiler, lint: Lint, lints: dict[str, Lint]) -> str:
+async def describe(compiler: SnippetCompiler, lint: Lint, lints: dict[str, Lint]) -> str:
     if not lint.level:
         return lint.summary
     groups = [each.name for each in lints.values() if not each.level and lint.name in each.summary.split(", ")]
     text = f"{lint.summary}\n\nDefault level: {lint.level}. Groups: {', '.join(groups) or 'none'}."
     if lint.name.startswith("clippy::"):
         page = await compiler.ask("cargo-clippy", "clippy", "--explain", lint.name.removeprefix("clippy::"))
-        text += f"\n\n{page.stdout.decode().strip()}" if page.ok else ""
+        if page.ok:
+            text += f"\n\n{page.stdout.decode().strip()}"
     return text

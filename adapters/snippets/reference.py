@@ -7,22 +7,23 @@ from difflib import get_close_matches
 from rust_ai_native.adapters.conform.pages import explain as explain_rule
 from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.adapters.snippets.compiler import Compiler, Finder
+from rust_ai_native.adapters.snippets.compiler import CompilerFinder, SnippetCompiler
 from rust_ai_native.adapters.snippets.lints import Lint, describe, list_lints
 from rust_ai_native.adapters.snippets.results import Explained, Kind
-from rust_ai_native.adapters.snippets.std.library import Library, full_title, title
+from rust_ai_native.adapters.snippets.std.library import StdLibrary, full_title, title
 from rust_ai_native.adapters.snippets.std.pages import Page
 from rust_ai_native.supervisor.tools.call import Call
 
 _NEAREST = 8
 _ERROR_CODE = re.compile(r"(?:error\[)?[Ee]?([0-9]{1,4})\]?")
+# What people type around a name: generics, call arguments, a leading `::` or `&`.
 _DECORATION = re.compile(r"(?:::)?<.*?>+|\(.*\)$|^::|^&(?:mut )?")
 
 
-class _Shelf:
-    """What the toolchain says never changes, so each part is read once, when a topic first needs it."""
+class _LintCache:
+    """A toolchain's lints never change, so they are listed once, when a topic first needs them."""
 
-    def __init__(self, compiler: Compiler) -> None:
+    def __init__(self, compiler: SnippetCompiler) -> None:
         self.compiler = compiler
         self._lints: dict[str, Lint] | None = None
 
@@ -32,18 +33,18 @@ class _Shelf:
 
 
 async def explain(call: Call, topic: str) -> Explained:
-    compiler = await call.shared(Finder).compiler()
+    compiler = await call.shared(CompilerFinder).compiler()
     topic = _DECORATION.sub("", topic.strip("` \t\r\n")).replace(".", "::")
     if code := _ERROR_CODE.fullmatch(topic):
         return await _error_code(compiler, int(code[1]))
     if text := explain_rule(topic):
         return _found(compiler, "rule", f"conform rule `{topic}`", text)
-    lints = await call.shared(_Shelf, compiler).lints()
+    lints = await call.shared(_LintCache, compiler).lints()
     name = topic.replace("-", "_")
     if name in lints:
         return await _lint(compiler, lints[name], lints)
     folder = compiler.sysroot / toolchain.STD_SOURCE
-    library = await call.in_thread(call.shared, Library, folder) if folder.is_dir() else None
+    library = await call.in_thread(call.shared, StdLibrary, folder) if folder.is_dir() else None
     # Many of clippy's lints are named after what they flag, such as `panic`; unprefixed, that thing is meant.
     clippy = lints.get(f"clippy::{name}")
     if library and (pages := await call.in_thread(library.find, topic)):
@@ -57,7 +58,7 @@ async def explain(call: Call, topic: str) -> Explained:
     return _unknown(compiler, f"no topic `{topic}`{unread}", nearest)
 
 
-async def _error_code(compiler: Compiler, number: int) -> Explained:
+async def _error_code(compiler: SnippetCompiler, number: int) -> Explained:
     async def text_of(number: int) -> str:
         return (await compiler.ask("rustc", "--explain", f"E{number:04}")).stdout.decode().strip()
 
@@ -68,38 +69,55 @@ async def _error_code(compiler: Compiler, number: int) -> Explained:
     return _unknown(compiler, f"no error code E{number:04}", [f"E{each:04}" for each in neighbours])
 
 
-async def _lint(compiler: Compiler, lint: Lint, lints: dict[str, Lint]) -> Explained:
+async def _lint(compiler: SnippetCompiler, lint: Lint, lints: dict[str, Lint]) -> Explained:
     kind: Kind = "lint" if lint.level else "lint_group"
     return _found(compiler, kind, f"{kind.replace('_', ' ')} `{lint.name}`", await describe(compiler, lint, lints))
 
 
-def _page(compiler: Compiler, library: Library, pages: list[Page], others: list[str]) -> Explained:
+def _page(compiler: SnippetCompiler, library: StdLibrary, pages: list[Page], see_also: list[str]) -> Explained:
+    """The first of `pages`, which names the others as further topics."""
     page, item = pages[0], pages[0].item
     heading = f"{item.kind} `{title(item)}`, from {item.file.relative_to(library.folder)}:{page.line}"
-    count = Counter(title(each.item) for each in pages)
-    namesakes = [
-        (title if each.item.owner and count[title(each.item)] == 1 else full_title)(each.item) for each in pages
-    ]
-    also = [*others, *(each for each in dict.fromkeys(namesakes) if each != namesakes[0])]
-    return _found(compiler, "keyword" if item.kind == "keyword" else "std_item", heading, page.markdown(), also)
+    _, *other_topics = dict.fromkeys(_distinct_topics(pages))
+    kind: Kind = "keyword" if item.kind == "keyword" else "std_item"
+    return _found(compiler, kind, heading, page.markdown(), [*see_also, *other_topics])
 
 
-def _nearest(topic: str, names: list[str], library: Library | None) -> list[str]:
-    """Those with the same last part, then those that are spelled most alike."""
+def _distinct_topics(pages: list[Page]) -> list[str]:
+    """A topic for each page: `Type::method` where that tells it from the others, or else its whole path."""
+    count = Counter(title(page.item) for page in pages)
+    items = [page.item for page in pages]
+    return [title(item) if item.owner and count[title(item)] == 1 else full_title(item) for item in items]
+
+
+def _nearest(topic: str, names: list[str], library: StdLibrary | None) -> list[str]:
+    """Suggestions for an unknown topic, from `names` and the library: the same last segment, or a similar spelling."""
     items = dict.fromkeys(library.titles() if library else ())
     wanted = "::".join(topic.lower().split("::")[-2:])
     last = wanted.rpartition("::")[2]
-    spelled: dict[str, list[str]] = {}
-    for name in (*names, *items):
-        spelled.setdefault(name.lower() if "::" in wanted else name.lower().rpartition("::")[2], []).append(name)
     same = [name for name in items if name.lower() == last]
-    alike = [name for key in get_close_matches(wanted, spelled, 2 * _NEAREST, 0.6) for name in spelled[key]]
     members = [name for name in items if name.lower().endswith(f"::{last}")]
-    candidates = list(dict.fromkeys([*same, *alike[: _NEAREST // 2], *members, *alike]))[: 3 * _NEAREST]
-    return [name for name in candidates if name not in items or (library and library.find(name))][:_NEAREST]
+    similar = _spelled_like(wanted, [*names, *items])
+    candidates = list(dict.fromkeys([*same, *similar[: _NEAREST // 2], *members, *similar]))
+
+    def has_a_page(name: str) -> bool:
+        return name not in items or bool(library and library.find(name))
+
+    # Telling whether an item is public takes reading its file, so only the best candidates are tried.
+    return list(filter(has_a_page, candidates[: 3 * _NEAREST]))[:_NEAREST]
 
 
-def _found(compiler: Compiler, kind: Kind, heading: str, text: str, also: list[str] | None = None) -> Explained:
+def _spelled_like(wanted: str, names: list[str]) -> list[str]:
+    """The closest first. A `wanted` without a path is compared with the last segment of each name."""
+    by_spelling: dict[str, list[str]] = {}
+    for name in names:
+        spelling = name.lower() if "::" in wanted else name.lower().rpartition("::")[2]
+        by_spelling.setdefault(spelling, []).append(name)
+    closest = get_close_matches(wanted, by_spelling, n=2 * _NEAREST, cutoff=0.6)
+    return [name for spelling in closest for name in by_spelling[spelling]]
+
+
+def _found(compiler: SnippetCompiler, kind: Kind, heading: str, text: str, also: list[str] | None = None) -> Explained:
     return Explained(
         status="green",
         verdict=f"{heading} [{compiler.version}]",
@@ -110,7 +128,7 @@ def _found(compiler: Compiler, kind: Kind, heading: str, text: str, also: list[s
     )
 
 
-def _unknown(compiler: Compiler, verdict: str, nearest: list[str]) -> Explained:
+def _unknown(compiler: SnippetCompiler, verdict: str, nearest: list[str]) -> Explained:
     return Explained(
         status="red", verdict=f"{verdict} [{compiler.version}]", compiler=compiler.version, nearest=nearest
     )

@@ -52,7 +52,7 @@ class CheckArgs(SnippetArgs, frozen=True, kw_only=True):
     clippy: Annotated[bool, Field("Add clippy's default lints.")] = False
 
 
-class RunArgs(SnippetArgs, frozen=True, kw_only=True):
+class SnippetRunArgs(SnippetArgs, frozen=True, kw_only=True):
     stdin: Annotated[
         str,
         Field(
@@ -88,7 +88,7 @@ async def snippet_check(call: Call, args: CheckArgs) -> Checked:
 
 
 @tool("snippets run", effects=READS, example="demo.rs --stdin input.txt", private=True, rooted=False, show=_report)
-async def snippet_run(call: Call, args: RunArgs) -> Ran:
+async def snippet_run(call: Call, args: SnippetRunArgs) -> Ran:
     """Build and run a Rust snippet, or its tests, in a sandbox away from your files, environment and network. Gives
     diagnostics, stdout, stderr and the ending: exited, panicked, signalled, not_compiled, or the limit that it hit.
     The program gets 10 s of wall time, 5 s of CPU time, 512 MiB of memory, 32 processes, 128 threads, 16 MiB per
@@ -103,11 +103,11 @@ REGISTRY = Registry([snippet_reference, snippet_check, snippet_run])
 
 
 def _serve(root: Path, args: Arguments) -> int:
-    from rust_ai_native.adapters.snippets.compiler import Finder
+    from rust_ai_native.adapters.snippets.compiler import CompilerFinder
     from rust_ai_native.supervisor.mcp.server import Settings, serve
 
     async def find_toolchain(services: Services) -> None:
-        await services.shared(Finder).compiler()
+        await services.shared(CompilerFinder).compiler()
 
     instructions = "Explains, checks and runs Rust snippets. It sees no project and keeps nothing between calls."
     return serve(REGISTRY, Settings(instructions=instructions, prepare=find_toolchain))

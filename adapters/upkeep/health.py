@@ -57,7 +57,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     for file in project.files:
         if file.in_src:
             by_crate.setdefault(file.crate.name, []).append(file)
-    crates = [_crate(project, by_crate[name], budget) for name in sorted(by_crate)]
+    crates = [_crate_health(project, by_crate[name], budget) for name in sorted(by_crate)]
     summary = _summary(project, crates, load_baseline(call.path(CONFORM_BASELINE)))
     snapshot = {"schema": 1, "note": _NOTE, "budget": budget, "summary": summary, "crates": crates}
     write_atomic(path, pretty_json(snapshot) + b"\n")
@@ -75,7 +75,7 @@ def _holds_something_else(path: Path) -> bool:
     return bool(start.strip()) and f'"note": "{_TITLE}'.encode() not in start
 
 
-def _crate(project: Project, files: list[Source], budget: Budget) -> CrateHealth:
+def _crate_health(project: Project, files: list[Source], budget: Budget) -> CrateHealth:
     rust, first = project.rust, files[0]
     items = [item for file in files for item in file.facts.items]
     tagged = [item for item in items if item.attrs]
@@ -97,15 +97,16 @@ def _crate(project: Project, files: list[Source], budget: Budget) -> CrateHealth
         error_enums_missing_req=sorted({symbol for symbol, cites in errors if not cites}),
         cells=sum(item.cell is not None for item in tagged),
         deviations=sum(item.has_edge("deviates") for item in tagged),
-        unwrap_domain=_in_domain(site for file in production for site in file.facts.unwraps),
-        env_nonroot=_in_domain(env_reads),
+        unwrap_domain=_count_live(site for file in production for site in file.facts.unwraps),
+        env_nonroot=_count_live(env_reads),
         unsafe_nonaudit=sum(not site.reason for site in unsafes),
         danger_files=[each for each in lengths if budget.danger_floor <= each.lines <= budget.file_length],
         over_budget=[each for each in lengths if each.lines > budget.file_length],
     )
 
 
-def _in_domain(sites: Iterable[Site]) -> int:
+def _count_live(sites: Iterable[Site]) -> int:
+    """Those outside test code that no deviation acknowledges."""
     return sum(not (site.in_test or site.reason) for site in sites)
 
 

@@ -9,7 +9,7 @@ from rust_ai_native.adapters.project.paths import SPECMARK
 
 
 def crate_files() -> dict[str, str]:
-    """Their text by path in the project. The manifest comes last: a copy that has one is whole."""
+    """The text of each file, by its path in the project. The manifest comes last, so a copy with one is complete."""
     crate = resources.files("rust_ai_native.adapters") / "data" / "specmark"
     sources = sorted(f"src/{file.name}" for file in (crate / "src").iterdir())
     names = [*sources, "rustfmt.toml", "Cargo.toml"]
@@ -25,7 +25,10 @@ def own_copy(root: Path, members: list[str]) -> str | None:
     ours = (root / SPECMARK).resolve()
     for folder in dict.fromkeys([".", *members]):
         crate = root / folder
-        is_foreign = (path is None or (crate / path).resolve() != ours for path in dependency_paths(crate, "specmark"))
-        if package_name(crate) == "specmark" or any(is_foreign):
+        if package_name(crate) == "specmark" or _depends_on_another_copy(crate, ours):
             return os.path.relpath(crate / "Cargo.toml", root)
     return None
+
+
+def _depends_on_another_copy(crate: Path, ours: Path) -> bool:
+    return any(path is None or (crate / path).resolve() != ours for path in dependency_paths(crate, "specmark"))

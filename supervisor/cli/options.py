@@ -17,7 +17,7 @@ def _usable_budget(size: int, place: Place) -> Violation | None:
     return Violation("range", f"must be 0 or at least {SMALLEST_BUDGET}", {"minimum": SMALLEST_BUDGET})
 
 
-class Options(Arguments, frozen=True, kw_only=True):
+class GeneralOptions(Arguments, frozen=True, kw_only=True):
     deadline_secs: Annotated[int, Field("Stop a run after this many seconds.", minimum=1)] = 1800
     report_bytes: Annotated[int | None, Field("Fit reports to this size; 0 is unlimited.", rules=(_usable_budget,))] = (
         None

@@ -32,39 +32,25 @@ class Parser(argparse.ArgumentParser):
     def declare(self, parameters: Iterable[Parameter], title: str | None = None) -> None:
         group = self.add_argument_group(title) if title else self
         for parameter in parameters:
-            field, doc = parameter.field, parameter.described.replace("%", "%%")
-            listed = get_origin(parameter.kind) is list
-            kind = get_args(parameter.kind)[0] if listed else parameter.kind
-            typed: dict[str, Any] = {"help": doc, "type": kind if kind in (str, int) else json.loads}
-            if get_origin(kind) is Literal:
-                typed |= {"type": type(get_args(kind)[0]), "choices": get_args(kind)}
-            else:
-                typed["metavar"] = "FILE" if field.from_file else "N" if kind is int else parameter.name.upper()
-            if field.positional:
-                count = "*" if listed else "?" if field.flags or not parameter.required else None
-                operand: dict[str, Any] = {"metavar": parameter.name.upper(), "nargs": count, **typed}
-                group.add_argument(_OPERAND + parameter.name, **operand)
+            is_list = get_origin(parameter.kind) is list
+            kind = get_args(parameter.kind)[0] if is_list else parameter.kind
+            settings = _value_settings(parameter, kind)
+            flags, name = flags_of(parameter), parameter.name
+            if parameter.field.positional:
+                operand = {"metavar": name.upper(), "nargs": _operand_count(parameter, is_list)} | settings
+                group.add_argument(_OPERAND + name, **operand)
             if kind is bool:
-                group.add_argument(
-                    *flags_of(parameter), dest=parameter.name, action="store_const", const=True, help=doc
-                )
-            elif flags_of(parameter):
-                action = "append" if listed else "store"
-                group.add_argument(*flags_of(parameter), dest=parameter.name, action=action, **typed)
+                group.add_argument(*flags, dest=name, action="store_const", const=True, help=settings["help"])
+            elif flags:
+                group.add_argument(*flags, dest=name, action="append" if is_list else "store", **settings)
 
     def given(self, parameters: Iterable[Parameter], namespace: argparse.Namespace) -> dict[str, Any]:
         """The values by wire name."""
         parameters = list(parameters)
         values = {}
         for parameter in parameters:
-            spellings = (getattr(namespace, name, None) for name in (parameter.name, _OPERAND + parameter.name))
-            found = [value for value in spellings if value is not None and value != []]
-            if len(found) > 1:
-                self.error(f"{_shown(parameter)} is given both as a flag and as an operand")
-            if found:
-                values[parameter.name] = found[0]
-            elif parameter.required:
-                self.error(f"the following arguments are required: {_shown(parameter)}")
+            if (value := self._value_of(parameter, namespace)) is not None:
+                values[parameter.name] = value
         by_attribute = {parameter.attribute: parameter for parameter in parameters}
         for parameter in parameters:
             other = by_attribute.get(parameter.field.excludes or "")
@@ -73,6 +59,17 @@ class Parser(argparse.ArgumentParser):
             if parameter.field.from_file and parameter.name in values:
                 values[parameter.name] = _read(values[parameter.name], parameter.field.max_bytes)
         return values
+
+    def _value_of(self, parameter: Parameter, namespace: argparse.Namespace) -> Any:
+        """Whether it came as a flag or as an operand. `None` if it was not given."""
+        as_flag = getattr(namespace, parameter.name, None)
+        as_operand = getattr(namespace, _OPERAND + parameter.name, None)
+        found = [value for value in (as_flag, as_operand) if value is not None and value != []]
+        if len(found) > 1:
+            self.error(f"{_shown(parameter)} is given both as a flag and as an operand")
+        if not found and parameter.required:
+            self.error(f"the following arguments are required: {_shown(parameter)}")
+        return found[0] if found else None
 
     def options(self, options: type[A], namespace: argparse.Namespace) -> A:
         """Settings of the program itself, of which a bad value is bad usage."""
@@ -83,8 +80,30 @@ class Parser(argparse.ArgumentParser):
 
 
 def flags_of(parameter: Parameter) -> tuple[str, ...]:
-    field = parameter.field
-    return field.flags if field.flags or field.positional else (f"--{parameter.name.replace('_', '-')}",)
+    if parameter.field.flags or parameter.field.positional:
+        return parameter.field.flags
+    return (f"--{parameter.name.replace('_', '-')}",)
+
+
+def _value_settings(parameter: Parameter, kind: Any) -> dict[str, Any]:
+    """What argparse needs to read and describe one value of type `kind`."""
+    doc = parameter.described.replace("%", "%%")
+    if get_origin(kind) is Literal:
+        return {"help": doc, "type": type(get_args(kind)[0]), "choices": get_args(kind)}
+    if parameter.field.from_file:
+        metavar = "FILE"
+    elif kind is int:
+        metavar = "N"
+    else:
+        metavar = parameter.name.upper()
+    return {"help": doc, "type": kind if kind in (str, int) else json.loads, "metavar": metavar}
+
+
+def _operand_count(parameter: Parameter, is_list: bool) -> str | None:
+    """argparse's `nargs`. A required operand is optional to argparse if a flag may give it instead."""
+    if is_list:
+        return "*"
+    return "?" if parameter.field.flags or not parameter.required else None
 
 
 def _shown(parameter: Parameter) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TextIO
 
 import msgspec
@@ -16,39 +17,55 @@ from rust_ai_native.supervisor.tools.results import JsonResult, Refused, Result
 
 
 def perform(tool: Tool, args: Arguments, place: Place, rules: Rules, budget: int | None, as_json: bool) -> int:
+    """Gives the exit code."""
+    result, journal, log = _run(tool, args, place, rules)
+    if tool.show and isinstance(result, tool.result) and not as_json:
+        answer: str | None = tool.show(result, args)
+    else:
+        answer = result.answer()
+    if as_json or (answer is None and (budget or isinstance(result, JsonResult))):
+        _write_as_over_mcp(result, journal, place.root, log, budget or 0, as_json)
+    else:
+        _write_in_full(result, journal, answer)
+    if result.status == "green":
+        return 0
+    _write(sys.stderr, chunks_of(f"Error: {result.verdict}"))
+    return 1
+
+
+def _run(tool: Tool, args: Arguments, place: Place, rules: Rules) -> tuple[Result, Journal, Path | None]:
+    """The result, its journal and its stored log. A quick, blocking tool is spared the import of the event loop."""
     if tool.is_async or tool.scheduling != "quick":
         from rust_ai_native.supervisor.cli.supervised import run_supervised
 
-        result, journal, log = run_supervised(tool, args, place, rules)
-    else:
-        journal, log = Journal(tool.name), None
-        result = execute_here(tool, Call(place, Services(), journal), args)
-    own = isinstance(result, tool.result)
-    answer = tool.show(result, args) if tool.show and own and not as_json else result.answer()
-    if as_json or (answer is None and (budget or isinstance(result, JsonResult))):
-        from rust_ai_native.supervisor.runs.report import render
+        return run_supervised(tool, args, place, rules)
+    journal = Journal(tool.name)
+    return execute_here(tool, Call(place, Services(), journal), args), journal, None
 
-        report = render(result, place.root, journal, budget=budget or 0, log=lambda needed: log)
-        text = msgspec.json.format(msgspec.json.encode(report.structure)).decode() if as_json else report.text
-        _write(sys.stdout if as_json or isinstance(result, JsonResult) else sys.stderr, chunks_of(text))
-    else:
-        if answer is None:
-            excerpts = result.excerpts() if journal.brief else ()
-            heading = [] if isinstance(result, Refused) else [result.verdict]
-            _write(
-                sys.stderr,
-                (
-                    chunk
-                    for line in [*heading, *result.details(), *excerpts, *journal.remarks]
-                    for chunk in chunks_of(line)
-                ),
-            )
-        for step, entry in () if journal.brief else journal.entries():
-            _write(sys.stdout if step.on_stdout and not isinstance(entry, str) else sys.stderr, chunks_of(entry))
-        _write(sys.stdout, chunks_of(answer) if answer else ())
-    if result.status != "green":
-        _write(sys.stderr, chunks_of(f"Error: {result.verdict}"))
-    return int(result.status != "green")
+
+def _write_as_over_mcp(
+    result: Result, journal: Journal, root: Path, log: Path | None, budget: int, as_json: bool
+) -> None:
+    """The report that a client would get: fitted to `budget`, as text or as its structure."""
+    from rust_ai_native.supervisor.runs.report import render
+
+    report = render(result, root, journal, budget=budget, log=lambda needed: log)
+    text = msgspec.json.format(msgspec.json.encode(report.structure)).decode() if as_json else report.text
+    _write(sys.stdout if as_json or isinstance(result, JsonResult) else sys.stderr, chunks_of(text))
+
+
+def _write_in_full(result: Result, journal: Journal, answer: str | None) -> None:
+    """The report unless there is an answer, then what the steps printed, then the answer."""
+    if answer is None:
+        heading = [] if isinstance(result, Refused) else [result.verdict]  # A refusal's comes last, as the error.
+        excerpts = result.excerpts() if journal.brief else ()
+        lines = [*heading, *result.details(), *excerpts, *journal.remarks]
+        _write(sys.stderr, (chunk for line in lines for chunk in chunks_of(line)))
+    if not journal.brief:
+        for step, entry in journal.entries():
+            is_child_output = not isinstance(entry, str)
+            _write(sys.stdout if step.on_stdout and is_child_output else sys.stderr, chunks_of(entry))
+    _write(sys.stdout, chunks_of(answer) if answer else ())
 
 
 def tell_failure(result: Result) -> int:

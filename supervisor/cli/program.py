@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.supervisor import NAME, VERSION
-from rust_ai_native.supervisor.cli.options import Options
+from rust_ai_native.supervisor.cli.options import GeneralOptions
 from rust_ai_native.supervisor.cli.parsing import Parser
 from rust_ai_native.supervisor.cli.performing import perform, tell_failure
 from rust_ai_native.supervisor.errors import Refusal
@@ -41,14 +41,21 @@ class StreamCommand(Struct, frozen=True, kw_only=True):
 
 
 class _Spelling(Struct, frozen=True):
+    """One way to name a command, such as `conform check` or `specmap --check`."""
+
     words: tuple[str, ...]
     selector: str | None
+    """The flag that tells it from other commands with the same words."""
     command: Tool | StreamCommand
 
     @classmethod
     def of(cls, text: str, command: Tool | StreamCommand) -> "_Spelling":
         words, _, selector = text.partition(" --")
         return cls(tuple(words.split()), f"--{selector}" if selector else None, command)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (*self.words, self.selector) if self.selector else self.words
 
 
 class Program(Struct, frozen=True, kw_only=True):
@@ -69,12 +76,13 @@ class Program(Struct, frozen=True, kw_only=True):
     def main(self, argv: list[str]) -> int:
         spelling, rest = self._find(argv)
         command = spelling.command
-        prog = " ".join([self.name, *spelling.words, *filter(None, [spelling.selector])])
+        prog = " ".join([self.name, *spelling.parts])
         try:
             if isinstance(command, Tool):
                 return self._run_tool(command, Parser(prog, self._doc(spelling), command.example), rest)
             return self._run_stream_command(command, Parser(prog, command.doc, command.example), rest)
         except BrokenPipeError:
+            # Otherwise Python would flush stdout once more at exit, and print a second error.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             return 1
         except (Refusal, OSError) as error:
@@ -89,7 +97,7 @@ class Program(Struct, frozen=True, kw_only=True):
             parser.add_argument("--json", dest="as_json", action="store_true", help="Print the structured result.")
         self._declare_common(parser, rooted=tool.rooted)
         namespace = parser.parse_intermixed_args(argv)
-        options = parser.options(Options, namespace)
+        options = parser.options(GeneralOptions, namespace)
         given = parser.given(parameters, namespace)
         start = _folder(namespace.root) if tool.rooted else Path("/")
         place = Place(self.find_root(start) if tool.rooted else start, confined=False, start=start)
@@ -102,20 +110,20 @@ class Program(Struct, frozen=True, kw_only=True):
         if command.arguments is None:
             if argv:
                 raise Refusal(f"`{parser.prog}` takes no operand and no option, but got `{argv[0]}`")
-            with Options().logging(by_default=True):
+            with GeneralOptions().logging(by_default=True):
                 return command.main(Path("/"), Arguments())
         parser.declare(parameters_of(command.arguments))
         self._declare_common(parser, rooted=True)
         namespace = parser.parse_intermixed_args(argv)
         args = parser.options(command.arguments, namespace)
-        with parser.options(Options, namespace).logging(by_default=False):
+        with parser.options(GeneralOptions, namespace).logging(by_default=False):
             start = _folder(namespace.root)
             return command.main(self.find_root(start) if command.rooted else start, args)
 
     def _declare_common(self, parser: Parser, *, rooted: bool) -> None:
         doc = "The project, or a folder in it. Default: `.`." if rooted else argparse.SUPPRESS
         parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help=doc)
-        parser.declare(parameters_of(Options), "general options")
+        parser.declare(parameters_of(GeneralOptions), "general options")
 
     def _spellings(self, first: str | None) -> list[_Spelling]:
         """Those of the group that has the word `first`, or else all."""
@@ -132,21 +140,9 @@ class Program(Struct, frozen=True, kw_only=True):
 
     def _find(self, argv: list[str]) -> tuple[_Spelling, list[str]]:
         """The command with the most words in common with `argv`, and the arguments that are left for it."""
-        candidates, words, rest = self._spellings(self._first_word(argv)), list[str](), list[str]()
-        argv = list(argv)
-        while argv:
-            if argv[0].partition("=")[0] in self.leading:
-                count = 1 if "=" in argv[0] else 2
-                rest, argv = rest + argv[:count], argv[count:]
-            elif narrowed := [each for each in candidates if each.words[: len(words) + 1] == (*words, argv[0])]:
-                candidates = narrowed
-                words.append(argv.pop(0))
-            elif argv[0] == "help" and (not words or all(len(each.words) > len(words) for each in candidates)):
-                argv = [*argv[1:], "--help"]
-            else:
-                break
-        rest += argv
-        exact = [each for each in candidates if list(each.words) == words]
+        candidates, words, leading_flags, after_words = self._match_words(argv)
+        rest = leading_flags + after_words
+        exact = [each for each in candidates if each.words == words]
         selected = [each for each in exact if each.selector in rest] or [each for each in exact if not each.selector]
         if len(selected) > 1:
             self._fail(f"{selected[0].selector} cannot be used with {selected[1].selector}", candidates)
@@ -155,17 +151,47 @@ class Program(Struct, frozen=True, kw_only=True):
         if "--version" in rest or "--help" in rest or "-h" in rest:
             print(f"{self.name} {VERSION}" if "--version" in rest else self._help(candidates))
             sys.exit(0)
-        self._fail(f"unknown command or option `{argv[0]}`" if argv else "a command is required", candidates)
+        problem = f"unknown command or option `{after_words[0]}`" if after_words else "a command is required"
+        self._fail(problem, candidates)
+
+    def _match_words(self, argv: list[str]) -> tuple[list[_Spelling], tuple[str, ...], list[str], list[str]]:
+        """Take words from `argv` for as long as some command starts with them.
+
+        Gives those commands, the words, the `leading` flags that were passed over, and the rest of `argv`.
+        """
+        candidates = self._spellings(self._first_word(argv))
+        words: tuple[str, ...] = ()
+        leading_flags: list[str] = []
+        while argv:
+            longer = (*words, argv[0])
+            if argv[0].partition("=")[0] in self.leading:
+                count = 1 if "=" in argv[0] else 2
+                leading_flags += argv[:count]
+                argv = argv[count:]
+            elif narrowed := [each for each in candidates if each.words[: len(longer)] == longer]:
+                candidates, words, argv = narrowed, longer, argv[1:]
+            elif argv[0] == "help" and (not words or all(each.words != words for each in candidates)):
+                argv = [*argv[1:], "--help"]  # `help floor` means `floor --help`.
+            else:
+                break
+        return candidates, words, leading_flags, argv
 
     def _first_word(self, argv: list[str]) -> str | None:
-        pairs = zip(["", *argv], argv, strict=False)
-        return next((word for before, word in pairs if before not in self.leading and not word.startswith("-")), None)
+        """The first argument that is neither a flag nor the value of a `leading` one."""
+        previous = ""
+        for argument in argv:
+            if previous not in self.leading and not argument.startswith("-"):
+                return argument
+            previous = argument
+        return None
 
     def _doc(self, spelling: _Spelling) -> str:
         """A command's own text, then its siblings', since `specmap --help` is the place to learn of `--check`."""
         depth = len(spelling.words)
-        others = [each for each in self._spellings("".join(spelling.words[:1])) if each.words[:depth] == spelling.words]
-        others = [each for each in others if each.command is not spelling.command]
+        group = self._spellings(spelling.words[0] if spelling.words else None)
+        others = [
+            each for each in group if each.words[:depth] == spelling.words and each.command is not spelling.command
+        ]
         return spelling.command.doc + (f"\n\nsee also:\n{_table(others)}" if others else "")
 
     def _help(self, spellings: list[_Spelling]) -> str:
@@ -185,8 +211,8 @@ def _table(spellings: list[_Spelling]) -> str:
     rows = {}
     for spelling in spellings:
         command = spelling.command
-        name = " ".join([*spelling.words, *filter(None, [spelling.selector])])
-        if command.commands[0].endswith(name):
+        name = " ".join(spelling.parts)
+        if command.commands[0].endswith(name):  # Only a command's main spelling is listed.
             rows[name] = " ".join(command.doc.split()).partition(". ")[0].rstrip(".")
     width = max(map(len, rows), default=0)
     lines = (f"  {name:{width}}  {summary}" for name, summary in rows.items())

@@ -20,7 +20,7 @@ _LINE_SECS = 2
 
 
 def run_supervised(tool: Tool, args: Arguments, place: Place, rules: Rules) -> tuple[Result, Journal, Path | None]:
-    """The result, the run's account and its stored log."""
+    """The result, the run's journal and its stored log."""
 
     async def main(services: Services) -> Run:
         run = Run(Request(tool, args, place), services, rules)
@@ -46,8 +46,10 @@ async def _show_progress(run: Run) -> None:
         from rust_ai_native.supervisor.views.progress import show
 
         await show(run.journal)
-    said = ""
+    printed = ""
     while True:
         await trio.sleep(_LINE_SECS)
-        if (progress := run.journal.progress()) != said:
-            print(f"... {(said := progress)}", file=sys.stderr, flush=True)
+        progress = run.journal.progress()
+        if progress != printed:
+            print(f"... {progress}", file=sys.stderr, flush=True)
+            printed = progress

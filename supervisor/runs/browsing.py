@@ -14,6 +14,8 @@ from rust_ai_native.supervisor.tools.declare import Registry, Resources
 from rust_ai_native.supervisor.tools.results import LogPage, Status
 
 _VERDICT_URI = f"{NAME}://verdicts/"
+_VERDICT_BYTES = 800
+"""Kept free in a report for what surrounds the page."""
 _LARGEST_PAGE = 1024 * 1024
 """Escaped as JSON, this stays below the 10 MiB that the TypeScript clients will read."""
 
@@ -34,12 +36,12 @@ def log_page(roots: Roots, run: str, offset: int, budget: int) -> LogPage:
     if not folder or not record:
         raise Refusal(f"no run `{run}` is stored; take the id from a result (the last {store.KEPT_RUNS} are kept)")
     roots.resolve(record.root)
-    room = min(budget - 800, _LARGEST_PAGE) if budget else _LARGEST_PAGE
+    room = min(budget - _VERDICT_BYTES, _LARGEST_PAGE) if budget else _LARGEST_PAGE
     page, size = store.read_log(folder, offset, room)
     if offset > size:
         raise Refusal(f"offset {offset} is past the end of the log, which has {size} bytes")
-    text, end = _within(page, room, last=offset + len(page) == size)
-    end += offset
+    text, used = _text_that_fits(page, room, last=offset + len(page) == size)
+    end = offset + used
     more = f"continue with offset={end}" if end < size else "that is all of it"
     if record.status == "running":
         more += "; offsets change until the run ends"
@@ -52,7 +54,7 @@ def log_page(roots: Roots, run: str, offset: int, budget: int) -> LogPage:
     )
 
 
-def _within(page: bytes, room: int, *, last: bool) -> tuple[str, int]:
+def _text_that_fits(page: bytes, room: int, *, last: bool) -> tuple[str, int]:
     """The whole characters at the start of `page` that take at most `room` bytes as JSON, and their raw length."""
     import msgspec
 

@@ -12,6 +12,8 @@ from rust_ai_native.supervisor.tools.call import Services
 
 T = TypeVar("T")
 
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
 
 def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
     """Run `main`, then end all that it left in the nursery. SIGTERM, SIGINT or SIGHUP cancels it and gives `None`."""
@@ -21,11 +23,11 @@ def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
         # A tool's thread may wait for a child, and starting one takes a thread: with a limit, enough calls deadlock.
         trio.to_thread.current_default_thread_limiter().total_tokens = math.inf
         # The receiver outlives the nursery, so that a second signal cannot cut the clean-up short.
-        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        with trio.open_signal_receiver(*_STOP_SIGNALS) as signals:
 
             async def stop_on_signal(scope: trio.CancelScope) -> None:
                 number = await anext(signals)
-                for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                for each in _STOP_SIGNALS:
                     signal.signal(each, signal.SIG_IGN)
                 logs.event("signal.received", signal=signal.Signals(number).name)
                 scope.cancel()
@@ -35,7 +37,7 @@ def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
                 try:
                     outcome.append(await main(Services(nursery)))
                 except Exception as error:
-                    outcome.append(error)
+                    outcome.append(error)  # Raised below, so that the nursery does not wrap it in a group.
                 nursery.cancel_scope.cancel()
 
     trio.run(root)

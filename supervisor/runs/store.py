@@ -19,13 +19,14 @@ from rust_ai_native.supervisor.cache import cache_home, project_cache, project_f
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.runs.vitals import Reading
-from rust_ai_native.supervisor.tools.journal import Journal, chunks_of
+from rust_ai_native.supervisor.tools.journal import Journal, Step, chunks_of
 from rust_ai_native.supervisor.tools.results import Result
 
 KEPT_RUNS = 50
 KEPT_BYTES = 256 * 1024 * 1024
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _LISTED_FAILURES = 100
+_LISTED_SLOW_TESTS = 10
 
 
 class StepRecord(Struct):
@@ -93,6 +94,7 @@ class Recorder:
         return (self.folder / "cancel").exists()
 
     def note(self, readings: Mapping[str, Reading]) -> None:
+        """Take the latest reading of each step, by its name."""
         self._readings = readings
         memory = sum(reading.memory_bytes for reading in readings.values())
         self._record.peak_memory_bytes = max(self._record.peak_memory_bytes, memory)
@@ -102,15 +104,7 @@ class Recorder:
         if record.ended is None:
             record.verdict = journal.progress()
         record.failures = journal.failures()[:_LISTED_FAILURES]
-        record.steps = []
-        for step in journal.steps or [journal.main]:
-            running = self._readings.get(step.name, Reading()).tests if step.active else []
-            ended = step.ended or (step.started and record.ended)
-            record.steps.append(
-                StepRecord(
-                    step.name, step.started, ended, step.status, step.done, step.total, running, step.waiting_for
-                )
-            )
+        record.steps = [self._step_record(step) for step in journal.steps or [journal.main]]
         with suppress(OSError, UnicodeError):
             if (encoded := msgspec.json.encode(record)) != self._saved:
                 write_atomic(self.folder / "run.json", encoded, durable=False)
@@ -121,16 +115,25 @@ class Recorder:
         try:
             with suppress(Exception):  # If it is the result that cannot be shown, the call that renders it says so.
                 self._write_log(result)
-            record.ended, record.verdict, self._readings = time.time(), result.verdict, {}
+            self._readings = {}
+            record.ended, record.verdict = time.time(), result.verdict
             record.status = journal.main.status = "cancelled" if cancelled else result.status
             timings = [SlowTest(*timing) for step in (journal.main, *journal.steps) for timing in step.timings.items()]
-            record.slowest = sorted(timings, key=lambda test: -test.seconds)[:10]
+            record.slowest = sorted(timings, key=lambda test: -test.seconds)[:_LISTED_SLOW_TESTS]
             self.update()
         finally:
             os.close(self._lock)
         _prune(self.folder)
 
+    def _step_record(self, step: Step) -> StepRecord:
+        running = self._readings.get(step.name, Reading()).tests if step.active else []
+        ended = step.ended
+        if step.started and not ended:  # It stops when its run does.
+            ended = self._record.ended
+        return StepRecord(step.name, step.started, ended, step.status, step.done, step.total, running, step.waiting_for)
+
     def _write_log(self, result: Result) -> None:
+        """Join the report and each child's output into one file, and point each capture at its part of that."""
         staged, log = self.folder / "log.tmp", self.folder / "log.txt"
         moves: list[tuple[Capture, int]] = []
         answer = result.answer()

@@ -34,7 +34,8 @@ class Meter:
                 cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
                 memory += process.memory_info().rss
         now = time.time()
-        then, used = self._last.get(step, (step.started or now, 0.0))
+        earlier_time, earlier_cpu = self._last.get(step, (step.started or now, 0.0))
+        cpu_percent = round(100 * max(cpu - earlier_cpu, 0) / max(now - earlier_time, 0.01))
         self._last[step] = now, cpu
         tests = step.name_tests(processes) if step.name_tests else []
-        return Reading(tests, len(processes), round(100 * max(cpu - used, 0) / max(now - then, 0.01)), memory)
+        return Reading(tests, len(processes), cpu_percent, memory)

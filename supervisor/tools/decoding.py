@@ -51,29 +51,33 @@ def examine(parameters: Sequence[Parameter], given: object, place: Place) -> tup
         ]
     values: dict[str, Any] = {}
     issues: list[Issue] = []
-    for parameter in sorted(parameters, key=lambda parameter: not parameter.field.guard):
-        value, found = _field(parameter, given, place)
+    guards_first = sorted(parameters, key=lambda parameter: not parameter.field.guard)
+    for parameter in guards_first:
+        value, found = _decode_field(parameter, given, place)
         if found and parameter.field.guard:
             return {}, found
         issues += found
         if value is not None:
             values[parameter.attribute] = value
     known = {name for parameter in parameters for name in (parameter.name, *parameter.field.aliases)} | _IGNORED
-    issues += [_unknown(key, parameters) for key in given if key not in known]
+    issues += [_unknown_key(key, parameters) for key in given if key not in known]
     return values, issues
 
 
-def _unknown(key: str, parameters: Sequence[Parameter]) -> Issue:
+def _unknown_key(key: str, parameters: Sequence[Parameter]) -> Issue:
     names = [parameter.name for parameter in parameters]
     message = f"no such argument; the known ones are {', '.join(names)}"
     shown = key[:100].encode(errors="replace").decode()
     return Issue(scope="field", rule="unknown", message=message, field=shown, label=shown, parameters={"known": names})
 
 
-def _field(parameter: Parameter, given: Mapping[str, Any], place: Place) -> tuple[Any, list[Issue]]:
+def _decode_field(parameter: Parameter, given: Mapping[str, Any], place: Place) -> tuple[Any, list[Issue]]:
+    """One argument's value, or `None` if it has none, and its issues."""
     spellings = [name for name in (parameter.name, *parameter.field.aliases) if given.get(name) is not None]
     if not spellings:
-        return None, [_issue(parameter, Violation("required", "is required"))] if parameter.required else []
+        if parameter.required:
+            return None, [_issue(parameter, Violation("required", "is required"))]
+        return None, []
     if len(spellings) > 1:
         message = f"is given as {' and '.join(spellings)}; use one spelling"
         return None, [_issue(parameter, Violation("one_spelling", message, {"spellings": spellings}))]
@@ -81,24 +85,27 @@ def _field(parameter: Parameter, given: Mapping[str, Any], place: Place) -> tupl
     if parameter.field.normalise and value != REPEATED:
         value = parameter.field.normalise(value)
     if get_origin(parameter.kind) is not list:
-        return _value(parameter, parameter.kind, value, place, None)
-    if violation := _shape(parameter, list, value):
+        return _decode_value(parameter, parameter.kind, value, place, None)
+    if violation := _check_type_and_limits(parameter, list, value):
         return None, [_issue(parameter, violation)]
     (kind,) = get_args(parameter.kind)
-    elements = [_value(parameter, kind, element, place, index) for index, element in enumerate(value)]
+    elements = [_decode_value(parameter, kind, element, place, index) for index, element in enumerate(value)]
     return [element for element, _ in elements], [issue for _, found in elements for issue in found]
 
 
-def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int | None) -> tuple[Any, list[Issue]]:
+def _decode_value(
+    parameter: Parameter, kind: Any, value: Any, place: Place, index: int | None
+) -> tuple[Any, list[Issue]]:
+    """A whole argument, or with `index` one element of a list."""
     nested = isinstance(kind, type) and issubclass(kind, Arguments)
     if kind is int and type(value) is float and value.is_integer():
         value = int(value)  # JSON Schema counts 2.0 as an integer.
-    if violation := _shape(parameter, dict if nested else kind, value):
+    if violation := _check_type_and_limits(parameter, dict if nested else kind, value):
         return None, [_issue(parameter, violation, index)]
     if nested:
         values, issues = examine(parameters_of(kind), value, place)
         if issues:
-            return None, [_within(parameter, index, issue) for issue in issues]
+            return None, [_as_issue_of_outer_field(parameter, index, issue) for issue in issues]
         value = kind(**values)
     if not RULES_FOR_FILES.isdisjoint(parameter.field.rules):
         value = place.from_start(value)
@@ -112,7 +119,7 @@ def _value(parameter: Parameter, kind: Any, value: Any, place: Place, index: int
     return value, issues
 
 
-def _shape(parameter: Parameter, kind: Any, value: Any) -> Violation | None:
+def _check_type_and_limits(parameter: Parameter, kind: Any, value: Any) -> Violation | None:
     field = parameter.field
     if value == REPEATED:
         return Violation("repeated", "is given more than once")
@@ -129,10 +136,10 @@ def _shape(parameter: Parameter, kind: Any, value: Any) -> Violation | None:
         return Violation("range", f"must be from {field.minimum} to {field.maximum}", limits)
     if kind is list and not field.minimum <= len(value) <= field.maximum:
         return Violation("length", f"must have from {field.minimum} to {field.maximum} elements", limits)
-    return _text(value, field.max_bytes) if kind is str else None
+    return _check_text(value, field.max_bytes) if kind is str else None
 
 
-def _text(value: str, limit: int) -> Violation | None:
+def _check_text(value: str, limit: int) -> Violation | None:
     try:
         size = len(value.encode())
     except UnicodeEncodeError:
@@ -163,7 +170,7 @@ def _issue(parameter: Parameter, violation: Violation, index: int | None = None)
     )
 
 
-def _within(parameter: Parameter, index: int | None, inner: Issue) -> Issue:
+def _as_issue_of_outer_field(parameter: Parameter, index: int | None, inner: Issue) -> Issue:
     """An issue with a key of a nested object, told as one of the field that holds the object."""
     if inner.field is None:
         return inner

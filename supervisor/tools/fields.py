@@ -21,23 +21,25 @@ class Place(Struct, frozen=True):
 
     root: Path
     confined: bool
+    """Paths may not leave the root. That is so over MCP, and not on the command line."""
     start: Path | None = None
     """The folder that the caller named, from which the root was found."""
 
     def from_start(self, path: str) -> str:
         """`path` from the root. It is taken from `start` if it names a file there, or would be a new one only there."""
-        if self.start in (None, self.root) or os.path.isabs(path):
+        if self.start is None or self.start == self.root or os.path.isabs(path):
             return path
-        near, far = os.path.join(self.start or "", path), os.path.join(self.root, path)
-        is_new_there = not os.path.exists(far) and os.path.isdir(os.path.dirname(near))
-        return os.path.relpath(near, self.root) if os.path.exists(near) or is_new_there else path
+        in_start, in_root = os.path.join(self.start, path), os.path.join(self.root, path)
+        is_new_in_start = not os.path.exists(in_root) and os.path.isdir(os.path.dirname(in_start))
+        return os.path.relpath(in_start, self.root) if os.path.exists(in_start) or is_new_in_start else path
 
     def holds(self, path: str) -> bool:
+        """Whether a call here may use `path`."""
         return not self.confined or Path(os.path.realpath(self.root / path)).is_relative_to(self.root)
 
 
 class Violation(Struct, frozen=True):
-    """A rule's account of a value that it refuses."""
+    """Why a rule refuses a value."""
 
     rule: str
     message: str
@@ -72,7 +74,7 @@ class Field(Struct, frozen=True):
     normalise: Callable[[Any], Any] | None = None
     """Turns a second accepted form of the value into the advertised one."""
     guard: bool = False
-    """Judged before all others, and its refusal stands alone."""
+    """It is checked first. If it is bad, no other argument is looked at."""
     only: Literal["mcp", "cli"] | None = None
     flags: tuple[str, ...] = ()
     """Command-line spellings, if not `--the-wire-name`."""
@@ -108,8 +110,8 @@ class Parameter(Struct, frozen=True):
 
     @property
     def described(self) -> str:
-        silent = self.required or self.default is False or self.default in (None, "", [])
-        return self.field.doc if silent else f"{self.field.doc} Default: {self.default}."
+        is_obvious = self.required or self.default is False or self.default in (None, "", [])
+        return self.field.doc if is_obvious else f"{self.field.doc} Default: {self.default}."
 
     @property
     def label(self) -> str:

@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 @asynccontextmanager
 async def meanwhile(call: Call, work: Callable[[], Awaitable[T]]) -> AsyncIterator[Callable[[], Awaitable[T]]]:
-    """Do `work` beside the block, which may await its result. Its failure waits until then, and interrupts nothing."""
+    """Do `work` in the background while the block runs. The block gets a function that waits for the result.
+
+    If `work` raises, only that function raises. Leaving the block cancels `work`.
+    """
     send, receive = trio.open_memory_channel[T | Exception](1)
     scope = trio.CancelScope()
 

@@ -13,7 +13,7 @@ from rust_ai_native.supervisor.runs.store import Record, StepRecord
 from rust_ai_native.supervisor.views.marks import colour, mark, one_line
 
 _PIPED_WIDTH = 200
-_LINE = 40
+_TIME_LINE_CELLS = 40
 
 
 def listing(records: Sequence[Record], root: str) -> str:
@@ -24,11 +24,11 @@ def listing(records: Sequence[Record], root: str) -> str:
         where = "" if record.root == root else f"[{record.root}] "
         status = Text(record.status, colour(record.status))
         table.add_row(record.id, record.tool, status, duration(_seconds(record)), one_line(where + record.verdict))
-    return _drawn(table)
+    return _as_text(table)
 
 
 def account(record: Record) -> str:
-    return _drawn(*summary(record), *_costs(record))
+    return _as_text(*summary(record), *_costs(record))
 
 
 def summary(record: Record) -> Iterator[RenderableType]:
@@ -42,7 +42,7 @@ def summary(record: Record) -> Iterator[RenderableType]:
             # A step with no end stopped when its run did.
             status_now = step.status or (None if step.ended else record.status)
             ended = step.ended or record.ended or time.time()
-            bar = _span(record, step.started, ended, colour(status_now))
+            bar = _time_line(record, step.started, ended, colour(status_now))
             rows.add_row(mark(status_now), one_line(step.name), bar, duration(ended - step.started), _count(step))
     yield rows
 
@@ -60,12 +60,12 @@ def _costs(record: Record) -> Iterator[RenderableType]:
         yield from (one_line(f"{test.seconds:9.2f}s  {test.name}") for test in record.slowest)
 
 
-def _span(record: Record, started: float, ended: float, style: str) -> Text:
+def _time_line(record: Record, started: float, ended: float, style: str) -> Text:
     """Even the briefest step gets one cell."""
-    scale = _LINE / max(_seconds(record), 1e-3)
-    first = min(max(int((started - record.started) * scale), 0), _LINE - 1)
-    last = min(max(math.ceil((ended - record.started) * scale), first + 1), _LINE)
-    return Text.assemble(("·" * first, "dim"), ("█" * (last - first), style), ("·" * (_LINE - last), "dim"))
+    scale = _TIME_LINE_CELLS / max(_seconds(record), 1e-3)
+    first = min(max(int((started - record.started) * scale), 0), _TIME_LINE_CELLS - 1)
+    last = min(max(math.ceil((ended - record.started) * scale), first + 1), _TIME_LINE_CELLS)
+    return Text.assemble(("·" * first, "dim"), ("█" * (last - first), style), ("·" * (_TIME_LINE_CELLS - last), "dim"))
 
 
 def _count(step: StepRecord) -> str:
@@ -76,7 +76,7 @@ def _seconds(record: Record) -> float:
     return (record.ended or time.time()) - record.started
 
 
-def _drawn(*parts: RenderableType) -> str:
+def _as_text(*parts: RenderableType) -> str:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH

@@ -9,15 +9,15 @@ _LOOKS = {
     "running": ("▸", "cyan"),
     "interrupted": ("!", "yellow"),
 }
-_OTHERWISE = ("-", "dim")
+_DEFAULT_LOOK = ("-", "dim")
 
 
 def colour(status: str | None) -> str:
-    return _LOOKS.get(status or "", _OTHERWISE)[1]
+    return _LOOKS.get(status or "", _DEFAULT_LOOK)[1]
 
 
 def mark(status: str | None) -> Text:
-    return Text(*_LOOKS.get(status or "", _OTHERWISE))
+    return Text(*_LOOKS.get(status or "", _DEFAULT_LOOK))
 
 
 def one_line(text: str, style: str = "") -> Text:

@@ -27,7 +27,7 @@ _GENERICS = re.compile(r"<(?:[^<>]|(?<=-)>)*(?<!-)>")
 _DEREF_TARGET = re.compile(r"type Target = (.*);")
 
 
-class Item(Struct, frozen=True):
+class StdItem(Struct, frozen=True):
     name: str
     kind: str
     file: Path
@@ -44,7 +44,7 @@ class Item(Struct, frozen=True):
 
 
 class Inheritance(Struct, frozen=True):
-    """`heir` has the methods of a trait that it implements, or of the type that it dereferences to."""
+    """The type `heir` has the methods of a trait that it implements, or of the type that it dereferences to."""
 
     heir: str
     source: str
@@ -58,52 +58,64 @@ class Export(Struct, frozen=True):
 
 
 class _Block(Struct, frozen=True):
+    """An item whose body the reader is inside."""
+
     indent: int
     kind: str
+    """`hidden` if nothing in it gets a page, as in the `impl` of a trait."""
     name: str
 
 
-def items_in(file: Path, text: str, modules: tuple[str, ...]) -> Iterator[Item | Inheritance | Export]:
+def items_in(file: Path, text: str, modules: tuple[str, ...]) -> Iterator[StdItem | Inheritance | Export]:
     around: list[_Block] = []
     text = f"\n{text}"  # A pattern that starts with a literal is found much sooner than one that starts with `^`.
     for header in _HEADER.finditer(text):
         indent = len(header["indent"])
         while around and around[-1].indent >= indent:
             around.pop()
-        parent = around[-1] if around else _Block(-1, "mod", "")
-        if header["closer"] or parent.kind in ("fn", "closed"):
+        if header["closer"] or (around and around[-1].kind in ("fn", "hidden")):
             continue
         within = (*modules, *(block.name for block in around if block.kind == "mod"))
         if header["exported"]:
             yield Export(within, re.findall(r"(\w+)\s*(?:[,}]|$)", header["exported"]))
-            continue
-        if header["subject"] is not None:
-            trait, _, subject = _without_generics(header["subject"]).rpartition(" for ")
-            owner = _type_name(subject)
-            around.append(_Block(indent, "closed" if trait else "impl", owner))
-            if trait and "!" not in trait:
-                target = _type_name(trait) == "Deref" and _DEREF_TARGET.search(text, header.end(), header.end() + 300)
-                yield Inheritance(owner, _type_name(_without_generics(target[1]) if target else trait))
-            continue
-        kind, name = (header["kind"] or "variant").removesuffix("_rules!"), header["name"] or header["variant"]
-        if kind == "variant" and parent.kind != "enum":
-            continue
-        public = header["visibility"] == "pub " or parent.kind in ("trait", "enum")
-        # A struct that is indented under nothing is a macro's argument, as `str::Split` is.
-        public |= kind == "struct" and indent > 0 and not around
-        if public or header["kind"] == "macro_rules!" or (kind == "mod" and file.stem in BUILT_IN_DOCS):
-            yield Item(
-                name,
-                kind,
-                file,
-                header.start(),
-                within,
-                parent.name if parent.kind in ("impl", "trait", "enum") else None,
-                next((block.name for block in around if block.kind == "macro"), None),
-            )
-        if kind in ("fn", "enum", "trait", "mod", "macro"):
-            hidden = name == "tests" or (kind in ("enum", "trait") and not public)
-            around.append(_Block(indent, "closed" if hidden else kind, name))
+        elif header["subject"] is not None:
+            yield from _read_impl(header, around)
+        else:
+            yield from _read_named_item(header, around, file, within)
+
+
+def _read_impl(header: re.Match[str], around: list[_Block]) -> Iterator[Inheritance]:
+    """Enter the `impl`. If it is of a trait, say whose methods that gives the type."""
+    trait, _, subject = _without_generics(header["subject"]).rpartition(" for ")
+    owner = _type_name(subject)
+    around.append(_Block(len(header["indent"]), "hidden" if trait else "impl", owner))
+    if not trait or "!" in trait:
+        return
+    source = _type_name(trait)
+    if source == "Deref" and (target := _DEREF_TARGET.search(header.string, header.end(), header.end() + 300)):
+        source = _type_name(_without_generics(target[1]))
+    yield Inheritance(owner, source)
+
+
+def _read_named_item(
+    header: re.Match[str], around: list[_Block], file: Path, modules: tuple[str, ...]
+) -> Iterator[StdItem]:
+    """Give the item if it may be public, and enter its body if it has one."""
+    indent = len(header["indent"])
+    parent = around[-1] if around else _Block(-1, "mod", "")
+    kind = (header["kind"] or "variant").removesuffix("_rules!")
+    name = header["name"] or header["variant"]
+    if kind == "variant" and parent.kind != "enum":
+        return
+    is_macro_argument = kind == "struct" and indent > 0 and not around  # As `str::Split` is.
+    public = header["visibility"] == "pub " or parent.kind in ("trait", "enum") or is_macro_argument
+    if public or header["kind"] == "macro_rules!" or (kind == "mod" and file.stem in BUILT_IN_DOCS):
+        owner = parent.name if parent.kind in ("impl", "trait", "enum") else None
+        template = next((block.name for block in around if block.kind == "macro"), None)
+        yield StdItem(name, kind, file, header.start(), modules, owner, template)
+    if kind in ("fn", "enum", "trait", "mod", "macro"):
+        hidden = name == "tests" or (kind in ("enum", "trait") and not public)
+        around.append(_Block(indent, "hidden" if hidden else kind, name))
 
 
 def _without_generics(words: str) -> str:

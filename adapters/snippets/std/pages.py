@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.snippets.std.items import Item
+from rust_ai_native.adapters.snippets.std.items import StdItem
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _DOC_PIECE = re.compile(rf"include_str!\(({_STRING})\)|({_STRING})|stringify!\(([^()]*)\)|(\$\w+)", re.DOTALL)
@@ -18,7 +18,7 @@ _LINK_TARGET = re.compile(r"\[[^\]]+\]: (?!http)\S+")
 
 
 class Page(Struct, frozen=True):
-    item: Item
+    item: StdItem
     line: int
     signature: str
     attributes: list[str]
@@ -31,8 +31,10 @@ class Page(Struct, frozen=True):
     @property
     def is_public(self) -> bool:
         """`pub` alone does not say: an item of a private module has it too, but needs no stability or prose."""
-        said = "".join(self.attributes)
-        if "doc(hidden)" in said or (self.signature.startswith("macro_rules!") and "macro_export" not in said):
+        attributes = "".join(self.attributes)
+        if "doc(hidden)" in attributes or (
+            self.signature.startswith("macro_rules!") and "macro_export" not in attributes
+        ):
             return False
         return bool(self.prose) or self.is_stable
 
@@ -43,7 +45,7 @@ class Page(Struct, frozen=True):
         return f"```rust\n{declaration}\n```\n\n{self.prose}".strip()
 
 
-def read_page(item: Item) -> Page:
+def read_page(item: StdItem) -> Page:
     text = item.file.read_text("utf-8")
     above = text[: item.offset].split("\n")[:-1]
     preamble = list(_preamble(above))[::-1]
@@ -53,7 +55,7 @@ def read_page(item: Item) -> Page:
         inner = re.findall(r"^(?://!.*|#!\[.*\])$", body.read_text("utf-8"), re.MULTILINE)
         prose += _prose(inner, "//!", body, {})
         attributes += [each for each in inner if each.startswith("#")]
-    signature = _fill(_signature(text[item.offset :], item), item.values)
+    signature = _with_macro_values(_signature(text[item.offset :], item), item.values)
     return Page(item, len(above) + 1, signature, attributes, "\n".join(_as_rendered(prose)).strip())
 
 
@@ -64,7 +66,7 @@ def _preamble(above: list[str]) -> Iterator[str]:
         if not line.startswith(("//", "#[")):
             if not line.endswith("]") or line.startswith("#!"):
                 return
-            while not line.startswith("#"):
+            while not line.startswith("#"):  # An attribute of several lines, read from its last one upwards.
                 line = f"{next(lines, '#')}\n{line}"
         yield line
 
@@ -74,25 +76,31 @@ def _prose(preamble: list[str], marker: str, file: Path, values: dict[str, str])
         if each.startswith(marker):
             yield each.removeprefix(marker).removeprefix(" ")
         elif re.match(r"#!?\[doc = ", each):
-            yield from "".join(_piece(piece, file, values) for piece in _DOC_PIECE.finditer(each)).split("\n")
+            yield from "".join(_doc_piece_text(piece, file, values) for piece in _DOC_PIECE.finditer(each)).split("\n")
 
 
-def _piece(piece: re.Match[str], file: Path, values: dict[str, str]) -> str:
+def _doc_piece_text(piece: re.Match[str], file: Path, values: dict[str, str]) -> str:
     included, literal, stringified, variable = piece.groups()
     if included:
         target = file.parent / included.strip('"')
         return target.read_text("utf-8") if target.exists() else ""
     if stringified is not None:
-        return _fill(stringified, values)
-    words = (literal or _fill(variable, values)).removeprefix('"').removesuffix('"')
-    return _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1] or "", words)
+        return _with_macro_values(stringified, values)
+    words = (literal or _with_macro_values(variable, values)).removeprefix('"').removesuffix('"')
+    return _ESCAPE.sub(_unescaped, words)
 
 
-def _fill(text: str, values: dict[str, str]) -> str:
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[1] is None:  # A backslash that joins two lines.
+        return ""
+    return "\n" if escape[1] == "n" else escape[1]
+
+
+def _with_macro_values(text: str, values: dict[str, str]) -> str:
     return re.sub(r"\$(\w+)", lambda variable: values.get(variable[1], variable[0]), text)
 
 
-def _signature(rest: str, item: Item) -> str:
+def _signature(rest: str, item: StdItem) -> str:
     first = rest.partition("\n")[0]
     if item.kind == "variant":
         return first.strip(" ,{")
@@ -101,7 +109,7 @@ def _signature(rest: str, item: Item) -> str:
     return (found[0] if found else first).replace(f"\n{indent}", "\n").strip()
 
 
-def _module_file(item: Item) -> Path | None:
+def _module_file(item: StdItem) -> Path | None:
     folder = item.file.parent if item.file.stem in ("lib", "mod") else item.file.with_suffix("")
     return next((file for file in (folder / f"{item.name}.rs", folder / item.name / "mod.rs") if file.exists()), None)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.snippets.std.items import Item
+from rust_ai_native.adapters.snippets.std.items import StdItem
 
 _INTEGER_CALL = re.compile(r"^impl \w+ \{\n    (u?int)_impl! \{\n(.*?)^    \}", re.MULTILINE | re.DOTALL)
 _ATOMIC_CALL = re.compile(r"^ +(\w+) (Atomic[IU]\w+)$", re.MULTILINE)
 
 
-def expand(library: Path, templates: dict[str, list[Item]]) -> Iterator[Item]:
+def expand(library: Path, templates: dict[str, list[StdItem]]) -> Iterator[StdItem]:
     """`templates` holds the items in each macro's body, by the macro's name."""
     yield from _integers(library / "core/src/num", templates)
     yield from _atomics(library / "core/src/sync/atomic.rs", templates.get("atomic_int", []))
@@ -24,7 +24,7 @@ def expand(library: Path, templates: dict[str, list[Item]]) -> Iterator[Item]:
                 yield item
 
 
-def _integers(folder: Path, templates: dict[str, list[Item]]) -> Iterator[Item]:
+def _integers(folder: Path, templates: dict[str, list[StdItem]]) -> Iterator[StdItem]:
     """The two macros take named arguments, as in `Self = $SelfT:ty`."""
     calls = {}
     for family, body in _INTEGER_CALL.findall((folder / "mod.rs").read_text("utf-8")):
@@ -40,10 +40,11 @@ def _integers(folder: Path, templates: dict[str, list[Item]]) -> Iterator[Item]:
             yield replace(item, owner=owner, values=values)
 
 
-def _atomics(file: Path, template: list[Item]) -> Iterator[Item]:
+def _atomics(file: Path, template: list[StdItem]) -> Iterator[StdItem]:
     for integer, atomic in dict.fromkeys(_ATOMIC_CALL.findall(file.read_text("utf-8"))):
         values = {"int_type": integer, "s_int_type": f'"{integer}"', "atomic_type": atomic, "extra_feature": ""}
         for item in template:
-            yield (
-                replace(item, owner=atomic, values=values) if item.owner else replace(item, name=atomic, values=values)
-            )
+            if item.owner:
+                yield replace(item, owner=atomic, values=values)
+            else:
+                yield replace(item, name=atomic, values=values)

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.snippets import limits
-from rust_ai_native.adapters.snippets.limits import Allowance
+from rust_ai_native.adapters.snippets.limits import ResourceLimits
 
 SOURCE = "main.rs"
 BINARY = "main"
@@ -36,25 +36,28 @@ class Job(Struct, frozen=True, kw_only=True):
     stdin: bytes = b""
 
 
-def command_line(bwrap: str, sysroot: Path, job: Job, mark: str) -> list[str]:
+def command_line(bwrap: str, sysroot: Path, job: Job, separator: str) -> list[str]:
     return [
         bwrap,
         *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
         *("--die-with-parent", "--new-session", "--uid", "1000", "--gid", "1000", "--hostname", "snippet"),
         *("--clearenv", "--setenv", "PATH", f"/usr/bin:/bin:{TOOLCHAIN}/bin"),
-        *_programs(sysroot),
-        *_devices(),
+        *_program_mounts(sysroot),
+        *_device_mounts(),
         *("--proc", "/proc", "--remount-ro", "/proc"),
         *("--size", str(limits.FOLDER_BYTES), "--tmpfs", FOLDER, "--chdir", FOLDER, "--remount-ro", "/"),
-        *_limited(limits.COMPILER),
-        *("sh", "-c", _script(job, mark)),
+        *_prlimit_command(limits.COMPILER),
+        *("sh", "-c", _script(job, separator)),
     ]
 
 
-def _programs(sysroot: Path) -> Iterator[str]:
+def _program_mounts(sysroot: Path) -> Iterator[str]:
     for name in _PROGRAM_FOLDERS:
         for path in (f"/usr/{name}", f"/{name}"):
-            yield from ("--symlink", os.readlink(path), path) if os.path.islink(path) else ("--ro-bind-try", path, path)
+            if os.path.islink(path):
+                yield from ("--symlink", os.readlink(path), path)
+            else:
+                yield from ("--ro-bind-try", path, path)
     # Debian's `cc` is a link through here.
     yield from ("--ro-bind-try", "/etc/alternatives", "/etc/alternatives")
     # conda keeps its linker and C library in a folder named after the target.
@@ -62,58 +65,60 @@ def _programs(sysroot: Path) -> Iterator[str]:
         yield from ("--ro-bind-try", str(sysroot / name), f"{TOOLCHAIN}/{name}")
 
 
-def _devices() -> list[str]:
+def _device_mounts() -> list[str]:
     if os.geteuid() != 0:
         return ["--dev", "/dev", "--remount-ro", "/dev"]
     # Root owns the host's device nodes, so could chmod them, and no mount leaves one both usable and read-only.
     # It gets none: the script makes `null` a plain file.
-    links = [("--symlink", f"/proc/self/fd/{n}", f"/dev/std{name}") for n, name in enumerate(("in", "out", "err"))]
-    return ["--size", str(limits.MIB), "--tmpfs", "/dev", *(word for link in links for word in link)]
+    mounts = ["--size", str(limits.MIB), "--tmpfs", "/dev"]
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        mounts += ["--symlink", f"/proc/self/fd/{descriptor}", f"/dev/{name}"]
+    return mounts
 
 
-def _limited(allowance: Allowance) -> list[str]:
+def _prlimit_command(allowed: ResourceLimits) -> list[str]:
     """A prefix that sets the limits which the kernel keeps for each process."""
     wanted = {
         # The soft limit's signal names the cause. The hard one, a second later, cannot be caught.
-        "cpu": (resource.RLIMIT_CPU, allowance.cpu_secs, allowance.cpu_secs + 1),
+        "cpu": (resource.RLIMIT_CPU, allowed.cpu_secs, allowed.cpu_secs + 1),
         # Not the address space, of which each thread's allocator reserves 64 MiB unused.
-        "data": (resource.RLIMIT_DATA, allowance.memory_bytes),
+        "data": (resource.RLIMIT_DATA, allowed.memory_bytes),
         "stack": (resource.RLIMIT_STACK, limits.STACK_BYTES),
-        "fsize": (resource.RLIMIT_FSIZE, allowance.file_bytes),
+        "fsize": (resource.RLIMIT_FSIZE, allowed.file_bytes),
         "nofile": (resource.RLIMIT_NOFILE, limits.OPEN_FILES),
         # A core dump holds the source. Unlike 0, this size also keeps it from a collector such as apport.
         "core": (resource.RLIMIT_CORE, 1),
     }
-    # A backstop between two counts. Before Linux 5.14 it would also count the user's processes outside.
-    if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 14]:
+    # This stops a fork bomb between two samples. Before Linux 5.14 it would also count the user's other processes.
+    kernel_version = [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]]
+    if kernel_version >= [5, 14]:
         wanted["nproc"] = (resource.RLIMIT_NPROC, 4 * limits.THREADS)
-    return ["prlimit", *(f"--{name}={_within_ours(*values)}" for name, values in wanted.items())]
+    return ["prlimit", *(f"--{name}={_capped_at_hard_limit(*values)}" for name, values in wanted.items())]
 
 
-def _within_ours(kind: int, *values: int) -> str:
+def _capped_at_hard_limit(kind: int, *values: int) -> str:
     ceiling = resource.getrlimit(kind)[1]
     return ":".join(str(value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)) for value in values)
 
 
-def _script(job: Job, mark: str) -> str:
-    """Reads the source, then the program's input, from stdin. On stdout, `mark` starts each part that is reached:
-    the compiler's messages, the program's output, and what the shell said of the program's end.
-    """
+def _script(job: Job, separator: str) -> str:
+    """Reads the source, then the program's input, from stdin. `execution` describes what it prints."""
     lines = [
         ": >/dev/null",
         f"dd of={SOURCE} bs={len(job.source)} count=1 iflag=fullblock status=none || exit",
-        f"printf {mark}",
+        f"printf {separator}",
         *(f"{shlex.join(argv)} </dev/null 2>&1 || exit" for argv in job.compilations),
     ]
     if job.program is not None:
-        program = shlex.join([*_limited(limits.PROGRAM), f"./{BINARY}", *job.program])
-        # A signal and `exit(128 + signal)` give the same status, but a shell only remarks on the first.
+        program = shlex.join([*_prlimit_command(limits.PROGRAM), f"./{BINARY}", *job.program])
+        # A signal and `exit(128 + signal)` give the same status, but only for a signal does the shell print a message,
+        # such as "Killed". So `remark` catches the shell's own stderr, and the program writes to the real streams.
         lines += [
-            f"printf {mark}",
+            f"printf {separator}",
             "exec 3>&1 4>&2",
             f"remark=$(exec 2>&1; (exec {program} >&3 2>&4 3>&- 4>&-); exit $?)",
             "status=$?",
-            f'printf {mark}%s "${{remark:+signal}}"',
+            f'printf {separator}%s "${{remark:+signal}}"',
             "exit $status",
         ]
     return "\n".join(lines)
