@@ -1,15 +1,15 @@
 """Checking a project against its baseline, and freezing one. Both block: call them in a thread."""
 
-from rust_ai_native.adapters.conform import coverage
+from rust_ai_native.adapters.conform import scan_checks
 from rust_ai_native.adapters.conform.baseline import count_by_rule, file_of, load_baseline, render_baseline, rule_of
-from rust_ai_native.adapters.conform.findings import findings_of
+from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.ingest import OWN_REPORT
 from rust_ai_native.adapters.conform.notes import frozen_counts, notes_on
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, ScanSummary
 from rust_ai_native.adapters.conform.sarif import render_sarif
-from rust_ai_native.adapters.conform.scope import scope_test
+from rust_ai_native.adapters.conform.scope import scope_filter
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
@@ -21,18 +21,10 @@ _SUPPRESSIONS = "lint-suppression-needs-reason"
 
 def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE) -> ConformReport:
     project = _project(call)
-    in_scope = scope_test(project, scope)
+    in_scope = scope_filter(project, scope)
     findings = [each for each in findings_of(project) if in_scope(each.file)]
     warnings = _warnings(project)
-    has_report = False
-    if call.place.holds(OWN_REPORT):
-        try:
-            write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
-            has_report = True
-        except OSError as error:
-            warnings.append(f"{OWN_REPORT}: {error.strerror}; a report that is there is from an earlier check")
-    else:
-        warnings.append(f"{OWN_REPORT} leads outside the root, so it was not written; the command line writes it")
+    has_report = _write_sarif(project, findings, warnings)
 
     call.reads(call.path(baseline))
     listed = load_baseline(call.path(baseline))
@@ -40,11 +32,11 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
     new = [each for each in findings if each.is_live and each.fingerprint not in frozen]
     gone = frozen - {each.fingerprint for each in findings}
     stale = sorted(each for each in gone - _unjudged(project, gone) if in_scope(file_of(each)))
-    unchecked = coverage.blocking_damage(project)
+    unchecked = scan_checks.blocking_damage(project)
 
     by_rule = count_by_rule(each.fingerprint for each in findings)
     totals = (
-        f"conform check: {len(findings)} finding(s) in scope {scope or '<workspace>'} ({_braced(by_rule)}), "
+        f"conform check: {len(findings)} finding(s) in scope {scope or '<workspace>'} ({_as_rust_map(by_rule)}), "
         f"{len(listed)} frozen in baseline, {len(new)} new{f'; SARIF at {OWN_REPORT}' if has_report else ''}."
     )
     faults = []
@@ -83,13 +75,13 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
     project = _project(call)
     findings = findings_of(project)
     live = {each.fingerprint for each in findings if each.is_live}
-    _require_whole_view(project, before - live)
+    _require_everything_read(project, before - live)
     after = (live & before if prune_only else live) | _unjudged(project, before)
     write_atomic(path, render_baseline(after))
 
     added, removed, by_rule = sorted(after - before), sorted(before - after), count_by_rule(after)
     verdict = (
-        f"conform freeze: {len(after)} fingerprint(s) frozen ({_braced(by_rule)}) in {baseline}; "
+        f"conform freeze: {len(after)} fingerprint(s) frozen ({_as_rust_map(by_rule)}) in {baseline}; "
         f"{len(added)} added, {len(removed)} removed{f', {len(live - after)} still new' if prune_only else ''}."
     )
     return FreezeReport(
@@ -108,14 +100,28 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
 
 def _project(call: Call) -> Project:
     project = Project(call, policy_of(call))
-    coverage.require_sources(project)
-    coverage.require_classified(project)
+    scan_checks.require_sources(project)
+    scan_checks.require_classified(project)
     return project
 
 
-def _require_whole_view(project: Project, dropped: set[str]) -> None:
-    """A freeze must not take what it could not read for fixed."""
-    faults = [*coverage.blocking_damage(project), *(f"SARIF report {each}" for each in project.ingested.broken)]
+def _write_sarif(project: Project, findings: list[Finding], warnings: list[str]) -> bool:
+    """Whether it was written. If not, `warnings` is told why."""
+    call = project.call
+    if not call.place.holds(OWN_REPORT):
+        warnings.append(f"{OWN_REPORT} leads outside the root, so it was not written; the command line writes it")
+        return False
+    try:
+        write_atomic(call.root / OWN_REPORT, render_sarif(findings, project.rust), durable=False)
+    except OSError as error:
+        warnings.append(f"{OWN_REPORT}: {error.strerror}; a report that is there is from an earlier check")
+        return False
+    return True
+
+
+def _require_everything_read(project: Project, dropped: set[str]) -> None:
+    """Otherwise a finding in a file that could not be read would look fixed, and leave the baseline."""
+    faults = [*scan_checks.blocking_damage(project), *(f"SARIF report {each}" for each in project.ingested.broken)]
     if any(rule_of(each) == _SUPPRESSIONS for each in dropped):
         faults += (f"SARIF report {each}" for each in project.ingested.missing)
     if faults:
@@ -138,7 +144,7 @@ def _unjudged(project: Project, fingerprints: set[str]) -> set[str]:
 
 
 def _warnings(project: Project) -> list[str]:
-    return [*coverage.scan_warnings(project), *coverage.policy_warnings(project)]
+    return [*scan_checks.scan_warnings(project), *scan_checks.policy_warnings(project)]
 
 
 def _scan(project: Project) -> ScanSummary:
@@ -153,6 +159,6 @@ def _scan(project: Project) -> ScanSummary:
     )
 
 
-def _braced(counts: dict[str, int]) -> str:
+def _as_rust_map(counts: dict[str, int]) -> str:
     """As the reference prints a map."""
     return "{" + ", ".join(f'"{rule}": {count}' for rule, count in counts.items()) + "}"

@@ -89,7 +89,8 @@ def _diagnoses(root: Path, runs: list[Any]) -> Iterator[Suppression | None]:
     for run in runs:
         tool = _at(run, "tool", "driver", "name", kind=str) or "unknown"
         for result in _at(run, "results", kind=list) or ():
-            place = _at(next(iter(_at(result, "locations", kind=list) or ()), None), "physicalLocation", kind=dict)
+            locations = _at(result, "locations", kind=list)
+            place = _at(locations[0], "physicalLocation", kind=dict) if locations else None
             rule, uri = _at(result, "ruleId", kind=str), _at(place, "artifactLocation", "uri", kind=str)
             if rule is None or uri is None:
                 continue
@@ -109,8 +110,10 @@ def _file(root: Path, uri: str) -> str:
     path = posixpath.normpath(unquote(re.sub(r"^file:(//[^/]*)?", "", uri)))
     if not path.startswith("/") or "\0" in path:
         return uri if "://" in uri else path
-    below = (each for each in (path, os.path.realpath(path)) if each.startswith(f"{root}/"))
-    return next(below, uri).removeprefix(f"{root}/")
+    for spelling in (path, os.path.realpath(path)):
+        if spelling.startswith(f"{root}/"):
+            return spelling.removeprefix(f"{root}/")
+    return uri.removeprefix(f"{root}/")
 
 
 def _at(value: Any, *keys: str, kind: type) -> Any:

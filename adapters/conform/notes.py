@@ -1,4 +1,4 @@
-"""What a fingerprint cannot say by itself, for the reader of a check."""
+"""Notes for the reader of a check, on what the baseline's fingerprints alone would not explain."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ _FREEZE = f"`{NAME} conform freeze`"
 
 
 def notes_on(findings: list[Finding], new: list[Finding], frozen: Collection[str], stale: list[str]) -> Iterator[str]:
-    in_reference = {each.fingerprint for each in new if not each.hit.ours_only}
+    in_reference = {each.fingerprint for each in new if not each.hit.missed_by_reference}
     if added := [each for each in new if each.fingerprint not in in_reference]:
         yield (
             f"{len(added)} of the new finding(s) are of kinds that the reference (1.0.0) did not detect; if they are "

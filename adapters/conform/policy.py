@@ -35,7 +35,7 @@ class DisabledStep(_Table, frozen=True):
     reason: str
 
 
-class _Language(_Table, frozen=True):
+class _LanguagePolicy(_Table, frozen=True):
     roots: tuple[str, ...] = ("crates/*",)
     skip_dirs: tuple[str, ...] = ()
     exclude_substrings: tuple[str, ...] = ("/generated/",)
@@ -44,7 +44,7 @@ class _Language(_Table, frozen=True):
     floor_disable: tuple[DisabledStep, ...] = ()
 
 
-class Rust(_Language, frozen=True):
+class RustPolicy(_LanguagePolicy, frozen=True):
     gated_pub_doctest: tuple[str, ...] = ()
     audit_crates: tuple[str, ...] = ()
     env_roots: tuple[str, ...] = ()
@@ -52,13 +52,13 @@ class Rust(_Language, frozen=True):
     registry_gated_crate: str | None = None
 
 
-class _Go(_Language, frozen=True):
+class _Go(_LanguagePolicy, frozen=True):
     cells_dir: str | None = None
     seams_pkg: str | None = None
     registry_pkg: str | None = None
 
 
-class _TypeScript(_Language, frozen=True):
+class _TypeScript(_LanguagePolicy, frozen=True):
     cells_dir: str | None = None
     seam: str | None = None
     composition_root: str | None = None
@@ -69,7 +69,7 @@ class Policy(_Table, frozen=True):
     invariant_comment_markers: tuple[str, ...] = MARKERS
     invariant_comment_min_file_lines: _Count = 120
     sarif_reports: tuple[str, ...] = ()
-    rust: Rust = Rust()
+    rust: RustPolicy = RustPolicy()
     # Other languages' servers share the file, so their tables are checked and then left alone.
     go: _Go | None = None
     typescript: _TypeScript | None = None
@@ -93,7 +93,7 @@ def policy_of(call: Call) -> Policy:
 def load_policy(root: Path) -> Policy:
     path = root / CONFORM_POLICY
     if not os.path.lexists(path):
-        return _Defaults(rust=Rust() if (root / "crates").is_dir() else Rust(roots=(".",)))
+        return _Defaults(rust=RustPolicy() if (root / "crates").is_dir() else RustPolicy(roots=(".",)))
     document = read_toml(path, dict[str, Any])
     if retired := [f"`{key}` is now {place}" for key, place in _RETIRED.items() if key in document]:
         raise Refusal(f"{path} has retired top-level keys; move them: {'; '.join(retired)}")

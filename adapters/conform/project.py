@@ -19,7 +19,7 @@ from rust_ai_native.adapters.source.test_files import test_files, test_files_in_
 from rust_ai_native.supervisor.tools.call import Call
 
 
-class Source(Struct, frozen=True, gc=False):
+class ScannedFile(Struct, frozen=True, gc=False):
     path: str
     crate: Crate
     facts: FileFacts
@@ -38,7 +38,7 @@ class Source(Struct, frozen=True, gc=False):
 
 
 class CellItem(NamedTuple):
-    file: Source
+    file: ScannedFile
     item: ItemFact
 
 
@@ -53,15 +53,15 @@ class Project:
         self.links: list[str] = []
         self.excluded: list[str] = []
         self._drafts = drafts or {}
-        owners = self._list()
+        owners = self._files_to_scan()
         index = call.shared(SourceIndex, call.root)
         self.drafted = {path: index.draft(call, path, source) for path, source in self._drafts.items()}
         facts = index.read(call, (path for path in owners if path not in self._drafts)) | self.drafted
-        self.scanned = [Source(path, crate, facts[path], crate.in_src(path)) for path, crate in owners.items()]
+        self.scanned = [ScannedFile(path, crate, facts[path], crate.in_src(path)) for path, crate in owners.items()]
         self.files = [file for file in self.scanned if file.facts.parsed]
         self.judged = self.files if drafts is None else [file for file in self.files if file.path in drafts]
 
-    def gated(self) -> list[Source]:
+    def gated(self) -> list[ScannedFile]:
         """The judged files of gated crates."""
         names = frozenset(self.rust.gated)
         gated = {crate.folder for crate in self.crates if not crate.names.isdisjoint(names)}
@@ -71,17 +71,17 @@ class Project:
         paths = {file.path for file in self.judged}
         return [cell for cell in self.cells if cell.file.path in paths]
 
-    def public_items(self, file: Source) -> list[ItemFact]:
+    def public_items(self, file: ScannedFile) -> list[ItemFact]:
         """Its `pub` items outside test code."""
         if not file.in_src or file.path in self.test_files:
             return []
         return [item for item in file.facts.items if item.is_pub and not item.in_test]
 
-    def placed(self, file: Source, site: Site) -> Site:
+    def placed(self, file: ScannedFile, site: Site) -> Site:
         """A site as it stands in the project: it is test code if its whole file is."""
         return replace(site, in_test=True) if file.path in self.test_files else site
 
-    def may_read_env(self, file: Source) -> bool:
+    def may_read_env(self, file: ScannedFile) -> bool:
         return file.path in self.env_roots or file.is_in(self.rust.audit_crates)
 
     def spelled(self, path: str) -> str:
@@ -91,7 +91,7 @@ class Project:
         """The crate as part of which a file is scanned, or would be once saved."""
         if any(text in path for text in self.rust.exclude_substrings):
             return None
-        return next((crate for crate in reversed(self.crates) if self._would_list(crate, path)), None)
+        return next((crate for crate in reversed(self.crates) if self._would_scan(crate, path)), None)
 
     def source(self, path: str) -> bytes:
         return self._drafts[path] if path in self._drafts else read_file(self.call.root / path)
@@ -109,9 +109,9 @@ class Project:
         return set(map(self.spelled, self.rust.env_roots))
 
     @cached_property
-    def test_folder_files(self) -> dict[str, list[Source]]:
+    def test_folder_files(self) -> dict[str, list[ScannedFile]]:
         """By crate folder, the files below any folder named `tests`, also one inside `src/`."""
-        found: dict[str, list[Source]] = {}
+        found: dict[str, list[ScannedFile]] = {}
         for file in self.files:
             if "/tests/" in f"/{file.path}":
                 found.setdefault(file.crate.folder, []).append(file)
@@ -129,7 +129,7 @@ class Project:
     def ingested(self) -> Ingested:
         return ingest(self.call, self.policy.sarif_reports)
 
-    def _list(self) -> dict[str, Crate]:
+    def _files_to_scan(self) -> dict[str, Crate]:
         """Each file to scan, in scan order, with its crate."""
         owners = {}
         for entry in self.rust.roots:
@@ -137,7 +137,7 @@ class Project:
         for crate in self.crates:
             layout.require_inside(self.call, crate)
             paths = layout.rust_files(self.call.root, crate, self.rust.skip_dirs, self.links)
-            if unsaved := [path for path in self._drafts if path not in paths and self._would_list(crate, path)]:
+            if unsaved := [path for path in self._drafts if path not in paths and self._would_scan(crate, path)]:
                 paths = sorted(paths + unsaved, key=lambda path: path.split("/"))
             owners.update(dict.fromkeys(paths, crate))
         for text in self.rust.exclude_substrings:
@@ -146,7 +146,7 @@ class Project:
             owners.pop(path, None)
         return owners
 
-    def _would_list(self, crate: Crate, path: str) -> bool:
+    def _would_scan(self, crate: Crate, path: str) -> bool:
         part, *below = path.removeprefix(crate.prefix).split("/")
         if not (path.startswith(crate.prefix) and path.endswith(".rs") and part in layout.SCANNED and below):
             return False

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from rust_ai_native.adapters.conform.project import Project, Source
+    from rust_ai_native.adapters.conform.project import Project, ScannedFile
     from rust_ai_native.adapters.source.facts import Site
 
 # The reference's names for the requirements behind the rules. Only the SARIF report has them.
@@ -31,8 +31,7 @@ class Hit(Struct, frozen=True, gc=False):
     evidence: str
     reason: str | None = None
     """That of the deviation which acknowledges it."""
-    ours_only: bool = False
-    """The reference does not report it."""
+    missed_by_reference: bool = False
 
 
 class Advice(Struct, frozen=True):
@@ -79,7 +78,9 @@ class Ordinals:
         return f"{series}{self._counts[series] - 1}"
 
 
-def production_sites(project: "Project", file: "Source", sites: "list[Site]") -> Iterator[tuple["Site", str, bool]]:
+def production_sites(
+    project: "Project", file: "ScannedFile", sites: "list[Site]"
+) -> Iterator[tuple["Site", str, bool]]:
     """Each site of `src/` outside test code, with its key and whether the reference numbers it."""
     if not file.in_src or all(site.in_test for site in sites) or file.path in project.test_files:
         return
@@ -93,10 +94,11 @@ def production_sites(project: "Project", file: "Source", sites: "list[Site]") ->
                 yield site, key, in_reference
 
 
-def site_hit(file: "Source", site: "Site", key: str, in_reference: bool, fact: str, problem: str, fix: str) -> Hit:
+def site_hit(file: "ScannedFile", site: "Site", key: str, in_reference: bool, fact: str, problem: str, fix: str) -> Hit:
     """A finding that a deviation acknowledges, if that gives its reason."""
     flags = f"test={str(site.in_test).lower()},dev={str(bool(site.reason)).lower()}"
     if site.reason == "":
         problem, fix = f"{problem}, under a deviation with no reason", 'add `reason = "..."` to the deviation'
-    ours_only = not in_reference or site.reason == ""
-    return Hit(file.path, site.line, key, problem, fix, f"{fact}({site.name},{flags})", site.reason or None, ours_only)
+    missed_by_reference = not in_reference or site.reason == ""
+    evidence = f"{fact}({site.name},{flags})"
+    return Hit(file.path, site.line, key, problem, fix, evidence, site.reason or None, missed_by_reference)

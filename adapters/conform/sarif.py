@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from rust_ai_native.adapters.conform.findings import Finding
-from rust_ai_native.adapters.conform.policy import Rust
+from rust_ai_native.adapters.conform.policy import RustPolicy
 from rust_ai_native.adapters.conform.rules import RULES
 from rust_ai_native.adapters.project.documents import pretty_json
 
 
-def render_sarif(findings: Iterable[Finding], rust: Rust) -> bytes:
+def render_sarif(findings: Iterable[Finding], rust: RustPolicy) -> bytes:
     has_registry = rust.registry_file is not None and rust.registry_gated_crate is not None
     rules = [
         {"id": rule.name, "shortDescription": {"text": rule.why}}

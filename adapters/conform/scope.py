@@ -8,7 +8,7 @@ from rust_ai_native.adapters.source import layout
 from rust_ai_native.supervisor.errors import Refusal
 
 
-def scope_test(project: Project, scope: str | None) -> Callable[[str], bool]:
+def scope_filter(project: Project, scope: str | None) -> Callable[[str], bool]:
     """Whether a file is in `scope`: a crate's or package's name, or a path of whole components."""
     if scope is None or (path := project.spelled(scope)) == ".":
         return lambda file: True

@@ -17,11 +17,11 @@ _LISTED_CHARACTERS = 100
 _WRITTEN_WHEN_HEAD_MOVES = ("HEAD", "logs/HEAD", "ORIG_HEAD", "index")
 
 
-class _LastAnswer:
-    """Git costs more than all the rest, and most edits touch neither `HEAD` nor any of this code."""
+class _LastComparison:
+    """What git said last time. Asking it is the slowest step, and most edits touch neither `HEAD` nor inactive code."""
 
     def __init__(self, root: Path) -> None:
-        self.question: list[object] = []
+        self.inputs: list[object] = []
         self.positions: list[int] = []
 
 
@@ -30,25 +30,26 @@ async def just_changed(call: Call, inactive: Sequence[InactiveCode], base: str |
     top = top_of(call.root)
     if top is None or not inactive:
         return []
-    last = call.shared(_LastAnswer, call.root)
-    question = [] if base else await call.in_thread(_question, top, inactive)
-    if not question or question != last.question:
+    last = call.shared(_LastComparison, call.root)
+    inputs = [] if base else await call.in_thread(_inputs_of_comparison, top, inactive)
+    if not inputs or inputs != last.inputs:
         try:
             changed = set(await _ask_git(call, inactive, base))
         except Refusal:
             return []
-        last.question, last.positions = question, [index for index, code in enumerate(inactive) if code in changed]
+        last.inputs, last.positions = inputs, [index for index, code in enumerate(inactive) if code in changed]
     return [inactive[index] for index in last.positions]
 
 
-def _question(top: Path, inactive: Sequence[InactiveCode]) -> list[object]:
+def _inputs_of_comparison(top: Path, inactive: Sequence[InactiveCode]) -> list[object]:
     """All that the answer depends on."""
     folder = git_folder(top)
-    question: list[object] = [bare_stamp(f"{folder}/{name}") for name in _WRITTEN_WHEN_HEAD_MOVES]
+    inputs: list[object] = [bare_stamp(f"{folder}/{name}") for name in _WRITTEN_WHEN_HEAD_MOVES]
     for file, in_file in groupby(inactive, attrgetter("file")):
         parts = list(in_file)
-        question += [file, *texts_of(parts, saved_text(file))] if parts[0].lines else [file, stamp(file)]
-    return question
+        is_whole_file = parts[0].lines is None
+        inputs += [file, stamp(file)] if is_whole_file else [file, *texts_of(parts, saved_text(file))]
+    return inputs
 
 
 async def _ask_git(call: Call, inactive: Sequence[InactiveCode], base: str | None) -> list[InactiveCode]:

@@ -77,16 +77,9 @@ def _cover(call: Call, selection: Selection, sources: dict[str, bytes], overlays
     if not left:
         return DraftCover()
 
-    candidates = {each: Compilations(call, selection.under(each)) for each in load_settings(call.root).configurations}
-    chosen = []
-    while left and candidates:
-        gains = {each: _compiled_by(build, tree, left) for each, build in candidates.items()}
-        best = max(gains, key=lambda each: len(gains[each]))
-        if not gains[best]:
-            break
-        left -= gains[best]
-        chosen.append(best)
-        builds.append(candidates.pop(best))
+    further = _choose_configurations(call, selection, tree, left)
+    chosen = list(further)
+    builds += further.values()
     inactive = [code for file in files for code in inactive_code(tree, file, builds)]
     if not inactive:
         return DraftCover(chosen)
@@ -99,6 +92,22 @@ def _cover(call: Call, selection: Selection, sources: dict[str, bytes], overlays
         in_file = [code for code in inactive if code.file == file]
         changed += new_among(in_file, sources[file].decode(), saved_text(file))
     return DraftCover(chosen, [line], verdict_suffix(call.root, changed))
+
+
+def _choose_configurations(
+    call: Call, selection: Selection, tree: ModuleTree, left: set[_Part]
+) -> dict[Configuration, Compilations]:
+    """Take the one that compiles most of what is `left`, again and again, until none compiles any more of it."""
+    candidates = {each: Compilations(call, selection.under(each)) for each in load_settings(call.root).configurations}
+    chosen = {}
+    while left and candidates:
+        gains = {each: _compiled_by(build, tree, left) for each, build in candidates.items()}
+        best = max(gains, key=lambda each: len(gains[each]))
+        if not gains[best]:
+            break
+        left = left - gains[best]
+        chosen[best] = candidates.pop(best)
+    return chosen
 
 
 def _compiled_by(build: Compilations, tree: ModuleTree, parts: set[_Part]) -> set[_Part]:

@@ -16,7 +16,7 @@ from rust_ai_native.supervisor.errors import Refusal
 
 def enabled_features(selection: Selection, is_for_platform: Callable[[str], bool]) -> dict[str, set[str]]:
     """By the name of each member that is compiled, selected or not. `is_for_platform` judges a `[target.X]` table."""
-    resolver = _Resolver(selection, is_for_platform)
+    resolver = _FeatureResolver(selection, is_for_platform)
     build = selection.build
     for package in selection.built_packages:
         resolver.add(package)
@@ -35,7 +35,7 @@ def _patch_folders(selection: Selection) -> set[str]:
         return set()
 
 
-class _Resolver:
+class _FeatureResolver:
     def __init__(self, selection: Selection, is_for_platform: Callable[[str], bool]) -> None:
         self._by_folder = {str(package.folder): package for package in selection.workspace.members}
         patches = _patch_folders(selection)

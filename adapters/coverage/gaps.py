@@ -13,7 +13,7 @@ from rust_ai_native.adapters.coverage.changes import just_changed, verdict_suffi
 from rust_ai_native.adapters.coverage.compilations import Compilations
 from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code, is_compiled, listed
 from rust_ai_native.adapters.coverage.modules import module_tree
-from rust_ai_native.adapters.coverage.strays import RustcRecords, Strays
+from rust_ai_native.adapters.coverage.strays import RustcRecords, UnreachedFiles
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -60,16 +60,16 @@ class _Survey:
         self._builds = [Compilations(call, each, scripts if len(selections) == 1 else ()) for each in selections]
         self._tree = module_tree(call, main.packages)
         self._records = RustcRecords(main.workspace)
-        strays = Strays(call, main.workspace, self._tree, self._records)
-        self._undeclared = strays.undeclared_files(main.packages)
-        self._other_crates = strays.other_crates() if main.whole else []
+        unreached = UnreachedFiles(call, main.workspace, self._tree, self._records)
+        self._undeclared = unreached.undeclared_files(main.packages)
+        self._other_crates = unreached.other_crates() if main.whole else []
         selected = {package.name for each in selections for package in each.packages}
         self._excluded = [each for each in main.workspace.members if main.whole and each.name not in selected]
 
         self.inactive = [code for file in sorted(self._tree.routes) for code in self._inactive_in(file)]
         self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
         for folder, cause in self._unbuilt_crates().items():
-            self.inactive += (InactiveCode(file, None, cause) for file in strays.rust_files_in(folder))
+            self.inactive += (InactiveCode(file, None, cause) for file in unreached.rust_files_in(folder))
         self.lines = _fitted(self._turned_off(), self._other_gaps())
 
     def _inactive_in(self, file: str) -> list[InactiveCode]:
@@ -167,7 +167,9 @@ def _fitted(turned_off: _Lists, others: _Lists) -> list[str]:
     """A line for each, with as many names as the budget allows."""
     for width in (150, 100, 70, 45, 25, 0):
         first, second = _filled(turned_off, width), _filled(others, width)
-        lines = [line for line in (first and f"{first} (add a [[configuration]] to {SETTINGS})", second) if line]
+        if first:
+            first += f" (add a [[configuration]] to {SETTINGS})"
+        lines = [line for line in (first, second) if line]
         if sum(map(len, lines)) <= _BUDGET_CHARACTERS:
             break
     return lines

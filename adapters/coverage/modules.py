@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.metadata import Package, Target
+from rust_ai_native.adapters.source.module_files import Location, default_locations, explicit_location, location_of
 from rust_ai_native.adapters.source.store import FileStore
-from rust_ai_native.adapters.source.tokens.conditional import Conditional, ModuleDeclaration, read_conditional
+from rust_ai_native.adapters.source.tokens.conditional import ConditionalCode, ModuleDeclaration, read_conditional
 from rust_ai_native.supervisor.tools.call import Call
 
 _WORTH_READING = (b"cfg", b"mod", b"include", b"test", b".rs")
@@ -30,22 +31,22 @@ class Route(Struct, frozen=True, gc=False):
 
 class ModuleTree(Struct, frozen=True):
     routes: dict[str, list[Route]]
-    files: dict[str, Conditional]
+    files: dict[str, ConditionalCode]
 
 
-class ConditionalStore(FileStore[Conditional]):
+class ConditionalStore(FileStore[ConditionalCode]):
     def __init__(self, root: Path) -> None:
-        super().__init__(root, "conditional", Conditional, ("rust_ai_native.adapters.source.tokens",))
+        super().__init__(root, "conditional", ConditionalCode, ("rust_ai_native.adapters.source.tokens",))
 
-    def compute(self, path: str, content: bytes) -> Conditional:
+    def compute(self, path: str, content: bytes) -> ConditionalCode:
         try:
             content.decode()
         except UnicodeDecodeError as error:
             return self.unreadable(error)
-        return read_conditional(content) if any(word in content for word in _WORTH_READING) else Conditional()
+        return read_conditional(content) if any(word in content for word in _WORTH_READING) else ConditionalCode()
 
-    def unreadable(self, error: OSError | UnicodeDecodeError) -> Conditional:
-        return Conditional()
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> ConditionalCode:
+        return ConditionalCode()
 
 
 class _Visit(Struct, frozen=True, gc=False):
@@ -64,9 +65,9 @@ def module_tree(call: Call, packages: Iterable[Package], drafts: _Drafts | None 
     visits = []
     for package in packages:
         for target in package.targets:
-            file = os.path.normpath(target.src_path)
+            file, folder = location_of(target.src_path)
             if file not in removed:
-                visits.append(_Visit(file, os.path.dirname(file), Route(package, target, (), False)))
+                visits.append(_Visit(file, folder, Route(package, target, (), False)))
     # One level of modules at a time, so that the store reads many files at once.
     while visits:
         unread = {_from_root(call, visit.file): visit.file for visit in visits if visit.file not in tree.files}
@@ -90,18 +91,14 @@ def _enter(tree: ModuleTree, visit: _Visit, removed: set[str]) -> Iterator[_Visi
     for declaration in found.declarations:
         conditions = outer.conditions + declaration.conditions
         route = Route(outer.package, outer.target, conditions, outer.through_macro or declaration.in_macro)
-        for file, folder in _places(visit, declaration):
+        for file, folder in _locations(visit, declaration):
             if file in tree.files or (file not in removed and os.path.isfile(file)):
                 yield _Visit(file, folder, route)
                 break
 
 
-def _places(visit: _Visit, declaration: ModuleDeclaration) -> list[tuple[str, str]]:
-    """Where rustc looks for the declared file, each with the folder of that file's own modules."""
-    inline = declaration.within if declaration.name else ()
-    folder = os.path.normpath(os.path.join(visit.folder, *inline)) if inline else visit.folder
+def _locations(visit: _Visit, declaration: ModuleDeclaration) -> list[Location]:
     if declaration.path is None:
-        own = f"{folder}/{declaration.name}"
-        return [(f"{own}.rs", own), (f"{own}/mod.rs", own)]
-    file = os.path.normpath(os.path.join(folder if inline else os.path.dirname(visit.file), declaration.path))
-    return [(file, os.path.dirname(file))]
+        return default_locations(visit.folder, declaration.within, declaration.name)
+    inline = declaration.within if declaration.name else ()
+    return [explicit_location(visit.file, visit.folder, inline, declaration.path)]

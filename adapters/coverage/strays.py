@@ -46,7 +46,7 @@ class RustcRecords:
         return files
 
 
-class Strays:
+class UnreachedFiles:
     def __init__(self, call: Call, workspace: Workspace, tree: ModuleTree, records: RustcRecords) -> None:
         self._root = str(call.root)
         self._tree = tree

@@ -13,8 +13,10 @@ def marked_comments(text: MaskedSource, markers: Iterable[str]) -> list[Comment]
     for marker in markers:
         for match in re.finditer(re.escape(marker.encode()), source):
             at = match.start()
-            if not source[source.rfind(b"\n", 0, at) + 1 : at].lstrip(b"/*! \t").strip():
-                found.setdefault(at, Comment(text.line(at), len(source), marker, text.code[at] == ord(" "), False))
+            before_on_line = source[source.rfind(b"\n", 0, at) + 1 : at]
+            if not before_on_line.lstrip(b"/*! \t").strip():
+                is_real = text.code[at] == ord(" ")  # Only a comment is masked with spaces.
+                found.setdefault(at, Comment(text.line(at), len(source), marker, is_real, in_reference=False))
     if found:
         in_reference = _comment_lines_in_reference(source)
         for comment in found.values():

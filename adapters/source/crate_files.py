@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.source.declarations import Declarations, FileLink, declarations_in
+from rust_ai_native.adapters.source.module_files import Location, default_locations, explicit_location, location_of
 from rust_ai_native.adapters.source.store import FileStore, read_file
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -102,26 +103,23 @@ def _read(call: Call, tree: CrateFiles, files: set[str], word: str | None) -> di
 
 
 def _children(parent: ModuleFile, link: FileLink) -> Iterator[ModuleFile]:
-    """Each file that `link` may mean."""
-    beside = os.path.dirname(parent.file)
+    """Each file that `link` may mean, unless that would close a circle."""
     module = (*parent.module, *link.modules)
-    if link.name is None:
-        start = parent.crate.package_folder if link.from_package else beside
-        files = [os.path.join(start, path) for path in link.paths]
-    else:
+    if link.name is not None:
         module = (*module, link.name)
-        # An inline module's `#[path]` starts beside the file, and its bare name in the file's own folder.
-        is_moved = link.folders[:1] != link.modules[:1]
-        folder = os.path.join(beside if is_moved else parent.folder, *link.folders)
-        files = [os.path.join(folder if link.folders else beside, path) for path in link.paths]
-        if link.has_default_path:
-            own_folder = os.path.normpath(os.path.join(folder, link.name))
-            for file in (f"{own_folder}.rs", f"{own_folder}/mod.rs"):
-                yield from _unless_circular(ModuleFile(file, parent.crate, module, own_folder, parent))
-    for file in map(os.path.normpath, files):
-        yield from _unless_circular(ModuleFile(file, parent.crate, module, os.path.dirname(file), parent))
+    above = {parent.file, *(ancestor.file for ancestor in parent.ancestors())}
+    for file, folder in _locations(parent, link):
+        if file not in above:
+            yield ModuleFile(file, parent.crate, module, folder, parent)
 
 
-def _unless_circular(place: ModuleFile) -> Iterator[ModuleFile]:
-    if all(ancestor.file != place.file for ancestor in place.ancestors()):
-        yield place
+def _locations(parent: ModuleFile, link: FileLink) -> list[Location]:
+    if link.from_package:
+        return [location_of(os.path.join(parent.crate.package_folder, path)) for path in link.paths]
+    if link.name is None:
+        return [explicit_location(parent.file, parent.folder, (), path) for path in link.paths]
+    # An inline module's `#[path]` starts beside the file, and its bare name in the file's module folder.
+    is_moved = link.folders[:1] != link.modules[:1]
+    folder = os.path.normpath(os.path.dirname(parent.file) if is_moved else parent.folder)
+    by_name = default_locations(folder, link.folders, link.name) if link.has_default_path else []
+    return by_name + [explicit_location(parent.file, folder, link.folders, path) for path in link.paths]

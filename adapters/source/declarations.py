@@ -82,7 +82,7 @@ class Declarations(Struct, array_like=True):
     links: list[FileLink] = []
 
 
-class _Scope(Struct, frozen=True):
+class _ItemScope(Struct, frozen=True):
     code: bytes
     """The text that was parsed: the file, or the inside of a macro."""
     start: int = 0
@@ -96,18 +96,18 @@ class _Scope(Struct, frozen=True):
 
 def declarations_in(source: bytes) -> Declarations:
     """`source` is `normalised`. A file with syntax errors gives what can still be read."""
-    reader = _Reader(source)
-    reader.read(parse(source).root_node, _Scope(source))
+    reader = _DeclarationReader(source)
+    reader.read(parse(source).root_node, _ItemScope(source))
     return reader.found
 
 
-class _Reader:
+class _DeclarationReader:
     def __init__(self, source: bytes) -> None:
         self.found = Declarations()
         self._source = source
         self._line_starts = [0, *(newline.end() for newline in re.finditer(rb"\n", source))]
 
-    def read(self, container: Node, scope: _Scope) -> None:
+    def read(self, container: Node, scope: _ItemScope) -> None:
         for node, before in nodes.members(container):
             if node.type in ITEM_KINDS and (name := node.child_by_field_name("name")):
                 self._item(node, name, before, scope)
@@ -120,7 +120,7 @@ class _Reader:
             elif _MAY_DECLARE.search(scope.code, *node.byte_range):
                 self.read(node, scope)
 
-    def _item(self, node: Node, name: Node, before: list[Node], scope: _Scope) -> None:
+    def _item(self, node: Node, name: Node, before: list[Node], scope: _ItemScope) -> None:
         word = self._declare(node, name, ITEM_KINDS[node.type], before, scope)
         inner = replace(scope, parents=(*scope.parents, word))
         body = node.child_by_field_name("body") or node.child_by_field_name("value")
@@ -142,25 +142,25 @@ class _Reader:
         elif body:
             self.read(body, replace(inner, in_function=scope.in_function or not body.type.endswith("_list")))
 
-    def _aliases(self, node: Node, before: list[Node], scope: _Scope) -> None:
+    def _aliases(self, node: Node, before: list[Node], scope: _ItemScope) -> None:
         if node.children[0].type == "visibility_modifier":
             for clause in descendants(node, node.end_byte):
                 if alias := clause.child_by_field_name("alias"):
                     self._declare(node, alias, "alias", before, scope)
 
-    def _macro_call(self, node: Node, scope: _Scope) -> None:
+    def _macro_call(self, node: Node, scope: _ItemScope) -> None:
         arguments = node.children[-1]
         if nodes.last_segment(node.children[0], scope.code) == b"include":
             self._include(arguments, scope)
         elif not scope.in_function or _INCLUDES.search(scope.code, *arguments.byte_range):
             self._macro_body(arguments, scope)
 
-    def _macro_body(self, body: Node, scope: _Scope) -> None:
+    def _macro_body(self, body: Node, scope: _ItemScope) -> None:
         if _MAY_DECLARE.search(scope.code, *body.byte_range):
             code = macro_body_as_code(body, scope.code)
             self.read(parse(code).root_node, replace(scope, code=code, start=scope.start + body.start_byte))
 
-    def _include(self, arguments: Node, scope: _Scope) -> None:
+    def _include(self, arguments: Node, scope: _ItemScope) -> None:
         """Reads `"a.rs"`, and a `concat!` of literals that may start with the package's folder."""
         tokens = list(lex(scope.code, *arguments.byte_range))
         pieces = [string_value(token) or "" for kind, token, _ in tokens if kind == LITERAL]
@@ -175,7 +175,7 @@ class _Reader:
             paths = ("".join(pieces),)
         self.found.links.append(FileLink(scope.modules, scope.folders, None, paths, from_package))
 
-    def _declare(self, node: Node, name: Node, kind: Kind, before: list[Node], scope: _Scope) -> str:
+    def _declare(self, node: Node, name: Node, kind: Kind, before: list[Node], scope: _ItemScope) -> str:
         code = scope.code
         word = code[name.start_byte : name.end_byte].decode(errors="replace").removeprefix("r#")
         offset = scope.start + name.start_byte

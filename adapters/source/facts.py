@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.source.tags.facts import Tagged
+from rust_ai_native.adapters.source.tags.facts import FileTags
 
 MARKERS = ("INVARIANT:", "WARNING:", "PANICS:", "MUST:", "NEVER:")
 Lines = tuple[int, int]
@@ -106,7 +106,7 @@ class ErrorVariant(Fact):
         return any(attr.startswith("spec(") for attr in self.owner_attrs)
 
 
-class Sweep(Fact):
+class CaseLoop(Fact):
     """A `for` loop that generates test cases."""
 
     kind: Literal["bitmask", "nested-loops"]
@@ -155,7 +155,7 @@ class FileFacts(Struct, array_like=True):
     damage: Damage | None = None
     edition: str | None = None
     """The edition that rustfmt judged it by, if rustfmt had to be asked."""
-    tagged: Tagged | None = None
+    tagged: FileTags | None = None
     """`None` if the file is unreadable or has a syntax error."""
     items: list[ItemFact] = []
     imports: list[Import] = []
@@ -166,7 +166,7 @@ class FileFacts(Struct, array_like=True):
     unwraps: list[Site] = []
     env_reads: list[Site] = []
     errors: list[ErrorVariant] = []
-    sweeps: list[Sweep] = []
+    sweeps: list[CaseLoop] = []
     comments: list[Comment] = []
     modules: list[Module] = []
     test_only: bool = False

@@ -1,4 +1,8 @@
-"""Parsing with tree-sitter, whose grammar lacks some valid Rust. Each known gap is respelled as something it has."""
+"""Parsing with tree-sitter, whose grammar lacks some valid Rust.
+
+Where a parse fails, each known gap is overwritten with something of the same length that the grammar has, and the file
+is parsed again. No offset moves, so the tree still fits the original source.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,21 +17,22 @@ _LANGUAGE = Language(tree_sitter_rust.language())
 
 # In each pattern, group 1 is overwritten with the byte beside it. None of them touches anything that a rule looks for.
 _GAPS = (
-    (rb"\b(safe)\s+(?:fn|static)\b", b" "),
+    (rb"\b(safe)\s+(?:fn|static)\b", b" "),  # `safe fn` in an `unsafe extern` block
     (rb"\b(unsafe)\s+static\b", b" "),
+    # A macro that is named like a type or a weak keyword: `str![]`, `try!()`
     (rb"\b(str|bool|char|[iu](?:8|16|32|64|128|size)|f32|f64|default|union|raw|gen|try)\s*!\s*[(\[{]", b"m"),
-    (rb"([~$])", b" "),
-    (rb"(::\s*<\s*>)", b" "),
-    (rb"\w\s*(<\s*>)", b" "),
-    (rb"[<,]\s*(-)\s*\d\w*\s*[,>]", b" "),
-    (rb"\bfn\s*\([^()]*?&\s*(?:mut\s+)?(_)\s*[,)]", b"T"),
-    (rb"\bdyn\s+('\w+\s*\+)", b" "),
-    (rb"[\w>)]\s*(\+)\s*(?:[,>{;=]|where\b)(?<!\+=)", b" "),
-    (rb"[\w>](?<!:\w)\s*(:)\s*(?:[,>]|where\b)", b" "),
-    (rb"\btrait\s+\w+\s*(?:<[^{;]*>)?\s*(:)\s*\{", b" "),
-    (rb"\bstruct\s+\w+\s*(?:<[^{;(]*?>)?\s*(where\b[^{;]*);", b" "),
-    (rb"(?:\bwhere|,)\s*(\(\s*\))\s*:(?!:)", b"T"),
-    (rb"\{[^{}]*?(,?\s*\.\.)\s*\}\s*=(?![=>])", b" "),
+    (rb"([~$])", b" "),  # either sign among a macro's tokens
+    (rb"(::\s*<\s*>)", b" "),  # `f::<>()`
+    (rb"\w\s*(<\s*>)", b" "),  # `Type<>`
+    (rb"[<,]\s*(-)\s*\d\w*\s*[,>]", b" "),  # `Type<-1>`
+    (rb"\bfn\s*\([^()]*?&\s*(?:mut\s+)?(_)\s*[,)]", b"T"),  # `fn(&_)`
+    (rb"\bdyn\s+('\w+\s*\+)", b" "),  # `dyn 'a + Trait`
+    (rb"[\w>)]\s*(\+)\s*(?:[,>{;=]|where\b)(?<!\+=)", b" "),  # `<T: Bound +>`
+    (rb"[\w>](?<!:\w)\s*(:)\s*(?:[,>]|where\b)", b" "),  # `<T:>`
+    (rb"\btrait\s+\w+\s*(?:<[^{;]*>)?\s*(:)\s*\{", b" "),  # `trait A: {}`
+    (rb"\bstruct\s+\w+\s*(?:<[^{;(]*?>)?\s*(where\b[^{;]*);", b" "),  # `struct A where u8: Copy;`
+    (rb"(?:\bwhere|,)\s*(\(\s*\))\s*:(?!:)", b"T"),  # `where (): Trait`
+    (rb"\{[^{}]*?(,?\s*\.\.)\s*\}\s*=(?![=>])", b" "),  # `Point { x, .. } = point;`
     # Nightly forms, which the standard library is full of.
     (rb"\b(const)\s+(?:unsafe\s+)?(?:trait|impl)\b", b" "),
     (rb"\bimpl\b\s*(?:<[^{;]*?>)?\s*(const)\b", b" "),
@@ -46,24 +51,30 @@ def parse(source: bytes) -> Tree:
         return tree
     text = MaskedSource(source)
     if any(text.code.count(opening) != text.code.count(closing) for opening, closing in (b"()", b"[]", b"{}")):
-        return tree
-    repaired = bytearray(source)
-    for start, end in _whole_lines(source, damaged(tree.root_node)):
-        for pattern, filler in _gaps():
-            for found in pattern.finditer(text.code, start, end):
-                _fill(repaired, found.span(1), filler)
-    for start, end in text.macro_items():
-        _fill(repaired, (start, end), b" ")
-        repaired[start : start + 5] = b"use m"  # Something for its attributes and its `pub` to be on.
-        repaired[end - 1] = ord(";")
+        return tree  # With unbalanced brackets the file is broken, and no repair would help.
+    repaired = _with_gaps_filled(text, damaged(tree.root_node))
     if repaired != source:
         tree = parser.parse(bytes(repaired))
-    # Attributes carry facts, so they go only from where the grammar still stumbles.
+    # Attributes carry facts, so they are blanked only where the parse still fails.
     if stray := list(_stray_attributes(text, damaged(tree.root_node))):
         for span in stray:
             _fill(repaired, span, b" ")
         tree = parser.parse(bytes(repaired))
     return tree
+
+
+def _with_gaps_filled(text: MaskedSource, failed: list[Span]) -> bytearray:
+    repaired = bytearray(text.source)
+    for start, end in _whole_lines(text.source, failed):
+        for pattern, filler in _gaps():
+            for found in pattern.finditer(text.code, start, end):
+                _fill(repaired, found.span(1), filler)
+    # A `macro` item becomes `use m;`, so that its attributes and its `pub` are still on something.
+    for start, end in text.macro_items():
+        _fill(repaired, (start, end), b" ")
+        repaired[start : start + 5] = b"use m"
+        repaired[end - 1] = ord(";")
+    return repaired
 
 
 def is_fragment(source: bytes) -> bool:
@@ -84,10 +95,8 @@ def damaged(root: Node) -> list[Span]:
         node = pending.pop()
         broken = [child for child in node.children if child.has_error]
         has_members = node.type in ("mod_item", "impl_item", "trait_item", "foreign_mod_item")
-        if broken and (
-            node.type in ("source_file", "declaration_list")
-            or (has_members and broken == [node.child_by_field_name("body")])
-        ):
+        only_body_is_broken = has_members and broken == [node.child_by_field_name("body")]
+        if broken and (node.type in ("source_file", "declaration_list") or only_body_is_broken):
             pending += broken
         else:
             spans.append(node.byte_range)
@@ -95,7 +104,7 @@ def damaged(root: Node) -> list[Span]:
 
 
 def _whole_lines(source: bytes, spans: list[Span]) -> list[Span]:
-    """The parser's recovery may leave the word that it stumbled on just outside the error."""
+    """The parser's recovery may leave the word that it failed on just outside the error."""
     widened = ((source.rfind(b"\n", 0, start) + 1, source.find(b"\n", end) + 1 or len(source)) for start, end in spans)
     return Spans(widened).merged
 
@@ -110,11 +119,11 @@ def _stray_attributes(text: MaskedSource, spans: list[Span]) -> Iterator[Span]:
     for start, end in spans:
         for found in _ATTRIBUTE.finditer(text.code, start, end):
             attribute = found.start(), text.group_end(found.end() - 1)
-            if not text.code.startswith(b"error", found.end()) and not _ITEM.match(text.code, _past(text, found)):
+            if not text.code.startswith(b"error", found.end()) and not _ITEM.match(text.code, _target_of(text, found)):
                 yield attribute
 
 
-def _past(text: MaskedSource, attribute: re.Match[bytes]) -> int:
+def _target_of(text: MaskedSource, attribute: re.Match[bytes]) -> int:
     """Where the thing starts that a run of attributes is on."""
     following: re.Match[bytes] | None = attribute
     while following:

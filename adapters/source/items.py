@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from rust_ai_native.adapters.source import doctests
@@ -20,7 +21,11 @@ _KINDS: dict[str, Literal["fn", "struct", "enum", "trait", "union"]] = {
     "trait_item": "trait",
     "union_item": "union",
 }
-_FUNCTIONS_OF: dict[str, Role] = {"impl_item": "method", "trait_item": "trait fn", "foreign_mod_item": "foreign fn"}
+_ROLE_OF_FUNCTIONS_IN: dict[str, Role] = {
+    "impl_item": "method",
+    "trait_item": "trait fn",
+    "foreign_mod_item": "foreign fn",
+}
 _NESTED = re.compile(rb"(?:fn|struct|enum|trait|union|use|mod)(?=[\s{:])")
 _NESTED_ITEMS = {*_KINDS, "function_signature_item", "use_declaration", "mod_item"}
 _STATEMENTS = ("let_declaration", "expression_statement")
@@ -29,11 +34,16 @@ _TAG_OR_ERROR = re.compile(rb"(?:spec|cell|verifies|error)\s*+[(\[{]")
 _AS = re.compile(rb"\s+as\s+|\s+")
 
 
-Member = tuple[Node, list[Node], Role]
-"""An item or statement, the attributes and comments above it, and what it is."""
+class Member(Struct, gc=False):
+    """An item or a statement."""
+
+    node: Node
+    before: list[Node]
+    """The attributes and comments above it."""
+    role: Role
 
 
-class Items:
+class ItemReader:
     """Walks the lists of items, and enters a function's body only where a text search finds an item in it."""
 
     def __init__(self, root: Node, text: MaskedSource, facts: FileFacts) -> None:
@@ -51,12 +61,17 @@ class Items:
         outermost = self._code.copy()
         self.code = [span for span, _ in outermost]
         """The parts that can hold expressions."""
-        for (start, end), within in outermost:
-            for found in _NESTED.finditer(text.code, start + 1, end):
-                word = root.descendant_for_byte_range(*found.span())
-                item = word.parent if word and not word.is_named else None
-                if item and item.type in _NESTED_ITEMS and (holder := item.parent):
-                    self._visit(holder, within)
+        for span, within in outermost:
+            self._visit_nested_items(root, span, within)
+
+    def _visit_nested_items(self, root: Node, span: Span, within: tuple[str, ...]) -> None:
+        """Visit each block inside `span` that holds an item."""
+        start, end = span
+        for found in _NESTED.finditer(self._text.code, start + 1, end):
+            word = root.descendant_for_byte_range(*found.span())
+            item = word.parent if word and not word.is_named else None  # A keyword is an unnamed node.
+            if item and item.type in _NESTED_ITEMS and (holder := item.parent):
+                self._visit(holder, within)
 
     def _visit(self, holder: Node, within: tuple[str, ...]) -> None:
         pending = [(holder, within)]
@@ -66,11 +81,11 @@ class Items:
                 continue
             self._seen.add(holder.id)
             owner = holder.parent
-            functions = _FUNCTIONS_OF.get(owner.type, "fn") if owner else "fn"
+            function_role = _ROLE_OF_FUNCTIONS_IN.get(owner.type, "fn") if owner else "fn"
             for node, before in members(holder):
                 kind = node.type
                 if kind == "use_declaration":
-                    self.members[node.start_byte] = (node, before, "other")
+                    self.members[node.start_byte] = Member(node, before, "other")
                     self._import(node, before, within)
                     continue
                 if kind in _STATEMENTS and holder.type != "block" and node.children[0].type != "macro_invocation":
@@ -79,8 +94,8 @@ class Items:
                 is_function = kind in ("function_item", "function_signature_item")
                 role: Role = "mod" if kind == "mod_item" else "other"
                 if is_function:
-                    role = functions
-                self.members[node.start_byte] = member = (node, before, role)
+                    role = function_role
+                self.members[node.start_byte] = member = Member(node, before, role)
                 if name:
                     self.members[name.start_byte] = member
                 if body:
@@ -89,7 +104,7 @@ class Items:
                     pending.append((body, (*within, field_text(node, "name", self._source))))
                 elif kind == "mod_item":
                     self._module(node, before, within)
-                elif kind in _FUNCTIONS_OF and body:
+                elif kind in _ROLE_OF_FUNCTIONS_IN and body:
                     pending.append((body, within))
                 elif kind not in ("struct_item", "enum_item"):
                     self._code.append(((body or node).byte_range, within))
@@ -99,13 +114,7 @@ class Items:
     def _item(self, node: Node, name: Node, body: Node | None, before: list[Node]) -> None:
         source = self._source
         start = node.start_byte
-        own = []
-        if before:
-            first = before[0].start_byte
-            if _has_fence(source[first:start]) or _TAG_OR_ERROR.search(self._text.code, self._text.skip(first), start):
-                own = [each for each in before if not self._is_inner_doc(each)]
-        if body and self._opens_with_inner(body):
-            own += [each for each in inner_attributes(node) if self._is_inner_doc(each) or not each.is_extra]
+        own = self._own_attributes_and_docs(node, body, before)
         written = b"".join(map(self._slice, own))
         tags = self._tags(own) if own else ()
         docs = self._docs(own) if _has_fence(written) else []
@@ -125,11 +134,22 @@ class Items:
             self._errors(item, name, "", before)
         elif item.kind == "enum" and body and self._text.code.find(b"error", *body.byte_range) >= 0:
             for variant, above in members(body):
-                self._errors(
-                    item, variant.child_by_field_name("name") or variant, field_text(variant, "name", source), above
-                )
+                variant_name = variant.child_by_field_name("name") or variant
+                self._errors(item, variant_name, field_text(variant, "name", source), above)
 
-    def _opens_with_inner(self, body: Node) -> bool:
+    def _own_attributes_and_docs(self, node: Node, body: Node | None, before: list[Node]) -> list[Node]:
+        """To save time, those above the item are left out if their text has no code fence, tag or `error`."""
+        own = []
+        if before:
+            text, first, start = self._text, before[0].start_byte, node.start_byte
+            if _has_fence(self._source[first:start]) or _TAG_OR_ERROR.search(text.code, text.skip(first), start):
+                own = [each for each in before if not self._is_inner_doc(each)]
+        if body and self._may_open_with_inner_attribute(body):
+            own += [each for each in inner_attributes(node) if self._is_inner_doc(each) or not each.is_extra]
+        return own
+
+    def _may_open_with_inner_attribute(self, body: Node) -> bool:
+        """Whether a `!` comes before the body's first token, as in `//!`, or is its second byte, as in `#!`."""
         first = self._text.skip(body.start_byte + 1)
         return self._source.find(b"!", body.start_byte, first + 2) >= 0
 
@@ -165,8 +185,8 @@ class Items:
                 continue
             strings = [self._slice(each) for each in arguments.children if each.type.endswith("string_literal")]
             plain = next((each for each in strings if each.startswith(b'"')), None)
-            raw = None if plain else next((string_value(each) for each in strings), None)
-            message = plain.strip(b'"').decode() if plain else raw or ""
+            raw = string_value(strings[0]) if strings and not plain else None
+            message = plain.strip(b'"').decode() if plain else (raw or "")
             line = self._text.line(name.start_byte)
             found = ErrorVariant(line, name.start_byte, owner.name, variant, message, owner.attrs, raw is not None)
             self._facts.errors.append(found)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from rust_ai_native.adapters.source.ancestry import Ancestry
-from rust_ai_native.adapters.source.context import Context
-from rust_ai_native.adapters.source.facts import Ctor, FileFacts, Import, Site, Sweep
+from rust_ai_native.adapters.source.context import SiteContext
+from rust_ai_native.adapters.source.facts import CaseLoop, Ctor, FileFacts, Import, Site
 from rust_ai_native.adapters.source.items import Member
 from rust_ai_native.adapters.source.text import NAME, MaskedSource, Span, Spans, keyword, spaced
 from rust_ai_native.adapters.source.tokens.lexer import integer_value
@@ -29,8 +29,8 @@ _HOLD_VALUES = frozenset(("arguments", "block", "expression_statement", "base_fi
 _FOR = keyword(b"for")
 
 
-class Sites:
-    def __init__(self, root: Node, text: MaskedSource, context: Context, members: dict[int, Member]) -> None:
+class SiteFinder:
+    def __init__(self, root: Node, text: MaskedSource, context: SiteContext, members: dict[int, Member]) -> None:
         self._root = root
         self._ancestry = Ancestry(root)
         self._text = text
@@ -45,40 +45,33 @@ class Sites:
                 if text.follows(b".", at) and not text.follows(b"..", at):
                     if _CALL.match(text.code, found.end()):
                         yield self._site(at, at, found[0].decode(), in_reference=True)
-                elif self._owner(at)[0] in (b"Option", b"Result"):
+                elif self._segment_before(at)[0] in (b"Option", b"Result"):
                     yield self._site(at, at, found[0].decode(), in_reference=False)
 
     def unsafes(self) -> Iterator[Site]:
         for found in self._search(_UNSAFE):
             at = found.start()
-            if found[1]:
-                yield self._site(at, self._context.attributed.get(at, at), "block", in_reference=True)
-            elif found[2]:
+            is_block, is_impl, function = found.groups()
+            if is_block:
+                yield self._site(at, self._context.attributes_start.get(at, at), "block", in_reference=True)
+            elif is_impl:
                 yield self._site(at, at, "impl", in_reference=False)
             else:
                 member = self._members.get(found.start(3))
-                role = member[2] if member else "fn"
+                role = member.role if member else "fn"
                 if role != "foreign fn":
-                    yield self._site(at, found.start(3), f"fn {found[3].decode()}", in_reference=role != "trait fn")
+                    yield self._site(at, found.start(3), f"fn {function.decode()}", in_reference=role != "trait fn")
 
     def env_reads(self, imports: list[Import]) -> Iterator[Site]:
         text = self._text
         if b"env" not in text.code:
             return
-        modules, functions = {b"env"}, {}
-        for path, bound in (leaf for each in imports if "env" in each.tree for leaf in each.leaves()):
-            if path[-2:] == ["std", "env"]:
-                modules.add(bound.encode())
-            elif path[-3:-1] == ["std", "env"]:
-                if bound == "*":
-                    functions.update({name: name for name in _ENV})
-                elif path[-1] in _ENV:
-                    functions[bound] = path[-1]
-        declarations = Spans(self._members[each.order][0].byte_range for each in imports)
+        modules, functions = _names_for_env(imports)
+        declarations = Spans(self._members[each.order].node.byte_range for each in imports)
         for name in {*_ENV, *functions}:
             for found in self._search(keyword(name.encode())):
                 at = found.start()
-                owner, start = self._owner(at)
+                owner, start = self._segment_before(at)
                 called = _CALL.match(text.code, found.end()) is not None
                 if owner in modules and name in _ENV:
                     if called or at not in declarations:
@@ -90,19 +83,22 @@ class Sites:
     def constructions(self, facts: FileFacts, code: list[Span]) -> None:
         text = self._text
         for found in self._search(_CONSTRUCTOR):
-            owner, start = self._owner(found.start(1))
+            owner, start = self._segment_before(found.start(1))
             if not owner:
                 continue
             if found[1] == b"new" and start not in self._context.macros and _CALL.match(text.code, found.end()):
                 facts.ctors.append(Ctor(text.line(self._path_start(start)), found.start(1), owner.decode()))
             elif owner not in _NEVER_CELLS:
                 facts.built.setdefault(owner.decode(), []).append(text.line(start))
-        for found in (found for span in code for found in _TYPE.finditer(text.code, *span)):
-            if found[2] and found[1] not in _NEVER_CELLS and self._is_value(found):
-                facts.built.setdefault(found[1].decode(), []).append(text.line(found.start()))
+        for span in code:
+            for found in _TYPE.finditer(text.code, *span):
+                name, next_sign = found.groups()
+                if next_sign and name not in _NEVER_CELLS and self._is_value(found.start(), next_sign):
+                    facts.built.setdefault(name.decode(), []).append(text.line(found.start()))
 
-    def sweeps(self) -> Iterator[Sweep]:
-        range_loop_ends: list[int] = []
+    def sweeps(self) -> Iterator[CaseLoop]:
+        """The loops in test code that generate cases."""
+        range_loop_ends: list[int] = []  # Of the loops over a range that are still open.
         for start, end in self._context.tests_in_reference.merged:
             for found in _FOR.finditer(self._text.code, start, end):
                 word = self._root.descendant_for_byte_range(*found.span())
@@ -111,15 +107,15 @@ class Sites:
                 if not (loop and iterable):
                     continue
                 at = loop.start_byte
-                line, in_test = self._text.line(self._context.attributed.get(at, at)), at in self._context.tests
-                if shift := self._shift_of_one(iterable):
-                    yield Sweep(line, at, "bitmask", spaced(self._text.source, *shift.byte_range), in_test)
+                line, in_test = self._text.line(self._context.attributes_start.get(at, at)), at in self._context.tests
+                if shift := self._bitmask_shift(iterable):
+                    yield CaseLoop(line, at, "bitmask", spaced(self._text.source, *shift.byte_range), in_test)
                 while iterable.type == "parenthesized_expression":
                     iterable = _operands(iterable)[0]
                 if iterable.type == "range_expression":
                     range_loop_ends = [*(each for each in range_loop_ends if each > at), loop.end_byte]
                     if len(range_loop_ends) >= 3:
-                        yield Sweep(line, at, "nested-loops", str(len(range_loop_ends)), in_test)
+                        yield CaseLoop(line, at, "nested-loops", str(len(range_loop_ends)), in_test)
 
     def _search(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
         return (found for found in pattern.finditer(self._text.code) if found.start() not in self._context.quoted)
@@ -130,7 +126,7 @@ class Sites:
         in_test, test_in_reference = at in context.tests, at in context.tests_in_reference
         return Site(self._text.line(start), at, name, in_reference, in_test, test_in_reference, context.reason(at))
 
-    def _owner(self, at: int) -> tuple[bytes, int]:
+    def _segment_before(self, at: int) -> tuple[bytes, int]:
         """The path segment before the one at `at`, and its offset: `T` in `T::<u8>::f`, and `Tr` in `<T as Tr>::f`."""
         text = self._text
         if not text.follows(b"::", at):
@@ -142,8 +138,9 @@ class Sites:
         if text.follows(b"::", opening):
             return text.word_before(text.skip_back(opening) - 2)
         inner = text.skip_back(end - 1)
-        trait = text.word_before(self._angle_start(inner) if text.follows(b">", inner) else inner)
-        return (trait[0], opening) if text.word_before(self._path_start(trait[1]))[0] == b"as" else (b"", at)
+        trait, trait_start = text.word_before(self._angle_start(inner) if text.follows(b">", inner) else inner)
+        word_before_trait, _ = text.word_before(self._path_start(trait_start))
+        return (trait, opening) if word_before_trait == b"as" else (b"", at)
 
     def _angle_start(self, end: int) -> int:
         """The `<` that matches the `>` before `end`, if it is near."""
@@ -165,17 +162,10 @@ class Sites:
             segment = start
         return segment
 
-    def _is_value(self, name: re.Match[bytes]) -> bool:
-        """Whether a type's name stands for a value of it, as in `T { a }`, `T(a)` and `Box::new(T)`."""
-        at = name.start()
+    def _is_value(self, at: int, next_sign: bytes) -> bool:
+        """Whether the type's name at `at` stands for a value of it, as in `T { a }`, `T(a)` and `Box::new(T)`."""
         if at in self._context.macros:
-            macro = self._context.macros.start_of(at)
-            opener = self._text.word_before(self._text.skip_back(macro - 1) - 1)[0]
-            could_be = name[2] in b"{(." or (name[2] == b")" and self._text.follows(b"(", at))
-            is_pattern = opener.endswith(b"matches") or b"matches!" in self._text.code[max(macro, at - 200) : at]
-            is_attribute = self._text.code[macro] == ord("#")
-            is_header = self._text.word_before(at)[0] in (b"struct", b"enum", b"impl", b"for", b"trait", b"let")
-            return could_be and not (is_pattern or is_attribute or is_header or at in self._context.quoted)
+            return self._looks_like_a_value(at, next_sign)
         upward = reversed(self._ancestry.at(at))
         node, holder = next(upward), next(upward, None)
         while holder and holder.type in ("scoped_identifier", "scoped_type_identifier"):
@@ -187,7 +177,21 @@ class Sites:
         kind = holder.type
         return kind.endswith("_expression") or kind in _HOLD_VALUES or holder.child_by_field_name("value") == node
 
-    def _shift_of_one(self, iterable: Node) -> Node | None:
+    def _looks_like_a_value(self, at: int, next_sign: bytes) -> bool:
+        """In a macro's arguments there is no tree, so the text around the name decides."""
+        text = self._text
+        is_sole_argument = next_sign == b")" and text.follows(b"(", at)
+        if not (next_sign in b"{(." or is_sole_argument):
+            return False
+        arguments = self._context.macros.start_of(at)
+        macro_name, _ = text.word_before(text.skip_back(arguments - 1) - 1)
+        is_pattern = macro_name.endswith(b"matches") or b"matches!" in text.code[max(arguments, at - 200) : at]
+        is_attribute = text.code[arguments] == ord("#")
+        is_declared = text.word_before(at)[0] in (b"struct", b"enum", b"impl", b"for", b"trait", b"let")
+        return not (is_pattern or is_attribute or is_declared or at in self._context.quoted)
+
+    def _bitmask_shift(self, iterable: Node) -> Node | None:
+        """The `1 << n` in a loop's range, if there is one."""
         pending = [iterable]
         while pending:
             node = pending.pop()
@@ -200,6 +204,20 @@ class Sites:
                         return node
                 pending += reversed(operands)
         return None
+
+
+def _names_for_env(imports: list[Import]) -> tuple[set[bytes], dict[str, str]]:
+    """What the file calls `std::env`, and a map from each function imported from there to its real name."""
+    modules, functions = {b"env"}, {}
+    for path, bound in (leaf for each in imports if "env" in each.tree for leaf in each.leaves()):
+        if path[-2:] == ["std", "env"]:
+            modules.add(bound.encode())
+        elif path[-3:-1] == ["std", "env"]:
+            if bound == "*":
+                functions.update({name: name for name in _ENV})
+            elif path[-1] in _ENV:
+                functions[bound] = path[-1]
+    return modules, functions
 
 
 def _operands(node: Node) -> list[Node]:

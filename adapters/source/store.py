@@ -80,19 +80,16 @@ class FileStore(ABC, Generic[T]):
             entries = self._entries
             values = {path: self._unchanged(path, entries.get(path)) for path in paths}
             call.journal.inputs.update(f"{self.root}/{path}" for path in values)
-            doubtful = [path for path, value in values.items() if value is None]
+            to_reread = [path for path, value in values.items() if value is None]
+            from_workers = self._compute_in_workers(call, [path for path in to_reread if path not in entries])
             changed = False
-            ready: dict[str, StoredValue[T]] = {}
-            for share in in_workers(call, type(self), [path for path in doubtful if path not in entries]):
-                with suppress(msgspec.DecodeError):  # After an upgrade, a worker runs newer code than this process.
-                    ready |= msgspec.msgpack.decode(share, type=self._shape)
-            for path in doubtful:
+            for path in to_reread:
                 call.checkpoint()
-                entry, content = self._reread(path, ready.get(path))
+                entry, content = self._reread(path, from_workers.get(path))
                 if content is not None:
                     entry.value = self.finish(call, path, content, entry.value)
                 values[path] = entry.value
-                if entry.digest and entry != entries.get(path):
+                if entry.digest and entry != entries.get(path):  # A file that cannot be read has no digest.
                     entries[path] = entry
                     changed = True
             if changed:
@@ -101,6 +98,14 @@ class FileStore(ABC, Generic[T]):
                         del entries[path]
                 self._save(entries)
             return {path: value for path, value in values.items() if value is not None}
+
+    def _compute_in_workers(self, call: Call, paths: list[str]) -> dict[str, StoredValue[T]]:
+        """Unfinished entries for some of these files; for none, if they are too few to share out."""
+        found: dict[str, StoredValue[T]] = {}
+        for share in in_workers(call, type(self), paths):
+            with suppress(msgspec.DecodeError):  # After an upgrade, a worker runs newer code than this process.
+                found |= msgspec.msgpack.decode(share, type=self._shape)
+        return found
 
     def encoded(self, paths: Iterable[str]) -> bytes:
         """A worker's part: these files' entries, not yet finished."""
@@ -111,7 +116,7 @@ class FileStore(ABC, Generic[T]):
             return entry.value
         return None
 
-    def _reread(self, path: str, ready: StoredValue[T] | None = None) -> tuple[StoredValue[T], bytes | None]:
+    def _reread(self, path: str, from_worker: StoredValue[T] | None = None) -> tuple[StoredValue[T], bytes | None]:
         """The file's entry, and its content if the value is new."""
         stamped = stamp(self.root / path)
         try:
@@ -122,7 +127,7 @@ class FileStore(ABC, Generic[T]):
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
             return StoredValue(stamped, digest, old.value), None
-        value = ready.value if ready and ready.digest == digest else self.compute(path, content)
+        value = from_worker.value if from_worker and from_worker.digest == digest else self.compute(path, content)
         return StoredValue(stamped, digest, value), content
 
     def _load(self) -> dict[str, StoredValue[T]]:

@@ -31,6 +31,7 @@ def in_workers(call: Call, store: type, paths: list[str]) -> Iterator[bytes]:
     count = min(system.usable_cores(), _MOST_WORKERS, sum(sizes.values()) // SHARE_BYTES)
     if count < 2:
         return
+    # Dealt out in order of size, the shares come to about the same work.
     ranked = [os.fsencode(path) for path in sorted(sizes, key=sizes.__getitem__)]
     argv = [sys.executable, "-P", "-m", __name__, store.__module__, store.__name__]
     shares = [msgspec.msgpack.encode(ranked[first::count]) for first in range(count)]

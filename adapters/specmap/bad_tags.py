@@ -15,13 +15,13 @@ from msgspec import Struct
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
 from rust_ai_native.adapters.source.index import SourceIndex
-from rust_ai_native.adapters.source.tags.facts import Tagged
+from rust_ai_native.adapters.source.tags.facts import FileTags
 from rust_ai_native.adapters.source.tags.uri import SCHEME
 from rust_ai_native.adapters.specmap.code import SCHEMA_SUFFIX
 from rust_ai_native.adapters.specmap.documents import uris_in
 from rust_ai_native.adapters.specmap.index import Edge, Index, ScanMessage
-from rust_ai_native.adapters.specmap.reading import SchemaStore
 from rust_ai_native.adapters.specmap.scan import Scan
+from rust_ai_native.adapters.specmap.stores import SchemaStore
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -81,12 +81,12 @@ def _earlier_texts(call: Call, base: str | None) -> dict[str, str]:
     return trio.from_thread.run(ask_git) if call.services.nursery else trio.run(ask_git)
 
 
-def _tags_in(call: Call, path: str, text: str) -> Tagged:
+def _tags_in(call: Call, path: str, text: str) -> FileTags:
     if path.endswith(SCHEMA_SUFFIX):
         return call.shared(SchemaStore, call.root).compute(path, text.encode())
     if path.endswith(".rs") and (SCHEME in text or "@" in text):
-        return call.shared(SourceIndex, call.root).compute(path, text.encode()).tagged or Tagged()
-    return Tagged()
+        return call.shared(SourceIndex, call.root).compute(path, text.encode()).tagged or FileTags()
+    return FileTags()
 
 
 def _earlier_units(call: Call, scan: Scan, before: dict[str, str]) -> set[str]:

@@ -16,24 +16,21 @@ from rust_ai_native.adapters.source.facts import Damage, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
 from rust_ai_native.adapters.source.layout import Crate
 from rust_ai_native.adapters.source.store import read_file
-from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, Tagged
+from rust_ai_native.adapters.source.tags.facts import FileTags
 from rust_ai_native.adapters.source.tags.uri import VERBS
-from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.commands import TaggedFile, command_items
+from rust_ai_native.adapters.specmap.committed import CommittedIndex
 from rust_ai_native.adapters.specmap.config import DEFAULTS, Config
 from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, CodeItem, Edge, Index, ScanMessage
 from rust_ai_native.adapters.specmap.messages import ScanMessages, unreadable
-from rust_ai_native.adapters.specmap.reading import SchemaStore
+from rust_ai_native.adapters.specmap.stores import SchemaStore
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
-Wanted = Callable[[str, str], bool]
+FileFilter = Callable[[str, str], bool]
 """Asked with a Rust file's path and its module."""
 
 SCHEMA_SUFFIX = ".jtd.json"
-_UNNAMED = (
-    "a #[derive(Parser)] root declares no #[command(name)]; clap's CARGO_PKG_NAME default is not visible to the AST, "
-    "so its commands are skipped"
-)
 
 
 class SourceFile(Struct):
@@ -47,13 +44,13 @@ class SourceFile(Struct):
         return self.crate.in_src(self.path)
 
 
-class Code(Struct):
+class ScannedCode(Struct):
     sources: list[SourceFile] = []
     items: list[CodeItem] = []
     edges: list[Edge] = []
     files: int = 0
 
-    def add(self, crate_name: str, path: str, module: str, tagged: Tagged) -> None:
+    def add(self, crate_name: str, path: str, module: str, tagged: FileTags) -> None:
         for item in tagged.items:
             symbol = module + item.path
             self.items.append(CodeItem(crate_name, path, item.kind, item.line, symbol, item.end_line, item.fingerprint))
@@ -64,19 +61,21 @@ class Code(Struct):
 def read_code(
     call: Call,
     config: Config,
-    committed: Committed,
+    committed: CommittedIndex,
     messages: ScanMessages,
     *,
     root_crate: str | None = None,
-    only: Wanted | None = None,
-) -> Code:
+    only: FileFilter | None = None,
+) -> ScannedCode:
     listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, messages, root_crate)]
     if only:
         listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
     paths = [path for _, path, _ in listed]
     messages.note_overlaps(paths)
     facts = call.shared(SourceIndex, call.root).read(call, paths)
-    code = Code([SourceFile(crate, path, module, facts[path]) for crate, path, module in listed], files=len(paths))
+    code = ScannedCode(
+        [SourceFile(crate, path, module, facts[path]) for crate, path, module in listed], files=len(paths)
+    )
     for source in code.sources:
         if damage := source.facts.damage:
             _report_damage(call.root, source, damage, messages)
@@ -85,12 +84,20 @@ def read_code(
             messages.take(source.path, tagged.warnings, tagged.notes)
             for remark in tagged.invalid_comments:
                 messages.invalid_tags.append(ScanMessage(remark.code, source.path, remark.line, remark.message))
-    _add_commands(code, messages)
+    code.items += command_items(_files_with_commands(code), messages)
     _add_schemas(call, config, code, messages)
     for source in code.sources:
         if (damage := source.facts.damage) and damage.spans and committed.index:
             _keep_unread_entries(call.root, source.path, damage, committed.index, code)
     return code
+
+
+def _files_with_commands(code: ScannedCode) -> list[TaggedFile]:
+    return [
+        TaggedFile(source.crate.name, source.path, tags)
+        for source in code.sources
+        if (tags := source.facts.tagged) and (tags.command_roots or tags.command_enums)
+    ]
 
 
 def _source_paths(
@@ -152,44 +159,13 @@ def _report_damage(root: Path, source: SourceFile, damage: Damage, messages: Sca
     else:
         messages.warnings.append(unreadable(path, damage.detail, damage.line))
     # Folders below tests/ hold inputs that are broken on purpose. One that names no spec hides no edge and no orphan.
-    is_input = not source.in_src and posixpath.dirname(path) != f"{source.crate.prefix}tests"
-    if not (is_input and damage.line and b"spec://" not in (root / path).read_bytes()):
+    is_test_input = not source.in_src and posixpath.dirname(path) != f"{source.crate.prefix}tests"
+    could_be_opened = damage.line != 0
+    if not (is_test_input and could_be_opened) or b"spec://" in (root / path).read_bytes():
         messages.unread[path] = damage.describe(path)
 
 
-def _add_commands(code: Code, messages: ScanMessages) -> None:
-    enums: dict[tuple[str, str], tuple[str, CommandEnum]] = {}
-    roots: list[tuple[SourceFile, CommandRoot]] = []
-    for source in code.sources:
-        if tagged := source.facts.tagged:
-            for enum in tagged.command_enums:
-                enums.setdefault((source.crate.name, enum.name), (source.path, enum))
-            roots += [(source, root) for root in tagged.command_roots]
-    for source, root in roots:
-        crate = source.crate.name
-        if root.name is None:
-            messages.warn("command-root-unnamed", source.path, root.line, _UNNAMED)
-        elif found := enums.get((crate, root.enum)):
-            _add_variants(code, crate, root.name, *found, messages)
-        else:
-            message = f"no #[derive(Subcommand)] enum named `{root.enum}` was collected in crate `{crate}`"
-            messages.warn("command-root-no-enum", source.path, root.line, message)
-            if optional := enums.get((crate, root.optional_enum or "")):
-                names = ", ".join(f"`{root.name} {variant.clap_name}`" for variant in optional[1].variants)
-                message = f"the index stores no commands from an `Option<{root.optional_enum}>` field; they are {names}"
-                messages.note("optional-commands", source.path, root.line, message)
-
-
-def _add_variants(code: Code, crate: str, program: str, path: str, enum: CommandEnum, messages: ScanMessages) -> None:
-    for variant in enum.variants:
-        symbol = f"{program} {variant.name}"
-        code.items.append(CodeItem(crate, path, "command", variant.line, symbol, variant.end_line, variant.fingerprint))
-        if variant.clap_name != variant.name:
-            message = f'clap calls `{symbol}` `{variant.clap_name}`; add #[command(name = "{variant.clap_name}")]'
-            messages.note("command-spelling", path, variant.line, message)
-
-
-def _add_schemas(call: Call, config: Config, code: Code, messages: ScanMessages) -> None:
+def _add_schemas(call: Call, config: Config, code: ScannedCode, messages: ScanMessages) -> None:
     paths: list[str] = []
     for start in config.schema_roots:
         if not os.path.isdir(call.root / start):
@@ -205,7 +181,7 @@ def _add_schemas(call: Call, config: Config, code: Code, messages: ScanMessages)
         messages.take(path, schemas[path].warnings, schemas[path].notes)
 
 
-def _keep_unread_entries(root: Path, path: str, gap: Damage, old: Index, code: Code) -> None:
+def _keep_unread_entries(root: Path, path: str, gap: Damage, old: Index, code: ScannedCode) -> None:
     """What the index holds from lines that our grammar cannot parse stays, for as long as the text holds its tags."""
     text = (root / path).read_bytes()
     fresh = {item.symbol: item for item in code.items if item.file == path}

@@ -12,12 +12,12 @@ from rust_ai_native.adapters.specmap.index import LEXICAL_ERROR, WARNING_ORDER, 
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
-# The warnings that every writer of the format words alike, among those that quote a parser.
+# The XML warnings that the reference words exactly as we do.
 _FIXED_XML = re.compile(r"vocabulary is closed|forbids entities|^content after")
 _PARSER_WORDS = re.compile(r"[^:]*: (expected|unexpected end|invalid digit|number too large)")
 
 
-class Committed:
+class CommittedIndex:
     """Read and decoded only if asked: an index that is up to date is never decoded."""
 
     def __init__(self, call: Call) -> None:
@@ -39,7 +39,7 @@ class Committed:
         except (ValueError, RecursionError):
             return None
 
-    def holds(self, fresh: Index) -> bool:
+    def equals(self, fresh: Index) -> bool:
         """Whether it is `fresh`, line ends aside."""
         if self.content is None:
             return False
@@ -53,10 +53,10 @@ class Committed:
 
     def reworded(self, fresh: Index) -> Index:
         """`fresh`, with the stored wording of each warning that only quotes a parser: the reference has other ones."""
-        if not any(map(_loose_key, fresh.warnings)) or self.index is None:
+        if not any(map(_key_without_wording, fresh.warnings)) or self.index is None:
             return fresh
-        stored = {key: warning for warning in self.index.warnings if (key := _loose_key(warning))}
-        warnings = [stored.get(key, each) if (key := _loose_key(each)) else each for each in fresh.warnings]
+        stored = {key: warning for warning in self.index.warnings if (key := _key_without_wording(warning))}
+        warnings = [stored.get(key, each) if (key := _key_without_wording(each)) else each for each in fresh.warnings]
         return replace(fresh, warnings=sorted(warnings, key=WARNING_ORDER))
 
 
@@ -64,10 +64,13 @@ def encoded(index: Index) -> bytes:
     return pretty_json(index) + b"\n"
 
 
-def _loose_key(warning: ScanMessage) -> tuple[str, str, int] | None:
+def _key_without_wording(warning: ScanMessage) -> tuple[str, str, int] | None:
+    """What identifies a warning that quotes a parser, whose words differ from the reference's. `None` for others."""
     code = warning.code
     if code in ("invalid-spec-attr", "invalid-verifies-attr") and _PARSER_WORDS.match(warning.message):
         return code, warning.file, warning.line
     if code in ("unparseable-source", "invalid-schema-json") and warning.message != LEXICAL_ERROR:
         return code, warning.file, 0
-    return (code, warning.file, 0) if code == "xml-dialect" and not _FIXED_XML.search(warning.message) else None
+    if code == "xml-dialect" and not _FIXED_XML.search(warning.message):
+        return code, warning.file, 0
+    return None

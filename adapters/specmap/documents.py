@@ -14,8 +14,8 @@ from rust_ai_native.adapters.source.layout import relative, walk
 from rust_ai_native.adapters.specmap.config import Config, ExternalSpec
 from rust_ai_native.adapters.specmap.index import ScanMessage, SpecUnit
 from rust_ai_native.adapters.specmap.messages import ScanMessages
-from rust_ai_native.adapters.specmap.reading import DocumentStore
-from rust_ai_native.adapters.specmap.units import Anchored, Kind
+from rust_ai_native.adapters.specmap.stores import DocumentStore
+from rust_ai_native.adapters.specmap.units import KindLine, ParsedUnit
 from rust_ai_native.supervisor.tools.call import Call
 
 _SUFFIXES = (".md", ".xml")
@@ -25,14 +25,16 @@ _NUMBERED = re.compile(r"((?:^|/)(?:PROP|FEAT)-[0-9]+)-[^/]*\Z")
 class Specs(Struct):
     units: list[SpecUnit] = []
     """The project's own, in reading order."""
-    known: dict[str, tuple[SpecUnit, Anchored]] = {}
+    known: dict[str, tuple[SpecUnit, ParsedUnit]] = {}
     """The unit that an edge to each URI means: the first one read, the project's before external ones."""
     files: int = 0
 
-    def kind(self, uri: str) -> Kind | None:
-        """Also where the index does not store it."""
-        found = self.known.get(uri)
-        return found[1].kind or found[1].unstored_kind if found else None
+    def kind(self, uri: str) -> KindLine | None:
+        """That of the unit at `uri`, whether or not the index stores it."""
+        if uri not in self.known:
+            return None
+        _, parsed = self.known[uri]
+        return parsed.kind or parsed.unstored_kind
 
 
 def read_specs(call: Call, config: Config, messages: ScanMessages) -> Specs:
@@ -42,34 +44,34 @@ def read_specs(call: Call, config: Config, messages: ScanMessages) -> Specs:
         messages.note(
             "missing-root", SPECMAP_CONFIG, 0, f"`{missing}` of `root_spec_docs` is not a file; correct or remove it"
         )
-    paths, pairs = _unpaired(_not_excluded([*walked, *named], config.spec_exclude, messages))
+    paths, pairs = _without_format_pairs(_not_excluded([*walked, *named], config.spec_exclude, messages))
     messages.warnings += pairs
     messages.note_overlaps(paths)
     external = [(spec, _external_documents(call.root, spec, messages)) for spec in config.external_specs]
-    documents = call.shared(DocumentStore, call.root).read(
-        call, [*paths, *(path for _, each in external for path in each)]
-    )
+    external_paths = [path for _, spec_paths in external for path in spec_paths]
+    documents = call.shared(DocumentStore, call.root).read(call, [*paths, *external_paths])
 
     specs = Specs(files=len(paths))
-    measured = Counter(walked)
+    # Only the documents below `spec_roots` are measured: once for each root that leads to them.
+    to_measure = Counter(walked)
     for path in paths:
         document = documents[path]
         messages.take(path, document.warnings, document.notes)
-        for unit, anchored in _units(config.namespace, path, path, document.units):
+        for unit, parsed in _units(config.namespace, path, path, document.units):
             specs.units.append(unit)
-            first, _ = specs.known.setdefault(unit.uri, (unit, anchored))
+            first, _ = specs.known.setdefault(unit.uri, (unit, parsed))
             if first.file != path:
                 message = f"{unit.uri} is also at {first.file}:{first.line}, which tags reach instead; rename one"
                 messages.note("duplicate-uri", path, unit.line, message)
-        if measured[path]:
-            measured[path] -= 1
+        if to_measure[path]:
+            to_measure[path] -= 1
             messages.warnings += _long_sections(path, document.units, config)
-    for spec, each in external:
+    for spec, spec_paths in external:
         start = relative(call.root, spec.root)
-        for path in each:
+        for path in spec_paths:
             messages.note_unread(path, documents[path].warnings)
-            for found in _units(spec.namespace, path, path.removeprefix(f"{start}/"), documents[path].units):
-                specs.known.setdefault(found[0].uri, found)
+            for unit, parsed in _units(spec.namespace, path, path.removeprefix(f"{start}/"), documents[path].units):
+                specs.known.setdefault(unit.uri, (unit, parsed))
     return specs
 
 
@@ -87,11 +89,11 @@ def uris_in(call: Call, config: Config, path: str, text: str) -> set[str]:
     return {unit.uri for unit, _ in _units(config.namespace, path, path, document.units)}
 
 
-def with_kind(unit: SpecUnit, kind: Kind) -> SpecUnit:
+def with_kind(unit: SpecUnit, kind: KindLine) -> SpecUnit:
     return replace(unit, disputes=kind.disputes, kind=kind.name, revision=kind.revision, status=kind.status)
 
 
-def _units(namespace: str, path: str, inner_path: str, found: list[Anchored]) -> list[tuple[SpecUnit, Anchored]]:
+def _units(namespace: str, path: str, inner_path: str, found: list[ParsedUnit]) -> list[tuple[SpecUnit, ParsedUnit]]:
     stem, suffix = os.path.splitext(inner_path.removeprefix("spec/"))
     doc_path = _NUMBERED.sub(r"\1", stem if suffix in _SUFFIXES else stem + suffix)
     prefix = f"spec://{namespace}/{doc_path}#"
@@ -113,7 +115,7 @@ def _documents(root: Path, start: str, messages: ScanMessages) -> list[str]:
 
 
 def _external_documents(root: Path, spec: ExternalSpec, messages: ScanMessages) -> list[str]:
-    paths, pairs = _unpaired(_documents(root, spec.root, messages))
+    paths, pairs = _without_format_pairs(_documents(root, spec.root, messages))
     messages.notes += pairs
     return paths
 
@@ -134,8 +136,8 @@ def _not_excluded(paths: list[str], patterns: list[str], messages: ScanMessages)
     return [path for path in paths if path not in excluded]
 
 
-def _unpaired(paths: list[str]) -> tuple[list[str], list[ScanMessage]]:
-    """Less each `X.md` that lies beside an `X.xml`, and that file."""
+def _without_format_pairs(paths: list[str]) -> tuple[list[str], list[ScanMessage]]:
+    """An `X.md` beside an `X.xml` is ambiguous. Gives the paths without either, and a warning for each such pair."""
     present = set(paths)
     xml_forms = {path: xml for path in paths if path.endswith(".md") and (xml := f"{path[:-3]}.xml") in present}
     fault = "are one logical document in two forms — one document, one form; delete one of the pair or rename one"
@@ -144,7 +146,7 @@ def _unpaired(paths: list[str]) -> tuple[list[str], list[ScanMessage]]:
     return [path for path in paths if path not in paired], pairs
 
 
-def _long_sections(path: str, units: list[Anchored], config: Config) -> list[ScanMessage]:
+def _long_sections(path: str, units: list[ParsedUnit], config: Config) -> list[ScanMessage]:
     limit = config.max_section_lines
     shapes = ("leaf", "branch") if config.section_grain == "all" else ("leaf",)
     advice = f"(threshold {limit}) — long sections read poorly and churn often; split into smaller leaves"

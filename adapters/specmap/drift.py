@@ -14,9 +14,10 @@ _NAMED = 8
 
 def drift(old: Index, scan: Scan) -> list[str]:
     new = scan.index
-    before, after = ({unit.uri: unit for unit in index.spec_units} for index in (old, new))
+    before = {unit.uri: unit for unit in old.spec_units}
+    after = {unit.uri: unit for unit in new.spec_units}
     lines = list(_revisions(old, scan, before, after))
-    old_edges, new_edges = ({(e.from_symbol, e.verb, e.uri) for e in index.edges} for index in (old, new))
+    old_edges, new_edges = _edge_names(old), _edge_names(new)
     counts = {
         "units added": len(after.keys() - before.keys()),
         "units removed": len(before.keys() - after.keys()),
@@ -27,13 +28,17 @@ def drift(old: Index, scan: Scan) -> list[str]:
     if old.schema != SCHEMA:
         return [*lines, f"the index has schema {old.schema}, and is now written with schema {SCHEMA}"]
     lines += _items(old, new)
-    lines += _by_file(
-        "units changed or moved", [(u.file, u.anchor) for uri, u in after.items() if before.get(uri, u) != u]
-    )
-    if not lines:
+    changed_units = [unit for uri, unit in after.items() if uri in before and before[uri] != unit]
+    lines += _by_file("units changed or moved", [(unit.file, unit.anchor) for unit in changed_units])
+    if not lines:  # These two mostly follow from the changes above, and would only repeat them.
         lines += _by_file("tags changed", [(edge.file, edge.from_symbol) for edge in _changed(old.edges, new.edges)])
-        lines += _by_file("warnings changed", sorted((w.file, w.code) for w in {*old.warnings} ^ {*new.warnings}))
+        changed_warnings = set(old.warnings) ^ set(new.warnings)
+        lines += _by_file("warnings changed", sorted((warning.file, warning.code) for warning in changed_warnings))
     return lines
+
+
+def _edge_names(index: Index) -> set[tuple[str, str, str]]:
+    return {(edge.from_symbol, edge.verb, edge.uri) for edge in index.edges}
 
 
 def _revisions(old: Index, scan: Scan, before: dict[str, SpecUnit], after: dict[str, SpecUnit]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG, SPECMAP_INDEX
 from rust_ai_native.adapters.source.layout import relative
 from rust_ai_native.adapters.specmap import ratchet
 from rust_ai_native.adapters.specmap.bad_tags import find_bad_tags
-from rust_ai_native.adapters.specmap.committed import Committed, encoded
+from rust_ai_native.adapters.specmap.committed import CommittedIndex, encoded
 from rust_ai_native.adapters.specmap.config import DEFAULTS
 from rust_ai_native.adapters.specmap.drift import drift
 from rust_ai_native.adapters.specmap.index import Index, ScanMessage
@@ -29,14 +29,14 @@ _LISTED_BY_CHECK = 5
 
 def check(call: Call, base: str | None = None) -> SpecmapReport:
     """A bad tag is a fault unless it was so at `HEAD`, or at `base`."""
-    committed = Committed(call)
+    committed = CommittedIndex(call)
     found = scan(call, committed)
-    is_current = committed.holds(found.index)
+    is_current = committed.equals(found.index)
     if not is_current and (name := _other_root_name(found, committed.index)) is not None:
         found = scan(call, committed, root_crate=name)
         message = f"it calls the root crate `{name}`, which is accepted; the next write uses the package's name"
         found.messages.note("root-crate-name", SPECMAP_INDEX, 0, message)
-        is_current = committed.holds(found.index)
+        is_current = committed.equals(found.index)
 
     report = _report(found, with_ratchet=is_current)
     faults = _scan_faults(found)
@@ -51,17 +51,17 @@ def check(call: Call, base: str | None = None) -> SpecmapReport:
         faults.append(f"{len(found.suspects)} suspect edge(s); review each against its unit, then raise its pin")
     faults += _bad_tag_faults(call, found, base, report)
     _shorten(report)
-    return _judged(report, "specmap --check", faults + _orphan_faults(report), "clean")
+    return _with_verdict(report, "specmap --check", faults + _orphan_faults(report), "clean")
 
 
 def write(call: Call) -> SpecmapReport:
     """Orphans and suspects are listed, and fail only a check: the index must be able to record them."""
-    committed = Committed(call)
+    committed = CommittedIndex(call)
     found = scan(call, committed)
     report = _report(found, with_ratchet=True)
     faults = _scan_faults(found)
-    if committed.index and (loss := _loss(call.root, found, committed.index)):
-        return _judged(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
+    if committed.index and (loss := _reason_not_to_write(call.root, found, committed.index)):
+        return _with_verdict(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
     report.notes[:0] = found.messages.invalid_tags
     content = encoded(committed.reworded(found.index))
     if content != committed.content:
@@ -69,14 +69,16 @@ def write(call: Call) -> SpecmapReport:
         call.checkpoint()
         write_atomic(committed.path, content)
     wrote = f"wrote {SPECMAP_INDEX}"
-    return _judged(report, "specmap", [wrote, *faults] if faults else [], wrote)
+    if faults:
+        faults.insert(0, wrote)
+    return _with_verdict(report, "specmap", faults, wrote)
 
 
 def gate(call: Call, base: str | None = None) -> SpecmapReport:
     found = _scan_for_ratchet(call)
     report = _report(found, with_ratchet=True)
     faults = _scan_faults(found) + _bad_tag_faults(call, found, base, report) + _orphan_faults(report)
-    return _judged(
+    return _with_verdict(
         report, "specmap --gate", faults, f"no blocking orphan; {SPECMAP_INDEX} and suspects were not judged"
     )
 
@@ -95,7 +97,7 @@ def paid_off_dispositions(call: Call) -> set[str]:
 
 
 def _scan_for_ratchet(call: Call) -> Scan:
-    found = scan(call, Committed(call))
+    found = scan(call, CommittedIndex(call))
     if found.config is DEFAULTS:
         raise Refusal(f"there is no {SPECMAP_CONFIG}, so there is no ratchet to run; run `rust-ai-native init`")
     return found
@@ -109,7 +111,10 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
     report = SpecmapReport(status="green", verdict="", counts=counts, suspects=found.suspects)
     if with_ratchet and found.config is not DEFAULTS:
         for orphan in ratchet.orphans(found):
-            (report.orphans if orphan.debt is None else report.dispositioned).append(orphan)
+            if orphan.debt is None:
+                report.orphans.append(orphan)
+            else:
+                report.dispositioned.append(orphan)
         report.ratchet = Ratchet(len(report.orphans), len(report.dispositioned), len(found.config.exempt))
     if not index.edges and found.code.sources:
         message = "no code is tagged, so no tag can be suspect; tag an item"
@@ -127,7 +132,7 @@ def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
     return report
 
 
-def _judged(report: SpecmapReport, command: str, faults: list[str], otherwise: str) -> SpecmapReport:
+def _with_verdict(report: SpecmapReport, command: str, faults: list[str], otherwise: str) -> SpecmapReport:
     report.status = "red" if faults else "green"
     report.summary = ". ".join(faults) or otherwise
     report.verdict = f"{command}: {report.summary} ({report.counts})."
@@ -161,8 +166,8 @@ def _orphan_faults(report: SpecmapReport) -> list[str]:
     return [f"{len(report.orphans)} blocking orphan(s)"] if report.orphans else []
 
 
-def _loss(root: Path, found: Scan, old: Index) -> str | None:
-    """Why writing would drop entries that nobody removed."""
+def _reason_not_to_write(root: Path, found: Scan, old: Index) -> str | None:
+    """`None` unless it would drop entries that nobody removed."""
     new = found.index
     indexed = {item.file for item in old.code_items} | {unit.file for unit in old.spec_units}
     for warning in new.warnings:

@@ -14,8 +14,8 @@ def sections(call: Call) -> list[tuple[str, str]]:
     specs = _specs(call)
     listed = []
     for unit in specs.units:
-        first_with_uri, anchored = specs.known[unit.uri]
-        if first_with_uri is unit and anchored.shape != "fact":
+        first_with_uri, parsed = specs.known[unit.uri]
+        if first_with_uri is unit and parsed.shape != "fact":
             listed.append((quote(unit.uri, safe=":/#@"), unit.heading or unit.anchor))
     return listed
 
@@ -25,8 +25,8 @@ def unit_text(call: Call, uri: str) -> str | None:
     found = known.get(uri) or known.get(unquote(uri))
     if found is None:
         return None
-    unit, anchored = found
-    return "\n".join(read_text(call.path(unit.file)).split("\n")[anchored.line - 1 : anchored.end_line]) + "\n"
+    unit, parsed = found
+    return "\n".join(read_text(call.path(unit.file)).split("\n")[parsed.line - 1 : parsed.end_line]) + "\n"
 
 
 def _specs(call: Call) -> Specs:

@@ -8,18 +8,18 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source.tags.uri import VERBS
-from rust_ai_native.adapters.specmap.code import Code, Wanted, read_code
-from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.code import FileFilter, ScannedCode, read_code
+from rust_ai_native.adapters.specmap.committed import CommittedIndex
 from rust_ai_native.adapters.specmap.config import DEFAULTS, Config, load_config
 from rust_ai_native.adapters.specmap.documents import Specs, read_specs
-from rust_ai_native.adapters.specmap.index import SCHEMA, WARNING_ORDER, Edge, Index, ScanMessage, Suspect
+from rust_ai_native.adapters.specmap.index import SCHEMA, WARNING_ORDER, CodeItem, Edge, Index, ScanMessage, Suspect
 from rust_ai_native.adapters.specmap.messages import ScanMessages
 from rust_ai_native.supervisor.tools.call import Call
 
 
 class Scan(Struct):
     config: Config
-    code: Code
+    code: ScannedCode
     specs: Specs
     messages: ScanMessages
     index: Index
@@ -27,7 +27,9 @@ class Scan(Struct):
     """Those of the index, and those whose unit's revision it does not store."""
 
 
-def scan(call: Call, committed: Committed, *, root_crate: str | None = None, only: Wanted | None = None) -> Scan:
+def scan(
+    call: Call, committed: CommittedIndex, *, root_crate: str | None = None, only: FileFilter | None = None
+) -> Scan:
     """`root_crate` is another name for a crate at the root. With `only`, the other Rust files are left out."""
     config = load_config(call) or DEFAULTS
     messages = ScanMessages()
@@ -40,8 +42,7 @@ def scan(call: Call, committed: Committed, *, root_crate: str | None = None, onl
     for link in dict.fromkeys(messages.links):
         messages.note("symlink", link, 0, "links below a root are not followed, so this was not read")
 
-    place = attrgetter("symbol", "file", "line")
-    items = [next(equals) for _, equals in groupby(sorted(code.items, key=place), place)]
+    items = _sorted_without_repeats(code.items)
     edges = sorted(code.edges, key=lambda e: (e.from_symbol, VERBS.index(e.verb), e.uri, e.file, e.line))
     suspects = [suspect for edge in edges if (suspect := _resolve(edge, specs, messages))]
     suspects.sort(key=attrgetter("uri", "from_symbol", "file", "line"))
@@ -52,7 +53,14 @@ def scan(call: Call, committed: Committed, *, root_crate: str | None = None, onl
     return Scan(config, code, specs, messages, index, suspects)
 
 
+def _sorted_without_repeats(items: list[CodeItem]) -> list[CodeItem]:
+    """Roots that overlap give the same item twice."""
+    place = attrgetter("symbol", "file", "line")
+    return [next(repeats) for _, repeats in groupby(sorted(items, key=place), place)]
+
+
 def _resolve(edge: Edge, specs: Specs, messages: ScanMessages) -> Suspect | None:
+    """Compare an edge with its unit. Whatever is wrong, short of a suspect, goes to `messages`."""
     symbol, uri, pin = edge.from_symbol, edge.uri, edge.pinned_r
     if uri not in specs.known:
         message = f"edge `{symbol}` --{edge.verb}--> `{uri}`: no spec unit carries this anchor"

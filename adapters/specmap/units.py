@@ -12,14 +12,14 @@ _KIND_SPAN = re.compile(f"[{WHITESPACE}]*+`([^`]*+)`")
 _WORD = re.compile(f"[^{WHITESPACE}]+")
 
 
-class Kind(Struct, frozen=True, array_like=True, gc=False):
+class KindLine(Struct, frozen=True, array_like=True, gc=False):
     name: str
     revision: int
     status: str | None = None
     disputes: str | None = None
 
 
-class Anchored(Struct, array_like=True, gc=False):
+class ParsedUnit(Struct, array_like=True, gc=False):
     """A section or a fact."""
 
     anchor: str
@@ -29,17 +29,17 @@ class Anchored(Struct, array_like=True, gc=False):
     content_hash: str
     shape: str = "fact"
     """Or `leaf`, for a section without subsections, or `branch`."""
-    kind: Kind | None = None
-    unstored_kind: Kind | None = None
+    kind: KindLine | None = None
+    unstored_kind: KindLine | None = None
     """A kind line behind a fact marker in Markdown. Verdicts use it, but the index's format leaves it out."""
 
 
 class SpecDocument(Struct, array_like=True):
-    units: list[Anchored] = []
+    units: list[ParsedUnit] = []
     warnings: list[Remark] = []
     notes: list[Remark] = []
 
-    def kind_of(self, text: str, line: int) -> Kind | None:
+    def kind_of(self, text: str, line: int) -> KindLine | None:
         try:
             return kind_line(text)
         except BadKind as fault:
@@ -66,7 +66,7 @@ class BadKind(ValueError):
     pass
 
 
-def kind_line(text: str) -> Kind | None:
+def kind_line(text: str) -> KindLine | None:
     """What a line such as `` `req r2 planned` `` declares. `None` if it is no kind line."""
     span = _KIND_SPAN.match(text)
     if span is None:
@@ -89,7 +89,7 @@ def kind_line(text: str) -> Kind | None:
         raise BadKind(f"{subject} has an unknown status `{status}` (expected `planned` or `disputed(#anchor)`)")
     if any(rest):
         raise BadKind(f"{subject} carries trailing tokens")
-    return Kind(name, number, status or None, disputes)
+    return KindLine(name, number, status or None, disputes)
 
 
 def content_hash(text: str) -> str:

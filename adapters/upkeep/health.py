@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.conform import coverage
+from rust_ai_native.adapters.conform import scan_checks
 from rust_ai_native.adapters.conform.baseline import count_by_rule, load_baseline
 from rust_ai_native.adapters.conform.policy import policy_of
-from rust_ai_native.adapters.conform.project import Project, Source
+from rust_ai_native.adapters.conform.project import Project, ScannedFile
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE, HEALTH
 from rust_ai_native.adapters.source.facts import Site
@@ -48,12 +48,12 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     if path != call.root / HEALTH and _holds_something_else(path):
         raise Refusal(f"{out} is not a health snapshot, so it was not replaced; name another file, or delete it")
     project = Project(call, policy_of(call))
-    coverage.require_sources(project)
-    if unread := coverage.blocking_damage(project):
+    scan_checks.require_sources(project)
+    if unread := scan_checks.blocking_damage(project):
         raise Refusal("\n  ".join([f"{out} was not written, as its counts would be short; fix these first:", *unread]))
     limit = project.policy.max_file_lines
     budget = Budget(limit, limit * 9 // 10)
-    by_crate: dict[str, list[Source]] = {}
+    by_crate: dict[str, list[ScannedFile]] = {}
     for file in project.files:
         if file.in_src:
             by_crate.setdefault(file.crate.name, []).append(file)
@@ -63,7 +63,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     write_atomic(path, pretty_json(snapshot) + b"\n")
     call.wrote(path)
     verdict = f"health: wrote {out} for {len(crates)} crate(s)"
-    warnings = list(coverage.scan_warnings(project))
+    warnings = list(scan_checks.scan_warnings(project))
     return HealthReport(status="green", verdict=verdict, out=out, warnings=warnings, budget=budget, summary=summary)
 
 
@@ -75,7 +75,7 @@ def _holds_something_else(path: Path) -> bool:
     return bool(start.strip()) and f'"note": "{_TITLE}'.encode() not in start
 
 
-def _crate_health(project: Project, files: list[Source], budget: Budget) -> CrateHealth:
+def _crate_health(project: Project, files: list[ScannedFile], budget: Budget) -> CrateHealth:
     rust, first = project.rust, files[0]
     items = [item for file in files for item in file.facts.items]
     tagged = [item for item in items if item.attrs]

@@ -37,7 +37,8 @@ class Parser(argparse.ArgumentParser):
             settings = _value_settings(parameter, kind)
             flags, name = flags_of(parameter), parameter.name
             if parameter.field.positional:
-                operand = {"metavar": name.upper(), "nargs": _operand_count(parameter, is_list)} | settings
+                count = _operand_count(parameter, is_list)
+                operand: dict[str, Any] = {"metavar": name.upper(), "nargs": count, **settings}
                 group.add_argument(_OPERAND + name, **operand)
             if kind is bool:
                 group.add_argument(*flags, dest=name, action="store_const", const=True, help=settings["help"])

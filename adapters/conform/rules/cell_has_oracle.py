@@ -24,8 +24,9 @@ def check(project: Project) -> Iterator[Hit]:
         line = next(each.line for each in file.facts.items if each.name == name)
         problem = f"cell `{name}` has no test"
         fix = f"add a test under `tests/` of `{crate.name}` that imports or constructs it"
-        ours_only = any(_mentions(test.facts, name) for test in tests)
-        yield Hit(file.path, line, name, problem, fix, f"Item({name}) with no test that uses it", ours_only=ours_only)
+        missed = any(_mentions(test.facts, name) for test in tests)
+        evidence = f"Item({name}) with no test that uses it"
+        yield Hit(file.path, line, name, problem, fix, evidence, missed_by_reference=missed)
 
 
 def _exercises(test: FileFacts, name: str) -> bool:

@@ -20,16 +20,16 @@ from rust_ai_native.adapters.conform.rule import DISCIPLINE, Hit, rule
 
 @rule("R-002", DISCIPLINE + "guide#cells")
 def check(project: Project) -> Iterator[Hit]:
-    homes = {cell.file.path: cell.file for cell in project.cells}
-    names: dict[str, set[str]] = {}
-    stems: dict[tuple[str, str], set[str]] = {}
+    files_with_cells = {cell.file.path for cell in project.cells}
+    names: dict[str, set[str]] = {}  # Of the cells, by module.
+    stems: dict[tuple[str, str], set[str]] = {}  # The files with cells, by crate and file name.
     for cell in project.cells:
         module = cell.file.module
         names.setdefault(module, set()).add(cell.item.name)
         stem = cell.file.path.rpartition("/")[2].removesuffix(".rs")
         stems.setdefault((module.partition("::")[0], stem), set()).add(cell.file.path)
     for file in project.judged:
-        if file.path not in homes:
+        if file.path not in files_with_cells:
             continue
         own = file.module.split("::")
         found: dict[tuple[int, str], Hit] = {}
@@ -39,7 +39,7 @@ def check(project: Project) -> Iterator[Hit]:
             for name in filter(None, [by_reference, *reached]):
                 problem, fix = f"a cell imports its sibling `{name}`", "go through the seam's trait"
                 evidence = f"Import({use.path})"
-                hit = Hit(file.path, use.line, name, problem, fix, evidence, ours_only=name != by_reference)
+                hit = Hit(file.path, use.line, name, problem, fix, evidence, missed_by_reference=name != by_reference)
                 found.setdefault((use.line, name), hit)
         yield from found.values()
 
@@ -54,15 +54,20 @@ def _stem_in_reference(path: str, own_crate: str, file: str, stems: dict[tuple[s
 def _cell_module(path: list[str], own: list[str], within: tuple[str, ...], cells: dict[str, set[str]]) -> str | None:
     """The last name of the other cell's module that an import reaches into."""
     is_relative = path[0] in ("self", "super")
-    if is_relative:
-        here = [*own, *within]
-        start = here[: max(1, len(here) - path.count("super"))]
-        path = start + [segment for segment in path if segment not in ("self", "super")]
-    elif path[0] == "crate":
-        path = [own[0], *path[1:]]
+    path = _absolute(path, [*own, *within])
+    # The longest start of the path that is a module with cells.
     depth = next((depth for depth in range(len(path), 0, -1) if "::".join(path[:depth]) in cells), 0)
     module = path[:depth]
     if not module or module == own or (is_relative and module[: len(own)] == own):
         return None
-    is_shared = depth == 1 or module == own[:depth]
-    return None if is_shared and cells["::".join(module)].isdisjoint(path[depth : depth + 1]) else module[-1]
+    is_root_or_encloses_importer = depth == 1 or module == own[:depth]
+    imports_a_cell = depth < len(path) and path[depth] in cells["::".join(module)]
+    return module[-1] if imports_a_cell or not is_root_or_encloses_importer else None
+
+
+def _absolute(path: list[str], here: list[str]) -> list[str]:
+    """From the crate's name, for a path that is written in the module `here`."""
+    if path[0] in ("self", "super"):
+        start = here[: max(1, len(here) - path.count("super"))]
+        return start + [segment for segment in path if segment not in ("self", "super")]
+    return [here[0], *path[1:]] if path[0] == "crate" else path

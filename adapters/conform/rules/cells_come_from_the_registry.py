@@ -27,8 +27,7 @@ def check(project: Project) -> Iterator[Hit]:
             continue
         places = [(ctor.type_name, ctor.line, False) for ctor in file.facts.ctors if ctor.type_name in cells]
         places += [(name, line, True) for name in cells & file.facts.built.keys() for line in file.facts.built[name]]
-        for name, line, ours_only in places:
+        for name, line, missed in places:
             problem = f"cell `{name}` is constructed outside the registry"
-            yield Hit(
-                file.path, line, name, problem, f"construct it in {registry}", f"Ctor({name})", ours_only=ours_only
-            )
+            fix = f"construct it in {registry}"
+            yield Hit(file.path, line, name, problem, fix, f"Ctor({name})", missed_by_reference=missed)

@@ -26,14 +26,7 @@ def check(project: Project) -> Iterator[Hit]:
             symbol = file.symbol(error.owner)
             problem = f"error type `{error.owner}` cites no requirement"
             fix = 'add `// @spec(implements = "spec://...")` to it'
-            ours_only = symbol in reported or not error.variant
-            yield Hit(
-                file.path,
-                error.line,
-                symbol,
-                problem,
-                fix,
-                f"ErrorVariant({file.symbol(error.name)})",
-                ours_only=ours_only,
-            )
+            missed = symbol in reported or not error.variant
+            evidence = f"ErrorVariant({file.symbol(error.name)})"
+            yield Hit(file.path, error.line, symbol, problem, fix, evidence, missed_by_reference=missed)
             reported.add(symbol)

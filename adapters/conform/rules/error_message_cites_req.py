@@ -21,5 +21,5 @@ def check(project: Project) -> Iterator[Hit]:
                 problem = f"the message of `{error.name}` cites no requirement"
                 fix = "put its `spec://` URI in the text"
                 evidence = f"ErrorVariant({file.symbol(error.name)})"
-                ours_only = error.raw or not error.variant
-                yield Hit(file.path, error.line, error.name, problem, fix, evidence, ours_only=ours_only)
+                missed = error.raw or not error.variant
+                yield Hit(file.path, error.line, error.name, problem, fix, evidence, missed_by_reference=missed)

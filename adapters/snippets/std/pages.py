@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.snippets.std.items import StdItem
+from rust_ai_native.adapters.source.module_files import default_locations, module_folder
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _DOC_PIECE = re.compile(rf"include_str!\(({_STRING})\)|({_STRING})|stringify!\(([^()]*)\)|(\$\w+)", re.DOTALL)
@@ -110,8 +111,8 @@ def _signature(rest: str, item: StdItem) -> str:
 
 
 def _module_file(item: StdItem) -> Path | None:
-    folder = item.file.parent if item.file.stem in ("lib", "mod") else item.file.with_suffix("")
-    return next((file for file in (folder / f"{item.name}.rs", folder / item.name / "mod.rs") if file.exists()), None)
+    files = (Path(file) for file, _ in default_locations(module_folder(str(item.file)), (), item.name))
+    return next((file for file in files if file.exists()), None)
 
 
 def _as_rendered(prose: list[str]) -> Iterator[str]:

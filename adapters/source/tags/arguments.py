@@ -9,7 +9,7 @@ _CELL_KEYS = ("seam", "variant", "replaces", "flag")
 
 def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
     """The tag `name` (`spec`, `verifies` or `scope`), whose arguments are `source[start:end]`."""
-    reader = _Reader(source, start, end)
+    reader = _ArgumentReader(source, start, end)
     verb = "verifies" if name == "verifies" else "implements"
     if name == "spec":
         verb = reader.word()
@@ -29,7 +29,7 @@ def parse_tag(name: str, source: bytes, start: int, end: int, line: int) -> Tag:
 
 def check_cell(source: bytes, start: int, end: int) -> None:
     """The arguments of `cell`, by the grammar that the macro enforces."""
-    reader, given = _Reader(source, start, end), set()
+    reader, given = _ArgumentReader(source, start, end), set()
     while reader.rest:
         key = reader.word()
         if key not in _CELL_KEYS:
@@ -46,7 +46,7 @@ def check_cell(source: bytes, start: int, end: int) -> None:
         raise BadTag('it needs both `seam = "…"` and `variant = "…"`')
 
 
-def _options(reader: "_Reader", *, is_spec: bool) -> tuple[int | None, str | None]:
+def _options(reader: "_ArgumentReader", *, is_spec: bool) -> tuple[int | None, str | None]:
     pin = reason = None
     while reader.skip(b",") and reader.rest:
         key = reader.word()
@@ -66,7 +66,7 @@ def _options(reader: "_Reader", *, is_spec: bool) -> tuple[int | None, str | Non
     return pin, reason
 
 
-class _Reader:
+class _ArgumentReader:
     def __init__(self, source: bytes, start: int, end: int) -> None:
         self.rest: list[tuple[int, bytes]] = []
         """The tokens left, last first."""

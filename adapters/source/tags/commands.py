@@ -13,13 +13,14 @@ from rust_ai_native.adapters.source.nodes import (
     last_segment,
     members,
 )
-from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, Variant
+from rust_ai_native.adapters.source.tags.facts import CommandEnum, CommandRoot, CommandVariant
 from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
 from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, lex, string_value
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# Where a variant's name gets a hyphen. The index also puts one between a letter and a digit.
 _CLAP_BREAK = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 _INDEX_BREAK = _CLAP_BREAK + r"|(?<=[A-Za-z])(?=[0-9])|(?<=[0-9])(?=[A-Za-z])"
 
@@ -29,16 +30,26 @@ def command_root(struct: "Node", before: list["Node"], source: bytes) -> Command
     if body is None or not _derives(b"Parser", before, source):
         return None
     for field, above in members(body):
-        if field.type == "visibility_modifier":  # A tuple's field has no node of its own.
-            kind = field.next_named_sibling
-        else:
-            kind = field.child_by_field_name("type") if field.type == "field_declaration" else field
-        if kind and [b"subcommand"] in _arguments(b"command", above, source) and (enum := _type_name(kind, source)):
-            inner = kind.child_by_field_name("type_arguments")
-            optional = inner.named_children[0] if enum == "Option" and inner and inner.named_children else None
+        field_type = _type_of_field(field)
+        if field_type is None or [b"subcommand"] not in _arguments(b"command", above, source):
+            continue
+        if enum := _type_name(field_type, source):
+            optional_enum = _first_type_argument(field_type, source) if enum == "Option" else None
             line = first_line(first_node(field, above, source))
-            return CommandRoot(_given_name(before, source), enum, line, optional and _type_name(optional, source))
+            return CommandRoot(_given_name(before, source), enum, line, optional_enum)
     return None
+
+
+def _type_of_field(field: "Node") -> "Node | None":
+    """A tuple's field has no node of its own, so `field` is then its `pub`, or the type itself."""
+    if field.type == "field_declaration":
+        return field.child_by_field_name("type")
+    return field.next_named_sibling if field.type == "visibility_modifier" else field
+
+
+def _first_type_argument(generic: "Node", source: bytes) -> str | None:
+    arguments = generic.child_by_field_name("type_arguments")
+    return _type_name(arguments.named_children[0], source) if arguments and arguments.named_children else None
 
 
 def command_enum(root: "Node", enum: "Node", before: list["Node"], source: bytes) -> CommandEnum | None:
@@ -48,14 +59,18 @@ def command_enum(root: "Node", enum: "Node", before: list["Node"], source: bytes
     variants = []
     for variant, above in members(body):
         first = first_node(variant, above, source)
-        given, identifier = _given_name(above, source), field_text(variant, "name", source)
-        name, clap_name = (_kebab(identifier, at) if given is None else given for at in (_INDEX_BREAK, _CLAP_BREAK))
+        if (given := _given_name(above, source)) is not None:
+            name = clap_name = given
+        else:
+            identifier = field_text(variant, "name", source)
+            name, clap_name = _kebab(identifier, _INDEX_BREAK), _kebab(identifier, _CLAP_BREAK)
         tokens = fingerprint(root, source, first.start_byte, variant.end_byte)
-        variants.append(Variant(name, clap_name, first_line(first), last_line(variant), tokens))
+        variants.append(CommandVariant(name, clap_name, first_line(first), last_line(variant), tokens))
     return CommandEnum(field_text(enum, "name", source), variants)
 
 
 def _kebab(identifier: str, breaks: str) -> str:
+    """Only ASCII letters are lowered, hence the detour through bytes."""
     return re.sub(breaks, "-", identifier).encode().lower().decode()
 
 

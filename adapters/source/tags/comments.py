@@ -7,14 +7,13 @@ compiler checks a comment. One that is malformed, or stands where no tag can, is
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from rust_ai_native.adapters.source.tags.arguments import check_cell, parse_tag
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.reading import ITEM_KINDS
 from rust_ai_native.adapters.source.tags.uri import STORED_CITATION, BadTag
-from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, doc_text, lex
+from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, Token, doc_text, lex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -73,13 +72,26 @@ def _whole_tag(comment: "Node", source: bytes) -> tuple[list[tuple[int, int]], l
         bodies.append(_OPENER.sub(b"", text, count=1))
         whole = b"\n".join(bodies)
         tokens = list(lex(whole, whole.index(b"("), len(whole)))
-        depths = accumulate((kind == OPEN) - (kind == CLOSE) for kind, _, _ in tokens)
-        if closing := next((token for token, depth in zip(tokens, depths, strict=True) if depth == 0), None):
-            if closing[1] != b")" or closing[2] != len(whole) or any(kind == COMMENT for kind, _, _ in tokens):
+        if closing := _closing_bracket(tokens):
+            _, bracket, end = closing
+            if bracket != b")" or end != len(whole) or any(kind == COMMENT for kind, _, _ in tokens):
                 raise BadTag("it must end with its `)`; put any remark on a line of its own")
             return lines, bodies
         node = node.next_sibling
     raise BadTag("its `(` or a string is never closed")
+
+
+def _closing_bracket(tokens: list[Token]) -> Token | None:
+    """The partner of the bracket that is the first token."""
+    depth = 0
+    for token in tokens:
+        if token[0] == OPEN:
+            depth += 1
+        elif token[0] == CLOSE:
+            depth -= 1
+        if depth == 0:
+            return token
+    return None
 
 
 def _check_arguments(name: str, tag: bytes) -> None:

@@ -30,7 +30,7 @@ class Remark(Struct, frozen=True, array_like=True, gc=False):
     message: str
 
 
-class Public(Struct, frozen=True, array_like=True, gc=False):
+class PublicItem(Struct, frozen=True, array_like=True, gc=False):
     """A `pub` item, which the orphan ratchet asks about."""
 
     path: str
@@ -50,7 +50,7 @@ class CommandRoot(Struct, frozen=True, array_like=True, gc=False):
     """`Cmd`, where the field is an `Option<Cmd>`."""
 
 
-class Variant(Struct, frozen=True, array_like=True, gc=False):
+class CommandVariant(Struct, frozen=True, array_like=True, gc=False):
     name: str
     clap_name: str
     """What users type. The index spells digits differently: `v-2` for clap's `v2`."""
@@ -61,16 +61,16 @@ class Variant(Struct, frozen=True, array_like=True, gc=False):
 
 class CommandEnum(Struct, frozen=True, array_like=True, gc=False):
     name: str
-    variants: list[Variant]
+    variants: list[CommandVariant]
 
 
-class Tagged(Struct, array_like=True, omit_defaults=True, gc=False):
+class FileTags(Struct, array_like=True, omit_defaults=True, gc=False):
     items: list[TaggedItem] = []
     warnings: list[Remark] = []
     """Stored in the index."""
     notes: list[Remark] = []
     """Only reported: tags that give no edge."""
-    publics: list[Public] = []
+    publics: list[PublicItem] = []
     command_roots: list[CommandRoot] = []
     command_enums: list[CommandEnum] = []
     invalid_comments: list[Remark] = []

@@ -20,7 +20,7 @@ from rust_ai_native.adapters.source.nodes import (
 )
 from rust_ai_native.adapters.source.tags.arguments import parse_tag
 from rust_ai_native.adapters.source.tags.commands import command_enum, command_root
-from rust_ai_native.adapters.source.tags.facts import Public, Remark, Tag, Tagged, TaggedItem
+from rust_ai_native.adapters.source.tags.facts import FileTags, PublicItem, Remark, Tag, TaggedItem
 from rust_ai_native.adapters.source.tags.uri import BadTag
 from rust_ai_native.adapters.source.tokens.cfg import requires_test
 from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
@@ -46,7 +46,7 @@ _RATCHETED = ("fn", "struct", "enum", "trait", "type")
 _TAG_NAMES = [re.compile(rb"spec\s*+[(\[{\]=]"), re.compile(rb"verifies\s*+[(\[{\]=]"), re.compile(rb"scope\s*+!")]
 
 
-class _Module(NamedTuple):
+class _EnclosingModule(NamedTuple):
     path: str = ""
     private: bool = False
     """Its `pub` items are visible only if they are re-exported."""
@@ -54,76 +54,99 @@ class _Module(NamedTuple):
     in_tests: bool = False
 
 
-def read_tags(root_node: "Node", source: bytes) -> Tagged:
-    reading = _Reading(root_node, source)
-    pending: list[Iterator[tuple[Node, _Module]]] = [iter([(root_node, _Module())])]
+def read_tags(root_node: "Node", source: bytes) -> FileTags:
+    reader = _TagReader(root_node, source)
+    pending: list[Iterator[tuple[Node, _EnclosingModule]]] = [iter([(root_node, _EnclosingModule())])]
     while pending:  # Not recursion: modules may nest deeper than Python's stack.
         if inner := next(pending[-1], None):
-            pending.append(reading.module(*inner))
+            pending.append(reader.module(*inner))
         else:
             pending.pop()
-    reading.note_unread_tags()
-    reading.keep_reexports()
-    return reading.found
+    reader.note_unread_tags()
+    reader.keep_reexports()
+    return reader.found
 
 
-class _Reading:
+def _advice_for_unread(node_type: str, text: bytes, in_arguments: bool) -> str | None:
+    """For a node that has a tag's name, as its own or `in_arguments`. `None` if it is not meant as a tag."""
+    if node_type not in ("attribute_item", "inner_attribute_item"):
+        is_scope = node_type == "macro_invocation" and not in_arguments and re.match(rb"[\w:]*scope!\W*spec:", text)
+        return "`scope!` counts only among a module's items; move it there" if is_scope else None
+    if not in_arguments:
+        return "only items and methods carry tags; move this one to the item that holds it"
+    if re.match(rb"#!?\[\s*cfg_attr\b", text) and b"spec://" in text:
+        return "`cfg_attr` is not evaluated; write the tag by itself"
+    return None
+
+
+class _TagReader:
     def __init__(self, root: "Node", source: bytes) -> None:
         self.root = root
         self.source = source
-        self.found = Tagged()
+        self.found = FileTags()
         self.tag_offsets = sorted(found.start() for name in _TAG_NAMES for found in name.finditer(source))
         """Where the text has the name of a tag, which need not be one."""
         self.read: set[int] = set()
         """Where each tag that was read starts."""
-        self.hidden: list[Public] = []
+        self.in_private_modules: list[PublicItem] = []
         self.exports: list[Node] = []
 
-    def module(self, body: "Node", module: _Module) -> Iterator[tuple["Node", _Module]]:
+    def module(self, body: "Node", module: _EnclosingModule) -> Iterator[tuple["Node", _EnclosingModule]]:
         """Read the items of a module, and yield each inline module as it is met."""
-        source = self.source
-        scope_call = None
+        # A macro call's `;` may be the next node. It belongs to the call, so the call waits until that is known.
+        waiting_call = None
         for node, before in members(body):
             node_type = node.type
-            if scope_call:
-                self._scope(*scope_call, node if node_type == "empty_statement" else scope_call[0], module)
-                scope_call = None
-            kind = ITEM_KINDS.get(node_type)
-            if kind is None:
-                if node_type == "macro_invocation":
-                    scope_call = (node, before)
-                elif node_type == "expression_statement":
-                    self._scope(node.children[0], before, node, module)
-                elif node_type == "use_declaration" and self._is_pub(node):
-                    self.exports.append(node)
-                continue
-            may_hold_a_tag = self._may_hold_a_tag(before[0] if before else node, node)
-            is_pub = self._is_pub(node)
-            if kind == "struct" and (root := command_root(node, before, source)):
-                self.found.command_roots.append(root)
-            elif kind == "enum" and (enum := command_enum(self.root, node, before, source)):
-                self.found.command_enums.append(enum)
-            if not (may_hold_a_tag or is_pub or kind == "mod"):
-                continue
-            if kind == "impl":
-                self._impl(node, before, module.path)
-                continue
-            path = f"{module.path}::{field_text(node, 'name', source)}"
-            if may_hold_a_tag:
-                self._item(node, before, path, kind)
-                if kind == "trait":
-                    self._methods(node, path)
-            if kind == "mod":
-                if inner := node.child_by_field_name("body"):
-                    yield inner, self._inner_module(module, path, before + inner_attributes(node), is_pub)
-            elif is_pub and not module.in_tests:
-                line = first_line(first_node(node, before, source))
-                blocking = module.blocking and not module.private and kind in _RATCHETED
-                (self.hidden if module.private else self.found.publics).append(Public(path, kind, line, blocking))
-        if scope_call:
-            self._scope(*scope_call, scope_call[0], module)
+            if waiting_call:
+                call, before_call = waiting_call
+                self._scope(call, before_call, node if node_type == "empty_statement" else call, module)
+                waiting_call = None
+            if kind := ITEM_KINDS.get(node_type):
+                if inner := self._read_item(node, before, kind, module):
+                    yield inner
+            elif node_type == "macro_invocation":
+                waiting_call = (node, before)
+            elif node_type == "expression_statement":
+                self._scope(node.children[0], before, node, module)
+            elif node_type == "use_declaration" and self._is_pub(node):
+                self.exports.append(node)
+        if waiting_call:
+            call, before_call = waiting_call
+            self._scope(call, before_call, call, module)
+
+    def _read_item(
+        self, node: "Node", before: list["Node"], kind: str, module: _EnclosingModule
+    ) -> tuple["Node", _EnclosingModule] | None:
+        """For an inline module, gives its body, which is still to be read."""
+        source = self.source
+        if kind == "struct" and (root := command_root(node, before, source)):
+            self.found.command_roots.append(root)
+        elif kind == "enum" and (enum := command_enum(self.root, node, before, source)):
+            self.found.command_enums.append(enum)
+        may_hold_a_tag = self._may_hold_a_tag(before[0] if before else node, node)
+        is_pub = self._is_pub(node)
+        if not (may_hold_a_tag or is_pub or kind == "mod"):
+            return None
+        if kind == "impl":
+            self._impl(node, before, module.path)
+            return None
+        path = f"{module.path}::{field_text(node, 'name', source)}"
+        if may_hold_a_tag:
+            self._read_tags_on(node, before, path, kind)
+            if kind == "trait":
+                self._methods(node, path)
+        if kind == "mod":
+            if body := node.child_by_field_name("body"):
+                return body, self._inner_module(module, path, before + inner_attributes(node), is_pub)
+        elif is_pub and not module.in_tests:
+            line = first_line(first_node(node, before, source))
+            blocking = module.blocking and not module.private and kind in _RATCHETED
+            publics = self.in_private_modules if module.private else self.found.publics
+            publics.append(PublicItem(path, kind, line, blocking))
+        return None
 
     def note_unread_tags(self) -> None:
+        """Report each tag that stands where none is read."""
         for offset in self.tag_offsets:
             name = self.root.descendant_for_byte_range(offset, offset + 1)
             if name is None or name.type != "identifier" or name.start_byte != offset:
@@ -134,23 +157,13 @@ class _Reading:
                 tag = tag.parent
             if tag is None or tag.start_byte in self.read:
                 continue
-            text = self.source[tag.start_byte : tag.end_byte]
-            if tag.type not in ("attribute_item", "inner_attribute_item"):
-                if tag.type != "macro_invocation" or in_arguments or not re.match(rb"[\w:]*scope!\W*spec:", text):
-                    continue
-                advice = "`scope!` counts only among a module's items; move it there"
-            elif not in_arguments:
-                advice = "only items and methods carry tags; move this one to the item that holds it"
-            elif re.match(rb"#!?\[\s*cfg_attr\b", text) and b"spec://" in text:
-                advice = "`cfg_attr` is not evaluated; write the tag by itself"
-            else:
-                continue
-            self.read.add(tag.start_byte)
-            self.found.notes.append(Remark("unread-tag", first_line(tag), f"this tag gives no edge: {advice}"))
+            if advice := _advice_for_unread(tag.type, self.source[tag.start_byte : tag.end_byte], in_arguments):
+                self.read.add(tag.start_byte)
+                self.found.notes.append(Remark("unread-tag", first_line(tag), f"this tag gives no edge: {advice}"))
 
     def keep_reexports(self) -> None:
         """Of the `pub` items in private modules, keep those that a `pub use` in this file names."""
-        if not self.hidden:
+        if not self.in_private_modules:
             return
         named = set()
         for export in self.exports:
@@ -158,32 +171,35 @@ class _Reading:
             for (kind, text, _), (_, following, _) in zip(tokens, tokens[1:], strict=False):
                 if kind == WORD:
                     named.add(text.decode(errors="replace") + ("::*" if following.startswith(b"::*") else ""))
-        for public in self.hidden:
+        for public in self.in_private_modules:
             *_, module, name = public.path.split("::")
             if f"{module}::*" in named or (name in named and module in named):
                 self.found.publics.append(public)
 
-    def _inner_module(self, outer: _Module, path: str, own: list["Node"], is_pub: bool) -> _Module:
+    def _inner_module(self, outer: _EnclosingModule, path: str, own: list["Node"], is_pub: bool) -> _EnclosingModule:
         blocking, in_tests = outer.blocking, outer.in_tests
         for name, arguments, _ in attributes(own, self.source):
             if name == b"cfg" and arguments and b"test" in self.source[arguments.start_byte : arguments.end_byte]:
                 blocking = False
                 in_tests |= requires_test(self.source, arguments.start_byte, arguments.end_byte)
-        return _Module(path, outer.private or not is_pub, blocking, in_tests)
+        return _EnclosingModule(path, outer.private or not is_pub, blocking, in_tests)
 
     def _impl(self, node: "Node", before: list["Node"], module: str) -> None:
         target, trait = (self._without_spaces(node.child_by_field_name(field)) for field in ("type", "trait"))
-        self._item(node, before, f"{module}::<impl {f'{trait} for ' if trait else ''}{target}>", "impl")
+        header = f"{trait} for {target}" if trait else target
+        self._read_tags_on(node, before, f"{module}::<impl {header}>", "impl")
         self._methods(node, f"{module}::{target}")
 
     def _methods(self, owner: "Node", path: str) -> None:
         methods = ("function_item", "function_signature_item") if owner.type == "trait_item" else ("function_item",)
         body = owner.child_by_field_name("body")
-        for node, before in members(body) if body and self._may_hold_a_tag(body, body) else ():
+        if body is None or not self._may_hold_a_tag(body, body):
+            return
+        for node, before in members(body):
             if node.type in methods and self._may_hold_a_tag(before[0] if before else node, node):
-                self._item(node, before, f"{path}::{field_text(node, 'name', self.source)}", "fn")
+                self._read_tags_on(node, before, f"{path}::{field_text(node, 'name', self.source)}", "fn")
 
-    def _item(self, node: "Node", before: list["Node"], path: str, kind: str) -> None:
+    def _read_tags_on(self, node: "Node", before: list["Node"], path: str, kind: str) -> None:
         tags = []
         for name, arguments, attribute in attributes(before + inner_attributes(node), self.source):
             if name not in (b"spec", b"verifies"):
@@ -201,7 +217,7 @@ class _Reading:
         if tags:
             self._keep(first_node(node, before, self.source), node, path, kind, tags)
 
-    def _scope(self, call: "Node", before: list["Node"], last: "Node", module: _Module) -> None:
+    def _scope(self, call: "Node", before: list["Node"], last: "Node", module: _EnclosingModule) -> None:
         macro = call.child_by_field_name("macro")
         if macro is None or last_segment(macro, self.source) != b"scope":
             return

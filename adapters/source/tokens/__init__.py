@@ -1,1 +1,1 @@
-"""Rust as a procedural macro sees it: a lexer, and the fingerprint of an item's tokens."""
+"""Rust read as tokens, the way a procedural macro sees it: the lexer, `cfg` predicates, and items' fingerprints."""

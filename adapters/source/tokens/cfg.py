@@ -16,17 +16,20 @@ _Step = Option | str
 
 def evaluate(predicate: str, is_set: Callable[[Option], Truth]) -> Truth:
     """A predicate that is malformed, or holds a macro's `$variable`, is unknown."""
-    groups: list[tuple[str, list[Truth]]] = [("all", [])]
+    operands: list[Truth] = []
+    open_operators: list[tuple[str, list[Truth]]] = []  # Each with the operands that came before it.
     for step in _steps(predicate):
         if isinstance(step, tuple):
-            groups[-1][1].append(step[0] == "true" if step[0] in ("true", "false") else is_set(step))
+            name = step[0]
+            operands.append(name == "true" if name in ("true", "false") else is_set(step))
         elif step != ")":
-            groups.append((step, []))
-        elif len(groups) > 1:
-            operator, operands = groups.pop()
-            groups[-1][1].append(_apply(operator, operands))
-    outermost = groups[0][1]
-    return outermost[0] if len(groups) == 1 and len(outermost) == 1 else None
+            open_operators.append((step, operands))
+            operands = []
+        elif open_operators:
+            operator, outer = open_operators.pop()
+            outer.append(_apply(operator, operands))
+            operands = outer
+    return operands[0] if len(operands) == 1 and not open_operators else None
 
 
 def all_of(values: Iterable[Truth]) -> Truth:
@@ -44,7 +47,7 @@ def requires_test(source: bytes, start: int, end: int) -> bool:
     """Whether the `cfg` predicate in these brackets can hold only in a test build."""
     predicate = "all" + source[start:end].decode(errors="replace")
     outside_tests = evaluate(predicate, lambda option: False if option == ("test", None) else None)
-    return outside_tests is False and evaluate(predicate, lambda option: None) is not False
+    return outside_tests is False and evaluate(predicate, lambda option: None) is not False  # Not if it never holds.
 
 
 def _apply(operator: str, operands: list[Truth]) -> Truth:

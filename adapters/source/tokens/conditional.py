@@ -49,7 +49,7 @@ class ModuleDeclaration(Struct, frozen=True, array_like=True, gc=False):
     """A macro may put conditions of its own on it."""
 
 
-class Conditional(Struct, array_like=True, gc=False):
+class ConditionalCode(Struct, array_like=True, gc=False):
     gated: list[GatedCode] = []
     declarations: list[ModuleDeclaration] = []
     whole_file: tuple[str, ...] = ()
@@ -60,11 +60,11 @@ class Conditional(Struct, array_like=True, gc=False):
     """Its string literals that could name a Rust file, or a folder of them."""
 
 
-def read_conditional(source: bytes) -> Conditional:
-    return _Reader(source).read()
+def read_conditional(source: bytes) -> ConditionalCode:
+    return _ConditionalReader(source).read()
 
 
-class _Scope(Struct, frozen=True):
+class _TokenScope(Struct, frozen=True):
     last: int
     """The index of its last token."""
     conditions: tuple[str, ...]
@@ -72,20 +72,20 @@ class _Scope(Struct, frozen=True):
     in_macro: bool
 
 
-class _Reader:
+class _ConditionalReader:
     def __init__(self, source: bytes) -> None:
         self._tokens = _significant_tokens(source)
         self._closing = _match_brackets(self._tokens)
         self._line_ends = _line_ends(source)
-        self._found = Conditional()
-        self._scopes = [_Scope(len(self._tokens), (), (), False)]
+        self._found = ConditionalCode()
+        self._scopes = [_TokenScope(len(self._tokens), (), (), False)]
         self._paths: list[tuple[str, str | None]] = []
         """The `path` attributes of the item ahead, each with the predicate of its `cfg_attr`."""
         self._is_test_ahead = False
         self._earlier_branches: dict[int, tuple[str, ...]] = {}
         """For `cfg_if!`: by the index of an `else`, the predicates that must have failed."""
 
-    def read(self) -> Conditional:
+    def read(self) -> ConditionalCode:
         index = 0
         while index < len(self._tokens):
             while self._scopes[-1].last < index:
@@ -121,6 +121,7 @@ class _Reader:
         return index
 
     def _attribute(self, start: int) -> int:
+        """Gives the index of the last token that was dealt with."""
         is_inner = self._text(start + 1) == b"!"
         opening = start + 2 if is_inner else start + 1
         if self._text(opening) != b"[":
@@ -134,7 +135,7 @@ class _Reader:
                 self._gate_branch(predicate, start, self._closing[end + 1])
             else:
                 self._gate_item(predicate, start, end + 1)
-        elif self._text(self._next_of((b"(",), opening + 1) - 1) == b"test":
+        elif self._last_segment(opening + 1) == b"test":
             self._is_test_ahead = True
         elif name == b"path" and (path := string_value(self._text(opening + 3))):
             self._paths.append((path, None))
@@ -152,10 +153,12 @@ class _Reader:
         while self._text(first) == b"#" and first + 1 in self._closing:
             first = self._closing[first + 1] + 1
         # Code that exists only to stop a build is never compiled by one that passes.
+        # The macro's name comes first, or after `core::` (three tokens), or after `::core::` (five).
         if b"compile_error" not in (self._text(first), self._text(first + 3), self._text(first + 5)):
             self._gate((predicate,), start, self._item_end(first))
 
     def _gate_branch(self, predicate: str, start: int, last: int) -> None:
+        """A branch of `cfg_if!`, whose `#` is at `start`. Any `else` is two tokens before that."""
         earlier = self._earlier_branches.get(start - 2, ())
         self._earlier_branches[last + 1] = (*earlier, f"not({predicate})")
         self._gate((*earlier, predicate), start, last)
@@ -206,6 +209,10 @@ class _Reader:
             if self._text(first) not in _CONTINUE_AFTER_A_BRACE:
                 return first - 1
         return end
+
+    def _last_segment(self, path_start: int) -> bytes:
+        """Of an attribute's path: `test` in `#[tokio::test(...)]`."""
+        return self._text(self._next_of((b"(",), path_start) - 1)
 
     def _is_qualifier_argument(self, index: int) -> bool:
         """The `(crate)` of `pub(crate)`, or the `"C"` of `extern "C"`."""

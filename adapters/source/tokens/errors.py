@@ -7,7 +7,8 @@ _PAIRS = (b"()", b"[]", b"{}")
 
 def lexical_error_line(source: bytes) -> int | None:
     """`None` if every token is well formed and every bracket matched, so that the fault is in the grammar."""
-    offset = _first_fault(source + b"\n;")  # An unclosed string or comment swallows this last token.
+    # With one more token added, only an unclosed string or comment reaches the end of the text.
+    offset = _first_fault(source + b"\n;")
     return None if offset is None else source.count(b"\n", 0, offset) + 1
 
 

@@ -5,20 +5,22 @@ from bisect import bisect_right
 from functools import cache
 
 _NAMED = {'"': '\\"', "\\": "\\\\", "\t": "\\t", "\r": "\\r", "\n": "\\n"}
-_DOUBTFUL = re.compile(r"[^ !#-\[\]-~]")
+# Everything but printable ASCII, and of that the quote and the backslash.
+_MAY_NEED_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 
 
 def quoted(text: bytes) -> bytes:
-    return b'"%s"' % _DOUBTFUL.sub(_escaped, text.decode(errors="replace")).encode()
+    return b'"%s"' % _MAY_NEED_ESCAPE.sub(_escaped, text.decode(errors="replace")).encode()
 
 
 def _escaped(found: re.Match[str]) -> str:
     letter = found[0]
-    if letter == "\0":
+    if letter == "\0":  # Before an octal digit, `\0` would look like an octal escape.
         return "\\x00" if found.string.startswith(tuple("01234567"), found.end()) else "\\0"
     if letter in _NAMED:
         return _NAMED[letter]
-    if letter.isascii() or bisect_right(_edges(), ord(letter)) % 2:
+    # Starts and ends alternate, so an odd number of edges lie at or below a code point that is escaped.
+    if letter.isascii() or bisect_right(_edges(), ord(letter)) % 2 == 1:
         return f"\\u{{{ord(letter):x}}}"
     return letter
 

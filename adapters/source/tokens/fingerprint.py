@@ -1,8 +1,14 @@
 """The `tok1` fingerprint: a hash of an item's tokens that ignores layout and plain comments.
 
-It is stored, so it hashes the tokens exactly as `syn` prints them. There, whether punctuation is joint follows the
-grammar (`>>` that closes two generics is two tokens), except in the arguments of macros and attributes, which are
-not parsed and keep the spacing of the source.
+It is stored, so it hashes the tokens exactly as `syn` prints them. Each is a letter, and then its length and its text:
+
+    I  identifier    L  literal    G  opening bracket    P  one sign of punctuation
+
+A closing bracket is `C` alone. After a sign comes `J` if it is joint with the next token, or else `A`, so `->` is two
+signs of which the first is joint. A doc comment is encoded as the `#[doc = "..."]` that it stands for.
+
+Whether a sign is joint follows the grammar: the `>>` that closes two generics is two separate signs. The arguments of
+macros and attributes are not parsed, so there it follows the spacing of the source.
 """
 
 import hashlib
@@ -29,25 +35,29 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _OPERATOR = re.compile(rb"\.\.[.=]?|::|[-=]>|<<=?|>>=?|&&|\|\||[-+*/%^&|!=<>]=|.")
+# These may be one operator, or two signs that happen to touch, as in `Vec<Vec<u8>>`, `&&x` and `|| 1`.
 _AMBIGUOUS = re.compile(rb"<<|>[>=]|&&|\|\|")
 # After these, `!` is an operator or the never type, and not a macro call.
 _KEYWORDS = frozenset(b"as break const for if impl in match mut return while yield".split())
+_DONE = b"\0"
+"""Starts a piece that is encoded already, and that the rewrites must therefore pass over."""
 _BLOCKS = re.compile(r"(const_|unsafe_)?block|(for|if|loop|match|while)_expression")
 
 
 def fingerprint(root: "Node", source: bytes, start: int, end: int) -> str:
     """Of `source[start:end]`, which holds whole items of the tree `root`."""
-    parsed = _parsed(root, source, lex(source, start, end))
+    pieces = _split(root, source, lex(source, start, end))
     if rewrites.may_apply(source, start, end):
-        parsed = rewrites.rewritten(parsed)
-    encoded = [_encoded(text) if text[0] else text[1:] for text in parsed]
+        pieces = rewrites.rewritten(pieces)
+    done = _DONE[0]
+    encoded = [piece[1:] if piece[0] == done else _encode_token(piece) for piece in pieces]
     return "tok1:" + hashlib.sha256(b"".join(encoded)).hexdigest()
 
 
-def _parsed(root: "Node", source: bytes, tokens: Iterator[Token]) -> list[bytes]:
-    """The text of each word, operator and bracket. The rest is encoded already, and marked by a leading NUL."""
-    parsed = [b"\0"] * 3  # So that looking back needs no bounds.
-    add = parsed.append
+def _split(root: "Node", source: bytes, tokens: Iterator[Token]) -> list[bytes]:
+    """The text of each word, operator and bracket. Literals, docs and unparsed groups come as `_DONE` pieces."""
+    pieces = [_DONE] * rewrites.PADDING
+    add = pieces.append
     in_attribute_path = False
     for kind, text, end in tokens:
         if kind == WORD:
@@ -57,65 +67,73 @@ def _parsed(root: "Node", source: bytes, tokens: Iterator[Token]) -> list[bytes]
             if len(text) == 1:
                 add(text)
             else:
-                parsed += _operators(root, text, end - len(text))
+                pieces += _split_operators(root, text, end - len(text))
         elif kind == OPEN:
-            if in_attribute_path or _opens_macro(parsed):
-                add(b"\0" + _unparsed_group(text, source, tokens))
+            if in_attribute_path or _opens_macro(pieces):
+                add(_DONE + _encode_unparsed_group(text, source, tokens))
                 in_attribute_path = False
             else:
-                in_attribute_path = text == b"[" and (parsed[-1] == b"#" or parsed[-2:] == [b"#", b"!"])
+                in_attribute_path = text == b"[" and (pieces[-1] == b"#" or pieces[-2:] == [b"#", b"!"])
                 add(text)
         elif kind in (CLOSE, LIFETIME):
             in_attribute_path = False
             add(text)
         elif kind != LITERAL:
-            if doc := _doc(text):
-                add(b"\0" + doc)
-        elif parsed[-1] == b"." and text[:1].isdigit() and b"." in text:
-            first, _, second = text.partition(b".")  # `pair.0.1`
-            parsed += [b"\0" + _literal(first), b".", *([b"\0" + _literal(second)] if second else [])]
+            if doc := _encode_doc(text):
+                add(_DONE + doc)
+        elif pieces[-1] == b"." and text[:1].isdigit() and b"." in text:
+            # In `pair.0.1` the lexer sees the number `0.1`, which is two fields.
+            first, _, second = text.partition(b".")
+            pieces += [_DONE + _encode_literal(first), b"."]
+            if second:
+                add(_DONE + _encode_literal(second))
         else:
-            add(b"\0" + _literal(text))
-    return parsed
+            add(_DONE + _encode_literal(text))
+    return pieces
 
 
-def _opens_macro(parsed: list[bytes]) -> bool:
-    if parsed[-1] == b"!":
-        return rewrites.is_word(parsed[-2]) and parsed[-2] not in _KEYWORDS
-    return parsed[-2] == b"!" and parsed[-3] == b"macro_rules"
+def _opens_macro(pieces: list[bytes]) -> bool:
+    if pieces[-1] == b"!":
+        return rewrites.is_word(pieces[-2]) and pieces[-2] not in _KEYWORDS
+    return pieces[-2] == b"!" and pieces[-3] == b"macro_rules"
 
 
-def _unparsed_group(bracket: bytes, source: bytes, tokens: Iterator[Token]) -> bytes:
-    encoded = [_encoded(bracket)]
+def _encode_unparsed_group(bracket: bytes, source: bytes, tokens: Iterator[Token]) -> bytes:
+    """Takes from `tokens` up to the partner of `bracket`."""
+    encoded = [_encode_token(bracket)]
     depth = 1
     for kind, text, end in tokens:
         if kind == PUNCTUATION:
-            encoded.append(_encoded(text)[:-1] + b"J" if source.startswith(b"'", end) else _encoded(text))
+            signs = _encode_token(text)
+            if source.startswith(b"'", end):  # A lifetime starts with a sign too, so `&'a` is joint.
+                signs = signs[:-1] + b"J"
+            encoded.append(signs)
         elif kind == LITERAL:
-            encoded.append(_literal(text))
+            encoded.append(_encode_literal(text))
         elif kind in (WORD, LIFETIME, OPEN, CLOSE):
-            encoded.append(_encoded(text))
+            encoded.append(_encode_token(text))
             depth += (kind == OPEN) - (kind == CLOSE)
             if depth == 0:
                 break
         else:
-            encoded.append(_doc(text))
+            encoded.append(_encode_doc(text))
     return b"".join(encoded)
 
 
-def _operators(root: "Node", run: bytes, offset: int) -> list[bytes]:
+def _split_operators(root: "Node", run: bytes, offset: int) -> list[bytes]:
     if not _AMBIGUOUS.search(run):
         return _OPERATOR.findall(run)
     operators = []
     at = 0
     while found := _OPERATOR.match(run, at):
-        whole = not _AMBIGUOUS.match(found[0]) or _is_binary(root, offset + at, len(found[0]))
+        whole = not _AMBIGUOUS.match(found[0]) or _is_one_operator(root, offset + at, len(found[0]))
         operators.append(found[0] if whole else found[0][:1])
         at += len(operators[-1])
     return operators
 
 
-def _is_binary(root: "Node", offset: int, length: int) -> bool:
+def _is_one_operator(root: "Node", offset: int, length: int) -> bool:
+    """Whether the `length` signs at `offset` are one binary operator. The tree says, except where it is wrong."""
     leaf = root.descendant_for_byte_range(offset, offset + 1)
     if leaf is None or leaf.start_byte != offset or leaf.end_byte != offset + length:
         return False
@@ -136,31 +154,33 @@ def _is_binary(root: "Node", offset: int, length: int) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _encoded(text: bytes) -> bytes:
+def _encode_token(text: bytes) -> bytes:
     if rewrites.is_word(text):
-        return b"I" + _sized(text)
+        return b"I" + _with_length(text)
     if text in (b"(", b"[", b"{"):
-        return b"G" + _sized(text)
+        return b"G" + _with_length(text)
     if text in (b")", b"]", b"}"):
         return b"C"
     if text.startswith(b"'"):
-        return b"P%sJI%s" % (_sized(b"'"), _sized(text[1:]))
-    return b"J".join(b"P" + _sized(text[at : at + 1]) for at in range(len(text))) + b"A"
+        return b"P%sJI%s" % (_with_length(b"'"), _with_length(text[1:]))
+    return b"J".join(b"P" + _with_length(text[at : at + 1]) for at in range(len(text))) + b"A"
 
 
-def _literal(text: bytes) -> bytes:
-    return b"L" + _sized(text.replace(b"\r\n", b"\n"))
+def _encode_literal(text: bytes) -> bytes:
+    return b"L" + _with_length(text.replace(b"\r\n", b"\n"))
 
 
-def _doc(comment: bytes) -> bytes:
+def _encode_doc(comment: bytes) -> bytes:
     text = doc_text(comment)
     if text is None:
         return b""
-    return _DOC_OPENINGS[comment[2:3] == b"!"] + _literal(quoted(text)) + b"C"
+    opening = _INNER_DOC_OPENING if comment[2:3] == b"!" else _OUTER_DOC_OPENING
+    return opening + _encode_literal(quoted(text)) + b"C"
 
 
-def _sized(text: bytes) -> bytes:
+def _with_length(text: bytes) -> bytes:
     return len(text).to_bytes(8, "little") + text
 
 
-_DOC_OPENINGS = [b"".join(map(_encoded, opening.split())) for opening in (b"# [ doc =", b"# ! [ doc =")]
+_OUTER_DOC_OPENING = b"".join(map(_encode_token, b"# [ doc =".split()))
+_INNER_DOC_OPENING = b"".join(map(_encode_token, b"# ! [ doc =".split()))

@@ -44,11 +44,13 @@ def lex(source: bytes, start: int, end: int) -> Iterator[Token]:
             if kind < _NESTED_COMMENT:
                 yield kind, found[kind], found.end()
                 continue
+            # No pattern can find the end of these two. So it is found by hand, and the search starts again there.
             if kind == _NESTED_COMMENT:
                 start = _comment_end(source, found.end(), end)
+                yield COMMENT, source[found.start(kind) : start], start
             else:
                 start = _raw_string_end(source, found[kind].count(b"#"), found.end(), end)
-            yield COMMENT if kind == _NESTED_COMMENT else LITERAL, source[found.start(kind) : start], start
+                yield LITERAL, source[found.start(kind) : start], start
             break
         else:
             return

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.uri import ID, WHITESPACE
 from rust_ai_native.adapters.specmap.units import (
-    Anchored,
     BadKind,
-    Kind,
+    KindLine,
+    ParsedUnit,
     SpecDocument,
     content_hash,
     kind_line,
@@ -21,8 +21,15 @@ _LIST_MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)]) ")
 _FACT = re.compile(f"[{WHITESPACE}]*+(@fact:|##|@fact/code:)({ID})(?![^{WHITESPACE}])")
 
 
+class _Fence(NamedTuple):
+    at: int
+    marks: str
+    indent: int
+
+
 class _Heading(NamedTuple):
     at: int
+    """Its line, from 0."""
     level: int
     text: str
 
@@ -37,61 +44,69 @@ def parse_markdown(text: str) -> SpecDocument:
         document.notes.append(Remark("carriage-return", text.count("\n", 0, text.index("\r")) + 1, message))
     headings = _read_lines(document, lines)
     for place, heading in enumerate(headings):
-        if anchored := _split_anchor(heading.text):
-            _add_section(document, lines, headings, place, *anchored)
+        if title_and_anchor := _split_anchor(heading.text):
+            _add_section(document, lines, headings, place, *title_and_anchor)
     document.units.sort(key=lambda unit: unit.line)
     document.warn_of_duplicates()
     return document
 
 
 def _read_lines(document: SpecDocument, lines: list[str]) -> list[_Heading]:
-    """Add the facts to `document`, and return the headings."""
+    """Add the facts to `document`, and return the headings.
+
+    A fact starts a paragraph or a list item. It runs until a blank line, a fence, a heading or the next list item.
+    """
     headings = []
-    fence, fence_at, fence_indent = "", 0, 0
-    fact: Anchored | None = None
-    in_segment = in_comment = False
-    for at, line in enumerate([*lines, ""]):
+    fence: _Fence | None = None
+    fact: ParsedUnit | None = None
+    in_paragraph = in_comment = False
+    for at, line in enumerate([*lines, ""]):  # The blank line ends the last fact.
         text = line.strip(WHITESPACE)
         if fence:
-            if text.startswith(fence) and not text.strip(fence[0]) and _indent(line) < fence_indent + 4:
-                fence = ""
+            if text.startswith(fence.marks) and not text.strip(fence.marks[0]) and _indent(line) < fence.indent + 4:
+                fence = None
             continue
+        # Looking at the first character spares most lines the patterns.
         first = text[:1]
-        opening = first in "`~" and _FENCE.match(text)
+        fence_marks = first in "`~" and _FENCE.match(text)
         heading = first == "#" and _HEADING.match(text)
-        marker = first in "-*+0123456789" and _LIST_MARKER.match(line.lstrip(WHITESPACE))
-        is_break = not text or bool(opening) or bool(heading and line[0] == "#")
-        if fact and (is_break or marker):
+        list_marker = first in "-*+0123456789" and _LIST_MARKER.match(line.lstrip(WHITESPACE))
+        ends_paragraph = not text or bool(fence_marks) or bool(heading and line[0] == "#")
+        if fact and (ends_paragraph or list_marker):
             fact.end_line, fact.content_hash = at, content_hash("\n".join(lines[fact.line - 1 : at]))
             fact = None
-        if opening:
-            fence, fence_at, fence_indent = opening[0], at, _indent(line)
+        if fence_marks:
+            fence = _Fence(at, fence_marks[0], _indent(line))
         elif heading:
-            if is_break:
+            is_indented = line[0] != "#"
+            if not is_indented:
                 headings.append(_Heading(at, heading.end() - 1, text[heading.end() :]))
             if _split_anchor(text):
-                _note_doubtful_heading(document, at + 1, indented=not is_break, in_comment=in_comment)
-        elif text and (marker or not in_segment):
-            fact = _add_fact(document, text[marker.end() :] if marker else text, at + 1)
-        in_segment = not is_break
+                _note_doubtful_heading(document, at + 1, indented=is_indented, in_comment=in_comment)
+        elif text and (list_marker or not in_paragraph):
+            fact = _add_fact(document, text[list_marker.end() :] if list_marker else text, at + 1)
+        in_paragraph = not ends_paragraph
         if in_comment or text.startswith("<!--"):
             in_comment = "-->" not in text
     if fence:
         message = "this fence is never closed, so nothing after it is a unit; close it"
-        document.notes.append(Remark("unclosed-fence", fence_at + 1, message))
+        document.notes.append(Remark("unclosed-fence", fence.at + 1, message))
     return headings
 
 
-def _add_fact(document: SpecDocument, text: str, line: int) -> Anchored | None:
+def _add_fact(document: SpecDocument, text: str, line: int) -> ParsedUnit | None:
+    """The fact that `text` starts, if any. Its end and its hash are filled in when it ends."""
     found = _FACT.match(text)
     if found is None:
         return None
-    if found[1] == "@fact/code:":
-        message = f"`@fact/code:{found[2]}` is not a unit, so no tag can point at it; write `@fact:{found[2]}` for one"
+    marker, anchor = found.groups()
+    if marker == "@fact/code:":
+        message = f"`@fact/code:{anchor}` is not a unit, so no tag can point at it; write `@fact:{anchor}` for one"
         document.notes.append(Remark("unread-fact", line, message))
         return None
-    document.units.append(Anchored(found[2], trimmed(text[found.end() :]), line, line, ""))
-    return document.units[-1]
+    fact = ParsedUnit(anchor, trimmed(text[found.end() :]), line, line, "")
+    document.units.append(fact)
+    return fact
 
 
 def _add_section(
@@ -100,17 +115,19 @@ def _add_section(
     start, level, _ = headings[place]
     if not document.accepts(anchor, start + 1):
         return
-    after = next((each for each in range(place + 1, len(headings)) if headings[each].level <= level), len(headings))
+    after = place + 1
+    while after < len(headings) and headings[after].level > level:
+        after += 1
     end = headings[after].at if after < len(headings) else len(lines)
     shape = "leaf" if after == place + 1 else "branch"
-    unit = Anchored(anchor, title, start + 1, end, content_hash("\n".join(lines[start:end])), shape)
+    unit = ParsedUnit(anchor, title, start + 1, end, content_hash("\n".join(lines[start:end])), shape)
     if first := next((at for at in range(start + 1, end) if trimmed(lines[at])), None):
         unit.kind = document.kind_of(lines[first], first + 1)
         unit.unstored_kind = _kind_behind_marker(document, lines[first], first + 1)
     document.units.append(unit)
 
 
-def _kind_behind_marker(document: SpecDocument, text: str, line: int) -> Kind | None:
+def _kind_behind_marker(document: SpecDocument, text: str, line: int) -> KindLine | None:
     marker = _FACT.match(text)
     try:
         return kind_line(text[marker.end() :]) if marker else None

@@ -7,14 +7,15 @@ from typing import Any
 
 import msgspec
 
-from rust_ai_native.adapters.source.tags.facts import Remark, Tag, Tagged, TaggedItem
+from rust_ai_native.adapters.source.tags.facts import FileTags, Remark, Tag, TaggedItem
 from rust_ai_native.adapters.source.tags.uri import VERBS
 
+# One JSON token: a string, a sign, or a bare word or number.
 _STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}:,]|[^][{}:,"\s]++')
 
 
-def parse_schema(text: str) -> Tagged:
-    found = Tagged()
+def parse_schema(text: str) -> FileTags:
+    found = FileTags()
     try:
         schema = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -23,17 +24,21 @@ def parse_schema(text: str) -> Tagged:
     if not isinstance(schema, dict):
         found.warnings.append(Remark("schema-not-object", 0, "a JTD schema's root must be a JSON object"))
         return found
-    _add(found, schema, "", "schema", text.count("\n", 0, text.find("{")) + 1, text.count("\n", 0, text.rfind("}")) + 1)
+    first_line = text.count("\n", 0, text.find("{")) + 1
+    last_line = text.count("\n", 0, text.rfind("}")) + 1
+    _add_item(found, schema, "", "schema", first_line, last_line)
     if isinstance(definitions := schema.get("definitions"), dict):
-        spans = dict(reversed(list(_definition_spans(text))))
+        spans: dict[str, tuple[int, int]] = {}
+        for key, span in _definition_spans(text):
+            spans.setdefault(key, span)  # A key that is repeated keeps its first lines.
         for key, definition in definitions.items():
-            _add(found, definition, f"::{key}", "schema-def", *spans[key])
+            _add_item(found, definition, f"::{key}", "schema-def", *spans[key])
     return found
 
 
-def _add(found: Tagged, unit: Any, path: str, kind: str, line: int, end_line: int) -> None:
+def _add_item(found: FileTags, unit: Any, path: str, kind: str, line: int, end_line: int) -> None:
     tags = []
-    for verb, uri in _member(_member(unit, "metadata"), "spec").items():
+    for verb, uri in _object_at(_object_at(unit, "metadata"), "spec").items():
         if not isinstance(uri, str):
             message = f"`metadata.spec.{verb}` gives no edge; write one URI, as a string"
             found.notes.append(Remark("unread-tag", line, message))
@@ -45,7 +50,7 @@ def _add(found: Tagged, unit: Any, path: str, kind: str, line: int, end_line: in
     found.items.append(TaggedItem(path, kind, line, end_line, None, tags))
 
 
-def _member(value: Any, key: str) -> dict[str, Any]:
+def _object_at(value: Any, key: str) -> dict[str, Any]:
     member = value.get(key) if isinstance(value, dict) else None
     return member if isinstance(member, dict) else {}
 

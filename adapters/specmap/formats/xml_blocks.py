@@ -10,7 +10,7 @@ from rust_ai_native.adapters.specmap.formats.xml_tree import DialectError, Eleme
 from rust_ai_native.adapters.specmap.units import trimmed
 
 BLOCKS = ("p", "quote", "list", "facts", "table", "fence")
-_WORDS = frozenset((*BLOCKS, "spec", "title", "section", "status", "item", "tr", "td", "fact"))
+_RESERVED_NAMES = frozenset((*BLOCKS, "spec", "title", "section", "status", "item", "tr", "td", "fact"))
 _EXTRAS = ("action", "actionstage", "audience", "comment", "ref")
 _TASK_BOX = re.compile(r"\[[ xX]\](?:[ \t]+|\Z)")
 
@@ -23,27 +23,31 @@ class Leaf(Struct):
     end_line: int
     fact: str | None = None
     suffix: str = ""
+    """The fact's status, as Markdown writes it."""
     marker: str = ""
     """Its list marker."""
     bound: bool = False
     """The next fence belongs to this fact, which makes it no unit."""
 
     def __str__(self) -> str:
-        box = found[0] if self.marker and (found := _TASK_BOX.match(self.text)) else ""
+        """As Markdown. A list item's task box, `[x]`, stays in front of the fact's label."""
+        found = _TASK_BOX.match(self.text) if self.marker else None
+        task_box = found[0] if found else ""
         keyword = "@fact/code" if self.bound else "@fact"
         label = "" if self.fact is None else f"{keyword}:{self.fact}"
-        return self.marker + box + " ".join(filter(None, (label, self.text[len(box) :], self.suffix)))
+        parts = (label, self.text.removeprefix(task_box), self.suffix)
+        return self.marker + task_box + " ".join(part for part in parts if part)
 
 
 class Block(Struct):
     name: str
     line: int
     leaves: list[Leaf] = []
-    fixed: str = ""
+    markdown: str = ""
     """The rendering of a table or fence."""
 
     def __str__(self) -> str:
-        text = self.fixed or "\n".join(map(str, self.leaves))
+        text = self.markdown or "\n".join(map(str, self.leaves))
         if self.name == "quote":
             return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
         return text
@@ -52,9 +56,9 @@ class Block(Struct):
 def read_block(element: Element, previous: Block | None) -> Block:
     block = Block(element.name, element.line)
     if element.name == "table":
-        block.fixed = _table(element)
+        block.markdown = _table(element)
     elif element.name == "fence":
-        block.fixed = _fence(element, previous)
+        block.markdown = _fence(element, previous)
     elif element.name in ("list", "facts"):
         block.leaves = _list(element)
     else:
@@ -63,13 +67,13 @@ def read_block(element: Element, previous: Block | None) -> Block:
 
 
 def read_status(element: Element) -> str:
-    allow(element, ("stage", "state", *_EXTRAS))
+    allow_attributes(element, ("stage", "state", *_EXTRAS))
     if element.children:
         raise DialectError(element.children[0].line, "a <status> holds nothing; write <status ... />")
-    return _status(element, required(element, "stage"), required(element, "state"))
+    return _status(element, required_attribute(element, "stage"), required_attribute(element, "state"))
 
 
-def elements(parent: Element) -> Iterator[Element]:
+def child_elements(parent: Element) -> Iterator[Element]:
     for child in parent.children:
         if isinstance(child, Element):
             yield child
@@ -88,26 +92,26 @@ def text_of(element: Element) -> str:
     return "".join(pieces)
 
 
-def allow(element: Element, keys: Collection[str] = ()) -> None:
+def allow_attributes(element: Element, keys: Collection[str] = ()) -> None:
     for key in element.attributes:
         if key not in keys:
             closed = "the dialect's vocabulary is closed"
             raise DialectError(element.line, f"the <{element.name}> element has no `{key}` attribute — {closed}")
 
 
-def required(element: Element, key: str) -> str:
+def required_attribute(element: Element, key: str) -> str:
     if key not in element.attributes:
         raise DialectError(element.line, f"<{element.name}> needs a `{key}` attribute")
     return element.attributes[key]
 
 
-def is_free_name(name: str) -> bool:
+def may_name_an_element(name: str) -> bool:
     """Whether an element may be named after its id."""
-    return name not in _WORDS and re.fullmatch(r"(?![xX][mM][lL])[A-Za-z_][A-Za-z0-9._-]*", name) is not None
+    return name not in _RESERVED_NAMES and re.fullmatch(r"(?![xX][mM][lL])[A-Za-z_][A-Za-z0-9._-]*", name) is not None
 
 
 def _leaf(element: Element) -> Leaf:
-    allow(element)
+    allow_attributes(element)
     in_cell = element.name == "td"
     inner = [child for child in element.children if isinstance(child, Element)]
     if not inner:
@@ -127,11 +131,11 @@ def _leaf(element: Element) -> Leaf:
 
 def _fact(element: Element, *, in_cell: bool = False) -> Leaf:
     name, attributes = element.name, element.attributes
-    if name != "fact" and not (attributes.get("fact") == "true" and is_free_name(name) and is_id(name)):
+    if name != "fact" and not (attributes.get("fact") == "true" and may_name_an_element(name) and is_id(name)):
         raise DialectError(element.line, f'<{name}> is not a fact; write <fact id="ID"> or <ID fact="true">')
     if attributes.get("fact", "true") != "true":
         raise DialectError(element.line, 'the `fact` attribute can only be "true"')
-    allow(element, ("fact", "status", *_EXTRAS, *(["id"] if name == "fact" else [])))
+    allow_attributes(element, ("fact", "status", *_EXTRAS, *(["id"] if name == "fact" else [])))
     suffix = ""
     if "status" in attributes:
         stage, slash, state = attributes["status"].partition("/")
@@ -139,7 +143,7 @@ def _fact(element: Element, *, in_cell: bool = False) -> Leaf:
             raise DialectError(element.line, 'write `status` as "stage/state"')
         suffix = _status(element, stage, state) if _extras(element) else f"@status:{stage}/{state}"
     if name == "fact" and not (in_cell and suffix):
-        required(element, "id")
+        required_attribute(element, "id")
     fact = attributes.get("id") if name == "fact" else name
     return Leaf(trimmed(text_of(element)), element.line, element.end_line, fact, suffix)
 
@@ -153,20 +157,21 @@ def _extras(element: Element) -> str:
     for key in ("comment", "ref"):
         if re.search('["\r\n]', extras.get(key, "")):
             raise DialectError(element.line, f"`{key}` cannot hold a double quote or a line break")
-    if audience := ",".join(filter(None, map(trimmed, extras.pop("audience", "").split(",")))):
-        extras["audience"] = audience
+    audiences = [trimmed(name) for name in extras.pop("audience", "").split(",") if trimmed(name)]
+    if audiences:
+        extras["audience"] = ",".join(audiences)
     return "".join(f' {key}="{extras[key]}"' for key in _EXTRAS if key in extras)
 
 
 def _list(element: Element) -> list[Leaf]:
-    allow(element, ("ordered",))
-    ordered = required(element, "ordered")
+    allow_attributes(element, ("ordered",))
+    ordered = required_attribute(element, "ordered")
     if ordered not in ("true", "false"):
         raise DialectError(element.line, 'write `ordered` as "true" or "false"')
     if element.name == "list":
-        leaves = [_leaf(item) for item in _members(element, "item")]
+        leaves = [_leaf(item) for item in _children_named(element, "item")]
     else:
-        leaves = [_fact(fact) for fact in _members(element, None)]
+        leaves = [_fact(fact) for fact in _children_named(element, None)]
     for number, leaf in enumerate(leaves, 1):
         leaf.marker = f"{number}. " if ordered == "true" else "- "
     return leaves
@@ -174,29 +179,32 @@ def _list(element: Element) -> list[Leaf]:
 
 def _table(element: Element) -> str:
     rows = []
-    for row in _members(element, "tr"):
-        allow(row)
-        rows.append([str(_leaf(cell)) for cell in _members(row, "td")])
+    for row in _children_named(element, "tr"):
+        allow_attributes(row)
+        rows.append([str(_leaf(cell)) for cell in _children_named(row, "td")])
     if len(rows) > 1:
         rows.insert(1, ["---"] * len(rows[0]))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 
 def _fence(element: Element, previous: Block | None) -> str:
-    allow(element, ("lang", "fact"))
+    allow_attributes(element, ("lang", "fact"))
     text = text_of(element)
     if "fact" in element.attributes:
         if not (previous and previous.leaves and previous.leaves[-1].fact == element.attributes["fact"]):
             raise DialectError(element.line, "a <fence> can be bound only to the fact just before it")
         for leaf in previous.leaves:
             leaf.bound = leaf.fact == element.attributes["fact"]
-    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n".join([ticks + element.attributes.get("lang", ""), *([text] if text else []), ticks])
+    longest_inside = max(map(len, re.findall("`+", text)), default=0)
+    ticks = "`" * max(3, longest_inside + 1)
+    opening = ticks + element.attributes.get("lang", "")
+    return f"{opening}\n{text}\n{ticks}" if text else f"{opening}\n{ticks}"
 
 
-def _members(parent: Element, name: str | None) -> Iterator[Element]:
+def _children_named(parent: Element, name: str | None) -> Iterator[Element]:
+    """At least one. With no `name`, any element will do."""
     child = None
-    for child in elements(parent):
+    for child in child_elements(parent):
         if name and child.name != name:
             raise DialectError(child.line, f"<{parent.name}> holds only <{name}>, not <{child.name}>")
         yield child

@@ -1,23 +1,47 @@
 """Spec units in the XML dialect. A unit has the hash of its Markdown twin, so converting a document changes none."""
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.uri import ID, is_id
 from rust_ai_native.adapters.specmap.formats.xml_blocks import (
     BLOCKS,
     Block,
-    allow,
-    elements,
-    is_free_name,
+    allow_attributes,
+    child_elements,
+    may_name_an_element,
     read_block,
     read_status,
-    required,
+    required_attribute,
     text_of,
 )
 from rust_ai_native.adapters.specmap.formats.xml_tree import DialectError, Element, parse_tree
-from rust_ai_native.adapters.specmap.units import Anchored, SpecDocument, content_hash, trimmed
+from rust_ai_native.adapters.specmap.units import KindLine, ParsedUnit, SpecDocument, content_hash, trimmed
 
 NAMESPACE = "https://vibevm.org/spec/1"
 _DEEPEST_HEADING = 6
+
+
+class _Section(Struct):
+    """A section, or at level 1 the whole document, as far as it has been read."""
+
+    level: int
+    title: str | None = None
+    anchor: str | None = None
+    line: int = 0
+    status: str | None = None
+    blocks: list[Block] = []
+    subsections: list[str] = []
+    """The Markdown of each."""
+
+    def markdown(self) -> str:
+        heading = None
+        if self.title is not None:
+            heading = f"{'#' * self.level} {self.title}"
+            if self.anchor is not None:
+                heading += f" {{#{self.anchor}}}"
+        own = "".join(f"{part}\n\n" for part in (heading, self.status, *self.blocks) if part is not None)
+        return own + "".join(self.subsections)
 
 
 def parse_xml(text: str) -> SpecDocument:
@@ -32,14 +56,14 @@ def parse_xml(text: str) -> SpecDocument:
 
 
 def _read_top(document: SpecDocument, top: Element) -> None:
-    roots = elements(top)
+    roots = child_elements(top)
     spec = next(roots, None)
     if spec is None:
         raise DialectError(0, "the file holds no element; write a <spec>, or remove the file")
     if spec.name != "spec":
         closed = "the dialect's vocabulary is closed"
         raise DialectError(spec.line, f"the document root must be <spec>, found <{spec.name}> — {closed}")
-    allow(spec, ("xmlns",))
+    allow_attributes(spec, ("xmlns",))
     if spec.attributes.get("xmlns") != NAMESPACE:
         raise DialectError(spec.line, f'<spec> needs xmlns="{NAMESPACE}"')
     _read_section(document, spec, 1)
@@ -49,56 +73,68 @@ def _read_top(document: SpecDocument, top: Element) -> None:
         raise DialectError(extra.line, "content after </spec> — one document, one root")
 
 
-def _read_section(document: SpecDocument, section: Element, level: int) -> str:
+def _read_section(document: SpecDocument, element: Element, level: int) -> str:
     """Add the units of a section, or at level 1 of the whole document, and return its Markdown."""
-    title, anchor, line = _heading(section, level) if level > 1 else (None, None, 0)
-    status = None
-    blocks: list[Block] = []
+    section = _start_section(element, level)
+    # A section's hash covers its subsections, so they are read first. Their units must still come after its own.
     inner = SpecDocument()
-    subsections: list[str] = []
-    for child in elements(section):
-        is_first = not blocks and not subsections
-        if child.name == "title" and level == 1:
-            _place(child, is_first and title is None, "once, before any block or section")
-            allow(child, ("id",))
-            title, anchor, line = trimmed(text_of(child)), child.attributes.get("id"), child.line
-        elif child.name == "status":
-            _place(child, is_first and status is None, "once, before any block or section")
-            status = read_status(child)
-        elif child.name in BLOCKS:
-            _place(child, not subsections, "before any section")
-            blocks.append(read_block(child, blocks[-1] if blocks else None))
-        elif child.name == "section" or (is_free_name(child.name) and "title" in child.attributes):
-            subsections.append(_read_section(inner, child, level + 1))
-        else:
-            where = f"inside <{'spec' if level == 1 else 'section'}>"
-            raise DialectError(
-                child.line, f"the dialect has no <{child.name}> element ({where}) — the vocabulary is closed"
-            )
-
-    heading = None if title is None else f"{'#' * level} {title}" + ("" if anchor is None else f" {{#{anchor}}}")
-    markdown = "".join([*(f"{part}\n\n" for part in (heading, status, *blocks) if part is not None), *subsections])
-    kind = None
-    if (level > 1 or anchor is not None) and status is None and blocks and blocks[0].name == "p":
-        kind = document.kind_of(blocks[0].leaves[0].text.partition("\n")[0], blocks[0].line)
+    for child in child_elements(element):
+        _read_child(section, child, inner)
+    markdown = section.markdown()
+    kind = _kind_line_of(section, document)
+    title, anchor, line = section.title, section.anchor, section.line
     if title is not None and anchor is not None and document.accepts(anchor, line):
-        shape = "branch" if subsections else "leaf"
-        document.units.append(Anchored(anchor, title, line, section.end_line, content_hash(markdown[:-1]), shape, kind))
-    _add_facts(document, blocks)
+        shape = "branch" if section.subsections else "leaf"
+        digest = content_hash(markdown.removesuffix("\n"))
+        document.units.append(ParsedUnit(anchor, title, line, element.end_line, digest, shape, kind))
+    _add_facts(document, section.blocks)
     document.units += inner.units
     document.warnings += inner.warnings
     return markdown
 
 
-def _heading(section: Element, level: int) -> tuple[str | None, str | None, int]:
+def _start_section(element: Element, level: int) -> _Section:
+    if level == 1:
+        return _Section(level)  # The document's title is one of its children.
     if level > _DEEPEST_HEADING:
-        raise DialectError(section.line, "sections nest five deep at most")
-    is_named = section.name != "section"
-    allow(section, ("title",) if is_named else ("title", "id"))
-    return required(section, "title"), section.name if is_named else section.attributes.get("id"), section.line
+        raise DialectError(element.line, "sections nest five deep at most")
+    is_named_after_anchor = element.name != "section"
+    allow_attributes(element, ("title",) if is_named_after_anchor else ("title", "id"))
+    anchor = element.name if is_named_after_anchor else element.attributes.get("id")
+    return _Section(level, required_attribute(element, "title"), anchor, element.line)
 
 
-def _place(element: Element, is_in_place: bool, where: str) -> None:
+def _read_child(section: _Section, child: Element, inner: SpecDocument) -> None:
+    """Add `child` to `section`. The units of a subsection go to `inner`."""
+    is_first = not section.blocks and not section.subsections
+    if child.name == "title" and section.level == 1:
+        _require_place(child, is_first and section.title is None, "once, before any block or section")
+        allow_attributes(child, ("id",))
+        section.title, section.anchor, section.line = trimmed(text_of(child)), child.attributes.get("id"), child.line
+    elif child.name == "status":
+        _require_place(child, is_first and section.status is None, "once, before any block or section")
+        section.status = read_status(child)
+    elif child.name in BLOCKS:
+        _require_place(child, not section.subsections, "before any section")
+        section.blocks.append(read_block(child, section.blocks[-1] if section.blocks else None))
+    elif child.name == "section" or (may_name_an_element(child.name) and "title" in child.attributes):
+        section.subsections.append(_read_section(inner, child, section.level + 1))
+    else:
+        where = "inside <spec>" if section.level == 1 else "inside <section>"
+        message = f"the dialect has no <{child.name}> element ({where}) — the vocabulary is closed"
+        raise DialectError(child.line, message)
+
+
+def _kind_line_of(section: _Section, document: SpecDocument) -> KindLine | None:
+    """As in Markdown, it is the first line below the heading, so a status rules it out."""
+    is_unanchored_document = section.level == 1 and section.anchor is None
+    if is_unanchored_document or section.status is not None or not section.blocks:
+        return None
+    first = section.blocks[0]
+    return document.kind_of(first.leaves[0].text.partition("\n")[0], first.line) if first.name == "p" else None
+
+
+def _require_place(element: Element, is_in_place: bool, where: str) -> None:
     if not is_in_place:
         raise DialectError(element.line, f"<{element.name}> is out of place; it comes {where}")
 
@@ -109,7 +145,7 @@ def _add_facts(document: SpecDocument, blocks: list[Block]) -> None:
             continue
         if is_id(leaf.fact):
             heading = " ".join(filter(None, (leaf.text, leaf.suffix)))
-            document.units.append(Anchored(leaf.fact, heading, leaf.line, leaf.end_line, content_hash(str(leaf))))
+            document.units.append(ParsedUnit(leaf.fact, heading, leaf.line, leaf.end_line, content_hash(str(leaf))))
         else:
             message = f"fact id `{leaf.fact}` is not a valid id `{ID}`; unit skipped"
             document.warnings.append(Remark("invalid-anchor", leaf.line, message))

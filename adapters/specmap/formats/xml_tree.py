@@ -105,7 +105,8 @@ def _unescaped(text: str, line: int) -> str:
             return _BUILT_IN[name]
         if number := _CHARACTER.fullmatch(name or ""):
             code = int(number[1], 16) if number[1] else int(number[2])
-            if code < 0xD800 or 0xE000 <= code < 0x110000:
+            is_surrogate = 0xD800 <= code < 0xE000
+            if code < 0x110000 and not is_surrogate:
                 return chr(code)
         at = line + text.count("\n", 0, reference.start())
         if name is None:

@@ -8,7 +8,7 @@ import msgspec
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.source.tags.uri import SCHEME, BadTag, split_uri
 from rust_ai_native.adapters.specmap.code import read_code
-from rust_ai_native.adapters.specmap.committed import Committed
+from rust_ai_native.adapters.specmap.committed import CommittedIndex
 from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
 from rust_ai_native.adapters.specmap.documents import with_kind
 from rust_ai_native.adapters.specmap.index import SpecUnit
@@ -16,7 +16,7 @@ from rust_ai_native.adapters.specmap.messages import UNREAD, ScanMessages
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.adapters.specmap.trace import plain
-from rust_ai_native.adapters.specmap.trace.search import Search, holding
+from rust_ai_native.adapters.specmap.trace.search import TextSearch, files_holding
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -25,25 +25,15 @@ _NAMED = 30
 
 def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> Trace:
     found = _scan_around(call, target)
-    edges = found.index.edges
     uri = _uri(found, target) if target.startswith(SCHEME) else None
-    if uri:
-        uris, symbols = {uri}, {edge.from_symbol for edge in edges if edge.uri == uri}
-    else:
-        symbols = _symbols(found, target, only_one=form == "text")
-        uris = {edge.uri for edge in edges if edge.from_symbol in symbols}
-    near = plain.Neighbourhood(
-        [item for item in found.index.code_items if item.symbol in symbols],
-        [edge for edge in edges if edge.from_symbol in symbols or edge.uri in uris],
-        _units(found, uris, uri),
-        [each for each in found.suspects if each.from_symbol in symbols or each.uri in uris],
-    )
+    near = _neighbourhood(found, target, uri, only_one_symbol=form == "text")
     graph = msgspec.convert({"target": target, **msgspec.structs.asdict(near)}, Subgraph, from_attributes=True)
 
     unread = list(found.messages.unread.values())
     gaps = [f"{note.file}: {note.message}" for note in found.messages.notes if note.code == "parser-gap"]
     verdict = f"`{target}`: {len(graph.items)} item(s), {len(graph.edges)} edge(s), {len(graph.suspects)} suspect(s)"
-    verdict += f"; {len(gaps)} file(s) were parsed only in part" if gaps else ""
+    if gaps:
+        verdict += f"; {len(gaps)} file(s) were parsed only in part"
     if form == "json":
         text = pretty_json({**msgspec.structs.asdict(graph), "unread": unread} if unread else graph).decode() + "\n"
     else:
@@ -65,23 +55,40 @@ def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> 
     )
 
 
+def _neighbourhood(found: Scan, target: str, uri: str | None, *, only_one_symbol: bool) -> plain.Neighbourhood:
+    """The target, what its edges lead to, and the edges of those. `uri` is `None` if the target is a symbol."""
+    edges = found.index.edges
+    if uri:
+        uris, symbols = {uri}, {edge.from_symbol for edge in edges if edge.uri == uri}
+    else:
+        symbols = _symbols(found, target, only_one=only_one_symbol)
+        uris = {edge.uri for edge in edges if edge.from_symbol in symbols}
+    return plain.Neighbourhood(
+        [item for item in found.index.code_items if item.symbol in symbols],
+        [edge for edge in edges if edge.from_symbol in symbols or edge.uri in uris],
+        _units(found, uris, uri),
+        [each for each in found.suspects if each.from_symbol in symbols or each.uri in uris],
+    )
+
+
 def _scan_around(call: Call, target: str) -> Scan:
     """Parse only the Rust files that can hold the target's edges, then those that can hold their neighbours."""
-    committed, search = Committed(call), Search(call.root)
-    uris = {target, target.rpartition("~")[0]} - {""}
+    committed, search = CommittedIndex(call), TextSearch(call.root)
+    uris = {target, target.rpartition("~")[0]} - {""}  # With and without a pin.
     is_uri = target.startswith(SCHEME)
-    nearest = cache(search.citing(uris) if is_uri else search.declaring(target))
+    nearest = cache(search.files_citing(uris) if is_uri else search.files_declaring(target))
     edges = read_code(call, load_config(call) or DEFAULTS, committed, ScanMessages(), only=nearest).edges
     if is_uri:
-        further = holding(edge.from_symbol for edge in edges if edge.uri in uris)
+        further = files_holding(edge.from_symbol for edge in edges if edge.uri in uris)
     else:
-        further = search.citing(edge.uri for edge in edges if _names(target, edge.from_symbol))
+        further = search.files_citing(edge.uri for edge in edges if _refers_to(target, edge.from_symbol))
     return scan(call, committed, only=lambda path, module: nearest(path, module) or further(path, module))
 
 
-def _names(target: str, symbol: str) -> bool:
+def _refers_to(target: str, symbol: str) -> bool:
     """A target is a whole symbol, or its end from a `::` or from the space in a command."""
-    return symbol == target or symbol.endswith(target if target.startswith("::") else (f"::{target}", f" {target}"))
+    endings = (target,) if target.startswith("::") else (f"::{target}", f" {target}")
+    return symbol == target or symbol.endswith(endings)
 
 
 def _uri(found: Scan, target: str) -> str:
@@ -105,7 +112,7 @@ def _uri(found: Scan, target: str) -> str:
 
 
 def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
-    symbols = {item.symbol for item in found.index.code_items if _names(target, item.symbol)}
+    symbols = {item.symbol for item in found.index.code_items if _refers_to(target, item.symbol)}
     if not symbols:
         raise _not_found(found, f"no tagged item is named `{target}`; give a tagged item or module, or a spec:// URI")
     if only_one and target in symbols:

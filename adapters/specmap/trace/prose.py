@@ -85,6 +85,7 @@ def _prose(graph: Subgraph, epoch: str) -> str:
 
 
 def _epoch(call: Call) -> str:
+    """A hash of the lock files and the compiler's version. When it changes, no cached prose is used again."""
     text = ""
     for name in _EPOCH_FILES:
         try:

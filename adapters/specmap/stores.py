@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rust_ai_native.adapters.source.store import FileStore, why_unreadable
-from rust_ai_native.adapters.source.tags.facts import Remark, Tagged
+from rust_ai_native.adapters.source.tags.facts import FileTags, Remark
 from rust_ai_native.adapters.specmap.units import SpecDocument
 
 _CODE = ("rust_ai_native.adapters.specmap", "rust_ai_native.adapters.source")
@@ -27,11 +27,11 @@ class DocumentStore(FileStore[SpecDocument]):
         return SpecDocument(warnings=_unreadable(error))
 
 
-class SchemaStore(FileStore[Tagged]):
+class SchemaStore(FileStore[FileTags]):
     def __init__(self, root: Path) -> None:
-        super().__init__(root, "schemas", Tagged, _CODE)
+        super().__init__(root, "schemas", FileTags, _CODE)
 
-    def compute(self, path: str, content: bytes) -> Tagged:
+    def compute(self, path: str, content: bytes) -> FileTags:
         from rust_ai_native.adapters.specmap.formats.schemas import parse_schema
 
         try:
@@ -39,8 +39,8 @@ class SchemaStore(FileStore[Tagged]):
         except UnicodeDecodeError as error:
             return self.unreadable(error)
 
-    def unreadable(self, error: OSError | UnicodeDecodeError) -> Tagged:
-        return Tagged(warnings=_unreadable(error))
+    def unreadable(self, error: OSError | UnicodeDecodeError) -> FileTags:
+        return FileTags(warnings=_unreadable(error))
 
 
 def _unreadable(error: OSError | UnicodeDecodeError) -> list[Remark]:

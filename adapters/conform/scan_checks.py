@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from rust_ai_native.adapters.conform.project import Project, Source
+from rust_ai_native.adapters.conform.project import Project, ScannedFile
 from rust_ai_native.adapters.project.manifests import member_folders
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY, SPECMARK
 from rust_ai_native.supervisor import NAME
@@ -31,11 +31,12 @@ def require_classified(project: Project) -> None:
     if project.policy.defaulted:
         return
     rust = project.rust
+    # A root that names one crate may be listed but need not be. This maps each name for it to the main one.
     known = {name: crate.name for crate in project.crates if crate.literal for name in crate.names}
-    known |= {
-        name: name for name in (os.path.basename(project.spelled(root)) for root in rust.roots) if name not in known
-    }
-    units = _units(project)
+    for root in rust.roots:
+        folder_name = os.path.basename(project.spelled(root))
+        known.setdefault(folder_name, folder_name)
+    units = _crates_to_classify(project)
     gated = [known.get(name, name) for name in rust.gated]
     exempt = [known.get(each.unit, each.unit) for each in rust.exempt]
     present = ", ".join(f"`{name}`" for name in sorted({*units, *(crate.name for crate in project.crates)}))
@@ -62,12 +63,18 @@ def blocking_damage(project: Project) -> list[str]:
 
 def scan_warnings(project: Project) -> Iterator[str]:
     """What the scan passed over."""
-    root = project.call.root
     for file in project.scanned:
         if file.facts.damage and not _blocks(file):
             yield file.facts.damage.describe(file.path) + ("" if file.facts.parsed else "; it was skipped")
     for entry in project.missing_roots:
         yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
+    yield from _missed_members(project)
+    if project.links:
+        yield f"symlink(s) not followed, so not scanned: {', '.join(project.links)}"
+
+
+def _missed_members(project: Project) -> Iterator[str]:
+    root = project.call.root
     reached = {file.crate.folder for file in project.scanned}
     try:
         missed = [folder for folder in member_folders(root) if folder not in reached and folder != SPECMARK]
@@ -80,8 +87,6 @@ def scan_warnings(project: Project) -> Iterator[str]:
     excluded = {crate.folder for crate in project.crates for path in project.excluded if path.startswith(crate.prefix)}
     if empty := [folder for folder in missed if folder in listed - excluded]:
         yield f"workspace member(s) not scanned, having no Rust file under `src/` or `tests/`: {', '.join(empty)}"
-    if project.links:
-        yield f"symlink(s) not followed, so not scanned: {', '.join(project.links)}"
 
 
 def policy_warnings(project: Project) -> Iterator[str]:
@@ -107,18 +112,25 @@ def policy_warnings(project: Project) -> Iterator[str]:
         yield from (f"`{key}` names `{path}`, which is not a scanned file" for path in unknown)
     if len(registry_file) != len(registry_crate):
         yield "R-001 did not run: it needs both `registry_file` and `registry_gated_crate`"
-    if not project.policy.defaulted and not _units(project) and not any(crate.literal for crate in project.crates):
+    if (
+        not project.policy.defaulted
+        and not _crates_to_classify(project)
+        and not any(crate.literal for crate in project.crates)
+    ):
         yield "`roots` gives no crate with a Cargo.toml, so none can be gated"
     yield from (f"SARIF report {fault}, so it was not read" for fault in project.ingested.missing)
     yield from (f"SARIF report {fault} could not be read" for fault in project.ingested.broken)
 
 
-def _blocks(file: Source) -> bool:
+def _blocks(file: ScannedFile) -> bool:
     damage = file.facts.damage
-    return damage is not None and damage.kind != "gap" and (file.in_src or damage.line == 0)
+    if damage is None or damage.kind == "gap":
+        return False
+    cannot_be_opened = damage.line == 0
+    return file.in_src or cannot_be_opened
 
 
-def _units(project: Project) -> set[str]:
+def _crates_to_classify(project: Project) -> set[str]:
     return {crate.name for crate in project.crates if not crate.literal and crate.has_manifest(project.call.root)}
 
 
