@@ -21,7 +21,7 @@ BINARY = "main"
 TOOLCHAIN = "/toolchain"
 FOLDER = "/tmp"
 OWN_PROCESSES = 4
-"""Beside the program: bubblewrap, its init, the script, and the subshell that waits."""
+"""Beside the program: bubblewrap, its init, the script, and the `setsid` that waits."""
 
 # Never a whole prefix: /usr/src, /usr/local and a sysroot such as ~/.local also hold people's own files.
 _PROGRAM_FOLDERS = ("bin", "lib", "lib64", "libexec")
@@ -111,14 +111,16 @@ def _script(job: Job, separator: str) -> str:
     ]
     if job.program is not None:
         program = shlex.join([*_prlimit_command(limits.PROGRAM), f"./{BINARY}", *job.program])
-        # A signal and `exit(128 + signal)` give the same status, but only for a signal does the shell print a message,
-        # such as "Killed". So `remark` catches the shell's own stderr, and the program writes to the real streams.
+        with_real_streams = shlex.quote(f"exec {program} >&3 2>&4 3>&- 4>&-")
+        # To a shell, a signal and `exit(128 + signal)` look the same. `setsid --wait` tells them apart: after a signal
+        # it complains, and exits with the signal's number, plus 128 if there was a core dump.
         lines += [
             f"printf {separator}",
             "exec 3>&1 4>&2",
-            f"remark=$(exec 2>&1; (exec {program} >&3 2>&4 3>&- 4>&-); exit $?)",
+            f"complaint=$(exec setsid --fork --wait sh -c {with_real_streams} 2>&1)",
             "status=$?",
-            f'printf {separator}%s "${{remark:+signal}}"',
+            f"printf {separator}",
+            'case $complaint in *"did not exit normally"*) printf signal; exit $((status % 128 + 128)) ;; esac',
             "exit $status",
         ]
     return "\n".join(lines)

@@ -5,6 +5,12 @@ def main(body):
     return f"fn main() {{ {body} }}"
 
 
+def dies_of(signal: int) -> str:
+    """A program that restores the signal's default action, since Rust ignores SIGPIPE, and then raises it."""
+    functions = 'unsafe extern "C" { fn signal(number: i32, action: usize) -> usize; fn raise(number: i32) -> i32; }'
+    return functions + main(f"unsafe {{ signal({signal}, 0); raise({signal}); }}")
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
@@ -15,6 +21,9 @@ def main(body):
         (main("std::process::exit(3)"), {"status": "red", "ending": "exited", "exit_code": 3}),
         (main("std::process::exit(101)"), {"ending": "exited", "exit_code": 101}),
         (main("std::process::exit(134)"), {"ending": "exited", "exit_code": 134, "signal": None}),
+        (main("std::process::exit(130)"), {"ending": "exited", "exit_code": 130, "signal": None}),
+        (dies_of(2), {"status": "red", "ending": "signalled", "signal": "SIGINT", "stderr": ""}),
+        (dies_of(13), {"status": "red", "ending": "signalled", "signal": "SIGPIPE", "stderr": ""}),
         (main("std::process::abort()"), {"status": "red", "ending": "signalled", "signal": "SIGABRT", "stderr": ""}),
         (main("unsafe { (8 as *mut u8).write_volatile(0) }"), {"ending": "signalled", "signal": "SIGSEGV"}),
         (main('"x".parse::<u8>().unwrap();'), {"status": "red", "ending": "panicked", "exit_code": 101}),
