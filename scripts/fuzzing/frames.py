@@ -2,7 +2,7 @@
 
     python scripts/fuzzing/frames.py [CORPUS_FOLDER] -max_total_time=60
 
-tests/analyzer/test_pure_parts.py checks the same properties briefly.
+tests/lsp/test_framing.py checks the same properties briefly.
 """
 
 import sys

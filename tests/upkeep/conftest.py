@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.conform import app, host  # noqa: F401
 from support.programs import cli
 from support.projects import crate
 

@@ -1,0 +1,1 @@
+from support.analyzers import bare_std, scripted  # noqa: F401
