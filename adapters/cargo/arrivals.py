@@ -37,7 +37,7 @@ class Arrivals(Struct):
         return set(map(os.fsdecode, self.files))
 
 
-class Look:
+class FileSurvey:
     """The files `paths` as they are now, beside what the `last` look found. `root` and its parents never move.
 
     `after_tests` says that tests have just run, which leave files about and so touch folders without moving any.

@@ -1,7 +1,7 @@
 """Libraries that build only thanks to a dev-dependency.
 
 When cargo builds any test, it gives every library the features that dev-dependencies ask for. `cargo build`, and every
-user of the library, gets none of those. So a green `--all-targets` build vouches for a plain one only if the features
+user of the library, gets none of those. So a green `--all-targets` build stands for a plain one only if the features
 are the same both ways, which `cargo tree` tells without compiling. Where they differ, the plain build must run too.
 """
 

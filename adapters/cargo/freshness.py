@@ -20,7 +20,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.arrivals import Arrivals, Look
+from rust_ai_native.adapters.cargo.arrivals import Arrivals, FileSurvey
 from rust_ai_native.adapters.cargo.inputs import BuiltUnit, built_units
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.sharing import may_be_shared
@@ -66,7 +66,7 @@ def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, 
     used = tuple(f"{profile}/" for profile in profiles(workspace.built))
     units = [built for built in built_units(workspace) if built.unit.fingerprint.startswith(used)]
     inputs = UnitInputs(call, workspace, units, last.inputs.paths())
-    look = Look(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
+    look = FileSurvey(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
     if look.changed and not after_tests:
         _clear_old_outputs(units, inputs, look)
 
@@ -98,7 +98,7 @@ def forget_killed_probe(built: Path) -> None:
 
 
 def _review_unit(
-    built: BuiltUnit, before: _Seen | None, inputs: UnitInputs, look: Look, own_outputs: set[str]
+    built: BuiltUnit, before: _Seen | None, inputs: UnitInputs, look: FileSurvey, own_outputs: set[str]
 ) -> _Seen | None:
     """`None` if the unit is not built, or no longer counts as built."""
     unit, started = built.unit, built.unit.started()
@@ -117,7 +117,7 @@ def _review_unit(
     return _Seen(started, is_current=not listed)
 
 
-def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: Look) -> None:
+def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: FileSurvey) -> None:
     """Cargo never empties `OUT_DIR`, so code can go on compiling with a file that its script no longer writes."""
     packages = set()
     for built in units:
@@ -136,7 +136,7 @@ def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: Look) -
                 remove(f"{out_dir}/{name}")
 
 
-def _arrived_after(started: int, paths: set[str], look: Look, *, only_changed: bool) -> list[str]:
+def _arrived_after(started: int, paths: set[str], look: FileSurvey, *, only_changed: bool) -> list[str]:
     suspects = paths & look.changed if only_changed else paths
     return [path for path in suspects if look.files[path].at > started]
 

@@ -108,7 +108,7 @@ class ProjectCommand(Struct, frozen=True, forbid_unknown_fields=True):
     env: dict[Annotated[str, Meta(pattern=_VARIABLE)], _Text] = {}
 
 
-class Settings(
+class ProjectSettings(
     Struct, frozen=True, forbid_unknown_fields=True, rename={"configurations": "configuration", "commands": "command"}
 ):
     build: Build = Build()
@@ -122,7 +122,7 @@ class Settings(
 
 
 _TABLES: dict[str, type[Struct]] = {
-    "": Settings,
+    "": ProjectSettings,
     "build": Build,
     "test": TestSettings,
     "configuration": Configuration,
@@ -132,12 +132,12 @@ _CHOICES = {"runner": get_args(Runner), "run": get_args(Verb)}
 _PATTERNS = {_WORD: "one word, with no space or comma", _TEXT: "text with no NUL", _VARIABLE: "a variable's name"}
 
 
-def load_settings(root: Path) -> Settings:
+def load_settings(root: Path) -> ProjectSettings:
     """Features and packages are checked later, by `read_selection`, since only cargo knows them."""
     if not (root / SETTINGS).exists():
-        return Settings()
+        return ProjectSettings()
     try:
-        settings = msgspec.convert(read_toml(root / SETTINGS, dict[str, Any]), Settings)
+        settings = msgspec.convert(read_toml(root / SETTINGS, dict[str, Any]), ProjectSettings)
     except msgspec.ValidationError as error:
         raise _explained(root, str(error)) from None
     _check_target_kinds(root, settings)
@@ -164,7 +164,7 @@ def bad_setting(root: Path, path: KeyPath, problem: str) -> Refusal:
     return Refusal(f"{SETTINGS}{f':{line}' if line else ''}: {problem}")
 
 
-def _check_target_kinds(root: Path, settings: Settings) -> None:
+def _check_target_kinds(root: Path, settings: ProjectSettings) -> None:
     lists: dict[tuple[str | int, ...], tuple[str, ...]] = {("build",): settings.build.targets}
     lists |= {("configuration", index): each.targets or () for index, each in enumerate(settings.configurations)}
     for table, targets in lists.items():
@@ -176,7 +176,7 @@ def _check_target_kinds(root: Path, settings: Settings) -> None:
                 raise bad_setting(root, (*table, "targets", index), problem)
 
 
-def _check_step_names(root: Path, settings: Settings) -> None:
+def _check_step_names(root: Path, settings: ProjectSettings) -> None:
     taken = set(_RESERVED_NAMES)
     steps = [("configuration", index, each.name) for index, each in enumerate(settings.configurations)]
     steps += [("command", index, each.name) for index, each in enumerate(settings.commands)]

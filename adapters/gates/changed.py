@@ -2,7 +2,7 @@
 
 A green floor leaves a mark of what every input held. If the packages that a later change can affect pass, all the
 others are as they were when they passed, so that floor can move the mark on. A mark belongs to one kind of check under
-one set of features and one toolchain, and vouches for no other.
+one set of features and one toolchain, and says nothing about any other.
 
 Cargo still builds the whole workspace, so the features are the workspace's. What did not change is fresh.
 """
@@ -36,7 +36,7 @@ async def select(
 ) -> tuple[Selection, list[str]]:
     """The packages to check, and notes on why.
 
-    `checks` name what the run checks, such as `tests`. A run that `marks` vouches for them if it ends green. `was_red`
+    `checks` name what the run checks, such as `tests`. With `marks`, a green run is recorded for them. `was_red`
     says that the last floor was red, so that an unchanged tree is no reason to believe the green one before it.
     """
     everything = await select_workspace(call, args)
@@ -60,7 +60,7 @@ async def select(
 
 
 def floor_checks(*, tests: bool, fast_loop: bool, both_runners: bool) -> list[str]:
-    """What a floor with these steps vouches for."""
+    """The checks that a floor with these steps runs."""
     checks = {"floor": True, "tests": tests, "fast loop": fast_loop, "both runners": both_runners}
     return [name for name, is_checked in checks.items() if is_checked]
 

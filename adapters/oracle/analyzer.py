@@ -10,7 +10,7 @@ import trio
 from msgspec import Struct
 
 from rust_ai_native.adapters.oracle.arguments import parse_position, relative_file, text_of
-from rust_ai_native.adapters.oracle.diagnostic import Category, Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import Category, ReportedDiagnostic
 from rust_ai_native.adapters.oracle.errors import (
     AnalyzerMissing,
     NotReady,
@@ -41,7 +41,7 @@ _CATEGORIES: dict[int | None, Category] = {1: "error", 2: "warning", 3: "informa
 
 
 class Analysis(Struct, frozen=True):
-    diagnostics: list[Diagnostic]
+    diagnostics: list[ReportedDiagnostic]
     unchecked: str | None
     """Why the file got no more than a syntax check, if so. Its silence then means nothing."""
     unhealthy: str | None
@@ -164,9 +164,11 @@ def _require_workspace(analyzer: Analyzer) -> None:
         raise WorkspaceUnloadable(f"{analyzer.status.message} {analyzer.stderr}".strip())
 
 
-def _diagnostic(text: DocumentText, problem: Problem) -> Diagnostic:
+def _diagnostic(text: DocumentText, problem: Problem) -> ReportedDiagnostic:
     category = _CATEGORIES.get(problem.severity, "hint")
-    return Diagnostic(str(problem.code), category, problem.message.partition("\n")[0], *text.ours(problem.range.start))
+    return ReportedDiagnostic(
+        str(problem.code), category, problem.message.partition("\n")[0], *text.ours(problem.range.start)
+    )
 
 
 def _crash_error(crash: Crashed) -> Refusal:

@@ -7,7 +7,7 @@ from msgspec import Struct
 Category = Literal["error", "warning", "information", "hint"]
 
 
-class Diagnostic(Struct, frozen=True, omit_defaults=True):
+class ReportedDiagnostic(Struct, frozen=True, omit_defaults=True):
     code: str
     """Such as `E0308` or `syntax-error`; empty if there is none."""
     category: Category

@@ -7,6 +7,7 @@ where rustc looks for it by default, and does not follow `#[path]` or `include!`
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
+from rust_ai_native.adapters.source.module_files import FOLDER_OWNERS, files_owning, module_folder
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.supervisor.text import decoded
 
@@ -79,16 +80,17 @@ class _ModuleFiles:
             return None
         if path.name == "build.rs" and self._is_package(path.parent):
             return None
-        return path.parent if path.name == "mod.rs" else path.with_suffix("")
+        return PurePosixPath(module_folder(file))
 
     def parents(self, module: PurePosixPath) -> Iterator[tuple[str, tuple[str, ...]]]:
         """The files that could declare `module`, nearest first, each with the module's path from there."""
         for folder in module.parents:
-            files = [folder / "mod.rs", folder / "lib.rs", folder / "main.rs"]
+            files = [folder / name for name in FOLDER_OWNERS]
             if self._holds_targets(folder):
                 files += [folder / each.name for each in sorted((self._root / folder).glob("*.rs"))]
             elif folder.name and not self._is_package(folder):
-                files.insert(0, folder.with_name(f"{folder.name}.rs"))
+                beside, _ = files_owning(str(folder))
+                files.insert(0, PurePosixPath(beside))
             for file in filter(self.exists, files):
                 yield str(file), module.relative_to(folder).parts
             if self._is_package(folder) or self._holds_targets(folder):

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo import messages
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 
 _ALTERNATIVES = 3
 # Where a lint was turned on, and where to read about it, say nothing about the code.
@@ -20,11 +20,11 @@ class Spelling(Struct, frozen=True):
     subject: str | None = None
     """The file that was asked about, which goes unnamed."""
 
-    def of(self, said: messages.Diagnostic) -> Diagnostic:
+    def of(self, said: messages.Diagnostic) -> ReportedDiagnostic:
         message, _, more = said.message.partition("\n")
         notes = [note for note in (more, *said.notes) if note and not any(sign in note for sign in _BOILERPLATE)]
         file = said.file and self.file(said.file)
-        return Diagnostic(
+        return ReportedDiagnostic(
             code=said.code,
             category="error" if said.is_error else "warning",
             message=message,

@@ -23,7 +23,7 @@ from rust_ai_native.adapters.shadow.hints import (
     merged,
 )
 from rust_ai_native.adapters.shadow.outcome import Outcome
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded, saved_text
 
@@ -77,7 +77,7 @@ class BuildCode(Struct):
         if len(self.hints) > 2 * len(tree.listing.files):
             self.hints = {key: known for key, known in self.hints.items() if tree.holds(key[0])}
 
-    def readers(self, tree: Tree, packages: Packages, drafts: Mapping[str, bytes | None]) -> list[FileReader]:
+    def readers(self, tree: ShadowTree, packages: Packages, drafts: Mapping[str, bytes | None]) -> list[FileReader]:
         """Only those that can open files. The usual derives cannot, and so cost nothing."""
         hints_of = partial(self._hints_of, tree, drafts)
         for_scripts, for_macros = self._library_hints(packages, partial(hints_of, runs=True))
@@ -120,7 +120,7 @@ class BuildCode(Struct):
                     for_scripts[package] += hints[name]
         return for_scripts, for_macros
 
-    def _hints_of(self, tree: Tree, drafts: Mapping[str, bytes | None], file: str, *, runs: bool) -> PathHints:
+    def _hints_of(self, tree: ShadowTree, drafts: Mapping[str, bytes | None], file: str, *, runs: bool) -> PathHints:
         extract = in_running_code if runs else in_macro_calls
         if file in drafts:
             return extract(decoded(drafts[file] or b""))
@@ -157,7 +157,7 @@ def _fetched_library(artifact: Artifact) -> HostLibrary:
     return HostLibrary(_name_of(folder), _is_macro(artifact), hints=in_fetched_library(texts))
 
 
-def _files_by_package(tree: Tree, drafts: Iterable[str]) -> dict[str, list[str]]:
+def _files_by_package(tree: ShadowTree, drafts: Iterable[str]) -> dict[str, list[str]]:
     """The Rust files in each package's folder, less those of the packages inside it."""
     files = {*tree.listing.files, *drafts}
     found: dict[str, list[str]] = {os.path.dirname(path): [] for path in files if path.endswith("/Cargo.toml")}

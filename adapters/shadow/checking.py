@@ -7,7 +7,7 @@ from functools import partial
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.shadow import extras, missing, seeding, traces
 from rust_ai_native.adapters.shadow.drafting import check_drafts
-from rust_ai_native.adapters.shadow.following import Drafted, Follower
+from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.state import SavedBuild
 from rust_ai_native.supervisor import logs
@@ -23,7 +23,7 @@ _REMEMBERED_BUILDS = 16
 class Checker:
     """Checks with one set of cargo's flags."""
 
-    def __init__(self, call: Call, follower: Follower, flags: tuple[str, ...]) -> None:
+    def __init__(self, call: Call, follower: ShadowUpdater, flags: tuple[str, ...]) -> None:
         self._call = call
         self._follower = follower
         self._flags = flags

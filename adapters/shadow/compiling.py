@@ -15,7 +15,7 @@ from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, locked_pac
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.redirects import Redirects
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -30,7 +30,7 @@ def flags_of(selection: Selection) -> tuple[str, ...]:
 
 
 class Compiler(Struct, frozen=True):
-    tree: Tree
+    tree: ShadowTree
     target: Path
     redirects: Redirects
 

@@ -10,13 +10,13 @@ import trio
 from rust_ai_native.adapters.cargo.units import Unit
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow import needs, traces
-from rust_ai_native.adapters.shadow.following import Drafted, Follower
+from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.tools.call import Call
 
 
-async def check_drafts(call: Call, follower: Follower, flags: Sequence[str], drafts: Drafted) -> Outcome:
+async def check_drafts(call: Call, follower: ShadowUpdater, flags: Sequence[str], drafts: Drafted) -> Outcome:
     laid, outcome = await call.in_thread(_LaidDrafts, follower, drafts), None
     erase_drafts = [sys.executable, "-P", "-m", traces.__name__, str(follower.home)]
     try:
@@ -29,7 +29,7 @@ async def check_drafts(call: Call, follower: Follower, flags: Sequence[str], dra
 
 
 class _LaidDrafts:
-    def __init__(self, follower: Follower, drafts: Drafted) -> None:
+    def __init__(self, follower: ShadowUpdater, drafts: Drafted) -> None:
         self._follower = follower
         self._tree = tree = follower.tree
         self._drafts = drafts

@@ -7,12 +7,12 @@ Cargo and rustc say what they missed. A build script or a macro may miss a file 
 import os
 
 from rust_ai_native.adapters.shadow import missing, needs
-from rust_ai_native.adapters.shadow.following import Drafted, Follower
+from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.supervisor.tools.call import Call
 
 
-def add_packages(call: Call, follower: Follower, cargos_words: str) -> bool:
+def add_packages(call: Call, follower: ShadowUpdater, cargos_words: str) -> bool:
     """Copy the package that cargo says it missed, and say whether there was one."""
     extra = follower.state.extra
     missed = missing.missed_packages(follower.tree, cargos_words) - extra.packages
@@ -20,7 +20,7 @@ def add_packages(call: Call, follower: Follower, cargos_words: str) -> bool:
     return bool(missed) and follower.copy_files(call)
 
 
-def add_needed(call: Call, follower: Follower, outcome: Outcome, drafts: Drafted) -> bool:
+def add_needed(call: Call, follower: ShadowUpdater, outcome: Outcome, drafts: Drafted) -> bool:
     """Copy what this build may have read had it been there, and say whether there was any such thing."""
     state, tree, extra = follower.state, follower.tree, follower.state.extra
     state.build_code.learn(outcome)
@@ -38,7 +38,7 @@ def add_needed(call: Call, follower: Follower, outcome: Outcome, drafts: Drafted
     return False
 
 
-def unspelled_candidates(follower: Follower, folders: set[str]) -> set[str]:
+def unspelled_candidates(follower: ShadowUpdater, folders: set[str]) -> set[str]:
     """What the build of some packages may need under a name that it never spells. Hidden files are likely secrets."""
     packages = tuple(f"{folder}/" for folder in folders)
     paths = {path for path in follower.on_demand - follower.state.extra.needed if path.startswith(packages)}
@@ -46,7 +46,7 @@ def unspelled_candidates(follower: Follower, folders: set[str]) -> set[str]:
     return {path for path in visible if needs.can_be_copied(follower.tree, path) and not needs.is_too_large(path)}
 
 
-def set_after_failure(call: Call, follower: Follower, paths: set[str]) -> None:
+def set_after_failure(call: Call, follower: ShadowUpdater, paths: set[str]) -> None:
     """Hold exactly these for the build scripts and macros, which then run again."""
     if paths != follower.state.extra.after_failure:
         follower.state.extra.after_failure = paths
@@ -55,7 +55,7 @@ def set_after_failure(call: Call, follower: Follower, paths: set[str]) -> None:
         follower.invalidate(scripts=local, compiled=local)
 
 
-def _named(follower: Follower, outcome: Outcome, drafts: Drafted) -> set[str]:
+def _named(follower: ShadowUpdater, outcome: Outcome, drafts: Drafted) -> set[str]:
     extra = follower.state.extra
     spelled = needs.named_paths(follower.tree, follower.readers(drafts))
     spelled = _not_copied_anyway(follower, spelled) - extra.too_large
@@ -64,7 +64,7 @@ def _named(follower: Follower, outcome: Outcome, drafts: Drafted) -> set[str]:
     return (spelled - extra.too_large) | watched
 
 
-def _not_copied_anyway(follower: Follower, paths: set[str]) -> set[str]:
+def _not_copied_anyway(follower: ShadowUpdater, paths: set[str]) -> set[str]:
     """Of a folder of the project, only the parts that are copied on demand."""
     tree, needed = follower.tree, follower.state.extra.needed
     usual = {path for path in paths if tree.holds(path) and path not in needed}
@@ -73,7 +73,7 @@ def _not_copied_anyway(follower: Follower, paths: set[str]) -> set[str]:
     return (paths - usual) | parts
 
 
-def _drop_unneeded(call: Call, follower: Follower, named: set[str]) -> None:
+def _drop_unneeded(call: Call, follower: ShadowUpdater, named: set[str]) -> None:
     """After the saved files have passed: remove the copies that only a draft or an older version needed."""
     extra = follower.state.extra
     before, extra.named = extra.needed, named

@@ -19,7 +19,7 @@ from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.redirects import read_redirects
 from rust_ai_native.adapters.shadow.scanning import Found, scan
 from rust_ai_native.adapters.shadow.state import StateFile
-from rust_ai_native.adapters.shadow.tree import Tree, TreeChanges, TreeListing
+from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeChanges, TreeListing
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -27,7 +27,7 @@ Drafted = Mapping[str, bytes | None]
 """Texts by the user's absolute paths. `None` removes a file."""
 
 
-class Follower:
+class ShadowUpdater:
     """Made anew for each turn on the shadow."""
 
     def __init__(self, call: Call, home: Path, workspace: Workspace) -> None:
@@ -35,7 +35,7 @@ class Follower:
         self.workspace = workspace
         self.file = call.shared(StateFile, call.root)
         self.state = self.file.load(home)
-        self.tree = Tree(home / "tree", workspace.workspace_root, self.state.listing)
+        self.tree = ShadowTree(home / "tree", workspace.workspace_root, self.state.listing)
         self.compiler = Compiler(self.tree, home / "target", read_redirects(call.root, workspace.workspace_root))
         self.on_demand: set[str] = set()
         """As the latest scan found it."""

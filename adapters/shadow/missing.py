@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.messages import Diagnostic
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.supervisor.text import saved_text
 
@@ -15,7 +15,7 @@ _MODULE_FILES = re.compile(r'create file "([^"]+)" or "([^"]+)"')
 _WORD = re.compile(r"[^\s`'\"():,<>]+")
 
 
-def missed_packages(tree: Tree, words: str) -> set[str]:
+def missed_packages(tree: ShadowTree, words: str) -> set[str]:
     """The folder of the package whose manifest cargo missed, and the manifests above it, which it may inherit from."""
     unread = _absent_files(tree, tree.workspace, _unread(words))
     manifests = [Path(path) for path in unread if path.endswith("/Cargo.toml")]
@@ -23,7 +23,7 @@ def missed_packages(tree: Tree, words: str) -> set[str]:
     return {str(each.parent) for each in manifests} | {str(each) for each in above if each.is_file()}
 
 
-def missed_by_rustc(tree: Tree, errors: list[Diagnostic]) -> set[str]:
+def missed_by_rustc(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
     """Included files and modules."""
     names = [name for error in errors for name in _unread(error.message)]
     names += [name for error in errors for pair in _MODULE_FILES.findall(error.rendered) for name in pair]
@@ -32,7 +32,7 @@ def missed_by_rustc(tree: Tree, errors: list[Diagnostic]) -> set[str]:
     return missed | {str(module) for path in missed if path.endswith(".rs") for module in _modules_beside(Path(path))}
 
 
-def packages_with_failed_code(tree: Tree, errors: list[Diagnostic]) -> set[str]:
+def packages_with_failed_code(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
     """The folders of those whose build script failed, or in which a macro panicked."""
     folders = set(_failed_scripts(errors))
     for error in errors:
@@ -47,7 +47,7 @@ def _failed_scripts(errors: list[Diagnostic]) -> dict[str, Diagnostic]:
     return {os.path.dirname(file): error for error in errors if error.file is None for file in error.files}
 
 
-def missed_by_build_code(tree: Tree, errors: list[Diagnostic]) -> set[str]:
+def missed_by_build_code(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
     """The workspace's files that a failed build script or macro names in its last words."""
     missed: set[str] = set()
     for package, error in _failed_scripts(errors).items():
@@ -70,7 +70,7 @@ def _modules_beside(file: Path) -> list[Path]:
     return [path for path in candidates if path.is_file()]
 
 
-def _absent_files(tree: Tree, folder: str, names: Iterable[str]) -> set[str]:
+def _absent_files(tree: ShadowTree, folder: str, names: Iterable[str]) -> set[str]:
     paths = {os.path.join(folder, name) for name in names if "\0" not in name}
     absent = {path for path in paths if os.path.isfile(path) and not os.path.exists(tree.mirror(path))}
     # The two differ only where a symlink is on the way, and then either may be the one that is absent.

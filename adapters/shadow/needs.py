@@ -12,7 +12,7 @@ from rust_ai_native.adapters.project.walk import list_folder, walk
 from rust_ai_native.adapters.shadow.build_code import FileReader
 from rust_ai_native.adapters.shadow.hints import Spelled
 from rust_ai_native.adapters.shadow.outcome import Outcome
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 
 GUESSED_FILES = 20_000
 GUESSED_BYTES = 512 * 1024**2
@@ -22,7 +22,7 @@ _NEVER_NEEDED = frozenset({".git", "target"})
 _WATCHED = re.compile(r"^cargo::?rerun-if-changed=(.*?)\s*$", re.MULTILINE)
 
 
-def named_paths(tree: Tree, readers: Iterable[FileReader]) -> set[str]:
+def named_paths(tree: ShadowTree, readers: Iterable[FileReader]) -> set[str]:
     """The user's folders that the readers may read whole, and the files that they name and the shadow may lack."""
     found: set[str] = set()
     for reader in readers:
@@ -53,7 +53,7 @@ def watched_paths(outcome: Outcome) -> set[str]:
     return {path for path in paths - set(outcome.packages_by_folder) if can_be_copied(outcome.tree, path)}
 
 
-def may_read(tree: Tree, reader: FileReader, paths: Iterable[str]) -> bool:
+def may_read(tree: ShadowTree, reader: FileReader, paths: Iterable[str]) -> bool:
     """Whether the reader names one of `paths`, also by way of a symlink."""
     given_files = [path for path in reader.given_paths if not os.path.isdir(path)]
     whole = tuple(f"{named}/" for named in [*_named_above(tree, reader), *given_files])
@@ -68,7 +68,7 @@ def may_read(tree: Tree, reader: FileReader, paths: Iterable[str]) -> bool:
     return False
 
 
-def can_be_copied(tree: Tree, path: str) -> bool:
+def can_be_copied(tree: ShadowTree, path: str) -> bool:
     """Not build output or git's own files, and nothing that holds the workspace or the shadow itself."""
     real = os.path.realpath(path).rstrip("/")
     holds_us = any(f"{each}/".startswith(f"{real}/") for each in (tree.workspace, tree.folder))
@@ -85,7 +85,7 @@ def is_too_large(path: str) -> bool:
     return size > GUESSED_BYTES
 
 
-def _known_folders(tree: Tree, reader: FileReader) -> list[str]:
+def _known_folders(tree: ShadowTree, reader: FileReader) -> list[str]:
     """Where a reader's relative paths may start: its working folder, what a variable names, and above if it climbs."""
     folders = {reader.folder, *reader.given_paths}
     if not reader.is_script:
@@ -98,7 +98,7 @@ def _known_folders(tree: Tree, reader: FileReader) -> list[str]:
     return sorted(folders - {"/"})
 
 
-def _named_above(tree: Tree, reader: FileReader) -> Iterator[str]:
+def _named_above(tree: ShadowTree, reader: FileReader) -> Iterator[str]:
     """The literals that climb with `..`."""
     for pattern in reader.spelled.hints.paths:
         if "../" in pattern:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic
 from rust_ai_native.adapters.cargo.units import Unit, files_listed
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 
 _ABSOLUTE_INPUT = re.compile(r"^/.*:$", re.MULTILINE)
 
@@ -54,7 +54,7 @@ class Outcome(Struct, frozen=True):
     attempts: list[Attempt]
     artifacts: list[Artifact]
     """Those of fetched packages too."""
-    tree: Tree
+    tree: ShadowTree
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.project.documents import read_toml
-from rust_ai_native.adapters.shadow.tree import Tree
+from rust_ai_native.adapters.shadow.tree import ShadowTree
 
 _LOCK_FILE_VARIABLE = "CARGO_RESOLVER_LOCKFILE_PATH"
 _TOOL_VARIABLES = ("CARGO_HOME", "RUSTUP_HOME", "RUSTC", "RUSTC_WRAPPER", "HOME", "PATH", "TMPDIR")
@@ -33,7 +33,7 @@ class _Resolver(Struct, frozen=True, rename="kebab"):
     lockfile_path: str | None = None
 
 
-class _BuildTable(Struct, frozen=True, rename="kebab"):
+class _WrapperTable(Struct, frozen=True, rename="kebab"):
     rustc_wrapper: str | None = None
 
 
@@ -41,7 +41,7 @@ class _PathSettings(Struct):
     env: dict[str, str | _Variable] = {}
     patch: dict[str, dict[str, str | _Patch]] = {}
     resolver: _Resolver = _Resolver()
-    build: _BuildTable = _BuildTable()
+    build: _WrapperTable = _WrapperTable()
 
 
 class Redirects(Struct):
@@ -54,19 +54,19 @@ class Redirects(Struct):
     lock_file: str | None = None
     wrapper: str = ""
 
-    def flags(self, tree: Tree) -> list[str]:
+    def flags(self, tree: ShadowTree) -> list[str]:
         paths = self.patches | self.variables
         if self.lock_file:
             paths["resolver", "lockfile-path"] = self.lock_file
         return [f"--config={'.'.join(map(_quoted, key))}={_quoted(tree.mirror(path))}" for key, path in paths.items()]
 
-    def paths_by_variable(self, tree: Tree) -> dict[str, str]:
+    def paths_by_variable(self, tree: ShadowTree) -> dict[str, str]:
         """The values in the build's environment that may lead into the shadow: those redirected, and relative ones."""
         values = {**self.plain_variables, **os.environ}
         relative = {name: value for name, value in values.items() if value and not value.startswith("/")}
         return relative | {key[1]: path for key, path in self.variables.items()} | _inherited_paths(tree)
 
-    def environment(self, tree: Tree, *, with_drafts: bool) -> dict[str, str]:
+    def environment(self, tree: ShadowTree, *, with_drafts: bool) -> dict[str, str]:
         changed = {name: tree.mirror(path) for name, path in _inherited_paths(tree).items()}
         # A compiler cache such as sccache would keep what it saw of a draft, where we could not erase it.
         if with_drafts and "cache" in os.path.basename(self.wrapper):
@@ -112,7 +112,7 @@ def _add_file(found: Redirects, settings: _PathSettings, base: Path, workspace: 
         found.wrapper = settings.build.rustc_wrapper
 
 
-def _inherited_paths(tree: Tree) -> dict[str, str]:
+def _inherited_paths(tree: ShadowTree) -> dict[str, str]:
     """Our own variables that name a file or folder of which the shadow has a copy."""
     paths = {name: value for name, value in os.environ.items() if tree.holds(value.rstrip("/"))}
     return {name: path for name, path in paths.items() if name not in _TOOL_VARIABLES}

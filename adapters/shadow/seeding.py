@@ -58,7 +58,7 @@ def _copy_unit(unit: Unit, source: str, profile: str) -> bool:
         return False
     outputs = [path for path in unit.outputs if not path.endswith(".d")]
     try:
-        # Times are kept, as cargo compares them between units. The fingerprint comes last: it vouches for the rest.
+        # Times are kept, as cargo compares them between units. The fingerprint comes last: it marks a whole unit.
         for path in [*outputs, unit.fingerprint]:
             if os.path.isdir(path):
                 shutil.copytree(path, placed(path), symlinks=True, dirs_exist_ok=True)

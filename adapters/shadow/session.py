@@ -27,11 +27,11 @@ from rust_ai_native.adapters.shadow import traces
 from rust_ai_native.adapters.shadow.checking import Checker
 from rust_ai_native.adapters.shadow.compiling import flags_of
 from rust_ai_native.adapters.shadow.first_build import StillBuilding, run_first_build
-from rust_ai_native.adapters.shadow.following import Follower
+from rust_ai_native.adapters.shadow.following import ShadowUpdater
 from rust_ai_native.adapters.shadow.lock import ShadowLock
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.state import SavedBuild
-from rust_ai_native.adapters.shadow.tree import Tree, TreeListing
+from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeListing
 from rust_ai_native.supervisor.cache import project_folder
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -55,7 +55,7 @@ async def open_shadow(
         raise StillBuilding
     try:
         selection = await _read_selection(call, features)
-        follower = await call.in_thread(Follower, call, home, selection.workspace)
+        follower = await call.in_thread(ShadowUpdater, call, home, selection.workspace)
         lock.before_unlock = follower.file.save
         await call.in_thread(follower.catch_up, call)
         shadow = Shadow(call, follower, replace(selection, build=build or selection.build), deadline, [])
@@ -68,7 +68,7 @@ async def open_shadow(
 def last_seen(root: Path, path: Path) -> bytes | None:
     """A saved file as the shadow's latest user found it."""
     home = project_folder(root) / "shadow"
-    return None if (home / traces.LAID).exists() else Tree(home / "tree", "", TreeListing()).content(str(path))
+    return None if (home / traces.LAID).exists() else ShadowTree(home / "tree", "", TreeListing()).content(str(path))
 
 
 class _SavedOutcomes:
@@ -82,7 +82,7 @@ class Shadow:
     """One caller's turn on the shadow, with one selection of packages, targets and features."""
 
     def __init__(
-        self, call: Call, follower: Follower, selection: Selection, deadline: float, outcomes: list[Outcome]
+        self, call: Call, follower: ShadowUpdater, selection: Selection, deadline: float, outcomes: list[Outcome]
     ) -> None:
         self.selection = selection
         self._call = call

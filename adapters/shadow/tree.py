@@ -20,7 +20,7 @@ from rust_ai_native.adapters.shadow.scanning import LARGE_FILE_BYTES, Found
 from rust_ai_native.supervisor.files import remove
 
 
-class Copy(Struct, frozen=True, array_like=True, gc=False):
+class CopiedFile(Struct, frozen=True, array_like=True, gc=False):
     original: Stamp
     copy: Stamp
 
@@ -28,7 +28,7 @@ class Copy(Struct, frozen=True, array_like=True, gc=False):
 class TreeListing(Struct):
     """What the shadow holds, by the user's absolute paths. See `Found`."""
 
-    files: dict[str, Copy] = {}
+    files: dict[str, CopiedFile] = {}
     folders: set[str] = set()
     links: dict[str, str] = {}
     of_git: set[str] = set()
@@ -45,7 +45,7 @@ class TreeChanges(Struct):
     """A symlink moved, which may put an older file in a newer one's place."""
 
 
-class Tree:
+class ShadowTree:
     def __init__(self, folder: Path, workspace: str, listing: TreeListing) -> None:
         self.folder = str(folder)
         self.workspace = workspace
@@ -146,13 +146,13 @@ class Tree:
         except (FileNotFoundError, PermissionError):
             remove(mirror)  # Cargo will say that it cannot read the file, if it needs it.
         after = bare_stamp(mirror)
-        self.listing.files[path] = Copy(original, after)
+        self.listing.files[path] = CopiedFile(original, after)
         return after != before
 
     def note_copy(self, path: str) -> None:
         """The copy was written by us, and has the saved text."""
         if held := self.listing.files.get(path):
-            self.listing.files[path] = Copy(held.original, bare_stamp(self.mirror(path)))
+            self.listing.files[path] = CopiedFile(held.original, bare_stamp(self.mirror(path)))
 
     def _reshape(self, found: Found) -> TreeChanges:
         """Remove what is gone, and make the new folders and symlinks."""

@@ -80,9 +80,7 @@ async def init(call: Call, args: InitArgs) -> InitReport:
 
 
 class HealthArgs(RustArguments, frozen=True, kw_only=True):
-    out: Annotated[str, Field(f"Where to write the snapshot. Default: {paths.HEALTH}.", rules=(inside_root,))] = (
-        paths.HEALTH
-    )
+    out: Annotated[str, Field("Where to write the snapshot.", rules=(inside_root,))] = paths.HEALTH
 
 
 @tool("health", effects=WRITES)

@@ -78,7 +78,7 @@ class Omission(Struct):
     unit: Literal["entries", "characters"]
 
 
-class Stamp(Struct, kw_only=True):
+class CommonFields(Struct, kw_only=True):
     """What the supervisor adds to every result."""
 
     root: str

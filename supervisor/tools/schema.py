@@ -11,7 +11,7 @@ import msgspec
 
 from rust_ai_native.supervisor.tools.declare import Tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Parameter, parameters_of
-from rust_ai_native.supervisor.tools.results import LogPage, Refused, Running, Stamp
+from rust_ai_native.supervisor.tools.results import CommonFields, LogPage, Refused, Running
 
 Schema = dict[str, Any]
 _TYPES = {str: "string", bool: "boolean", int: "integer"}
@@ -60,12 +60,12 @@ def _kind(kind: Any, parameter: Parameter) -> Schema:
 def output_schemas(tools: Iterable[Tool]) -> dict[str, Schema]:
     """By tool: one object that admits its own result, a refusal, and a run that is not over."""
     tools = list(tools)
-    kinds = list(dict.fromkeys([Stamp, Refused, Running, LogPage, *(tool.result for tool in tools)]))
+    kinds = list(dict.fromkeys([CommonFields, Refused, Running, LogPage, *(tool.result for tool in tools)]))
     schemas, definitions = msgspec.json.schema_components(kinds, ref_template="{name}")
     flat = {kind: _flatten(schema, definitions) for kind, schema in zip(kinds, schemas, strict=True)}
 
     def of(tool: Tool) -> Schema:
-        shapes = [tool.result, Stamp, Refused, Running, *([LogPage] if tool.scheduling != "quick" else [])]
+        shapes = [tool.result, CommonFields, Refused, Running, *([LogPage] if tool.scheduling != "quick" else [])]
         return {**_merge([flat[shape] for shape in shapes]), "required": ["status", "verdict", "root"]}
 
     return {tool.name: of(tool) for tool in tools}

@@ -43,7 +43,7 @@ fn fixture() {
 
 
 @dataclass
-class Site:
+class EditSite:
     way: str
     file: str
     """Relative to the folder that holds the project and the crates outside it."""
@@ -107,7 +107,7 @@ def _add_member(folder, name, way, chance):
     else:
         files[f"{home}/tests/it.rs"] = f"#[test]\nfn is_one() {{\n    {check}\n}}\n"
     write(folder, files | {f"{home}/Cargo.toml": manifest(name, settings), f"{home}/src/lib.rs": library})
-    return Site(way, file, name)
+    return EditSite(way, file, name)
 
 
 def change(folder, site, state, how):

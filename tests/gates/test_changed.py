@@ -72,7 +72,7 @@ def test_a_change_since_the_last_green_floor_selects_its_package_and_the_dependa
     assert selected(host) == {"base", "mid", "top"}
 
 
-def test_base_counts_commits_and_vouches_for_nothing_before_it(prepared):
+def test_base_counts_commits_and_says_nothing_about_earlier_ones(prepared):
     root, host = prepared()
     write(root, {"apart/src/lib.rs": source(FAIL)})
     commit_all(root)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rust_ai_native.adapters.project.changes import bare_stamp, is_young
 from rust_ai_native.adapters.shadow.scanning import scan
-from rust_ai_native.adapters.shadow.tree import Tree, TreeListing
+from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeListing
 from rust_ai_native.supervisor.files import remove
 from support.calls import plain_call
 from support.programs import eventually
@@ -52,7 +52,7 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root").resolve()
         root.mkdir()
-        tree = Tree(Path(scratch, "shadow").resolve(), str(root), TreeListing())
+        tree = ShadowTree(Path(scratch, "shadow").resolve(), str(root), TreeListing())
         copy, call = Path(tree.mirror(root)), plain_call()
         for changes in rounds:
             for change in changes:
@@ -66,7 +66,7 @@ def test_a_warm_copy_equals_a_cold_one(rounds):
 def test_an_unchanged_file_keeps_its_time(tmp_path):
     root = tmp_path / "root"
     apply(root, "write", "a.rs", "text")
-    tree = Tree(tmp_path / "shadow", str(root), TreeListing())
+    tree = ShadowTree(tmp_path / "shadow", str(root), TreeListing())
     follow(tree, plain_call())
     before = os.stat(tree.mirror(root / "a.rs"))
     apply(root, "write", "a.rs", "text")
@@ -78,7 +78,7 @@ def test_changes_are_seen_in_files_and_folders_old_enough_to_be_trusted(tmp_path
     root = tmp_path / "root"
     for name in ("a.rs", "d/a.rs", "d/e/b.rs"):
         apply(root, "write", name, "first")
-    tree, call = Tree(tmp_path / "shadow", str(root), TreeListing()), plain_call()
+    tree, call = ShadowTree(tmp_path / "shadow", str(root), TreeListing()), plain_call()
     assert eventually(lambda: not is_young(bare_stamp(root / "d/e/b.rs").changed))
     follow(tree, call)
     assert tree.outdated(scan(call, [str(root)])) is None

@@ -23,7 +23,9 @@ class World:
         self.version = 0
         self.starts = []
         self._nursery = nursery
-        self.scheduler = Scheduler(Services(nursery), Rules(deadline_secs=100, snapshot=lambda call: Look(self)))
+        self.scheduler = Scheduler(
+            Services(nursery), Rules(deadline_secs=100, snapshot=lambda call: FakeSnapshot(self))
+        )
 
     def tool(self, seconds, effects=BUILDS, scheduling="heavy", reading_from=None):
         async def work(call: Call, args: Arguments) -> Result:
@@ -52,7 +54,7 @@ class World:
             self._nursery.start_soon(edit, time)
 
 
-class Look:
+class FakeSnapshot:
     def __init__(self, world):
         self._world, self._version = world, world.version
 

@@ -130,12 +130,12 @@ def _write_stand_in(folder: Path, rustdoc: str) -> Path:
     return path
 
 
-class _BuildTable(Struct):
+class _RustdocTable(Struct):
     rustdoc: str | None = None
 
 
 class _RustdocSetting(Struct):
-    build: _BuildTable | None = None
+    build: _RustdocTable | None = None
 
 
 def _custom_rustdoc(root: Path) -> str | None:

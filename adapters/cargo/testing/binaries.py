@@ -30,7 +30,7 @@ _CODE = "RUST_AI_NATIVE_RECORDER"
 _FILE = "RUST_AI_NATIVE_RECORDING"
 
 
-class Recorder(Struct, frozen=True):
+class EnvironmentRecorder(Struct, frozen=True):
     """A target runner that appends one entry to a file: the binary, then each variable.
 
     A NUL ends each of these, and one more ends the entry. The code comes in a variable, so that the runner's own words
@@ -43,11 +43,11 @@ class Recorder(Struct, frozen=True):
 
 # The shell starts ten times sooner than Python. It drops variables such as `CARGO_BIN_EXE_my-tool` from what it hands
 # on, so they are read from `/proc`.
-LINUX_RECORDER = Recorder(
+LINUX_RECORDER = EnvironmentRecorder(
     ["/bin/sh", "-c", f'eval${{IFS}}"${_CODE}"', "recorder"],
     rf"""{{ printf '%s\0' "$1"; command -p cat /proc/$$/environ; printf '\0'; }} >>"${_FILE}" """,
 )
-PORTABLE_RECORDER = Recorder(
+PORTABLE_RECORDER = EnvironmentRecorder(
     [os.path.realpath(sys.executable), "-IS", "-c", f"exec(__import__('os').environ['{_CODE}'])"],
     "import os, sys\n"
     "fields = [os.fsencode(sys.argv[1]), *map(b'='.join, os.environb.items()), b'', b'']\n"

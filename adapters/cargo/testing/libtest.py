@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, Outcome, TestRun, name_of
 from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
-from rust_ai_native.adapters.cargo.testing.progress import Follower, drop_if_silent
+from rust_ai_native.adapters.cargo.testing.progress import ProgressFollower, drop_if_silent
 from rust_ai_native.adapters.cargo.testing.record import is_garbled
 from rust_ai_native.supervisor.children.command import Finished, NotStarted, TimedOut
 from rust_ai_native.supervisor.children.scratch import scratch
@@ -179,7 +179,7 @@ def _choosing(rest: list[str], listed: list[str], chosen: TestFilter) -> list[st
 
 async def _attempt(call: Call, binary: TestBinary, arguments: list[str], *, recorded: bool, counted: bool) -> _Attempt:
     with scratch() as folder:
-        follower = Follower(call, binary, folder / "record", counted=counted)
+        follower = ProgressFollower(call, binary, folder / "record", counted=counted)
         logfile = [f"--logfile={follower.record_file}"] if recorded else []
         shown = [os.path.relpath(binary.executable, call.root), *arguments[:8]]
         command = binary.command(

@@ -28,7 +28,7 @@ def drop_if_silent(call: Call, finished: Finished) -> None:
         del entries[index - 1 : index + 1]
 
 
-class Follower:
+class ProgressFollower:
     """Keeps the step's progress up to date while one process runs."""
 
     def __init__(self, call: Call, binary: TestBinary, record_file: Path, *, counted: bool) -> None:

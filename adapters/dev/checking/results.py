@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.supervisor.tools.results import Result
 
 
 class CheckReport(Result, kw_only=True):
-    diagnostics: list[Diagnostic]
+    diagnostics: list[ReportedDiagnostic]
     not_checked: list[str] = []
 
     def details(self) -> Iterator[str]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import Configuration, Settings
+from rust_ai_native.adapters.cargo.settings import Configuration, ProjectSettings
 from rust_ai_native.adapters.gates.adoption.targets import NEEDS_NIGHTLY
 from rust_ai_native.adapters.gates.floor.configurations import check_compiles
 from rust_ai_native.adapters.gates.testing.building import as_tested
@@ -48,7 +48,7 @@ async def largest_passing(items: list[T], passes: Callable[[list[T]], Awaitable[
 class ConfigurationSearch:
     """`found` is good at any moment, so `run` may be cancelled. Each of them is a plain `check` that passed."""
 
-    def __init__(self, main: Selection, settings: Settings) -> None:
+    def __init__(self, main: Selection, settings: ProjectSettings) -> None:
         self.found: list[Configuration] = []
         self.only_to_check: set[str] = set()
         """The names of those whose code others also have, so that they can bring no further tests."""

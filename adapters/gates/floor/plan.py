@@ -7,7 +7,7 @@ import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Settings, Verb
+from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, ProjectSettings, Verb
 from rust_ai_native.adapters.gates.floor import commands, configurations
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.gaps import survey_gaps
@@ -35,7 +35,7 @@ _FAST_LOOP_BUDGET_SECS = 60
 
 
 def plan_floor(
-    call: Call, args: FloorArgs, settings: Settings, selection: Selection, tests_built: trio.Event
+    call: Call, args: FloorArgs, settings: ProjectSettings, selection: Selection, tests_built: trio.Event
 ) -> list[PlannedStep]:
     """To add a step, list it here and in `FLOOR_STEPS`."""
     skip_reasons = standing_skip_reasons(call)
@@ -93,7 +93,7 @@ def standing_skip_reasons(call: Call) -> dict[str, str]:
     return reasons
 
 
-def require_a_step(skip_reasons: dict[str, str], settings: Settings, args: FloorArgs) -> None:
+def require_a_step(skip_reasons: dict[str, str], settings: ProjectSettings, args: FloorArgs) -> None:
     wanted = [name for name in FLOOR_STEPS if name != "fast-loop" or args.fast_loop]
     if all(name in skip_reasons for name in wanted) and not settings.step_names:
         raise Refusal("floor: nothing ran, since every step is disabled in conform.toml or not set up; enable one")
@@ -112,7 +112,7 @@ def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep
 
 
 def _configuration_steps(
-    settings: Settings, selection: Selection, known: Known | None, keep_going: bool
+    settings: ProjectSettings, selection: Selection, known: Known | None, keep_going: bool
 ) -> Iterator[PlannedStep]:
     for configuration in settings.configurations:
         configured, verb = selection.under(configuration), configuration.run
@@ -130,7 +130,7 @@ def _configuration_steps(
         yield PlannedStep(configuration.name, activity, work, configured, may_run_tests=may_run_tests)
 
 
-def _command_steps(settings: Settings, selection: Selection) -> Iterator[PlannedStep]:
+def _command_steps(settings: ProjectSettings, selection: Selection) -> Iterator[PlannedStep]:
     """Cargo builds whatever it needs. Any other program may use a binary that an earlier step built."""
     earlier_only_compile = True
     for command in settings.commands:

@@ -10,7 +10,7 @@ from rust_ai_native.adapters.conform import baseline as conform
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.gates.lint_baseline import LintBaseline, added_entries
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Words
 from rust_ai_native.adapters.gates.testing import known
 from rust_ai_native.adapters.project import paths
@@ -25,7 +25,7 @@ class _Acceptance(Struct, frozen=True):
     """The file that has the fault. `None` if any code can be the cause."""
 
 
-def excuse_unbuildable_targets(before: Revision, now: Revision, changed: Sequence[str]) -> None:
+def excuse_unbuildable_targets(before: ProjectRevision, now: ProjectRevision, changed: Sequence[str]) -> None:
     """Adoption leaves out the targets that cannot build here, so `before` is taken to have left them out too.
 
     If code changed with it, that may be why they do not build. Only benches and examples are excused then.
@@ -37,7 +37,9 @@ def excuse_unbuildable_targets(before: Revision, now: Revision, changed: Sequenc
         before.settings = replace(settings, build=replace(settings.build, targets=targets))
 
 
-def compare_baselines(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
+def compare_baselines(
+    before: ProjectRevision, now: ProjectRevision, changed: Sequence[str], findings: Findings
+) -> None:
     """A gate that looks further than it did may accept what was there already, but not what came with the change."""
     readers = {
         paths.TESTS_BASELINE: _known_failures,
@@ -56,24 +58,24 @@ def compare_baselines(before: Revision, now: Revision, changed: Sequence[str], f
             findings.loosened.append((baseline, f"{len(rest)} more new entries"))
 
 
-def _is_adopting(before: Revision, now: Revision) -> bool:
+def _is_adopting(before: ProjectRevision, now: ProjectRevision) -> bool:
     """`init --adopt` puts every crate under the rules, and for that accepts the faults that there are today."""
     return bool(_gated(now)) and not _gated(before)
 
 
-def _edited(before: Revision, now: Revision, changed: Sequence[str]) -> set[str]:
+def _edited(before: ProjectRevision, now: ProjectRevision, changed: Sequence[str]) -> set[str]:
     return {path for path in changed if _code(before, path) != _code(now, path)}
 
 
-def _gated(revision: Revision) -> set[str]:
+def _gated(revision: ProjectRevision) -> set[str]:
     policy = revision.typed(paths.CONFORM_POLICY, Policy)
     return set(policy.rust.gated) if policy else set()
 
 
-def _known_failures(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+def _known_failures(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
     """An entry may follow its test to another module."""
 
-    def entries(revision: Revision) -> set[tuple[str, str]]:
+    def entries(revision: ProjectRevision) -> set[tuple[str, str]]:
         baseline = revision.typed(paths.TESTS_BASELINE, known.Baseline)
         return {(test, status) for test, status in baseline.known.items() if status != "passing"} if baseline else set()
 
@@ -88,10 +90,10 @@ def _known_failures(before: Revision, now: Revision) -> Iterator[_Acceptance]:
             yield _Acceptance(f"{status} {test}", None)
 
 
-def _frozen_findings(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+def _frozen_findings(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
     """An entry may follow its code to a new file."""
 
-    def findings(revision: Revision) -> set[str]:
+    def findings(revision: ProjectRevision) -> set[str]:
         baseline = revision.typed(paths.CONFORM_BASELINE, conform.ConformBaseline)
         return set(baseline.findings) if baseline else set()
 
@@ -106,13 +108,13 @@ def _frozen_findings(before: Revision, now: Revision) -> Iterator[_Acceptance]:
             yield _Acceptance(f"frozen {finding}", file)
 
 
-def _accepted_warnings(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+def _accepted_warnings(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
     old, new = (side.typed(paths.CLIPPY_BASELINE, LintBaseline) for side in (before, now))
     for key in added_entries(old.warnings if old else {}, new.warnings if new else {}):
         yield _Acceptance(f"accepted {key}", key.partition("|")[2].partition("|")[0])
 
 
-def _dispositioned(before: Revision, now: Revision) -> Iterator[_Acceptance]:
+def _dispositioned(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
     """The items of a crate that was exempt as a whole were let pass before."""
     old, new = (side.typed(paths.SPECMAP_CONFIG, Config) for side in (before, now))
     if old is None or new is None:
@@ -128,7 +130,7 @@ def _dispositioned(before: Revision, now: Revision) -> Iterator[_Acceptance]:
             yield _Acceptance(f"dispositioned {symbol}", None)
 
 
-def _code(revision: Revision, path: str) -> list[Words]:
+def _code(revision: ProjectRevision, path: str) -> list[Words]:
     """What a file does, whatever its layout, comments and tags."""
     if not path.endswith(".rs") or path.startswith(f"{paths.SPECMARK}/"):
         return []

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.gates.loosening.edits import Edits, read_edits
 from rust_ai_native.adapters.gates.loosening.generated import needs_build
 from rust_ai_native.adapters.gates.loosening.mirror import workspace_before
 from rust_ai_native.adapters.gates.loosening.results import Findings, LooseningOutcome
-from rust_ai_native.adapters.gates.loosening.revision import Revision, parse_document
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision, parse_document
 from rust_ai_native.adapters.gates.loosening.tool_settings import dropped_members, weakened_elsewhere
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor import NAME
@@ -59,8 +59,8 @@ async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> S
         except Refusal:
             earlier = workspace
             unchecked = f"lost targets and features, since cargo cannot load the workspace of {base or 'HEAD'}"
-        before = Revision(call, earlier, edits.before.keys(), edits.texts)
-        now = Revision(call, workspace, edits.before.keys(), {})
+        before = ProjectRevision(call, earlier, edits.before.keys(), edits.texts)
+        now = ProjectRevision(call, workspace, edits.before.keys(), {})
         findings = await call.in_thread(compare, before, now, list(edits.before))
         if unchecked:
             findings.loosened += [(MANIFEST, each) for each in dropped_members(before, now)]
@@ -76,7 +76,7 @@ async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> S
 
 
 async def _settle_by_building(
-    call: Call, before: Revision, now: Revision, edits: Edits, findings: Findings
+    call: Call, before: ProjectRevision, now: ProjectRevision, edits: Edits, findings: Findings
 ) -> str | None:
     """Gives what could not be compared. The doubtful findings then stand."""
     if not findings.doubtful and not await call.in_thread(needs_build, before, now, list(edits.before)):

@@ -10,12 +10,12 @@ from rust_ai_native.adapters.gates.loosening.gate_settings import compare_gate_s
 from rust_ai_native.adapters.gates.loosening.lint_levels import compare_lints
 from rust_ai_native.adapters.gates.loosening.lost_tests import TestComparison
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.tool_settings import compare_tool_settings
 from rust_ai_native.adapters.project import configuration
 
 
-def compare(before: Revision, now: Revision, paths: Sequence[str]) -> Findings:
+def compare(before: ProjectRevision, now: ProjectRevision, paths: Sequence[str]) -> Findings:
     """`paths` are the files that may differ."""
     findings = Findings()
     changed = [path for path in sorted(paths) if before.text(path) != now.text(path)]
@@ -39,17 +39,17 @@ def compare(before: Revision, now: Revision, paths: Sequence[str]) -> Findings:
     return findings
 
 
-def _including(revision: Revision, changed: Sequence[str]) -> list[str]:
+def _including(revision: ProjectRevision, changed: Sequence[str]) -> list[str]:
     """The files that may take their documentation, and so their doctests, from a changed page."""
     pages = {os.path.basename(path) for path in changed if path.endswith(".md")}
     files = revision.routes if pages else {}
     return [file for file in files if any(f'{page}"' in (revision.text(file) or "") for page in pages)]
 
 
-def _with_other_lint_tables(before: Revision, now: Revision) -> list[str]:
+def _with_other_lint_tables(before: ProjectRevision, now: ProjectRevision) -> list[str]:
     """The root of each target whose package's `[lints]` may have changed."""
 
-    def tables(revision: Revision, manifest: str) -> tuple[object, object]:
+    def tables(revision: ProjectRevision, manifest: str) -> tuple[object, object]:
         shared = revision.document(configuration.MANIFEST).get("workspace", {}).get("lints")
         return revision.document(manifest).get("lints"), shared
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from rust_ai_native.adapters.cargo.metadata import Package, Target
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 
 _LEAST_LIKENESS = 0.5
 
 
-def paired_members(before: Revision, now: Revision) -> Pairing[Package]:
+def paired_members(before: ProjectRevision, now: ProjectRevision) -> Pairing[Package]:
     members = Pairing(before.workspace.members, now.workspace.members)
     members.by_key(lambda package: package.manifest_path)
     members.by_key(lambda package: package.name)
@@ -20,7 +20,7 @@ def paired_members(before: Revision, now: Revision) -> Pairing[Package]:
     return members
 
 
-def compare_compiled(before: Revision, now: Revision, files: Sequence[str], findings: Findings) -> None:
+def compare_compiled(before: ProjectRevision, now: ProjectRevision, files: Sequence[str], findings: Findings) -> None:
     members = paired_members(before, now)
     explained: list[Target] = []
     for package in members.gone:
@@ -43,7 +43,9 @@ def compare_compiled(before: Revision, now: Revision, files: Sequence[str], find
             findings.loosened.append((file, "is no longer compiled"))
 
 
-def _target_changes(before: Revision, now: Revision, old: Package, new: Package) -> Iterable[tuple[Target, str]]:
+def _target_changes(
+    before: ProjectRevision, now: ProjectRevision, old: Package, new: Package
+) -> Iterable[tuple[Target, str]]:
     def place(target: Target) -> str:
         return os.path.relpath(target.src_path, old.folder if target in old.targets else new.folder)
 
@@ -74,6 +76,6 @@ def _kind(target: Target) -> str:
     return "lib" if target.is_library else target.kind[0]
 
 
-def _root_words(revision: Revision, targets: Sequence[Target]) -> Sequence[str]:
+def _root_words(revision: ProjectRevision, targets: Sequence[Target]) -> Sequence[str]:
     files = (revision.items(revision.relative(target.src_path)) for target in targets)
     return [word for items in files if items for word in items[0].words]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.supervisor.quantities import some_of
 
@@ -14,7 +14,9 @@ _DATA_FOLDERS = frozenset({"tests", "snapshots", "testdata", "test_data", "test-
 _NO_TEST_INPUT = (*configuration.ALL, "README.md", ".gitignore", ".gitattributes", ".gitkeep")
 
 
-def compare_data_files(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
+def compare_data_files(
+    before: ProjectRevision, now: ProjectRevision, changed: Sequence[str], findings: Findings
+) -> None:
     """Many suites run one case for each file in a folder, so a deleted input that no code named is a lost case."""
     candidates = [path for path in changed if _is_test_data(path) and before.text(path) is not None]
     data = [path for path in candidates if path not in before.routes and _is_in_a_member(before, path)]
@@ -42,7 +44,7 @@ def _is_test_data(path: str) -> bool:
     return path.endswith(_EXPECTED_OUTPUT) or (is_in_place and not configuration.is_one_of(path, _NO_TEST_INPUT))
 
 
-def _is_in_a_member(revision: Revision, path: str) -> bool:
+def _is_in_a_member(revision: ProjectRevision, path: str) -> bool:
     """Or belongs to no package at all. A package outside the workspace has tests that the floor does not run."""
     folder = os.path.dirname(path)
     while folder and revision.text(f"{folder}/{configuration.MANIFEST}") is None:

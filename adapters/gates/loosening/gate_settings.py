@@ -11,7 +11,7 @@ from rust_ai_native.adapters.cargo.settings import SINGLE_TARGETS, Build, Config
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.gates.loosening import rules
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.rules import Rules, entries_added, entries_lost, harmless, loosened_keys
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.specmap.config import Config
@@ -55,7 +55,9 @@ _SPECMAP: Rules = {
 }
 
 
-def compare_gate_settings(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
+def compare_gate_settings(
+    before: ProjectRevision, now: ProjectRevision, changed: Sequence[str], findings: Findings
+) -> None:
     if paths.SETTINGS in changed:
         findings.loosened += [(paths.SETTINGS, each) for each in _settings_changes(before, now)]
     for path, shape, known in ((paths.CONFORM_POLICY, Policy, _CONFORM), (paths.SPECMAP_CONFIG, Config, _SPECMAP)):
@@ -69,7 +71,7 @@ def compare_gate_settings(before: Revision, now: Revision, changed: Sequence[str
         findings.loosened += [(path, f"changed, and the command {command.name} goes by it") for path in gating]
 
 
-def _settings_changes(before: Revision, now: Revision) -> Iterator[str]:
+def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator[str]:
     old, new = before.settings, now.settings
     build = old.build
     if new.build.all_features:
@@ -102,7 +104,9 @@ def _lost_targets(old: Sequence[str], new: Sequence[str]) -> list[str]:
     return [each for each in old if each not in new and SINGLE_TARGETS.get(each.partition(":")[0]) not in new]
 
 
-def _policy_changes(before: Revision, now: Revision, path: str, shape: type[Struct], known: Rules) -> Iterator[str]:
+def _policy_changes(
+    before: ProjectRevision, now: ProjectRevision, path: str, shape: type[Struct], known: Rules
+) -> Iterator[str]:
     if now.text(path) is None:
         yield "deleted"
         return
@@ -118,7 +122,7 @@ def _policy_changes(before: Revision, now: Revision, path: str, shape: type[Stru
         yield from (each for each in found if not each.endswith(obsolete))
 
 
-def _crate_names(revision: Revision) -> set[str]:
+def _crate_names(revision: ProjectRevision) -> set[str]:
     """A policy may name a crate by its package, its folder or its path."""
     members = revision.workspace.members
     return {name for each in members for name in (each.name, each.folder.name, revision.relative(each.folder))}

@@ -8,14 +8,14 @@ from rust_ai_native.adapters.gates.loosening.helpers import Helpers, marks_a_tes
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.lint_levels import LEVELS
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Words, words_of
 
 _UNDERSTOOD = (*LEVELS, "test", "ignore", "should_panic", "cfg", "doc", "path", "macro_use", "spec", "verifies", "skip")
 _MAKE_NO_TESTS = ("thread_local", "lazy_static", "scope", "bitflags")
 
 
-def needs_build(before: Revision, now: Revision, changed: Sequence[str]) -> bool:
+def needs_build(before: ProjectRevision, now: ProjectRevision, changed: Sequence[str]) -> bool:
     if any(before.build_script(old) != now.build_script(new) for old, new in paired_members(before, now).pairs):
         return True
     files = [file for file in changed if file in before.routes]
@@ -40,7 +40,7 @@ def needs_build(before: Revision, now: Revision, changed: Sequence[str]) -> bool
     return has_other_attributes or any(defined[name] > 0 for name in called)
 
 
-def _can_make_tests(revision: Revision, helpers: Helpers, item: SourceItem) -> bool:
+def _can_make_tests(revision: ProjectRevision, helpers: Helpers, item: SourceItem) -> bool:
     is_test_code = revision.is_test_code(item.file, item.conditions)
     if item.kind not in ("macro", "macro_rules"):
         return not is_test_code and any(route.target.kind == ["proc-macro"] for route in revision.routes[item.file])

@@ -18,7 +18,7 @@ from rust_ai_native.adapters.gates.loosening.assertions import (
     Surroundings,
 )
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import (
     Group,
     Tree,
@@ -57,7 +57,7 @@ def attribute_words(words: Words) -> list[str]:
 
 
 class Helpers:
-    def __init__(self, revision: Revision) -> None:
+    def __init__(self, revision: ProjectRevision) -> None:
         self._revision = revision
         self._definitions: dict[tuple[str, str], SourceItem | None] = {}
         self._defined: dict[tuple[str, str], bool] = {}

@@ -8,7 +8,7 @@ from functools import cached_property
 from rust_ai_native.adapters.gates.loosening.assertions import CASE, Assertion
 from rust_ai_native.adapters.gates.loosening.helpers import Helpers, marks_a_test
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
-from rust_ai_native.adapters.gates.loosening.revision import Revision, Running
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision, WhetherRun
 from rust_ai_native.adapters.gates.loosening.syntax import DOC, Annotation, Tree, at, is_name, parse, words_of
 from rust_ai_native.adapters.source.tokens.lexer import string_value
 
@@ -21,7 +21,7 @@ _CASE_ATTRIBUTES = ("case", "test_case")
 
 
 class WrittenTest:
-    def __init__(self, item: SourceItem, name: str, body: list[Tree], running: Running) -> None:
+    def __init__(self, item: SourceItem, name: str, body: list[Tree], running: WhetherRun) -> None:
         self.item = item
         self.file = item.file
         self.name = name
@@ -57,7 +57,7 @@ class WrittenTest:
         return self.item.annotations if self.tags is None else []
 
 
-def tests_in(revision: Revision, helpers: Helpers, files: Iterable[str]) -> Iterator[WrittenTest]:
+def tests_in(revision: ProjectRevision, helpers: Helpers, files: Iterable[str]) -> Iterator[WrittenTest]:
     for file in files:
         for item in revision.items(file):
             if not item.is_nested or item.kind != "fn":
@@ -67,7 +67,9 @@ def tests_in(revision: Revision, helpers: Helpers, files: Iterable[str]) -> Iter
             if item.kind == "fn" and any(marks_a_test(each.last_name) for each in item.annotations):
                 yield WrittenTest(item, item.name, item.body, _running(revision, item))
             elif _is_static_assertion(item):
-                yield WrittenTest(item, "at compile time", item.trees, Running(revision.holds(file, item.conditions)))
+                yield WrittenTest(
+                    item, "at compile time", item.trees, WhetherRun(revision.holds(file, item.conditions))
+                )
             elif item.kind == "macro" and not _holds_tests(item) and helpers.makes_tests(file, item.name):
                 first = next(filter(is_name, words_of(item.body)), "")
                 yield WrittenTest(item, f"{item.name}!({first})", item.body, _running(revision, item))
@@ -83,21 +85,21 @@ def _holds_tests(call: SourceItem) -> bool:
     return call.holds_items and "test" in call.words
 
 
-def _running(revision: Revision, item: SourceItem) -> Running:
+def _running(revision: ProjectRevision, item: SourceItem) -> WhetherRun:
     conditions = list(item.conditions)
     marks = [each for each in item.annotations if marks_a_test(each.last_name)]
     if marks and all(each.conditions for each in marks):
         conditions.append(f"any({', '.join(map(_predicate, marks))})")
     unless = tuple(f"not({_predicate(each)})" for each in item.annotations if each.name == "ignore")
     running = revision.runs(item.file, (*conditions, *unless))
-    return Running(running.truth, frozenset(IGNORED if each in unless else each for each in running.obstacles))
+    return WhetherRun(running.truth, frozenset(IGNORED if each in unless else each for each in running.obstacles))
 
 
 def _predicate(annotation: Annotation) -> str:
     return f"all({', '.join(annotation.conditions)})"
 
 
-def _doctests(revision: Revision, item: SourceItem) -> Iterator[WrittenTest]:
+def _doctests(revision: ProjectRevision, item: SourceItem) -> Iterator[WrittenTest]:
     docs = [each for each in item.annotations if each.name == "doc"]
     lines = []
     for doc in docs:
@@ -106,7 +108,7 @@ def _doctests(revision: Revision, item: SourceItem) -> Iterator[WrittenTest]:
     for tags, code in _examples(lines):
         running = revision.runs(item.file, item.conditions, as_doctest=True)
         if any(tag.startswith("ignore") and _applies_here(revision, item.file, tag) for tag in tags):
-            running = Running(False, frozenset(["`ignore`"]))
+            running = WhetherRun(False, frozenset(["`ignore`"]))
         shown = (re.sub(r"^\s*#(?: |$)", "", line) for line in code)
         name = "the file" if item.kind == "file" else item.title
         test = WrittenTest(item, name, parse("\n".join(shown)), running)
@@ -114,14 +116,14 @@ def _doctests(revision: Revision, item: SourceItem) -> Iterator[WrittenTest]:
         yield test
 
 
-def _applies_here(revision: Revision, file: str, tag: str) -> bool:
+def _applies_here(revision: ProjectRevision, file: str, tag: str) -> bool:
     """`ignore-linux` holds for each target whose name has `linux` in it."""
     part = tag.partition("-")[2]
     names = ", ".join(f'target_{key} = "{part}"' for key in ("os", "arch", "env", "vendor"))
     return not part or revision.runs(file, (f"any({names})",), as_doctest=True).truth is not False
 
 
-def _doc_text(revision: Revision, file: str, value: list[Tree]) -> str:
+def _doc_text(revision: ProjectRevision, file: str, value: list[Tree]) -> str:
     words = words_of(value)
     if at(value, 0).startswith(DOC):
         return at(value, 0).removeprefix(DOC)

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Annotation, split_at_commas, words_of
 from rust_ai_native.adapters.project.configuration import MANIFEST
 
@@ -32,7 +32,7 @@ class LintSetting(Struct, frozen=True):
     """How a report names it."""
 
 
-def compare_lints(before: Revision, now: Revision, files: Sequence[str], findings: Findings) -> None:
+def compare_lints(before: ProjectRevision, now: ProjectRevision, files: Sequence[str], findings: Findings) -> None:
     old, new = _Levels(before), _Levels(now)
     items = _paired(old, new, files)
     earlier = {item: was for was, item in items.pairs}
@@ -67,7 +67,7 @@ def compare_lints(before: Revision, now: Revision, files: Sequence[str], finding
 class _Levels:
     """The settings of one side, outermost first."""
 
-    def __init__(self, revision: Revision) -> None:
+    def __init__(self, revision: ProjectRevision) -> None:
         self.revision = revision
         self._own: dict[SourceItem, list[LintSetting]] = {}
         self._above: dict[str, list[LintSetting]] = {}
@@ -137,7 +137,7 @@ class _Levels:
 
 
 def _paired(old: _Levels, new: _Levels, files: Sequence[str]) -> Pairing[SourceItem]:
-    def compiled_items(revision: Revision) -> list[SourceItem]:
+    def compiled_items(revision: ProjectRevision) -> list[SourceItem]:
         return [item for file in files if file in revision.routes for item in revision.items(file)]
 
     def holder(item: SourceItem) -> str:

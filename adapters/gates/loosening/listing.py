@@ -23,7 +23,7 @@ from rust_ai_native.adapters.gates.loosening.edits import Edits
 from rust_ai_native.adapters.gates.loosening.mirror import CACHE_PART, whole_copy
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.project import git, toolchain
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor import VERSION
@@ -59,11 +59,11 @@ class Listing(Struct):
     """What the listing was made of."""
 
 
-async def list_now(call: Call, now: Revision) -> Listing:
+async def list_now(call: Call, now: ProjectRevision) -> Listing:
     return await _list(call, now.tested_selections, str(call.root), [])
 
 
-async def list_before(call: Call, before: Revision, now: Revision, edits: Edits) -> Listing:
+async def list_before(call: Call, before: ProjectRevision, now: ProjectRevision, edits: Edits) -> Listing:
     folder = project_cache(call.root, CACHE_PART)
     flags = [[*each.flags(), *each.test_target_flags()] for each in before.tested_selections]
     identity = (VERSION, await git.commit_id(call, edits.revision), flags, os.environ.get("RUSTFLAGS"))
@@ -87,7 +87,7 @@ async def list_before(call: Call, before: Revision, now: Revision, edits: Edits)
     return listing
 
 
-def compare_listings(old: Listing, new: Listing, now: Revision, findings: Findings) -> None:
+def compare_listings(old: Listing, new: Listing, now: ProjectRevision, findings: Findings) -> None:
     """Adds what the text did not show. A test that a macro made counts as renamed if another came beside it."""
     tests = Pairing(old.tests, new.tests)
     tests.by_key(lambda test: test)

@@ -9,7 +9,7 @@ from rust_ai_native.adapters.gates.loosening.inventory import IGNORED, WrittenTe
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.weakening import Asserting, compare_assertions, identity, lost_steps
 from rust_ai_native.supervisor.quantities import some_of
 
@@ -17,7 +17,7 @@ _LEAST_LIKENESS = 0.5
 
 
 class TestComparison:
-    def __init__(self, before: Revision, now: Revision, findings: Findings) -> None:
+    def __init__(self, before: ProjectRevision, now: ProjectRevision, findings: Findings) -> None:
         self._before, self._now = before, now
         self._old_helpers, self._new_helpers = Helpers(before), Helpers(now)
         self._findings = findings
@@ -177,7 +177,7 @@ def _helping(helpers: Helpers, item: SourceItem) -> Asserting:
     return Asserting(helpers, item.file, item.words, helpers.asserted_by(item))
 
 
-def _helpers_in(revision: Revision, files: Sequence[str]) -> Iterable[SourceItem]:
+def _helpers_in(revision: ProjectRevision, files: Sequence[str]) -> Iterable[SourceItem]:
     """Macros, and the other functions and tables of test code that runs. A test without a harness is its `main`."""
     for file in files:
         for item in revision.items(file):
@@ -188,7 +188,7 @@ def _helpers_in(revision: Revision, files: Sequence[str]) -> Iterable[SourceItem
                 yield item
 
 
-def _words_in_macros(revision: Revision, files: Sequence[str]) -> set[str]:
+def _words_in_macros(revision: ProjectRevision, files: Sequence[str]) -> set[str]:
     macros = (item for file in files for item in revision.items(file) if "macro" in item.kind and not item.is_nested)
     return {word for item in macros for word in item.words}
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import Settings
+from rust_ai_native.adapters.cargo.settings import ProjectSettings
 from rust_ai_native.adapters.coverage.compilations import Compilations
 from rust_ai_native.adapters.coverage.modules import Route, module_tree
 from rust_ai_native.adapters.coverage.platforms import Platform
@@ -35,7 +35,7 @@ _IN_A_DOCTEST: dict[str, Truth] = {"doc": True, "doctest": True}
 _IN_ANY_STEP: dict[str, Truth] = dict.fromkeys(("test", "clippy", "doc", "doctest"))
 
 
-class Running(Struct, frozen=True):
+class WhetherRun(Struct, frozen=True):
     """Whether the floor runs a test."""
 
     truth: Truth
@@ -51,7 +51,7 @@ class _FloorBuild(Struct, frozen=True):
     runs_tests: bool
 
 
-class Revision:
+class ProjectRevision:
     def __init__(
         self, call: Call, workspace: Workspace, changed: Iterable[str], texts: Mapping[str, str | None]
     ) -> None:
@@ -98,8 +98,8 @@ class Revision:
         return os.path.relpath(path, self.call.root) if inside.startswith("/") else os.path.normpath(inside)
 
     @cached_property
-    def settings(self) -> Settings:
-        return self.typed(SETTINGS, Settings) or Settings()
+    def settings(self) -> ProjectSettings:
+        return self.typed(SETTINGS, ProjectSettings) or ProjectSettings()
 
     @cached_property
     def selection(self) -> Selection:
@@ -154,20 +154,20 @@ class Revision:
         }
         return True if True in values else None if None in values else False
 
-    def runs(self, file: str, conditions: tuple[str, ...], *, as_doctest: bool = False) -> Running:
+    def runs(self, file: str, conditions: tuple[str, ...], *, as_doctest: bool = False) -> WhetherRun:
         """Whether a test of `file` that is under these predicates runs, in the configuration that is best for it."""
-        found = [Running(False, frozenset(["its file is not compiled"]))]
+        found = [WhetherRun(False, frozenset(["its file is not compiled"]))]
         for build, route in self._compilations_of(file):
             if not build.runs_tests:
                 continue
             if not self._is_tested(build, route, as_doctest):
-                found.append(Running(False, frozenset(["its target is not tested"])))
+                found.append(WhetherRun(False, frozenset(["its target is not tested"])))
                 continue
             is_set = partial(self._is_set, build, route, _IN_A_DOCTEST if as_doctest else _IN_A_TEST)
             around = ("macro!",) if route.through_macro else ()
             values = {each: evaluate(each, is_set) for each in (*around, *route.conditions, *conditions)}
             truth = all_of(values.values())
-            found.append(Running(truth, frozenset(each for each in values if not truth and values[each] is truth)))
+            found.append(WhetherRun(truth, frozenset(each for each in values if not truth and values[each] is truth)))
         return max(reversed(found), key=lambda running: (False, None, True).index(running.truth))
 
     def circumstances(self, file: str) -> set[object]:

@@ -9,7 +9,7 @@ from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.gates.loosening import rules
 from rust_ai_native.adapters.gates.loosening.compiled import paired_members
 from rust_ai_native.adapters.gates.loosening.results import Findings
-from rust_ai_native.adapters.gates.loosening.revision import Document, Revision
+from rust_ai_native.adapters.gates.loosening.revision import Document, ProjectRevision
 from rust_ai_native.adapters.gates.loosening.rules import Rule, Rules, harmless, loosened_keys
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.configuration import MANIFEST
@@ -111,7 +111,9 @@ _NAMES = {
 }
 
 
-def compare_tool_settings(before: Revision, now: Revision, changed: Sequence[str], findings: Findings) -> None:
+def compare_tool_settings(
+    before: ProjectRevision, now: ProjectRevision, changed: Sequence[str], findings: Findings
+) -> None:
     manifests = {(MANIFEST, MANIFEST)} if before.text(MANIFEST) is not None else set()
     for old, new in paired_members(before, now).pairs:
         manifests.add((before.relative(old.manifest_path), now.relative(new.manifest_path)))
@@ -130,7 +132,7 @@ def compare_tool_settings(before: Revision, now: Revision, changed: Sequence[str
             findings.loosened += [(path, each) for each in found]
 
 
-def dropped_members(before: Revision, now: Revision) -> Iterator[str]:
+def dropped_members(before: ProjectRevision, now: ProjectRevision) -> Iterator[str]:
     """As far as the root's manifest tells, for a revision that cargo cannot load."""
     old, new = (side.document(MANIFEST).get("workspace") for side in (before, now))
     known = {"members": rules.entries_lost("members"), "exclude": rules.entries_added("exclude has"), "*": harmless}
@@ -146,7 +148,7 @@ def weakened_elsewhere(path: str, document: Document) -> list[str]:
     return list(loosened_keys({}, document, _CARGO_ELSEWHERE))
 
 
-def _with_inherited(revision: Revision, path: str) -> Document:
+def _with_inherited(revision: ProjectRevision, path: str) -> Document:
     """A manifest with the workspace's values in place of each `key.workspace = true` of its `[package]`."""
     manifest = revision.document(path)
     shared = revision.document(MANIFEST).get("workspace", {}).get("package", {})
@@ -155,7 +157,7 @@ def _with_inherited(revision: Revision, path: str) -> Document:
     return {**manifest, "package": package}
 
 
-def _changes(before: Revision, now: Revision, tool: str, path: str) -> Iterator[str]:
+def _changes(before: ProjectRevision, now: ProjectRevision, tool: str, path: str) -> Iterator[str]:
     name = next(name for name in _NAMES[tool] if configuration.is_one_of(path, (name,)))
     folder = path.removesuffix(name)
     if not folder.startswith("..") and folder and not any(file.startswith(folder) for file in now.routes):
@@ -171,7 +173,7 @@ def _changes(before: Revision, now: Revision, tool: str, path: str) -> Iterator[
         yield from loosened_keys(old, new, by_tool[tool])
 
 
-def _in_force(revision: Revision, tool: str, folder: str) -> Document:
+def _in_force(revision: ProjectRevision, tool: str, folder: str) -> Document:
     """The file that a tool obeys in a folder. Clippy and rustfmt take the nearest, and merge nothing."""
     for path in (folder + name for name in _NAMES[tool]):
         if (text := revision.text(path)) is not None:
@@ -219,7 +221,7 @@ def _silencing_flags(flags: Any) -> list[str]:
     return [f"rustflags {each}" for each in found if any(word in each for word in silencing)]
 
 
-def _is_our_copy(now: Revision, path: str) -> bool:
+def _is_our_copy(now: ProjectRevision, path: str) -> bool:
     if os.path.dirname(path) != SPECMARK:
         return False
     shipped = resources.files("rust_ai_native.adapters") / "data" / "specmark" / os.path.basename(path)

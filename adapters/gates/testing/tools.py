@@ -18,7 +18,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     from rust_ai_native.adapters.gates.testing.test_gate import gate
 
     known = load_known(call.path(args.baseline))
-    # A green floor does not vouch for the tests of another nextest profile.
+    # A green floor says nothing about the tests of another nextest profile.
     selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
     report = await gate(call, selection, known, Plan(profile=args.profile, partition=args.partition), args.base)
     report.notes += notes

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.supervisor.tools.results import JsonResult
 
@@ -25,12 +25,12 @@ class ConformFinding(Struct, frozen=True, omit_defaults=True):
 class Validation(JsonResult, kw_only=True, omit_defaults=True):
     """The fields that come first have the first claim on a report's budget."""
 
-    diagnostics: list[Diagnostic]
+    diagnostics: list[ReportedDiagnostic]
     conform_findings: list[ConformFinding]
     advice: list[str]
     not_checked: list[str]
     """What this answer does not cover, each with its cause."""
-    preexisting: list[Diagnostic]
+    preexisting: list[ReportedDiagnostic]
     """Errors in other files that the judged ones did not cause. They do not count."""
     degraded: bool
     engine: Engine

@@ -15,7 +15,7 @@ from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.coverage.drafts import cover_drafts
 from rust_ai_native.adapters.coverage.gaps import gap_lines
 from rust_ai_native.adapters.oracle import modules
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.blame import assign_blame, diagnostics_in
@@ -36,11 +36,11 @@ class Compiled(Struct):
     """An engine's answer."""
 
     engine: Engine
-    diagnostics: list[Diagnostic] = []
+    diagnostics: list[ReportedDiagnostic] = []
     lacking: Literal["running", "refused"] | None = None
     """The status to give in place of green, if some file was not checked. The first of `not_checked` says why."""
     not_checked: list[str] = []
-    preexisting: list[Diagnostic] = []
+    preexisting: list[ReportedDiagnostic] = []
     needs_stand_in: bool = False
     """rustc never got to a file that it would have compiled, so the analyzer may know more."""
     degraded: bool = False
@@ -51,7 +51,7 @@ class Compiled(Struct):
     verdict_suffix: str = ""
 
     @property
-    def errors(self) -> list[Diagnostic]:
+    def errors(self) -> list[ReportedDiagnostic]:
         return [each for each in self.diagnostics if each.category == "error"]
 
 
@@ -160,7 +160,7 @@ class _Builds:
             await self._note_old_errors(probes, spelling.of(blame.old[0]), words)
         return True
 
-    async def _note_old_errors(self, probes: Probes, first: Diagnostic, words: str) -> None:
+    async def _note_old_errors(self, probes: Probes, first: ReportedDiagnostic, words: str) -> None:
         compiled = self.compiled
         candidates = [file for file in self.files if file not in self.unread and words != _WITHOUT_DEV_FEATURES]
         if hidden := [file for file in candidates if await probes.is_hidden(file)]:
@@ -171,7 +171,7 @@ class _Builds:
             compiled.not_checked.append(_BEHIND_OLD_ERRORS)
 
 
-def _merged(known: list[Diagnostic], more: list[Diagnostic]) -> list[Diagnostic]:
+def _merged(known: list[ReportedDiagnostic], more: list[ReportedDiagnostic]) -> list[ReportedDiagnostic]:
     places = {(each.file, each.line, each.character, each.message) for each in known}
     return known + [each for each in more if (each.file, each.line, each.character, each.message) not in places]
 

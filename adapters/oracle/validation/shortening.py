@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.oracle.diagnostic import Diagnostic
+from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.adapters.oracle.validation.results import Validation
 
 GREEN_BYTES = 600
@@ -55,7 +55,7 @@ def _trimmed(lines: list[str], excess: int) -> list[str]:
     return shown
 
 
-def _fitting(diagnostics: list[Diagnostic], room: int) -> list[Diagnostic]:
+def _fitting(diagnostics: list[ReportedDiagnostic], room: int) -> list[ReportedDiagnostic]:
     """All of them whole; or else the first few, without their notes and suggestions."""
     if _size(diagnostics) <= room:
         return diagnostics
@@ -68,13 +68,13 @@ def _fitting(diagnostics: list[Diagnostic], room: int) -> list[Diagnostic]:
     return kept
 
 
-def _without_notes(whole: Diagnostic) -> Diagnostic:
+def _without_notes(whole: ReportedDiagnostic) -> ReportedDiagnostic:
     return replace(whole, end_line=None, end_character=None, suggestion=None, notes=None)
 
 
-def _brief(whole: Diagnostic) -> Diagnostic:
+def _brief(whole: ReportedDiagnostic) -> ReportedDiagnostic:
     message = whole.message if len(whole.message) <= _MESSAGE_CHARACTERS else f"{whole.message[:_MESSAGE_CHARACTERS]}…"
-    return Diagnostic(whole.code, whole.category, message, whole.line, whole.character, whole.file)
+    return ReportedDiagnostic(whole.code, whole.category, message, whole.line, whole.character, whole.file)
 
 
 def _size(value: object) -> int:

@@ -5,7 +5,7 @@ import pytest
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.gates.loosening.comparison import compare
 from rust_ai_native.adapters.gates.loosening.generated import needs_build
-from rust_ai_native.adapters.gates.loosening.revision import Revision
+from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from support.calls import plain_call
 from support.projects import manifest, write
 
@@ -31,8 +31,8 @@ class Compared:
         before = {"Cargo.toml": manifest(), "src/lib.rs": "", **before}
         files = {path: text for path, text in (before | after).items() if text is not None}
         call = plain_call(write(root, files))
-        old = Revision(call, workspace_of(root, before), after, {path: before.get(path) for path in after})
-        new = Revision(call, workspace_of(root, files), after, {})
+        old = ProjectRevision(call, workspace_of(root, before), after, {path: before.get(path) for path in after})
+        new = ProjectRevision(call, workspace_of(root, files), after, {})
         findings = compare(old, new, list(after))
         self.loosened = [f"{file}: {what}" for file, what in dict.fromkeys(findings.loosened + findings.doubtful)]
         self.to_review = [f"{file}: {what}" for file, what in findings.to_review]
