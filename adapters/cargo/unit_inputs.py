@@ -13,6 +13,7 @@ from rust_ai_native.adapters.cargo.ownership import Ownership
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.tree import Contents, contents_of
 from rust_ai_native.adapters.project.walk import walk
+from rust_ai_native.adapters.source.module_files import rival_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_IGNORED_FILES = 2000
@@ -30,7 +31,8 @@ class UnitInputs:
         self._below = cache(self._find_below)
         self._clippy_settings = cache(self._find_clippy_settings)
         self._compiled = {file for built in units for file in built.inputs.compiled}
-        self._rivals = {file: rival for file in self._compiled if os.path.exists(rival := _rival_module(file))}
+        # rustc rejects `a.rs` beside `a/mod.rs`, but lists only the one that it found.
+        self._rivals = {file: rival for file in self._compiled if os.path.exists(rival := rival_of(file))}
         readers = hidden_readers(call, workspace, units)
         self._unlisted = {(reader.package, reader.is_script): self._files_for(reader) for reader in readers}
         self.listed = {built.unit.fingerprint: self._listed(built) for built in units}
@@ -116,10 +118,3 @@ class UnitInputs:
     @cached_property
     def _candidates(self) -> UnlistedFiles:
         return UnlistedFiles((self._files | self._gone) - self._compiled, self._workspace, self._ownership)
-
-
-def _rival_module(file: str) -> str:
-    """`a.rs` for `a/mod.rs`, and the reverse. rustc rejects a module that has both, but lists only the one it found."""
-    if file.endswith("/mod.rs"):
-        return file.removesuffix("/mod.rs") + ".rs"
-    return file.removesuffix(".rs") + "/mod.rs"

@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.project.changes import MISSING, Stamp, bare_stamp, differs
 from rust_ai_native.adapters.shadow.scanning import LARGE_FILE_BYTES, Found
+from rust_ai_native.adapters.source.module_files import rival_of
 from rust_ai_native.supervisor.files import remove
 
 
@@ -185,7 +186,7 @@ class ShadowTree:
         os.makedirs(os.path.dirname(self.mirror(path)), exist_ok=True)
         if path.endswith(".rs"):
             # `a.rs` beside `a/mod.rs` is an error, and cargo would not notice the second one arrive.
-            rival = f"{os.path.dirname(path)}.rs" if path.endswith("/mod.rs") else f"{path[:-3]}/mod.rs"
+            rival = rival_of(path)
             if os.path.isfile(self.mirror(rival)):
                 os.utime(self.mirror(rival))
                 self.note_copy(rival)

@@ -26,6 +26,13 @@ def files_owning(folder: str) -> tuple[str, str]:
     return f"{folder}.rs", f"{folder}/mod.rs"
 
 
+def rival_of(file: str) -> str:
+    """`a.rs` for `a/mod.rs`, and the reverse. rustc rejects a module that has both."""
+    if file.endswith("/mod.rs"):
+        return file.removesuffix("/mod.rs") + ".rs"
+    return file.removesuffix(".rs") + "/mod.rs"
+
+
 def child_folder(parent_folder: str, inline: Sequence[str], name: str) -> str:
     """The module folder of `mod name;`, from inside the `inline` modules of a file with `parent_folder`."""
     if inline:

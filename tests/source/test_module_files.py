@@ -2,7 +2,7 @@
 
 import pytest
 
-from rust_ai_native.adapters.source.module_files import default_locations, explicit_location, module_folder
+from rust_ai_native.adapters.source.module_files import default_locations, explicit_location, module_folder, rival_of
 
 
 @pytest.mark.parametrize(
@@ -11,6 +11,10 @@ from rust_ai_native.adapters.source.module_files import default_locations, expli
 )
 def test_module_folder(file, folder):
     assert module_folder(file) == folder
+
+
+def test_each_form_of_a_module_is_the_others_rival():
+    assert (rival_of("src/a.rs"), rival_of("src/a/mod.rs")) == ("src/a/mod.rs", "src/a.rs")
 
 
 def test_a_module_is_one_of_two_files_below_the_inline_modules_around_it():

@@ -17,6 +17,7 @@ from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Annotation, split_at_commas, words_of
 from rust_ai_native.adapters.project.configuration import MANIFEST
+from rust_ai_native.adapters.source.module_files import files_owning
 
 LEVELS = {"allow": 0, "expect": 0, "warn": 20, "deny": 30, "forbid": 40}
 UNSET = 10
@@ -110,7 +111,7 @@ class _Levels:
 
     def _of_parent(self, file: str, root: str) -> list[LintSetting]:
         folder, name = os.path.split(file.removesuffix("/mod.rs").removesuffix(".rs"))
-        candidates = (f"{folder}.rs", f"{folder}/mod.rs")
+        candidates = files_owning(folder)
         parent = next((each for each in candidates if each in self.revision.routes and each != file), root)
         items = self.revision.items(parent)
         declarations = (item for item in items if item.kind == "mod" and item.name == name and not item.body)
