@@ -78,6 +78,8 @@ class Session:
         """Drafts change the answers about every file, so operations take turns."""
         self._analyzer: Analyzer | None = None
         self._idling = trio.CancelScope()
+        self._slot_freed = trio.Event()
+        self._slot_freed.set()
         self._has_retried = False
         self._changed: set[Path] = set()
         """Kept until acted upon: an operation that finds a change may fail or be cancelled first."""
@@ -109,8 +111,10 @@ class Session:
             await self.run(plan, lambda analyzer: trio.lowlevel.checkpoint())
 
     async def stop(self, reason: str) -> None:
+        """Returns once its slot is free, or whoever waits for one would stop a second analyzer too."""
         async with self._turn:
             await self._discard(reason)
+            await self._slot_freed.wait()
 
     async def _run_twice(self, plan: Plan, operation: Callable[[Analyzer], Awaitable[T]]) -> T:
         lost: list[Analyzer] = []
@@ -160,20 +164,23 @@ class Session:
     async def _start(self, launch: Launch) -> Analyzer:
         analyzer = await trio.to_thread.run_sync(Analyzer, launch, self._sessions.watch(launch), self._limits)
         await self._sessions.take_slot()
-        self._analyzer, self._idling = analyzer, trio.CancelScope()
+        self._analyzer, self._idling, self._slot_freed = analyzer, trio.CancelScope(), trio.Event()
         self._changed.clear()
         self._has_retried = False
         # In a context of its own, or its log events would name the request that happened to start it.
-        contextvars.Context().run(self._sessions.nursery.start_soon, self._keep, analyzer, self._idling)
+        contextvars.Context().run(
+            self._sessions.nursery.start_soon, self._keep, analyzer, self._idling, self._slot_freed
+        )
         return analyzer
 
-    async def _keep(self, analyzer: Analyzer, idling: trio.CancelScope) -> None:
+    async def _keep(self, analyzer: Analyzer, idling: trio.CancelScope, slot_freed: trio.Event) -> None:
         logs.event("analyzer.started", root=str(self._root))
         try:
             with idling:
                 await self._sessions.run_analyzer(analyzer)
         finally:
             self._sessions.free_slot()
+            slot_freed.set()
         if self._analyzer is analyzer:
             self._analyzer = None
             logs.event("analyzer.stopped", root=str(self._root), reason="idle" if idling.cancel_called else "crashed")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.redirects import Redirects
 from rust_ai_native.adapters.shadow.tree import ShadowTree
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -42,7 +44,10 @@ class Compiler(Struct, frozen=True):
     @property
     def packages(self) -> Packages:
         """As cargo last resolved them here. The user's lock file, and so its copy, may be out of date."""
-        return locked_packages(self._resolved if self._resolved.exists() else self._lock_file)
+        if self._resolved.exists():
+            with suppress(Refusal):  # It is ours, so one that is damaged is only a miss.
+                return locked_packages(self._resolved)
+        return locked_packages(self._lock_file)
 
     @property
     def _resolved(self) -> Path:

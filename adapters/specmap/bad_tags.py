@@ -37,7 +37,8 @@ def find_bad_tags(call: Call, scan: Scan, base: str | None) -> BadTags:
     own = f"{SCHEME}{scan.config.namespace}/"
     dangling = [edge for edge in scan.index.edges if edge.uri.startswith(own) and edge.uri not in scan.specs.known]
     invalid = scan.messages.invalid_tags
-    if not (dangling or invalid) or scan.messages.unread:
+    # A `base` is looked up in any case, so that a wrong one is never passed over.
+    if not (dangling or invalid or base) or scan.messages.unread:
         return BadTags()
     try:
         before = _earlier_texts(call, base)

@@ -55,7 +55,7 @@ def test_a_codemod_is_undone_on_a_disk_that_its_check_has_filled(tmp_path, monke
     write(tmp_path, {"lib.rs": "mod a;\npub mod b;\nmod c;\n", "b.rs": "new"})
     monkeypatch.setattr(undo, "write_atomic", full)
     new = [(bytes(tmp_path / "b.rs"), b"new")]
-    assert undo.Edit([], new, bytes(tmp_path / "lib.rs"), b"pub mod b;\n", offset=7, twins=0).undo() == []
+    assert undo.CellEdit([], new, bytes(tmp_path / "lib.rs"), b"pub mod b;\n", offset=7, twins=0).undo() == []
     assert tree(tmp_path) == {"lib.rs": b"mod a;\nmod c;\n"}
 
 

@@ -56,8 +56,10 @@ def test_the_entry_starts_from_anywhere_with_no_environment(project, serve, host
     assert entry.items() >= FILES[host][2].items()
     command = entry["command"] if host == "opencode" else [entry["command"], *entry["args"]]
     variables = dict.fromkeys(os.environ) | entry.get("environment" if host == "opencode" else "env")
-    reply = serve(command=command, env=variables, cwd="/").call("codemod_add_cell", **CELL)
-    assert reply.data["root"] == str(root) and "does not depend on `specmark`" in reply.text, "cargo had to answer"
+    reply = serve(command=command, env=variables, cwd="/").call("codemod_add_cell", **CELL | {"crate": "src"})
+    assert reply.data["root"] == str(root) and "not the folder of a workspace member" in reply.text, (
+        "cargo had to answer"
+    )
 
 
 CELL = {"crate": ".", "cell": "a", "seam": "S", "variant": "a", "spec_uri": "spec://a/b#c"}

@@ -100,7 +100,10 @@ async def record_invocations(call: Call, selection: Selection) -> tuple[BuildRes
     """Build only the libraries. There are no invocations unless that passes."""
     with recording_rustdoc(call, selection) as recording:
         build = CargoBuild("test", ["--doc", *selection.flags(), *recording.cargo_flags], recording.harness_flags)
-        result = await run_build(call, selection.workspace, build, env=recording.env, scrap=[recording.folder])
+        shown = ["cargo", "test", "--doc", *selection.flags()]
+        result = await run_build(
+            call, selection.workspace, build, env=recording.env, scrap=[recording.folder], shown=shown
+        )
         return result, recording.invocations() if result.passed else []
 
 
