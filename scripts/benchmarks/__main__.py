@@ -9,7 +9,17 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-ON_ADOPTED_PROJECTS = ("adoption", "floor", "agreement", "red_again", "changed", "cargo_test", "sizes", "first_symbol")
+ON_ADOPTED_PROJECTS = (
+    "adoption",
+    "floor",
+    "configurations",
+    "agreement",
+    "red_again",
+    "changed",
+    "cargo_test",
+    "sizes",
+    "first_symbol",
+)
 GROUPS = (*ON_ADOPTED_PROJECTS, "validate", "analyzer", "scans", "upkeep", "snippets", "startup")
 
 

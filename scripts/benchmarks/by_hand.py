@@ -14,8 +14,8 @@ _WARNING = re.compile(rb"^warning: (?!`.* generated \d+ warning)", re.MULTILINE)
 class ByHand:
     """Runs, on a copy of its own, what the settings of the `adopted` copy ask for: each configuration and target.
 
-    Adoption accepts the warnings that a project has. `-D warnings` would stop clippy at the first crate with one, so
-    here clippy is red if it has more warnings than when the copy was made ready.
+    Adoption accepts the lints that a project has. A denied one would stop clippy at the first crate that has it, so
+    here all are warnings, and clippy is red if it has more than when the copy was made ready.
     """
 
     def __init__(self, bench, project, adopted):
@@ -79,7 +79,7 @@ def _tests(selection):
 
 def _clippy(selection):
     lints = " ".join(selection.build.clippy_args).replace("-D warnings", "").split()
-    return ["cargo", "clippy", *selection.flags(), *selection.target_flags(), *(["--", *lints] if lints else [])]
+    return ["cargo", "clippy", *selection.flags(), *selection.target_flags(), "--", *lints, "--cap-lints=warn"]
 
 
 def _warnings(done):

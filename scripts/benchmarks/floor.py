@@ -3,24 +3,52 @@
 import json
 import statistics
 import sys
+from contextlib import contextmanager, nullcontext
+
+import tomlkit
 
 from benchmarks.by_hand import ByHand
 from benchmarks.copies import Copy, adopted
 
 
 def run(bench):
+    """Without the further configurations that adoption records, which the reference cannot run."""
+    _run(bench, with_configurations=False)
+
+
+def run_configured(bench):
+    _run(bench, with_configurations=True)
+
+
+def _run(bench, *, with_configurations):
     ratios = {"cargo by hand": [], "the reference": []}
     for project in bench.projects:
-        for against, ratio in _compare(bench, project):
-            ratios[against].append(ratio)
-    for against, target in (("cargo by hand", "2x"), ("the reference", "3x")):
-        if len(ratios[against]) > 1:
-            mean = statistics.geometric_mean(ratios[against])
-            bench.note(f"Geometric mean of {len(ratios[against])} (target {target})", "", against, f"{mean:.2f}x")
+        ours = adopted(bench, project)
+        with nullcontext() if with_configurations else _without_configurations(ours.root):
+            for against, ratio in _compare(bench, project, ours, bench.reference and not with_configurations):
+                ratios[against].append(ratio)
+    for against, found in ratios.items():
+        if len(found) > 1:
+            bench.note(f"Geometric mean of {len(found)}", "", against, f"{statistics.geometric_mean(found):.2f}x")
 
 
-def _compare(bench, project):
-    ours = adopted(bench, project)
+@contextmanager
+def _without_configurations(root):
+    file = root / "rust-ai-native.toml"
+    if not file.exists():
+        yield
+        return
+    text = file.read_text()
+    settings = tomlkit.parse(text)
+    settings.pop("configuration", None)
+    file.write_text(settings.as_string())
+    try:
+        yield
+    finally:
+        file.write_text(text)
+
+
+def _compare(bench, project, ours, with_reference):
     by_hand = ByHand(bench, project, ours)
     label = f"{project.name}: green floor"
     with bench.ours(ours.root) as host:
@@ -32,7 +60,7 @@ def _compare(bench, project):
             return against, bench.compare(label, lambda: is_green(host), theirs, against=against, **options)
 
         yield compare(by_hand.copy, by_hand.run, "cargo by hand", bench.rounds)
-        if bench.reference:
+        if with_reference:
             copy = _for_the_reference(bench, project)
             with bench.theirs(copy.root) as reference:
                 # It has no baseline of warnings and cannot leave out a target, so it may be red: then it must go on.
