@@ -1,12 +1,14 @@
 """The floor's verdict beside that of cargo by hand: on a project as it is, and with each of three planted faults."""
 
 from benchmarks.by_hand import ByHand
-from benchmarks.copies import FAILING_TEST, adopted
+from benchmarks.copies import adopted
 
+_DOCTEST = '/// ```\n/// assert_eq!("1".len(), 2);\n/// ```\npub const PLANTED_DOCTEST: u8 = 0;'
+_WARNING = "#[warn(dead_code)]\nfn planted_warning() {}"
 FAULTS = {
-    "a failing test": FAILING_TEST,
-    "a failing doctest": '/// ```\n/// assert_eq!("1".len(), 2);\n/// ```\npub const PLANTED_DOCTEST: u8 = 0;',
-    "a warning": "#[warn(dead_code)]\nfn planted_warning() {}",
+    "a failing test": lambda copy: copy.add_failing_test(),
+    "a failing doctest": lambda copy: copy.add(_DOCTEST),
+    "a warning": lambda copy: copy.add(_WARNING),
 }
 
 
@@ -17,12 +19,12 @@ def run(bench):
         has_doctests = ours.main_package.library and ours.main_package.library.doctest
         with bench.ours(ours.root) as host:
             _compare(bench, f"{project.name}: as it is", host, by_hand, "green")
-            for fault, item in FAULTS.items():
+            for fault, plant in FAULTS.items():
                 if "doctest" in fault and not has_doctests:
                     continue
                 for copy in (ours, by_hand.copy):
                     copy.restore()
-                    copy.add(item)
+                    plant(copy)
                 _compare(bench, f"{project.name}: with {fault}", host, by_hand, "red")
 
 

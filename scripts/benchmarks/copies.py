@@ -13,7 +13,7 @@ from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.supervisor.files import remove
 from support.programs import commit_all, executable, git
 
-FAILING_TEST = """#[test]
+_FAILING_TEST = """#[test]
 fn planted_test() {
     assert_eq!("1".len(), 2);
 }"""
@@ -50,6 +50,16 @@ class Copy:
 
     def add(self, item):
         add_item(self.main_file, item)
+
+    def add_failing_test(self):
+        """A unit test, or an integration test where the manifest turns the library's own tests off."""
+        library = self.main_package.library
+        if library and not library.test:
+            file = self.main_package.folder / "tests/planted.rs"
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(_FAILING_TEST + "\n")
+        else:
+            self.add(_FAILING_TEST)
 
     @cached_property
     def workspace(self):

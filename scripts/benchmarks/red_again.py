@@ -1,7 +1,9 @@
-"""A `floor` that is red again, on the unit test that failed last time. It is meant for a suite of 20 s or more."""
+"""A `floor` that is red again, on the test that failed last time. It is meant for a suite of 20 s or more."""
+
+import sys
 
 from benchmarks.by_hand import ByHand
-from benchmarks.copies import FAILING_TEST, adopted
+from benchmarks.copies import adopted
 from benchmarks.floor import is_green
 
 
@@ -15,9 +17,10 @@ def _compare(bench, project):
     by_hand = ByHand(bench, project, ours)
     copies = {"ours": ours, "theirs": by_hand.copy}
     for copy in copies.values():
-        copy.add(FAILING_TEST)
+        copy.add_failing_test()
     with bench.ours(ours.root) as host:
-        host.call("floor")
+        if "planted_test" not in host.call("floor").text:
+            sys.exit(f"the planted test does not fail in {ours.root}")
         bench.compare(
             f"{project.name}: red again (target 5x)",
             lambda: is_green(host),
