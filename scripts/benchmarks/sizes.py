@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.copies import FAILING_TEST, adopted
+from benchmarks.copies import adopted
 from benchmarks.floor import require_green
 
 MISTAKE = "fn planted_error() -> u8 {\n    true\n}"
@@ -40,9 +40,10 @@ def _results(bench, copy):
         # The target for a red result is its one failure, and 800 bytes more.
         reply = host.call("tcg_validate", file=file, content=f"{saved}\n{MISTAKE}\n")
         note("red `tcg_validate`, one error", reply, "red", _size(reply.data["diagnostics"][:1]) + 800)
-        for label, item in (("one error", MISTAKE), ("one failing test", FAILING_TEST)):
+        faults = {"one error": lambda: copy.add(MISTAKE), "one failing test": copy.add_failing_test}
+        for label, plant in faults.items():
             copy.restore()
-            copy.add(item)
+            plant()
             reply = host.call("floor")
             note(f"red floor, {label}", reply, "red", _size(reply.data["errors"][:1]) + 800)
 
