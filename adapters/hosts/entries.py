@@ -20,6 +20,8 @@ from rust_ai_native.supervisor.errors import Refusal
 SERVER = f"{NAME}-mcp"
 SERVER_VARIABLE = "RUST_AI_NATIVE_MCP"
 """Set in a local settings file, where the entry itself is in a file that teams share."""
+_LAUNCHER = ["sh", "-c", f'if [ -n "${SERVER_VARIABLE}" ]; then exec "${SERVER_VARIABLE}" "$@"; fi; exec "$0" "$@"']
+"""Claude Code expands `${NAME}` in an entry before it reads the local file's variables, so a shell has to do it."""
 _CALL_SECS = 600
 """The longest call that Zed allows. The server answers `running` a little before."""
 _WAIT_SECS = _CALL_SECS - 30
@@ -108,6 +110,8 @@ def server_entry(plan: EntryPlan, present: dict[str, Any]) -> dict[str, Any]:
     name = plan.args.host
     host = HOSTS[name]
     old = [*_strings(present.get("command")), *_strings(present.get("args"))]
+    if old[: len(_LAUNCHER)] == _LAUNCHER:
+        old = old[len(_LAUNCHER) :]
     is_ours = bool(old) and old[0].rstrip("}").endswith(SERVER)
     flags = _with_flag(
         old[1:] if is_ours else [], "--path", host.folder_variable if plan.is_portable else str(plan.root)
@@ -118,10 +122,8 @@ def server_entry(plan: EntryPlan, present: dict[str, Any]) -> dict[str, Any]:
     if host.wait_secs and has_our_limit and not _value_of(flags, "--wait-secs"):
         flags = _with_flag(flags, "--wait-secs", str(host.wait_secs))
 
-    program = _program(plan)
-    entry: dict[str, Any] = (
-        {"command": [program, *flags]} if name == "opencode" else {"command": program, "args": flags}
-    )
+    argv = [*_program(plan), *flags]
+    entry: dict[str, Any] = {"command": argv} if name == "opencode" else {"command": argv[0], "args": argv[1:]}
     key = "environment" if name == "opencode" else "env"
     variables = dict(present.get(key) or {})
     if plan.is_portable:
@@ -143,10 +145,10 @@ def is_on_path(program: str) -> bool:
     return found is not None and os.path.samefile(found, executable(program))
 
 
-def _program(plan: EntryPlan) -> str:
+def _program(plan: EntryPlan) -> list[str]:
     if not plan.is_portable:
-        return str(executable(SERVER))
-    return SERVER if plan.args.shared or is_on_path(SERVER) else f"${{{SERVER_VARIABLE}:-{SERVER}}}"
+        return [str(executable(SERVER))]
+    return [SERVER] if plan.args.shared or is_on_path(SERVER) else [*_LAUNCHER, SERVER]
 
 
 def _tools(plan: EntryPlan, present: str | None, *, is_new: bool) -> str | None:

@@ -31,10 +31,13 @@ def main():
     parser.add_argument("hosts", nargs="*", metavar="HOST", help=f"Default: {', '.join(HOSTS)}.")
     parser.add_argument("--suite-secs", type=int, default=75, help="How long the slow test takes. Default: 75.")
     parser.add_argument("--record", type=Path, metavar="DIR", help="Save each host's handshake and hook events there.")
+    parser.add_argument("--off-path", action="store_true", help="Install without --shared, with our programs off PATH.")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.hosts) - HOSTS.keys():
         parser.error(f"no host {unknown.pop()}")
+    if options.record and options.off_path:
+        parser.error("--record needs our programs on PATH")
     folder = Path(os.environ["HOSTS_FOLDER"])
     if options.isolated:
         return run_isolated(options.hosts[0], folder, options)
@@ -65,6 +68,7 @@ def isolate(name, folder, options):
     flags = [
         f"--suite-secs={options.suite_secs}",
         *([f"--record={options.record.resolve()}"] if options.record else []),
+        *(["--off-path"] if options.off_path else []),
     ]
     command = [*namespace, sys.executable, "-m", "real_hosts", "--isolated", *flags, name]
     return subprocess.run(command, cwd=work, env=environment).returncode
@@ -74,7 +78,14 @@ def run_isolated(name, folder, options):
     assert [interface for _, interface in socket.if_nameindex()] == ["lo"]
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     work = Path.cwd()
-    project = make_project(work, name)
+    program = Path(shutil.which("rust-ai-native"))
+    if options.off_path:
+        others = [each for each in os.get_exec_path() if Path(each) != program.parent]
+        os.environ["PATH"] = os.pathsep.join(others)
+        project = make_project(work, program, [name, "--hook"])
+    else:
+        project = make_project(work, program, [name, "--hook", "--shared"])
+        add_recorders(work)
     model, passed = ScriptedModel(work), []
     host = HOSTS[name](folder / "node_modules", work / "home", project, model)
     model.play(scenario.play(host, options.suite_secs, passed))
@@ -85,7 +96,7 @@ def run_isolated(name, folder, options):
     assert model.failure is None, f"{model.failure}\nSee {work}"
     assert passed and passed[-1][0] == "last stop", f"the host stopped early; see {work}"
     assert "not done" not in (work / f"turn-{turns:02}.json").read_text().rpartition("2 * number")[2]
-    listed = subprocess.run(["rust-ai-native", "runs", "--json"], cwd=project, capture_output=True, check=True)
+    listed = subprocess.run([program, "runs", "--json"], cwd=project, capture_output=True, check=True)
     last = json.loads(listed.stdout)["runs"][0]
     assert (last["status"], last["arguments"].get("no_loosening")) == ("green", True), "the last stop ran no floor"
     assert not (left := left_running()), f"still running: {left}"
@@ -94,7 +105,7 @@ def run_isolated(name, folder, options):
     return 0
 
 
-def make_project(work, name):
+def make_project(work, program, install_arguments):
     project = work / "app"
     save(project / "Cargo.toml", '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n')
     save(project / "src/lib.rs", scenario.GOOD)
@@ -102,17 +113,20 @@ def make_project(work, name):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (
         ["git", "init", "--quiet"],
-        ["rust-ai-native", "init", "--adopt"],
-        ["rust-ai-native", "install", name, "--hook", "--shared"],
+        [program, "init", "--adopt"],
+        [program, "install", *install_arguments],
         ["git", "add", "--all"],
         ["git", *identity, "commit", "--message=Start"],
     ):
         subprocess.run(command, cwd=project, capture_output=True, check=True)
+    return project
+
+
+def add_recorders(work):
     for program, kind in (("rust-ai-native", "event"), ("rust-ai-native-mcp", "wire")):
         script = _RECORDER.format(program=shutil.which(program), folder=work / "recorded", kind=kind)
         save(work / "bin" / program, script)
         (work / "bin" / program).chmod(0o755)
-    return project
 
 
 def left_running():

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 
 import pytest
 import tomli
@@ -170,10 +171,20 @@ def test_a_shared_entry_has_no_path_of_this_machine_even_if_it_had_before(projec
 def test_claude_code_keeps_this_machines_paths_in_its_local_file(project):
     root = project()
     install(root, "claude-code", "--hook", env={"PATH": "/usr/bin:/bin"})
-    assert entry_of(root, "claude-code")["command"] == "${RUST_AI_NATIVE_MCP:-rust-ai-native-mcp}"
     local = json.loads((root / ".claude/settings.local.json").read_text())
     assert local["env"] == {"RUST_AI_NATIVE_MCP": executable("rust-ai-native-mcp")}
     assert "/" not in (root / ".mcp.json").read_text() and not (root / ".claude/settings.json").exists()
+
+    entry = entry_of(root, "claude-code")
+    argv = [entry["command"], *entry["args"], "--version"]
+    with_local_file = {"PATH": "/usr/bin:/bin", **local["env"]}
+    in_another_clone = {"PATH": f"{os.path.dirname(executable())}:/usr/bin:/bin"}
+    for environment in (with_local_file, in_another_clone):
+        assert b"rust-ai-native" in subprocess.run(argv, env=environment, capture_output=True, check=True).stdout
+    install(root, "claude-code", env={"PATH": "/usr/bin:/bin"})
+    assert entry_of(root, "claude-code") == entry
+    install(root, "claude-code", "--shared")
+    assert entry_of(root, "claude-code") == entry | {"command": "rust-ai-native-mcp", "args": entry["args"][3:]}
 
 
 def test_a_new_entry_serves_the_everyday_tools_and_the_projects_gates_and_an_old_one_keeps_its_own(project):
