@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 _DOC_MARK = re.compile(r"\s*//[/!]")
+_BLOCK_MARK = re.compile(r"\s*/\*(?:!|\*(?![*/]))")
+_STAR = re.compile(r"\s*\*(?!/)")
 _FENCE = re.compile(r"\s*(```+|~~~+)(.*)")
 _RUST_TAGS = re.compile(r"(?:rust|no_run|should_panic|compile_fail|ignore\S*|edition\d+|standalone_crate|E\d+|[\s,])*")
 _HIDDEN_MARK = re.compile(r"(?<![^\n])( *)#(?= |\n)")
@@ -26,15 +28,14 @@ class DocExample(Struct, frozen=True):
 def examples_in(content: str, *, is_markdown: bool) -> Iterator[DocExample]:
     opening: re.Match[str] | None = None
     start, lines, offset = 0, list[str](), 0
-    for line in content.split("\n"):
+    source_lines = content.split("\n")
+    for line, text in zip(source_lines, source_lines if is_markdown else _doc_lines(source_lines), strict=True):
         offset += len(line) + 1
-        mark = None if is_markdown else _DOC_MARK.match(line)
-        if not is_markdown and not mark:
+        if text is None:
             # An attribute may stand between two lines of docs. Anything else ends them.
             opening = opening if line.lstrip().startswith("#") else None
             lines.append(" " * len(line) + "\n")
             continue
-        text = " " * mark.end() + line[mark.end() :] if mark else line
         fence = _FENCE.match(text)
         if opening is None:
             opening, start, lines = fence, offset, []
@@ -45,3 +46,40 @@ def examples_in(content: str, *, is_markdown: bool) -> Iterator[DocExample]:
             opening = None
         else:
             lines.append(f"{text}\n")
+
+
+def _doc_lines(lines: list[str]) -> Iterator[str | None]:
+    """Each line with spaces in place of its comment marks, or `None` if it is no part of a doc comment."""
+    index = 0
+    while index < len(lines):
+        if _BLOCK_MARK.match(lines[index]):
+            block = _block_from(lines, index)
+            yield from _without_block_marks(block)
+            index += len(block)
+        else:
+            yield _blanked(lines[index], _DOC_MARK) if _DOC_MARK.match(lines[index]) else None
+            index += 1
+
+
+def _block_from(lines: list[str], first: int) -> list[str]:
+    """The lines of the comment that opens in the line `first`. Comments nest."""
+    depth = 0
+    for index in range(first, len(lines)):
+        depth += lines[index].count("/*") - lines[index].count("*/")
+        if depth <= 0:
+            return lines[first : index + 1]
+    return lines[first:]
+
+
+def _without_block_marks(block: list[str]) -> list[str]:
+    """Like rustdoc, it takes stars at the left for decoration only if every line has one."""
+    first, *rest = [_blanked(block[0], _BLOCK_MARK), *block[1:]]
+    if all(_STAR.match(line) for line in rest[:-1] if line.strip()):
+        rest = [_blanked(line, _STAR) for line in rest]
+    *others, last = [first, *rest]
+    return [*others, last.rpartition("*/")[0].ljust(len(last))]
+
+
+def _blanked(line: str, mark: re.Pattern[str]) -> str:
+    found = mark.match(line)
+    return " " * found.end() + line[found.end() :] if found else line

@@ -16,7 +16,8 @@ from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _SOURCE_CHARACTERS = 200
-_INCLUDED_DOCS = re.compile(r"doc\s*=\s*include_str!")
+_INCLUDED_DOCS = re.compile(r"doc\s*=\s*include_str!|doctest!|doc_comment!")
+"""The two macros are those of the crate `doc-comment`."""
 _NOT_DOCS = re.compile(r"Implements notable traits|size = |no Drop|needs Drop|impl Drop|type param may|Is (not )?dyn-")
 
 

@@ -251,3 +251,26 @@ os.renames = lambda *paths: (move(*paths), os.kill(os.getpid(), 9))
     assert eventually(lambda: host.process.poll()) == -9
     assert eventually(lambda: not host.descendants())
     assert tree(root) == before and not (root / "src/new").exists()
+
+
+def test_examples_in_block_comments_and_in_a_readme_that_a_macro_includes_are_renamed(serve, project, bare_std):
+    source = """\
+/*!
+```
+/* nested */
+app::old();
+```
+*/
+macro_rules! doctest { ($file:expr) => { #[doc = include_str!($file)] pub struct Readme; } }
+doctest!("../README.md");
+/**
+ * ```
+ * app::old();
+ * ``` */
+pub fn old() {}
+"""
+    root = project({"src/lib.rs": source, "README.md": "```rust\napp::old();\n```\n"})
+    reply = serve(root, "--tools", "dev", env=bare_std).call("rename", name="old", new_name="fresh")
+    assert reply.status == "green", reply
+    assert (root / "src/lib.rs").read_text() == source.replace("old", "fresh")
+    assert "app::fresh()" in (root / "README.md").read_text()
