@@ -120,7 +120,8 @@ def test_the_step_that_failed_last_time_runs_before_the_tests(project, serve):
     assert reply.data["verdict"] == "floor: red at clippy" and "not run: test" in reply.text
     assert starts(root) == 1
     release(root)
-    assert statuses(host.call("floor", keep_going=True))["test"] == "green"
+    reply = host.call("floor", keep_going=True)
+    assert statuses(reply).get("test") == "green", reply
 
 
 def test_a_configuration_s_tests_are_built_beside_the_main_ones_and_run_after_them(project, serve):

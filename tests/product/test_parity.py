@@ -56,7 +56,7 @@ STATIC = [
 ORACLE = [
     (
         "tcg_validate",
-        {"file": "src/lib.rs", "content": WRONG},
+        {"file": "src/lib.rs", "content": WRONG, "facts": True},
         "red",
         "-tcg validate src/lib.rs --json --content-from -",
     ),

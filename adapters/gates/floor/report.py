@@ -97,7 +97,7 @@ def keep_short(call: Call, report: FloorReport) -> None:
         report.steps = [replace(step, seconds=None) for step in report.steps if step.status != "not run"]
         report.notes += [f"steps not run: {some_of(not_run, _STEPS_NAMED)}"] if not_run else []
     if report.status != "green" and is_too_long():
-        report.steps = [step for step in report.steps if step.status != "green"]
+        report.steps = [step for step in report.steps if step.status != "green" or step.name == "test"]
     if len(report.left_out) > _PACKAGES_NAMED and is_too_long():
         report.notes.append(f"{len(report.left_out) - _PACKAGES_NAMED} more packages are left out")
         del report.left_out[_PACKAGES_NAMED:]
