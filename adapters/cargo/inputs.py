@@ -89,6 +89,11 @@ def compiled_for(workspace: Workspace, artifacts: Iterable[Artifact]) -> frozens
     return _merged(built.inputs for built in found).compiled
 
 
+def watched_names(printed: str) -> list[str]:
+    """The paths in a build script's `rerun-if-changed` lines, as it spelled them."""
+    return _WATCHED.findall(printed)
+
+
 def _identity(path: str) -> tuple[int, int]:
     """Cargo reports a program or a `cdylib` by a link or copy with a plain name, which has the same size and time."""
     stamp = bare_stamp(path)
@@ -145,7 +150,7 @@ def _read_dep_info(path: str, version: Stamp, root: str, generated: tuple[str, .
 def _read_script_output(path: str, version: Stamp, folders: tuple[str, ...], generated: tuple[str, ...]) -> BuildInputs:
     """A script's paths are relative to its package. The unit does not say which of two packages of one name that is."""
     text = os.fsdecode(Path(path).read_bytes())
-    names = _WATCHED.findall(text)
+    names = watched_names(text)
     watched = {_absolute(folder, name) for folder in folders for name in names}
     return BuildInputs(
         watched=frozenset(each for each in watched if not each.startswith(generated)),

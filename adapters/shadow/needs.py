@@ -2,10 +2,10 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.inputs import watched_names
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.walk import list_folder, walk
@@ -19,7 +19,6 @@ GUESSED_BYTES = 512 * 1024**2
 """A larger folder is not copied just because a literal spells its name."""
 
 _NEVER_NEEDED = frozenset({".git", "target"})
-_WATCHED = re.compile(r"^cargo::?rerun-if-changed=(.*?)\s*$", re.MULTILINE)
 
 
 def named_paths(tree: ShadowTree, readers: Iterable[FileReader]) -> set[str]:
@@ -40,7 +39,7 @@ def watched_by_package(outcome: Outcome) -> dict[str, set[str]]:
     folders = {package: folder for folder, package in outcome.packages_by_folder.items()}
     for attempt in outcome.attempts:
         if attempt.printed and (folder := folders.get(attempt.unit.package)):
-            names = _WATCHED.findall(attempt.printed)
+            names = watched_names(attempt.printed)
             paths = [os.path.normpath(os.path.join(tree.mirror(folder), name)) for name in names]
             watched = {tree.original(path) for path in paths if path.startswith(f"{tree.folder}/")}
             found[attempt.unit.package] = found.get(attempt.unit.package, set()) | watched

@@ -2,7 +2,7 @@
 
 import re
 
-_FENCE = re.compile(r"[\s*>]*(`{3,}|~{3,})([^`]*)$")
+FENCE = re.compile(r"[\s*>]*(`{3,}|~{3,})([^`]*)$")
 _RUST_WORD = re.compile(
     r"rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore-.+"
 )
@@ -11,7 +11,7 @@ _RUST_WORD = re.compile(
 def has_doctest(docs: list[str]) -> bool:
     opening = None
     for line in "\n".join(docs).split("\n"):
-        if (fence := _FENCE.match(line)) is None:
+        if (fence := FENCE.match(line)) is None:
             continue
         mark, words = fence[1], re.findall(r"[\w-]+", fence[2])
         if opening is None:

@@ -52,10 +52,6 @@ def remember_when_green(call: Call, name: str) -> None:
     call.journal.marks_when_green.add(name)
 
 
-def has_mark(call: Call, name: str) -> bool:
-    return _file(call.root, name).exists()
-
-
 def changed_since(call: Call, name: str) -> list[str] | None:
     """The absolute paths of the inputs that are new, gone or different. `None` if there is no such mark."""
     if (mark := _load(call.root, name)) is None:

@@ -8,15 +8,11 @@ import pytest
 
 from support.programs import cli, eventually
 from support.projects import files_of, manifest, tree, write
-from support.suites import FAIL, PASS, WAITS, kills_itself, lib, release, starts, with_baseline
+from support.suites import FAIL, PASS, WAITS, kills_itself, lib, release, starts, statuses, with_baseline
 
 UNFORMATTED = "pub fn   one() {}\n"
 LINTED = "pub fn one() -> u8 {\n    return 1;\n}\n"
 BAD_DOCTEST = '/// ```\n/// panic!("stale example");\n/// ```\npub fn one() {}\n'
-
-
-def statuses(reply):
-    return {step["name"]: step["status"] for step in reply.data["steps"] if step["status"] != "not run"}
 
 
 def disabling(*steps, reason="not yet"):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support.programs import cli, commit_all, eventually, executable
 from support.projects import manifest, write
-from support.suites import FAIL, PASS, WAITS, lib, release, starts, with_baseline
+from support.suites import FAIL, PASS, WAITS, lib, release, starts, statuses, with_baseline
 
 SETTINGS = "rust-ai-native.toml"
 FEATURES = '[features]\ndefault = ["std"]\nstd = []\nextra = []\n'
@@ -28,10 +28,6 @@ run = "test"
 """
 NO_STD = '#![cfg_attr(not(feature = "std"), no_std)]\n'
 EXTRA = '#[cfg(feature = "extra")]\n'
-
-
-def statuses(reply):
-    return {step["name"]: step["status"] for step in reply.data["steps"] if step["status"] != "not run"}
 
 
 def compiled_anything(reply):

@@ -6,6 +6,7 @@ import pytest
 
 from support.programs import cli, commit_all, eventually
 from support.projects import manifest, write
+from support.suites import starts
 
 # Reads its fixture, notes in `target/starts` that it has, and waits until `target/go` has as many lines.
 READS_THEN_WAITS = """use std::{fs, io::Write, time::Duration};
@@ -42,11 +43,6 @@ def root(project):
     root = project(FILES)
     commit_all(root)
     return root
-
-
-def starts(root):
-    path = root / "target/starts"
-    return len(path.read_text().splitlines()) if path.exists() else 0
 
 
 def release(root, passes=99):

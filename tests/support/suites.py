@@ -40,6 +40,11 @@ def release(root):
     (root / "target/go").touch()
 
 
+def statuses(reply):
+    """Of the floor's steps that ran."""
+    return {step["name"]: step["status"] for step in reply.data["steps"] if step["status"] != "not run"}
+
+
 def with_baseline(root, statuses=None):
     entries = [{"test": test, "status": status} for test, status in (statuses or {}).items()]
     return write(root, {BASELINE: json.dumps({"schema": 1, "entries": entries})})

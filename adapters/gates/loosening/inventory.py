@@ -10,10 +10,10 @@ from rust_ai_native.adapters.gates.loosening.helpers import Helpers, marks_a_tes
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision, WhetherRun
 from rust_ai_native.adapters.gates.loosening.syntax import DOC, Annotation, Tree, at, is_name, parse, words_of
+from rust_ai_native.adapters.source.doctests import FENCE
 from rust_ai_native.adapters.source.tokens.lexer import string_value
 
 IGNORED = "#[ignore]"
-_FENCE = re.compile(r"[\s*>]*(`{3,}|~{3,})([^`]*)$")
 _RUST_TAG = re.compile(
     r"rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore.*"
 )
@@ -139,7 +139,7 @@ def _examples(lines: list[str]) -> Iterator[tuple[set[str], list[str]]]:
     opening, tags, code = "", list[str](), list[str]()
     follows_blank, in_list = True, False
     for line in (*(line[margin:] for line in lines), "."):
-        fence = _FENCE.match(line)
+        fence = FENCE.match(line)
         if opening:
             if not (fence and fence[1].startswith(opening) and not fence[2].strip()):
                 code.append(line)
