@@ -8,6 +8,7 @@ from msgspec import Struct
 _DOC_MARK = re.compile(r"\s*//[/!]")
 _BLOCK_MARK = re.compile(r"\s*/\*(?:!|\*(?![*/]))")
 _STAR = re.compile(r"\s*\*(?!/)")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _FENCE = re.compile(r"\s*(```+|~~~+)(.*)")
 _RUST_TAGS = re.compile(r"(?:rust|no_run|should_panic|compile_fail|ignore\S*|edition\d+|standalone_crate|E\d+|[\s,])*")
 _HIDDEN_MARK = re.compile(r"(?<![^\n])( *)#(?= |\n)")
@@ -28,8 +29,11 @@ class DocExample(Struct, frozen=True):
 def examples_in(content: str, *, is_markdown: bool) -> Iterator[DocExample]:
     opening: re.Match[str] | None = None
     start, lines, offset = 0, list[str](), 0
+    outside_fences: list[tuple[int, str | None]] = []
     source_lines = content.split("\n")
     for line, text in zip(source_lines, source_lines if is_markdown else _doc_lines(source_lines), strict=True):
+        if opening is None or text is None:
+            outside_fences.append((offset, text))
         offset += len(line) + 1
         if text is None:
             # An attribute may stand between two lines of docs. Anything else ends them.
@@ -46,6 +50,32 @@ def examples_in(content: str, *, is_markdown: bool) -> Iterator[DocExample]:
             opening = None
         else:
             lines.append(f"{text}\n")
+    yield from _indented_examples([*outside_fences, (offset, None)])
+
+
+def _indented_examples(lines: list[tuple[int, str | None]]) -> Iterator[DocExample]:
+    """Markdown also takes for code what is indented by four after a blank line, unless it continues a list item."""
+    margin: int | None = None
+    start, code, follows_blank, in_list = 0, "", True, False
+    for offset, text in lines:
+        if text is not None and not text.strip():
+            code += f"{text}\n" if code else ""
+            follows_blank = True
+            continue
+        indent = len(text) - len(text.lstrip()) if text else 0
+        margin = indent if margin is None else min(margin, indent)
+        is_indented = text is not None and indent >= margin + 4 and not _FENCE.match(text)
+        if is_indented and (code or (follows_blank and not in_list)):
+            start = start if code else offset
+            code += f"{text}\n"
+        else:
+            if code:
+                yield DocExample(start, _HIDDEN_MARK.sub(r"\1 ", code), must_compile=True)
+            code = ""
+            in_list = bool(_LIST_ITEM.match(text or "")) or (in_list and indent > margin)
+        follows_blank = False
+        if text is None:
+            margin = None
 
 
 def _doc_lines(lines: list[str]) -> Iterator[str | None]:

@@ -274,3 +274,11 @@ pub fn old() {}
     assert reply.status == "green", reply
     assert (root / "src/lib.rs").read_text() == source.replace("old", "fresh")
     assert "app::fresh()" in (root / "README.md").read_text()
+
+
+def test_an_indented_example_is_renamed_and_the_rest_of_a_list_item_is_not(serve, project, bare_std):
+    docs = "/// Runs.\n///\n///     app::{0}();\n///\n/// - An item.\n///\n///     Its old text.\npub fn {0}() {{}}\n"
+    root = project({"src/lib.rs": docs.format("old")})
+    reply = serve(root, "--tools", "dev", env=bare_std).call("rename", name="old", new_name="fresh")
+    assert reply.status == "green", reply
+    assert (root / "src/lib.rs").read_text() == docs.format("fresh")
