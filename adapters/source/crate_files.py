@@ -1,7 +1,7 @@
 """The files that make up each crate, found as rustc finds them: from its root, through `mod` and `include!`.
 
 No `cfg` is evaluated, so this holds the files of every configuration, each with its module path. It parses as few files
-as it can, since `find_symbol` waits for it. Which conditions a file is under is `coverage.modules`' question.
+as it can, since `find_symbol` waits for it. Which conditions a file is under is `unchecked.modules`' question.
 """
 
 import os

@@ -9,11 +9,11 @@ from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_bui
 from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
-from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.dev.checking.arguments import CargoCheckArgs
 from rust_ai_native.adapters.dev.checking.results import CheckReport
 from rust_ai_native.adapters.gates.lints import judge_lints
 from rust_ai_native.adapters.oracle.spelling import Spelling
+from rust_ai_native.adapters.unchecked.gaps import find_gaps
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 

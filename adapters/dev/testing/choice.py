@@ -12,9 +12,9 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY
-from rust_ai_native.adapters.coverage.features import enabled_features
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
 from rust_ai_native.adapters.gates.testing.building import flag_for
+from rust_ai_native.adapters.unchecked.features import enabled_features
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -8,7 +8,6 @@ from rust_ai_native.adapters.cargo.doctests.run import run_doctests
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.testing.outcomes import FAILURE_BYTES, WHOLE_BINARY, TestRun, name_of
-from rust_ai_native.adapters.coverage.gaps import Gaps, find_gaps
 from rust_ai_native.adapters.dev.testing import snapshots
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
 from rust_ai_native.adapters.dev.testing.choice import TestChoice, choose
@@ -18,6 +17,7 @@ from rust_ai_native.adapters.gates.testing.building import BuiltTests, build_tes
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.schedule import run_binary
 from rust_ai_native.adapters.gates.testing.suite import Suite
+from rust_ai_native.adapters.unchecked.gaps import Gaps, find_gaps
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status

@@ -7,10 +7,10 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter, list_tests
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code
-from rust_ai_native.adapters.coverage.modules import module_tree
 from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.inactive import InactiveCode, inactive_code
+from rust_ai_native.adapters.unchecked.modules import module_tree
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 

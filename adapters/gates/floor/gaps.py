@@ -1,11 +1,11 @@
 """What the floor's builds, taken together, left out."""
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import as_tested
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.gaps import find_gaps
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 

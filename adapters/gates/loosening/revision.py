@@ -17,12 +17,12 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import ProjectSettings
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.modules import Route, module_tree
-from rust_ai_native.adapters.coverage.platforms import Platform
 from rust_ai_native.adapters.gates.loosening.items import SourceItem, items_of
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, all_of, evaluate
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.modules import Route, module_tree
+from rust_ai_native.adapters.unchecked.platforms import Platform
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call

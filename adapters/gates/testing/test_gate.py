@@ -5,11 +5,11 @@ from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.nextest import Plan
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
-from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.gates.testing.known import Judgement, Known, judge
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.results import TestGateReport
 from rust_ai_native.adapters.gates.testing.suite import run_suite
+from rust_ai_native.adapters.unchecked.gaps import find_gaps
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 

@@ -10,7 +10,6 @@ from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun, name_of
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
-from rust_ai_native.adapters.coverage.drafts import inactive_texts
 from rust_ai_native.adapters.gates import lint_baseline
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
 from rust_ai_native.adapters.gates.testing.building import build_tests
@@ -22,6 +21,7 @@ from rust_ai_native.adapters.project.documents import pretty_json, read_json, re
 from rust_ai_native.adapters.project.editing import rewrite
 from rust_ai_native.adapters.specmap import gate as specmap
 from rust_ai_native.adapters.specmap.config import load_config
+from rust_ai_native.adapters.unchecked.drafts import inactive_texts
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -14,11 +14,11 @@ from rust_ai_native.adapters.cargo.freshness import review_builds
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Fix
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
-from rust_ai_native.adapters.coverage.drafts import inactive_texts
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project.documents import read_text
 from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.unchecked.drafts import inactive_texts
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call

@@ -12,8 +12,6 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.dev_features import without_dev_dependencies
 from rust_ai_native.adapters.cargo.settings import load_settings
-from rust_ai_native.adapters.coverage.drafts import cover_drafts
-from rust_ai_native.adapters.coverage.gaps import gap_lines
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.adapters.oracle.spelling import Spelling
@@ -23,6 +21,8 @@ from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
+from rust_ai_native.adapters.unchecked.drafts import cover_drafts
+from rust_ai_native.adapters.unchecked.gaps import gap_lines
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Build, load_settings
-from rust_ai_native.adapters.coverage.features import enabled_features
-from rust_ai_native.adapters.coverage.modules import module_tree
-from rust_ai_native.adapters.coverage.platforms import Platform
 from rust_ai_native.adapters.dev.navigation.renaming.conditions import TEST, all_needs, needs_of
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Spot
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth
+from rust_ai_native.adapters.unchecked.features import enabled_features
+from rust_ai_native.adapters.unchecked.modules import module_tree
+from rust_ai_native.adapters.unchecked.platforms import Platform
 from rust_ai_native.supervisor.tools.call import Call
 
 _DOCS_AND_ATTRIBUTES = re.compile(r"(?:[^\n]*\n(?=\s*(?:///|#\[)))*[^\n]*\n")

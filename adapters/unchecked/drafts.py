@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Configuration, load_settings
-from rust_ai_native.adapters.coverage.changes import new_among, saved_text, texts_of, verdict_suffix
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.inactive import inactive_code, is_compiled, listed
-from rust_ai_native.adapters.coverage.modules import ModuleTree, module_tree
 from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.unchecked.changes import new_among, saved_text, texts_of, verdict_suffix
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.inactive import inactive_code, is_compiled, listed
+from rust_ai_native.adapters.unchecked.modules import ModuleTree, module_tree
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -8,10 +8,10 @@ import trio
 
 from rust_ai_native.adapters.cargo.selection import read_selection
 from rust_ai_native.adapters.cargo.settings import load_settings
-from rust_ai_native.adapters.coverage.drafts import cover_drafts
-from rust_ai_native.adapters.coverage.features import enabled_features
-from rust_ai_native.adapters.coverage.gaps import find_gaps
 from rust_ai_native.adapters.project.arguments import FeatureArguments
+from rust_ai_native.adapters.unchecked.drafts import cover_drafts
+from rust_ai_native.adapters.unchecked.features import enabled_features
+from rust_ai_native.adapters.unchecked.gaps import find_gaps
 from support.calls import plain_call
 from support.programs import commit_all
 from support.projects import manifest, write

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from rust_ai_native.adapters.cargo.messages import ScriptRun
 from rust_ai_native.adapters.cargo.metadata import Package, Target
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.coverage.features import enabled_features
-from rust_ai_native.adapters.coverage.platforms import Platform
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, all_of, evaluate, options_in
+from rust_ai_native.adapters.unchecked.features import enabled_features
+from rust_ai_native.adapters.unchecked.platforms import Platform
 from rust_ai_native.supervisor.tools.call import Call
 
 _SET_BY_OUR_STEPS = ("doctest", "clippy", "proc_macro")

@@ -9,12 +9,12 @@ from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
-from rust_ai_native.adapters.coverage.changes import just_changed, verdict_suffix
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.inactive import InactiveCode, inactive_code, is_compiled, listed
-from rust_ai_native.adapters.coverage.modules import module_tree
-from rust_ai_native.adapters.coverage.strays import RustcRecords, UnreachedFiles
 from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.unchecked.changes import just_changed, verdict_suffix
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.inactive import InactiveCode, inactive_code, is_compiled, listed
+from rust_ai_native.adapters.unchecked.modules import module_tree
+from rust_ai_native.adapters.unchecked.strays import RustcRecords, UnreachedFiles
 from rust_ai_native.supervisor.tools.call import Call
 
 _UNDECLARED = "no `mod` declares it"

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.inputs import built_units
 from rust_ai_native.adapters.cargo.metadata import Package, Workspace
-from rust_ai_native.adapters.coverage.modules import ModuleTree
 from rust_ai_native.adapters.project import manifests
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.project.paths import SPECMARK
 from rust_ai_native.adapters.project.tree import contents_of
+from rust_ai_native.adapters.unchecked.modules import ModuleTree
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.coverage.compilations import Compilations
-from rust_ai_native.adapters.coverage.modules import ModuleTree, Route
 from rust_ai_native.adapters.source.tokens.cfg import options_in
+from rust_ai_native.adapters.unchecked.compilations import Compilations
+from rust_ai_native.adapters.unchecked.modules import ModuleTree, Route
 
 _PREDICATE_CHARACTERS = 60
 

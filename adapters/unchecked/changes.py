@@ -5,10 +5,10 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from rust_ai_native.adapters.coverage.inactive import InactiveCode, listed
 from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.project.changes import bare_stamp, stamp
 from rust_ai_native.adapters.project.checkouts import git_folder, top_of
+from rust_ai_native.adapters.unchecked.inactive import InactiveCode, listed
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
