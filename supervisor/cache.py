@@ -7,12 +7,13 @@ from pathlib import Path
 from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.files import write_atomic
 
+CACHE_VARIABLE = "RUST_AI_NATIVE_CACHE"
 ROOT_MARKER = "root"
 _held_locks: dict[Path, int] = {}
 
 
 def cache_home() -> Path:
-    if chosen := os.environ.get("RUST_AI_NATIVE_CACHE"):
+    if chosen := os.environ.get(CACHE_VARIABLE):
         return Path(chosen).absolute()
     import platformdirs
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor import locks, logs
+from rust_ai_native.supervisor import kept, locks, logs
 from rust_ai_native.supervisor.cache import ROOT_MARKER, cache_home
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -116,6 +116,7 @@ def _discard(folder: Path) -> bool:
     """Renamed first, so that nobody ever builds on half of a folder, even if we die while removing it."""
     with _try_exclusive_lock(folder) as is_unused, suppress(FileNotFoundError):
         if is_unused:
+            kept.move_out_of(folder)
             folder.rename(folder.with_suffix(f".{os.urandom(4).hex()}.discarded"))
             return True
     return False

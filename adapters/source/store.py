@@ -1,12 +1,8 @@
-"""What was worked out from each file's content, kept in memory and on disk until that content changes.
-
-On disk it is one file, replaced whole. Whatever is wrong with that file, it is only a miss.
-"""
+"""What was worked out from each file's content, kept in memory and on disk until that content changes."""
 
 import hashlib
 import os
 import threading
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,16 +17,13 @@ from msgspec import Struct
 from rust_ai_native.adapters.project.changes import MISSING, Stamp, stamp
 from rust_ai_native.adapters.project.walk import walk
 from rust_ai_native.adapters.source.workers import in_workers
-from rust_ai_native.supervisor import VERSION
-from rust_ai_native.supervisor.cache import project_cache, project_folder
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
 
 FILE_BYTES = 16 * 1024 * 1024
-_PART = "facts"
 
 
 class StoredValue(Struct, Generic[T], array_like=True, gc=False):
@@ -47,9 +40,8 @@ class FileStore(ABC, Generic[T]):
 
     def __init__(self, root: Path, name: str, shape: type[T], code: tuple[str, ...]) -> None:
         self.root = root
-        self._file = f"{name}.msgpack"
         self._shape = dict[str, StoredValue[shape]]  # type: ignore[valid-type]
-        self._code = code
+        self._stored = Stored(root, "facts", name, self._shape, version=_identity(code))
         self._lock = threading.Lock()
         self._entries: dict[str, StoredValue[T]] | None = None
 
@@ -76,7 +68,7 @@ class FileStore(ABC, Generic[T]):
         """
         with self._lock:
             if self._entries is None:
-                self._entries = self._load()
+                self._entries = self._stored.load() or {}
             entries = self._entries
             values = {path: self._unchanged(path, entries.get(path)) for path in paths}
             call.journal.inputs.update(f"{self.root}/{path}" for path in values)
@@ -96,7 +88,7 @@ class FileStore(ABC, Generic[T]):
                 for path in entries.keys() - values.keys():
                     if not os.path.exists(self.root / path):
                         del entries[path]
-                self._save(entries)
+                self._stored.save(entries)
             return {path: value for path, value in values.items() if value is not None}
 
     def _compute_in_workers(self, call: Call, paths: list[str]) -> dict[str, StoredValue[T]]:
@@ -130,22 +122,6 @@ class FileStore(ABC, Generic[T]):
         value = from_worker.value if from_worker and from_worker.digest == digest else self.compute(path, content)
         return StoredValue(stamped, digest, value), content
 
-    def _load(self) -> dict[str, StoredValue[T]]:
-        with suppress(OSError, msgspec.DecodeError):
-            stored = memoryview((project_folder(self.root) / _PART / self._file).read_bytes())
-            if stored[:4] == self._checksum(stored[4:]):
-                return msgspec.msgpack.decode(stored[4:], type=self._shape)
-        return {}
-
-    def _save(self, entries: dict[str, StoredValue[T]]) -> None:
-        payload = msgspec.msgpack.encode(entries)
-        with suppress(OSError):
-            write_atomic(project_cache(self.root, _PART) / self._file, self._checksum(payload) + payload, durable=False)
-
-    def _checksum(self, payload: bytes | memoryview) -> bytes:
-        """A checksum that breaks if the payload is damaged, or was written by other code."""
-        return zlib.crc32(payload, _identity(self._code)).to_bytes(4)
-
 
 def read_file(path: Path) -> bytes:
     """A file's `normalised` content."""
@@ -164,11 +140,11 @@ def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, int]:
 
 
 @cache
-def _identity(packages: tuple[str, ...]) -> int:
+def _identity(packages: tuple[str, ...]) -> str:
     """Tells one installation of these packages from another, without importing them."""
     specs = filter(None, map(find_spec, packages))
     folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
     nodes = (node for folder in folders for node in walk(folder, lambda inner: inner.name != "__pycache__"))
     files = [(node.name, os.stat(node.path)) for node in nodes if node.kind != "folder"]
     stamps = sorted((name, status.st_size, status.st_mtime_ns) for name, status in files)
-    return zlib.crc32(repr((VERSION, stamps)).encode())
+    return repr(stamps)

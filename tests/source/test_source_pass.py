@@ -114,7 +114,7 @@ def test_a_damaged_or_unwritable_cache_is_only_a_miss(app, tmp_path):
 
     app.write({"src/a.rs": UNWRAP})
     expected = verdict(tmp_path / "cache")
-    (stored,) = (tmp_path / "cache").rglob("source.msgpack")
+    (stored,) = (tmp_path / "cache").rglob("facts/*")
     whole = stored.read_bytes()
     for damaged in (whole[:40], whole.replace(b"unwrap", b"expect")):
         stored.write_bytes(damaged)

@@ -1,6 +1,6 @@
 """The loosenings that a person has allowed.
 
-They are kept in the user's cache, where no edit of the project reaches, and the floor goes on listing them. Each holds
+They are kept outside the project, where no edit of it reaches, and the floor goes on listing them. Each holds
 for one wording on one earlier text of one file, so it allows nothing else and lapses once the change is the base.
 """
 
@@ -9,10 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.files import write_atomic
-
-_PART = "allowed"
+from rust_ai_native.supervisor.kept import kept_folder, make_kept_folder
 
 
 class Loosening(Struct, frozen=True):
@@ -27,8 +25,8 @@ class Loosening(Struct, frozen=True):
 
 
 def is_allowed(root: Path, loosening: Loosening) -> bool:
-    return (project_folder(root) / _PART / loosening.digest).exists()
+    return (kept_folder(root, "allowed") / loosening.digest).exists()
 
 
 def allow(root: Path, loosening: Loosening) -> None:
-    write_atomic(project_cache(root, _PART) / loosening.digest, loosening.line.encode(errors="replace"))
+    write_atomic(make_kept_folder(root, "allowed") / loosening.digest, loosening.line.encode(errors="replace"))

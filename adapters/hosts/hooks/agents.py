@@ -1,22 +1,18 @@
 """What is remembered about one agent's work on one project, from one hook to the next."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.staleness import states
-from rust_ai_native.supervisor.cache import project_cache, project_folder
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal
 
-_PART = "agents"
 _KEPT_AGENTS = 100
 
 
@@ -32,7 +28,7 @@ class Agent:
     def __init__(self, root: Path, session: str) -> None:
         self.call = Call(Place(root, confined=False), Services(), Journal("hook"))
         self._session = session
-        self._name = hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
+        self._record = Stored(root, "agents", session, AgentRecord, most=_KEPT_AGENTS)
 
     def remember(self, moment: str) -> None:
         states.remember(self.call, f"{moment} of {self._session}")
@@ -50,17 +46,8 @@ class Agent:
         return None
 
     def load(self) -> AgentRecord | None:
-        try:
-            return msgspec.json.decode(
-                (project_folder(self.call.root) / _PART / self._name).read_bytes(), type=AgentRecord
-            )
-        except (OSError, msgspec.DecodeError):
-            return None
+        return self._record.load()
 
     def save(self, record: AgentRecord) -> None:
         """A failure must reach the caller: an agent whose refusals cannot be counted could be sent back for ever."""
-        folder = project_cache(self.call.root, _PART)
-        write_atomic(folder / self._name, msgspec.json.encode(record), durable=False)
-        with suppress(OSError):
-            for old in sorted(folder.iterdir(), key=lambda file: file.stat().st_mtime)[:-_KEPT_AGENTS]:
-                remove(old)
+        self._record.save_or_raise(record)

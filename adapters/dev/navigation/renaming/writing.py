@@ -13,9 +13,9 @@ from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.changes import Tracker
 from rust_ai_native.adapters.project.guarded import undone_unless_finished
 from rust_ai_native.adapters.project.tree import contents_of
-from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.kept import make_kept_folder
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -25,7 +25,7 @@ class RenameWriter:
 
     def __init__(self, call: Call) -> None:
         self._call = call
-        self._record_file = project_cache(call.root, "rename") / "record"
+        self._record_file = make_kept_folder(call.root, "rename") / "record"
         undo_saved(self._record_file)  # One is left only if a server and its keeper were killed together.
         self._tracker = Tracker()
         self._tracker.update(self._sources())
