@@ -16,7 +16,6 @@ from rust_ai_native.adapters.cargo.settings import (
     load_build,
     load_settings,
 )
-from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import SETTINGS
@@ -116,12 +115,7 @@ class Selection(Struct, frozen=True):
 
 
 async def select_workspace(call: Call, features: FeatureArguments | None = None) -> Selection:
-    """All that the settings include, ready for cargo to build."""
-    selection = await read_selection(call, features)
-    return replace(selection, workspace=await take_turn(call, selection.workspace, selection.build))
-
-
-async def read_selection(call: Call, features: FeatureArguments | None = None) -> Selection:
+    """All that the settings include. Pass it through `take_turn` before building in the user's target folder."""
     call.reads(call.path(SETTINGS))  # Refusals quote the file, so over MCP it may not be a link out of the root.
     build = load_build(call.root, features)
     workspace = await load_workspace(call)

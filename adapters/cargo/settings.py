@@ -133,7 +133,7 @@ _PATTERNS = {_WORD: "one word, with no space or comma", _TEXT: "text with no NUL
 
 
 def load_settings(root: Path) -> ProjectSettings:
-    """Features and packages are checked later, by `read_selection`, since only cargo knows them."""
+    """Features and packages are checked later, by `select_workspace`, since only cargo knows them."""
     if not (root / SETTINGS).exists():
         return ProjectSettings()
     try:

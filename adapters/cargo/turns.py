@@ -15,11 +15,13 @@ from itertools import count
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.config_files import lock_file
 from rust_ai_native.adapters.cargo.freshness import review_builds
 from rust_ai_native.adapters.cargo.lock_holder import cargo_locks, describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
+from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.cargo.sharing import may_be_shared
 from rust_ai_native.adapters.cargo.units import has_unknown_layout, locked_packages
@@ -35,16 +37,18 @@ _DEFAULT_WAIT_SECS = 30
 _CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# This folder holds cargo's builds.\n"
 
 
-async def take_turn(call: Call, workspace: Workspace, build: Build) -> Workspace:
+async def take_turn(call: Call, selection: Selection) -> Selection:
     """Make a target folder this run's until it ends, with no old build in it that cargo would take for fresh.
 
     The result names that folder, which is a private one if the workspace's own stayed busy.
     """
     holders = call.shared(_RunsWithATurn, call.root).journals
-    if call.journal not in holders:
-        return await call.until_end(_turn(call, workspace, build, holders))
-    await call.in_thread(review_builds, call, workspace)
-    return workspace
+    if call.journal in holders:
+        await call.in_thread(review_builds, call, selection.workspace)
+        return selection
+    return replace(
+        selection, workspace=await call.until_end(_turn(call, selection.workspace, selection.build, holders))
+    )
 
 
 class _RunsWithATurn:

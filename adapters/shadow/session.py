@@ -20,7 +20,7 @@ from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import load_workspace
-from rust_ai_native.adapters.cargo.selection import Selection, read_selection
+from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.shadow import traces
@@ -54,7 +54,7 @@ async def open_shadow(
     if waiting.cancelled_caught:
         raise StillBuilding
     try:
-        selection = await _read_selection(call, features)
+        selection = await _select(call, features)
         follower = await call.in_thread(ShadowUpdater, call, home, selection.workspace)
         lock.before_unlock = follower.file.save
         await call.in_thread(follower.catch_up, call)
@@ -170,9 +170,9 @@ class Shadow:
         return None
 
 
-async def _read_selection(call: Call, features: FeatureArguments | None) -> Selection:
+async def _select(call: Call, features: FeatureArguments | None) -> Selection:
     try:
         await load_workspace(call)
     except Refusal as refusal:
         raise Unloadable(str(refusal)) from None
-    return await read_selection(call, features)
+    return await select_workspace(call, features)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from tomlkit.items import Array
 
 from rust_ai_native.adapters.cargo.metadata import require_manifest
-from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
@@ -55,7 +55,7 @@ def require_readable(call: Call, force: bool) -> None:
 async def require_known_names(call: Call) -> None:
     """Refuse settings that name a feature or package that does not exist, while nothing is written yet."""
     if call.path(paths.SETTINGS).exists():
-        await read_selection(call)
+        await select_workspace(call)
 
 
 async def adopt(call: Call, writer: Writer, report: InitReport, search_secs: int) -> None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.selection import select_workspace
+from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.conform.rules.cell_name_is_computed import computed_name
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import line_end
@@ -39,7 +40,7 @@ async def add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
 
 
 async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
-    selection = await select_workspace(call)
+    selection = await take_turn(call, await select_workspace(call))
     package, library = _crate(call, selection.workspace, folder)
     source = call.path(library.src_path)
     texts = {

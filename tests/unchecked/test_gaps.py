@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import trio
 
-from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.unchecked.drafts import cover_drafts
@@ -126,7 +126,7 @@ def test_features_are_resolved_as_cargo_does(project, chosen):
     }
     root = project(files | dict.fromkeys(("src/lib.rs", "a/src/lib.rs", "b/src/lib.rs", "c/src/lib.rs"), ""))
     write(root, {"c/Cargo.toml": manifest("c", offers), "d/Cargo.toml": manifest("d", offers), "d/src/lib.rs": ""})
-    selection = trio.run(read_selection, plain_call(root), FeatureArguments(**chosen))
+    selection = trio.run(select_workspace, plain_call(root), FeatureArguments(**chosen))
     argv = ["cargo", "check", *selection.flags(), "--all-targets", "--offline", "--message-format=json"]
     said = map(json.loads, subprocess.run(argv, cwd=root, capture_output=True, check=True).stdout.splitlines())
     by_cargo = {each["target"]["name"]: set(each["features"]) for each in said if "features" in each}
@@ -146,7 +146,7 @@ def test_a_draft_gets_the_configurations_that_compile_its_gated_code(project):
 
     def cover(drafts):
         call = plain_call(root)
-        found = trio.run(cover_drafts, call, trio.run(read_selection, call), drafts)
+        found = trio.run(cover_drafts, call, trio.run(select_workspace, call), drafts)
         return [each.name for each in found.configurations], found.lines, found.verdict_suffix
 
     assert cover({"src/checks.rs": "fn f() {}"}) == ([], [], "")
@@ -163,7 +163,7 @@ def test_tests_that_a_configuration_compiles_and_does_not_run_are_named(project,
     gated_test = '#[tokio::test(flavor = "x")]\n#[cfg(feature = "x")]\nasync fn gated() {}\n#[test]\nfn plain() {}\n'
     root = project(WITH_GAPS | {"rust-ai-native.toml": settings, "src/checks.rs": gated_test})
     call = plain_call(root)
-    selection = trio.run(read_selection, call)
+    selection = trio.run(select_workspace, call)
     selections = [selection, *map(selection.under, load_settings(root).configurations)]
     said = "\n".join(trio.run(find_gaps, call, selections).lines)
     assert f"only compiled: {named} (" in said if named else "only compiled" not in said
@@ -173,5 +173,5 @@ def test_a_module_behind_a_link_is_compiled_and_any_name_can_be_shown(project):
     root = project({"src/lib.rs": "mod linked;\n", "src/real.rs": "", "src/caf\udce9.rs": ""})
     (root / "src/linked.rs").symlink_to("real.rs")
     call = plain_call(root)
-    gaps = trio.run(find_gaps, call, [trio.run(read_selection, call)])
+    gaps = trio.run(find_gaps, call, [trio.run(select_workspace, call)])
     assert gaps.lines == ["files that no crate compiles: src/caf?.rs (add a `mod`)"]

@@ -15,10 +15,11 @@ async def tidy(call: Call, args: TidyArgs) -> Tidied:
     Lists the files that it changed. It never accepts anything new.
     """
     from rust_ai_native.adapters.cargo.selection import select_workspace
+    from rust_ai_native.adapters.cargo.turns import take_turn
     from rust_ai_native.adapters.gates.tidying import engine
 
     call.journal.brief = True
-    return await engine.tidy(call, await select_workspace(call), clippy=args.clippy)
+    return await engine.tidy(call, await take_turn(call, await select_workspace(call)), clippy=args.clippy)
 
 
 REGISTRY = Registry([tidy])

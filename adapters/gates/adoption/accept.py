@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import TARGET_KINDS, Configuration, Verb, load_settings
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
+from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.adoption.recording import record_settings
 from rust_ai_native.adapters.gates.adoption.search import ConfigurationSearch
@@ -57,7 +58,7 @@ class Accepted(Struct):
 async def accept_today(call: Call, search_secs: float) -> Accepted:
     """The tests baseline must exist. Its entries are all kept."""
     with call.only_reading():
-        adoption = _Adoption(call, await select_workspace(call))
+        adoption = _Adoption(call, await take_turn(call, await select_workspace(call)))
         if await adoption.run_the_floor() and search_secs:
             await adoption.find_configurations(search_secs)
     return adoption.record()

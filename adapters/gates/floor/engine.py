@@ -7,6 +7,7 @@ import trio
 
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
@@ -33,6 +34,7 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     tests = "test" not in skip_reasons
     checks = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
     selection, notes = await select(call, args, checks, marks=True, was_red=bool(last_red))
+    selection = await take_turn(call, selection)
     tests_built = trio.Event()
     plan = plan_floor(call, args, settings, selection, tests_built)
     await run_steps(call, plan, tests_built, keep_going=args.keep_going, last_red=last_red)
@@ -50,7 +52,7 @@ async def _tidy(call: Call) -> Tidied:
     """What it cannot do gives no verdict here: the step that checks it does."""
     from rust_ai_native.adapters.gates.tidying.engine import tidy
 
-    selection = await select_workspace(call)
+    selection = await take_turn(call, await select_workspace(call))
     with call.step("tidy") as step:
         async with call.writing():
             tidied = await tidy(step, selection)

@@ -13,6 +13,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     Red on a new failure, and on a known failure that now passes; expect minutes. Doctests are not run.
     """
     from rust_ai_native.adapters.cargo.testing.nextest import Plan
+    from rust_ai_native.adapters.cargo.turns import take_turn
     from rust_ai_native.adapters.gates.changed import select
     from rust_ai_native.adapters.gates.testing.known import load_known
     from rust_ai_native.adapters.gates.testing.test_gate import gate
@@ -20,6 +21,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     known = load_known(call.path(args.baseline))
     # A green floor says nothing about the tests of another nextest profile.
     selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
+    selection = await take_turn(call, selection)
     report = await gate(call, selection, known, Plan(profile=args.profile, partition=args.partition), args.base)
     report.notes += notes
     return report
@@ -32,13 +34,14 @@ async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
     Known failures stay green. For every package of a workspace, expect minutes.
     """
     from rust_ai_native.adapters.cargo.selection import select_workspace
+    from rust_ai_native.adapters.cargo.turns import take_turn
     from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
     from rust_ai_native.adapters.gates.testing.known import load_known
     from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 
     baseline = call.path(TESTS_BASELINE)
     known = load_known(baseline) if baseline.exists() else {}
-    selection = await select_workspace(call, args)
+    selection = await take_turn(call, await select_workspace(call, args))
     if args.cell:
         selection = selection.only([selection.workspace.member(args.cell)])
     return await fast_loop(call, selection, known, args.budget_secs, enforce=args.enforce_budget)

@@ -28,7 +28,7 @@ class _Part(Struct, frozen=True):
 
 
 async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tidied:
-    """`selection` is the whole workspace, from `select_workspace`. A part that cannot be done stops no other."""
+    """`selection` is the whole workspace, from `take_turn`. A part that cannot be done stops no other."""
     changes, not_done = Changes(), []
     fixes = [_Part("clippy's fixes", None, partial(apply_fixes, call, selection, changes))] if clippy else []
     parts = [

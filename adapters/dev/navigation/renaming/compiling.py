@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
-from rust_ai_native.adapters.cargo.selection import read_selection
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.dev.navigation.examples import examples_in
 from rust_ai_native.adapters.dev.navigation.renaming.configurations import BuildVariant, BuildVariants, variants_for
 from rust_ai_native.adapters.dev.navigation.renaming.doc_harness import ExampleId, doubtful_examples
@@ -37,7 +37,7 @@ class CompilerReport(Struct):
 
 async def compile_rename(call: Call, plan: RenamePlan) -> CompilerReport:
     """Refuses a rename that fails. Uses that only rustc can see are added to the plan."""
-    variants = await call.in_thread(variants_for, call, await read_selection(call), plan)
+    variants = await call.in_thread(variants_for, call, await select_workspace(call), plan)
     plan.is_in_doubt |= bool(variants.disabled)
     if plan.is_local and variants.disabled:
         _rename_disabled_variable(plan, variants.disabled)
