@@ -13,10 +13,8 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.project import configuration, manifests
 from rust_ai_native.adapters.project.changes import digest_of
+from rust_ai_native.adapters.project.targets import TARGET_FILES, TARGET_FOLDERS
 from rust_ai_native.adapters.project.walk import list_folder
-
-_TARGET_FILES = ("build.rs", "src/lib.rs", "src/main.rs")
-_TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")
 
 
 class Discoverable(Struct, frozen=True):
@@ -40,8 +38,8 @@ def discoverable_in(start: Path, top: Path, known: Collection[str]) -> Discovera
 
 
 def _target_files(package: str) -> list[str]:
-    places = [f"{package}/{name}" for name in _TARGET_FILES]
-    for folder in (f"{package}/{name}" for name in _TARGET_FOLDERS):
+    places = [f"{package}/{name}" for name in TARGET_FILES]
+    for folder in (f"{package}/{name}" for name in TARGET_FOLDERS):
         for name, kind in list_folder(folder).items():
             if name.endswith(".rs"):
                 places.append(f"{folder}/{name}")

@@ -7,11 +7,10 @@ where rustc looks for it by default, and does not follow `#[path]` or `include!`
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
+from rust_ai_native.adapters.project.targets import TARGET_FOLDERS
 from rust_ai_native.adapters.source.module_files import FOLDER_OWNERS, files_owning, module_folder
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.supervisor.text import decoded
-
-_TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 
 
 def is_undeclared(root: Path, file: str, drafts: Mapping[str, str]) -> bool:
@@ -100,4 +99,4 @@ class _ModuleFiles:
         return self.exists(folder / "Cargo.toml")
 
     def _holds_targets(self, folder: PurePosixPath) -> bool:
-        return any(folder.match(name) and self._is_package(folder.parents[name.count("/")]) for name in _TARGET_FOLDERS)
+        return any(folder.match(name) and self._is_package(folder.parents[name.count("/")]) for name in TARGET_FOLDERS)

@@ -18,12 +18,12 @@ from rust_ai_native.adapters.project import manifests
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.project.paths import SPECMARK
+from rust_ai_native.adapters.project.targets import TARGET_FOLDERS
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.unchecked.modules import ModuleTree
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
-_TARGET_FOLDERS = ("tests", "examples", "benches")
 _DATA_WORDS = ("fixture", "testdata", "test_data", "test-data", "template", "snapshot")
 
 
@@ -104,7 +104,7 @@ class UnreachedFiles:
             return True
         if _holds_data(folders):
             return False
-        return folders[0] == "src" or (folders[0] in _TARGET_FOLDERS and (len(folders) == 1 or name == "mod.rs"))
+        return folders[0] == "src" or (folders[0] in TARGET_FOLDERS and (len(folders) == 1 or name == "mod.rs"))
 
     def _is_mentioned(self, path: str) -> bool:
         """Whether compiled code names it in a string, as `include_str!`, trybuild and build scripts do."""
