@@ -1,4 +1,4 @@
-"""Where cargo finds a package's targets by itself, with no entry in the manifest. Paths start at the package's folder."""
+"""Where cargo finds targets by itself, with no entry in the manifest. Paths start at the folder of the package."""
 
 TARGET_FILES = ("build.rs", "src/lib.rs", "src/main.rs")
 DEV_TARGET_FOLDERS = ("tests", "examples", "benches")
