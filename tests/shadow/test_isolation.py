@@ -1,6 +1,8 @@
 """No path leads from the shadow back to the user's files, and a verdict is about the files as they are."""
 
 import os
+import re
+import subprocess
 
 from support.programs import eventually
 from support.projects import manifest, tree, write
@@ -78,13 +80,24 @@ def test_a_configured_lock_file_is_kept_in_the_shadow(check, project, serve, no_
     assert tree(root, skip=()) == before
 
 
-def test_a_compiler_cache_never_sees_a_draft(check, project, tmp_path):
-    wrapper = f'#!/bin/sh\ncat src/lib.rs >>"{tmp_path}/seen" 2>/dev/null\nexec "$@"\n'
+def test_a_draft_is_compiled_through_the_wrapper_whatever_its_name(check, project):
+    wrapper = '#!/bin/sh\nexec "$@" --cfg wrapped\n'
     root = project({"some-cache": wrapper, ".cargo/config.toml": '[build]\nrustc-wrapper = "./some-cache"\n'})
     (root / "some-cache").chmod(0o755)
-    assert check(root, content=BAD).codes == ["E0308"]
-    seen = (tmp_path / "seen").read_text()
-    assert ("A library" in seen, BAD in seen) == (True, False)
+    assert "E0308" in check(root, content=f"#[cfg(wrapped)]\n{BAD}").codes
+
+
+def test_real_sccache_stores_nothing_of_a_draft(check, project, serve, no_analyzer, tmp_path):
+    env = {"RUSTC_WRAPPER": "sccache", "SCCACHE_DIR": str(tmp_path / "sccache"), "CARGO_INCREMENTAL": "0"}
+    env |= {"SCCACHE_SERVER_UDS": str(tmp_path / "s"), "SCCACHE_IDLE_TIMEOUT": "120"}
+    root = project({"Cargo.toml": manifest(extra="[profile.dev]\nincremental = false\n"), "src/lib.rs": ""})
+    try:
+        assert check(root, content=GOOD, host=serve(root, env=no_analyzer | env)).status == "green"
+    finally:
+        stop = ["sccache", "--stop-server"]
+        stats = subprocess.run(stop, env=os.environ | env, capture_output=True, text=True).stdout
+    counts = {name: int(count) for name, count in re.findall(r"^(\S.*?) +(\d+)$", stats, re.MULTILINE)}
+    assert counts["Compile requests"] > 0 and counts["Cache misses"] == 0
 
 
 def test_a_file_saved_during_the_check_is_checked_too(server, project, tmp_path):

@@ -19,12 +19,11 @@ from typing import Unpack
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_build
-from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.doctests import recorder
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.adapters.project.documents import read_toml
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children import MARK
 from rust_ai_native.supervisor.children.command import Command
@@ -62,7 +61,7 @@ class RustdocRecording:
     """What to give a `cargo test`, so that it writes down how it would run rustdoc and does not run it."""
 
     def __init__(self, root: Path, selection: Selection, folder: Path) -> None:
-        self._custom = _custom_rustdoc(root)
+        self._custom = CargoConfig(root).program("rustdoc")
         self._documented = {each.name: each for each in documented_packages(selection)}
         rustdoc = self._custom or "rustdoc"
         try:
@@ -131,26 +130,6 @@ def _write_stand_in(folder: Path, rustdoc: str) -> Path:
         write_atomic(path, script)
         path.chmod(0o700)
     return path
-
-
-class _RustdocTable(Struct):
-    rustdoc: str | None = None
-
-
-class _RustdocSetting(Struct):
-    build: _RustdocTable | None = None
-
-
-def _custom_rustdoc(root: Path) -> str | None:
-    """The program that the user's variables or cargo's configuration name as rustdoc."""
-    settings = [(os.environ.get(name), root) for name in ("RUSTDOC", "CARGO_BUILD_RUSTDOC")]
-    for file in filter(Path.is_file, map(Path, config_files(root))):
-        if table := read_toml(file, _RustdocSetting).build:
-            settings.append((table.rustdoc, file.parent.parent))
-    for program, base in settings:
-        if program:
-            return str(base / program) if "/" in program else program
-    return None
 
 
 def _usual_rustdoc(env: dict[str, str]) -> str:

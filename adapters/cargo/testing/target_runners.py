@@ -13,15 +13,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, Unloadable, run_build
-from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.messages import Artifact, Messages
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
-_RUNNER_VARIABLE = re.compile(r"CARGO_TARGET_\w+_RUNNER")
 _EXECUTABLE = re.compile(r"^ +Executable `(.*?)`$", re.MULTILINE | re.DOTALL)
 
 
@@ -33,10 +31,8 @@ class TargetRunners(Struct, frozen=True):
 
 
 def may_have_runner(root: Path) -> bool:
-    """A false alarm only costs time."""
-    if any(map(_RUNNER_VARIABLE.fullmatch, os.environ)):
-        return True
-    return any("runner" in (saved_text(file) or "") for file in config_files(root))
+    """Whether one is set for any platform. A false alarm only costs time."""
+    return bool(CargoConfig(root).for_any_target("runner"))
 
 
 async def find_runners(call: Call, workspace: Workspace, flags: Sequence[str]) -> TargetRunners | None:
