@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from rust_ai_native.adapters.cargo.features import MemberFeatures, features_or_none
 from rust_ai_native.adapters.cargo.messages import ScriptRun
 from rust_ai_native.adapters.cargo.metadata import Package, Target
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, all_of, evaluate, options_in
-from rust_ai_native.adapters.unchecked.features import enabled_features
-from rust_ai_native.adapters.unchecked.platforms import Platform
+from rust_ai_native.adapters.unchecked.platforms import HOST, Platform
 from rust_ai_native.supervisor.tools.call import Call
 
 _SET_BY_OUR_STEPS = ("doctest", "clippy", "proc_macro")
@@ -15,12 +15,18 @@ _SET_BY_OUR_STEPS = ("doctest", "clippy", "proc_macro")
 
 
 class Compilations:
-    def __init__(self, call: Call, selection: Selection, scripts: Iterable[ScriptRun] = ()) -> None:
+    def __init__(
+        self,
+        call: Call,
+        selection: Selection,
+        scripts: Iterable[ScriptRun] = (),
+        features: MemberFeatures | None = None,
+    ) -> None:
+        """It blocks, unless `features` are given."""
         self.selection = selection
-        self._platform = Platform(call, selection.build.target)
-        self._host = Platform(call, None) if selection.build.target else self._platform
-        self.features = enabled_features(selection, self._platform.matches)
-        """By the name of each member that is compiled."""
+        self.platform = Platform(call, selection.build.target)
+        self._host = Platform(call, HOST)
+        self.features = features_or_none(call, selection) if features is None else features
         self._selected = {package.name for package in selection.built_packages}
         self._with_script = {
             package.name
@@ -72,7 +78,7 @@ class Compilations:
         return (False, True) if tested and package.name in self._selected else (False,)
 
     def _may_hold(self, package: Package, target: Target, conditions: tuple[str, ...], as_test: bool) -> bool:
-        platform = self._host if target.kind in (["custom-build"], ["proc-macro"]) else self._platform
+        platform = self._host if target.kind in (["custom-build"], ["proc-macro"]) else self.platform
 
         def is_set(option: Option) -> Truth:
             name, value = option

@@ -10,7 +10,7 @@ from rust_ai_native.adapters.cargo.settings import Configuration, load_settings
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.unchecked.changes import new_among, saved_text, texts_of, verdict_suffix
 from rust_ai_native.adapters.unchecked.compilations import Compilations
-from rust_ai_native.adapters.unchecked.inactive import inactive_code, is_compiled, listed
+from rust_ai_native.adapters.unchecked.inactive import InactiveCode, inactive_code, is_compiled, listed
 from rust_ai_native.adapters.unchecked.modules import ModuleTree, module_tree
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
@@ -40,10 +40,10 @@ async def cover_drafts(
     return await call.in_thread(_cover, call, selection, _sources(call, drafts), _sources(call, overlays or {}))
 
 
-def inactive_texts(call: Call, selections: Sequence[Selection], files: Iterable[str]) -> dict[str, str]:
+def inactive_parts(call: Call, selections: Sequence[Selection], files: Iterable[str]) -> dict[str, list[InactiveCode]]:
     """The code that none of the selections compiles, for those of these saved files that have any.
 
-    Files are named as rustc names them, and the code has no white space. It blocks.
+    Files are named as rustc names them, or by absolute paths. It blocks.
     """
     tree = module_tree(call, selections[0].workspace.members)
     builds = [Compilations(call, selection) for selection in selections]
@@ -51,8 +51,14 @@ def inactive_texts(call: Call, selections: Sequence[Selection], files: Iterable[
     for name in files:
         path = os.path.normpath(os.path.join(selections[0].workspace.workspace_root, name))
         if path in tree.routes and (parts := list(inactive_code(tree, path, builds))):
-            found[name] = "".join(texts_of(parts, saved_text(path)))
+            found[name] = parts
     return found
+
+
+def inactive_texts(call: Call, selections: Sequence[Selection], files: Iterable[str]) -> dict[str, str]:
+    """The text of the `inactive_parts`, without white space."""
+    found = inactive_parts(call, selections, files)
+    return {name: "".join(texts_of(parts, saved_text(parts[0].file))) for name, parts in found.items()}
 
 
 def _sources(call: Call, texts: Mapping[str, str]) -> dict[str, bytes]:

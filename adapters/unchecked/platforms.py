@@ -1,24 +1,21 @@
 """The `cfg` options that do not come from features: the platform's, and those that the user's flags may add."""
 
-import hashlib
-import os
-from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
-from rust_ai_native.adapters.project import configuration, toolchain
-from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, evaluate, options_in
-from rust_ai_native.supervisor.cache import project_cache
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
+HOST = "host-tuple"
+"""Cargo's name for the platform that it runs on."""
 _SET_BY_THE_PROFILE = ("debug_assertions", "panic", "overflow_checks")
 
 
 class Platform:
-    """One target triple, or the host, for the length of a call. rustc is asked only when an option needs it."""
+    """One target triple, or the one that cargo is configured for. rustc is asked only when an option needs it."""
 
     def __init__(self, call: Call, triple: str | None) -> None:
         self._call = call
@@ -48,31 +45,38 @@ class Platform:
             return name.replace("_", "-") in flags
         return not self.defines(name) and "--cfg" in flags and name in flags
 
+    def _triples(self) -> list[str]:
+        """None stands for the host. rustc refuses several, and then nothing is known."""
+        if self._triple:
+            return [] if self._triple == HOST else [self._triple]
+        if (setting := self._config.get("build", "target")) is None:
+            return []
+        return [
+            each for each in (setting.value if isinstance(setting.value, list) else [setting.value]) if each != HOST
+        ]
+
     @cached_property
     def _flags(self) -> str:
-        """All the text in which flags for rustc can be given."""
-        texts = [value for name, value in os.environ.items() if name.endswith("RUSTFLAGS")]
-        for path in configuration.at_and_above(self._call.root, configuration.CARGO):
-            with suppress(OSError):
-                texts.append(decoded(Path(path).read_bytes()))
-        return "\n".join(texts)
+        return self._config.possible_rustflags()
+
+    @cached_property
+    def _config(self) -> CargoConfig:
+        return CargoConfig(self._call.root)
 
     @cached_property
     def _printed(self) -> set[Option] | None:
         """Kept on disk for as long as the compiler stays, since starting it costs more than all else here."""
-        triple = self._triple or os.environ.get("CARGO_BUILD_TARGET")
-        rustc = toolchain.find("rustc") or "rustc"
-        identity = repr((triple, rustc, bare_stamp(rustc), os.environ.get("RUSTUP_TOOLCHAIN")))
-        name = f"cfg-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
-        with suppress(OSError):
-            return _options((project_cache(self._call.root, "facts") / name).read_bytes())
-        argv = ["rustc", "--print=cfg", *([f"--target={triple}"] if triple else [])]
-        finished = self._call.run_blocking(toolchain.command(self._call.root, *argv, stdout="keep", quiet=True))
-        if not finished.ok:
-            return None
-        with suppress(OSError):
-            write_atomic(project_cache(self._call.root, "facts") / name, finished.stdout, durable=False)
-        return _options(finished.stdout)
+        argv = [self._config.program("rustc") or "rustc", "--print=cfg"]
+        argv += [f"--target={triple}" for triple in self._triples()]
+        version = repr(self._config.compiler_identity())
+        stored = Stored(self._call.root, "facts", repr(argv), bytes, version=version)
+        if (printed := stored.load()) is None:
+            finished = self._call.run_blocking(toolchain.command(self._call.root, *argv, stdout="keep", quiet=True))
+            if not finished.ok:
+                return None
+            printed = finished.stdout
+            stored.save(printed)
+        return _options(printed)
 
 
 def _options(printed: bytes) -> set[Option] | None:

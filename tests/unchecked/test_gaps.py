@@ -6,11 +6,11 @@ import subprocess
 import pytest
 import trio
 
+from rust_ai_native.adapters.cargo.features import enabled_features
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.unchecked.drafts import cover_drafts
-from rust_ai_native.adapters.unchecked.features import enabled_features
 from rust_ai_native.adapters.unchecked.gaps import find_gaps
 from support.calls import plain_call
 from support.programs import commit_all
@@ -127,10 +127,12 @@ def test_features_are_resolved_as_cargo_does(project, chosen):
     root = project(files | dict.fromkeys(("src/lib.rs", "a/src/lib.rs", "b/src/lib.rs", "c/src/lib.rs"), ""))
     write(root, {"c/Cargo.toml": manifest("c", offers), "d/Cargo.toml": manifest("d", offers), "d/src/lib.rs": ""})
     selection = trio.run(select_workspace, plain_call(root), FeatureArguments(**chosen))
+    without_a_lock_file = enabled_features(plain_call(root), selection)
+    assert not (root / "Cargo.lock").exists()
     argv = ["cargo", "check", *selection.flags(), "--all-targets", "--offline", "--message-format=json"]
     said = map(json.loads, subprocess.run(argv, cwd=root, capture_output=True, check=True).stdout.splitlines())
     by_cargo = {each["target"]["name"]: set(each["features"]) for each in said if "features" in each}
-    assert enabled_features(selection, lambda table: False) == by_cargo
+    assert enabled_features(plain_call(root), selection) == without_a_lock_file == by_cargo
 
 
 def test_a_draft_gets_the_configurations_that_compile_its_gated_code(project):

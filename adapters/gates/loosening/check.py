@@ -1,12 +1,15 @@
 """The floor's `loosening` step."""
 
 from collections import defaultdict
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import Unloadable
-from rust_ai_native.adapters.cargo.metadata import load_workspace
+from rust_ai_native.adapters.cargo.features import Unresolvable, enabled_features, features_or_none
+from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.gates.loosening import listing
 from rust_ai_native.adapters.gates.loosening.allowances import Loosening, is_allowed
 from rust_ai_native.adapters.gates.loosening.comparison import compare
@@ -18,7 +21,6 @@ from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision, pa
 from rust_ai_native.adapters.gates.loosening.tool_settings import dropped_members, weakened_elsewhere
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
@@ -54,18 +56,7 @@ async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> S
     edits = await read_edits(call, workspace, base)
     findings, unchecked = Findings(), None
     if edits.before:
-        try:
-            earlier = await workspace_before(call, workspace, edits)
-        except Refusal:
-            earlier = workspace
-            unchecked = f"lost targets and features, since cargo cannot load the workspace of {base or 'HEAD'}"
-        before = ProjectRevision(call, earlier, edits.before.keys(), edits.texts)
-        now = ProjectRevision(call, workspace, edits.before.keys(), {})
-        findings = await call.in_thread(compare, before, now, list(edits.before))
-        if unchecked:
-            findings.loosened += [(MANIFEST, each) for each in dropped_members(before, now)]
-        if may_build and not unchecked and earlier.members:
-            unchecked = await _settle_by_building(call, before, now, edits, findings)
+        findings, unchecked = await _compare_sides(call, workspace, edits, base, may_build)
     for path in edits.elsewhere:
         document = parse_document(path, saved_text(Path(path)))
         findings.loosened += [(path, each) for each in weakened_elsewhere(path, document)]
@@ -73,6 +64,26 @@ async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> S
     entries = dict.fromkeys([*findings.loosened, *findings.doubtful])
     loosenings = [Loosening(f"{file}: {what}", edits.before.get(file) or b"") for file, what in entries]
     return SinceRevision(loosenings, _review_lines(findings), unchecked)
+
+
+async def _compare_sides(
+    call: Call, workspace: Workspace, edits: Edits, base: str | None, may_build: bool
+) -> tuple[Findings, str | None]:
+    """Also gives what could not be compared."""
+    changed = list(edits.before)
+    with suppress(Unresolvable):
+        async with workspace_before(call, workspace, edits) as (earlier, copy):
+            before = ProjectRevision(call, earlier, changed, edits.texts, partial(enabled_features, call, copy=copy))
+            now = ProjectRevision(call, workspace, changed, {}, partial(enabled_features, call))
+            findings = await call.in_thread(compare, before, now, changed)
+            if not (may_build and earlier.members):
+                return findings, None
+            return findings, await _settle_by_building(call, before, now, edits, findings)
+    before = ProjectRevision(call, workspace, changed, edits.texts, partial(features_or_none, call))
+    now = ProjectRevision(call, workspace, changed, {}, partial(features_or_none, call))
+    findings = await call.in_thread(compare, before, now, changed)
+    findings.loosened += [(MANIFEST, each) for each in dropped_members(before, now)]
+    return findings, f"lost targets and features, since cargo cannot load the workspace of {base or 'HEAD'} or of today"
 
 
 async def _settle_by_building(

@@ -19,6 +19,8 @@ def needs_build(before: ProjectRevision, now: ProjectRevision, changed: Sequence
     if any(before.build_script(old) != now.build_script(new) for old, new in paired_members(before, now).pairs):
         return True
     files = [file for file in changed if file in before.routes]
+    if any(_rests_on_a_macro(now, file) and not _rests_on_a_macro(before, file) for file in files):
+        return True
     helpers = Helpers(before)
     old = [item for file in files for item in before.items(file) if not item.is_nested]
     new = [item for file in changed if file in now.routes for item in now.items(file) if not item.is_nested]
@@ -38,6 +40,11 @@ def needs_build(before: ProjectRevision, now: ProjectRevision, changed: Sequence
     tests.by_key(lambda item: item.name)
     has_other_attributes = any(_foreign_attributes(was) != _foreign_attributes(item) for was, item in tests.pairs)
     return has_other_attributes or any(defined[name] > 0 for name in called)
+
+
+def _rests_on_a_macro(revision: ProjectRevision, file: str) -> bool:
+    """Only a build can then tell whether the file is compiled."""
+    return file in revision.routes and all(route.through_macro for route in revision.routes[file])
 
 
 def _can_make_tests(revision: ProjectRevision, helpers: Helpers, item: SourceItem) -> bool:

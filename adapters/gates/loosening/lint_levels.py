@@ -31,6 +31,7 @@ class LintSetting(Struct, frozen=True):
     file: str
     spelling: str
     """How a report names it."""
+    in_manifest: bool = False
 
 
 def compare_lints(before: ProjectRevision, now: ProjectRevision, files: Sequence[str], findings: Findings) -> None:
@@ -106,7 +107,8 @@ class _Levels:
                 lint = (name if tool == "rust" else f"{tool}::{name}").replace("-", "_")
                 level = options.get("level", "warn")
                 spelling = f"lint {tool}::{name} is {'allowed' if level == 'allow' else f'no longer `{level}`'}"
-                ranked.append((options.get("priority", 0), LintSetting(lint, LEVELS.get(level, UNSET), file, spelling)))
+                setting = LintSetting(lint, LEVELS.get(level, UNSET), file, spelling, in_manifest=True)
+                ranked.append((options.get("priority", 0), setting))
         return [setting for _, setting in sorted(ranked, key=lambda pair: pair[0])]
 
     def _of_parent(self, file: str, root: str) -> list[LintSetting]:
@@ -189,6 +191,6 @@ def _replaced_macro(item: SourceItem) -> str | None:
 
 
 def _described(setting: LintSetting, is_new: bool) -> str:
-    if setting.spelling.startswith("lint "):
+    if setting.in_manifest:
         return setting.spelling
     return f"{'new' if is_new else 'lost'} {setting.spelling}"

@@ -4,7 +4,6 @@ The revision is built in a target folder of its own, since cargo would take its 
 it gave is kept, so that costs one build for each commit.
 """
 
-import hashlib
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -25,12 +24,12 @@ from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.project import git, toolchain
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.adapters.project.configuration import MANIFEST
-from rust_ai_native.supervisor import VERSION
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Finished
-from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.quantities import some_of
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
 _LISTINGS = (["--list", "--format=terse"], ["--list", "--format=terse", "--ignored"])
@@ -55,8 +54,6 @@ class Listing(Struct):
     tests: list[ListedTest] = []
     """Those that are not ignored."""
     files: set[str] = set()
-    key: str = ""
-    """What the listing was made of."""
 
 
 async def list_now(call: Call, now: ProjectRevision) -> Listing:
@@ -66,13 +63,10 @@ async def list_now(call: Call, now: ProjectRevision) -> Listing:
 async def list_before(call: Call, before: ProjectRevision, now: ProjectRevision, edits: Edits) -> Listing:
     folder = project_cache(call.root, CACHE_PART)
     flags = [[*each.flags(), *each.test_target_flags()] for each in before.tested_selections]
-    identity = (VERSION, await git.commit_id(call, edits.revision), flags, os.environ.get("RUSTFLAGS"))
-    key = hashlib.sha256(repr(identity).encode()).hexdigest()
-    try:
-        if (kept := msgspec.json.decode((folder / "listing.json").read_bytes(), type=Listing)).key == key:
-            return kept
-    except (OSError, msgspec.DecodeError):
-        pass  # It is made again.
+    identity = (await git.commit_id(call, edits.revision), flags, CargoConfig(call.root).possible_rustflags())
+    stored = Stored(call.root, CACHE_PART, "listing", Listing, version=repr(identity))
+    if (kept := stored.load()) is not None:
+        return kept
     async with whole_copy(call, now.workspace, edits) as root:
         target = str(folder / "target")
         workspace = replace(await describe(call, root), target_directory=target, build_directory=None)
@@ -82,8 +76,8 @@ async def list_before(call: Call, before: ProjectRevision, now: ProjectRevision,
         ]
         build_folder = f"--config=build.build-dir={msgspec.json.encode(target).decode()}"
         place = [f"--manifest-path={root}/{MANIFEST}", f"--target-dir={target}", build_folder]
-        listing = replace(await _list(call, selections, root, place), key=key)
-    write_atomic(folder / "listing.json", msgspec.json.encode(listing), durable=False)
+        listing = await _list(call, selections, root, place)
+    stored.save(listing)
     return listing
 
 

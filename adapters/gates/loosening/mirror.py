@@ -12,37 +12,46 @@ from pathlib import Path
 
 import msgspec
 
+from rust_ai_native.adapters.cargo.features import Unresolvable
 from rust_ai_native.adapters.cargo.inputs import local_packages
 from rust_ai_native.adapters.cargo.metadata import Workspace, describe
 from rust_ai_native.adapters.gates.loosening.edits import Edits
 from rust_ai_native.adapters.gates.loosening.revision import parse_document
-from rust_ai_native.adapters.project.configuration import MANIFEST
+from rust_ai_native.adapters.project.configuration import LOCK_FILE, MANIFEST
+from rust_ai_native.adapters.project.targets import is_target_root
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.cache import project_cache
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import remove
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 CACHE_PART = "loosening"
-_TARGET_FILES = ("lib.rs", "main.rs", "build.rs")
-_TARGET_FOLDERS = ("bin", "tests", "examples", "benches")
 
 
-async def workspace_before(call: Call, workspace: Workspace, edits: Edits) -> Workspace:
-    """What `cargo metadata` would have said at the revision. Raises a `Refusal` if cargo could not load it then."""
-    if edits.before.get(MANIFEST, b"") is None:
-        return Workspace([], [], workspace.workspace_root, workspace.target_directory)
+@asynccontextmanager
+async def workspace_before(call: Call, workspace: Workspace, edits: Edits) -> AsyncIterator[tuple[Workspace, str]]:
+    """What `cargo metadata` would have said at the revision, and the top of the copy if cargo had to be asked in one.
+
+    Raises `Unresolvable` if cargo could not load the workspace then.
+    """
 
     def changes_the_layout(path: str) -> bool:
         came_or_went = edits.before[path] is None or not (call.root / path).exists()
-        return _is_manifest(path) or (came_or_went and _shapes_the_layout(path))
+        return _is_manifest(path) or (came_or_went and _may_be_a_target(path))
 
-    if not any(map(changes_the_layout, edits.before)):
-        return workspace
-    async with _mirror(call, workspace, edits, "layout", _shapes_the_layout) as top:
-        document = (await describe(call, f"{top}{call.root}")).document
-    return msgspec.json.decode(document.replace(msgspec.json.encode(top)[1:-1], b""), type=Workspace)
+    if edits.before.get(MANIFEST, b"") is None:
+        yield Workspace([], [], workspace.workspace_root, workspace.target_directory), ""
+    elif not any(map(changes_the_layout, edits.before)):
+        yield workspace, ""
+    else:
+        async with _mirror(call, workspace, edits, "layout", _shapes_the_layout) as top:
+            try:
+                document = (await describe(call, f"{top}{call.root}")).document
+            except Refusal as refusal:
+                raise Unresolvable(str(refusal)) from None
+            yield msgspec.json.decode(document.replace(msgspec.json.encode(top)[1:-1], b""), type=Workspace), top
 
 
 @asynccontextmanager
@@ -109,7 +118,10 @@ def _is_manifest(path: str) -> bool:
 
 
 def _shapes_the_layout(path: str) -> bool:
-    """Cargo finds targets by where their files lie."""
-    folder, name = os.path.split(path)
-    is_a_target = name in _TARGET_FILES or (name.endswith(".rs") and os.path.basename(folder) in _TARGET_FOLDERS)
-    return is_a_target or name == MANIFEST
+    return os.path.basename(path) in (MANIFEST, LOCK_FILE) or _may_be_a_target(path)
+
+
+def _may_be_a_target(path: str) -> bool:
+    """Whichever folder above it is the package's."""
+    parts = path.split("/")
+    return any(is_target_root("/".join(parts[start:])) for start in range(len(parts)))

@@ -5,7 +5,7 @@ Paths are relative to the root. A file that did not change is read from the disk
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ import tomli
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo.features import MemberFeatures
 from rust_ai_native.adapters.cargo.metadata import Package, Target, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import ProjectSettings
@@ -22,7 +23,6 @@ from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, all_of, evaluate
 from rust_ai_native.adapters.unchecked.compilations import Compilations
 from rust_ai_native.adapters.unchecked.modules import Route, module_tree
-from rust_ai_native.adapters.unchecked.platforms import Platform
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
@@ -47,19 +47,24 @@ class _FloorBuild(Struct, frozen=True):
     """`[build]`, or one `[[configuration]]`."""
 
     compilations: Compilations
-    platform: Platform
     runs_tests: bool
 
 
 class ProjectRevision:
     def __init__(
-        self, call: Call, workspace: Workspace, changed: Iterable[str], texts: Mapping[str, str | None]
+        self,
+        call: Call,
+        workspace: Workspace,
+        changed: Iterable[str],
+        texts: Mapping[str, str | None],
+        features_of: Callable[[Selection], MemberFeatures],
     ) -> None:
         """`texts` stand in for the files on disk. `None` is a file that does not exist."""
         self.call = call
         self.workspace = workspace
         self._changed = [path for path in changed if path.endswith(".rs")]
         self._given = texts
+        self._features_of = features_of
         self._texts = dict(texts)
         self._documents: dict[str, Document] = {}
         self._items: dict[str, list[SourceItem]] = {}
@@ -117,9 +122,9 @@ class ProjectRevision:
         found = module_tree(self.call, self.workspace.members, drafts).routes
         routes = {self.relative(path): routes for path, routes in found.items()}
         strays = [file for file in self._changed if file not in routes and self.text(file) is not None]
-        declaring = [file for file in routes if self._declares_modules_by_macro(file)] if strays else []
+        declared = list(routes)
         for stray in strays:
-            for file in declaring:
+            for file in declared:
                 if self._may_declare(file, stray):
                     routes[stray] = [replace(route, through_macro=True) for route in routes[file]]
         return routes
@@ -196,28 +201,30 @@ class ProjectRevision:
 
     @cached_property
     def tested_selections(self) -> list[Selection]:
-        return [build.compilations.selection for build in self._builds if build.runs_tests]
+        return [selection for selection, runs_tests in self._selections() if runs_tests]
 
     @cached_property
     def _builds(self) -> list[_FloorBuild]:
-        ways = [(self.selection, True)]
-        ways += [(self.selection.under(each), each.run == "test") for each in self.settings.configurations]
         return [
-            _FloorBuild(Compilations(self.call, selection), Platform(self.call, selection.build.target), runs_tests)
-            for selection, runs_tests in ways
+            _FloorBuild(Compilations(self.call, selection, features=self._features_of(selection)), runs_tests)
+            for selection, runs_tests in self._selections()
         ]
 
-    def _declares_modules_by_macro(self, file: str) -> bool:
-        text = self.text(file) or ""
-        return "mod $" in text or "automod" in text
+    def _selections(self) -> list[tuple[Selection, bool]]:
+        """Each with whether its tests are run."""
+        configured = [(self.selection.under(each), each.run == "test") for each in self.settings.configurations]
+        return [(self.selection, True), *configured]
 
     def _may_declare(self, file: str, stray: str) -> bool:
         """Whether a macro call in `file` names the module, or the folder that it is in."""
         folder, name = os.path.split(stray.removesuffix("/mod.rs").removesuffix(".rs"))
-        if not stray.startswith(os.path.dirname(file)):
+        if not stray.startswith(os.path.dirname(file)) or not self._mentions(file, name, os.path.basename(folder)):
             return False
         words = (word for item in self.items(file) if item.kind == "macro" for word in item.words)
         return any(word == name or (word[0] == '"' and f"/{folder}".endswith("/" + word.strip('"'))) for word in words)
+
+    def _mentions(self, file: str, *words: str) -> bool:
+        return any(word in (self.text(file) or "") for word in words)
 
     def _compilations_of(self, file: str) -> Iterator[tuple[_FloorBuild, Route]]:
         for route in self.routes.get(file, ()):
@@ -237,9 +244,9 @@ class ProjectRevision:
             return value in build.compilations.features[route.package.name]
         if name in _IN_ANY_STEP:
             return fixed.get(name, False)
-        if not build.platform.defines(name) and name in self.build_script(route.package):
+        if not build.compilations.platform.defines(name) and name in self.build_script(route.package):
             return None
-        return build.platform.is_set(option)
+        return build.compilations.platform.is_set(option)
 
 
 def parse_document(path: str, text: str | None) -> Document:

@@ -24,6 +24,12 @@ def workspace_of(root, files):
     return Workspace([package], ["app"], str(root), f"{root}/target")
 
 
+def features_of(selection):
+    build = selection.build
+    enabled = {*build.features, *([] if build.no_default_features else ["default", "on"])}
+    return {each.name: set(each.features) if build.all_features else enabled for each in selection.packages}
+
+
 class Compared:
     def __init__(self, root, before, after):
         """A text stands for `src/lib.rs`. `after` holds only what changes, with `None` for a deleted file."""
@@ -31,8 +37,10 @@ class Compared:
         before = {"Cargo.toml": manifest(), "src/lib.rs": "", **before}
         files = {path: text for path, text in (before | after).items() if text is not None}
         call = plain_call(write(root, files))
-        old = ProjectRevision(call, workspace_of(root, before), after, {path: before.get(path) for path in after})
-        new = ProjectRevision(call, workspace_of(root, files), after, {})
+        old = ProjectRevision(
+            call, workspace_of(root, before), after, {path: before.get(path) for path in after}, features_of
+        )
+        new = ProjectRevision(call, workspace_of(root, files), after, {}, features_of)
         findings = compare(old, new, list(after))
         self.loosened = [f"{file}: {what}" for file, what in dict.fromkeys(findings.loosened + findings.doubtful)]
         self.to_review = [f"{file}: {what}" for file, what in findings.to_review]
