@@ -29,7 +29,7 @@ def _lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> s
     locks = cargo_locks(workspace)
     if "package cache" in what:
         locks = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]
-    with suppress(OSError, psutil.Error):
+    with suppress(Exception):  # psutil can raise anything about another process.
         inodes = {str(lock.stat().st_ino) for lock in locks}
         for row in map(str.split, Path("/proc/locks").read_text().splitlines()):
             if row[1] == "FLOCK" and row[5].rpartition(":")[2] in inodes and int(row[4]) > 0:

@@ -139,12 +139,12 @@ def _exceeded_limit(keeper: int) -> Limit | None:
     import psutil
 
     tree, threads, memory, cpu = [], 0, 0, 0.0
-    with suppress(psutil.NoSuchProcess):
+    with suppress(Exception):  # psutil can raise anything about another process.
         tree = psutil.Process(keeper).children(recursive=True)
     if len(tree) - bubblewrap.OWN_PROCESSES > limits.PROCESSES:
         return "processes"
     for process in tree:
-        with suppress(psutil.NoSuchProcess), process.oneshot():
+        with suppress(Exception), process.oneshot():
             threads += process.num_threads()
             memory += process.memory_info().rss
             times = process.cpu_times()

@@ -5,6 +5,7 @@ lock only once both are gone. So whoever starts a child next, and finds such a f
 """
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.cache import cache_home
 from rust_ai_native.supervisor.children import MARK
+
+_SWEEPING = threading.Lock()
 
 
 @contextmanager
@@ -45,13 +48,14 @@ def abandoned() -> dict[str, list[str]]:
 
 
 def end_strays(marks: dict[str, list[str]]) -> None:
-    """It blocks."""
+    """It blocks. Children that start together find the same marks, and one search is enough for them all."""
     from rust_ai_native.supervisor.children.sweep import sweep
 
     for mark, spare in marks.items():
-        sweep(MARK, mark, spare)
-        with suppress(OSError):
-            (_folder() / mark).unlink()
+        with _SWEEPING, suppress(OSError):
+            if (_folder() / mark).exists():
+                sweep(MARK, mark, spare)
+                (_folder() / mark).unlink()
 
 
 def _folder() -> Path:

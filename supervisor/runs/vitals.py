@@ -25,12 +25,13 @@ class Meter:
         import psutil
 
         processes: list[psutil.Process] = []
+        # psutil can raise anything about another process, such as `SystemError` on macOS.
         for keeper in list(step.pids):
-            with suppress(psutil.Error):
+            with suppress(Exception):
                 processes += psutil.Process(keeper).children(recursive=True)
         cpu, memory = 0.0, 0
         for process in processes:
-            with suppress(psutil.Error), process.oneshot():
+            with suppress(Exception), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
                 memory += process.memory_info().rss
         now = time.time()

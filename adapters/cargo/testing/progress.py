@@ -101,13 +101,11 @@ class _RunningTests:
 
 def _thread_names(executable: str, processes: "list[psutil.Process]") -> set[str]:
     """Without the main thread, which has the program's name."""
-    import psutil
-
     if not system.USES_LINUX:
         return set()
     program, names = os.path.basename(executable), set()
     for process in processes:
-        with suppress(psutil.Error, OSError):
+        with suppress(Exception):  # psutil can raise anything about another process.
             if os.path.basename(process.exe()) == program:
                 names |= {file.read_text().strip() for file in Path(f"/proc/{process.pid}/task").glob("*/comm")}
     return names - {program[:_THREAD_NAME_BYTES]}
