@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rust_ai_native.adapters import toolsets
+from rust_ai_native.adapters.project.environment import restore_users_environment
 from rust_ai_native.adapters.project.roots import find_root
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.cli.options import GeneralOptions
@@ -41,6 +42,7 @@ def tcg() -> int:
 
 
 def _run(**identity: Any) -> int:
+    restore_users_environment()
     return Program(commands=toolsets.commands, snapshot=_snapshot, find_root=find_root, **identity).main(sys.argv[1:])
 
 
@@ -63,6 +65,7 @@ class ServerOptions(GeneralOptions, frozen=True, kw_only=True):
 
 
 def mcp() -> int:
+    restore_users_environment()
     parser = Parser(f"{NAME}-mcp", "Serve the tools to an agent host, over MCP on stdio.", "--path . --tools everyday")
     parser.declare(parameters_of(ServerOptions))
     options = parser.options(ServerOptions, parser.parse_args(["--help"] if sys.argv[1:] == ["help"] else None))

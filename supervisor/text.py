@@ -1,7 +1,10 @@
 """The one reader of text: whatever a file was saved with, it has no BOM and LF line ends here, as rustc reads it."""
 
 import codecs
+import re
 from pathlib import Path
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def normalised(content: bytes) -> bytes:
@@ -19,3 +22,7 @@ def saved_text(path: str | Path) -> str | None:
         return decoded(Path(path).read_bytes())
     except OSError:
         return None
+
+
+def without_colours(output: str) -> str:
+    return _COLOUR.sub("", output)

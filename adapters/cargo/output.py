@@ -6,6 +6,7 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.freshness import note_own_build
 from rust_ai_native.adapters.cargo.lock_holder import describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.supervisor.text import without_colours
 from rust_ai_native.supervisor.tools.call import Call
 
 KEPT_ERRORS = 20
@@ -59,7 +60,7 @@ class CargoOutput:
         return [block for block in blocks if not block.startswith(_SUMMARY_ERRORS)] or blocks
 
     def watch(self, line: str) -> None:
-        state = self._call.state
+        state, line = self._call.state, without_colours(line)
         state.waiting_for = None
         self.killed_or_out_of_space |= bool(_KILLED_OR_FULL.search(line))
         if status := _STATUS.match(line):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.environment import GIT_REPOSITORY_VARIABLES
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import decoded
@@ -193,8 +194,8 @@ async def _git(
 ) -> bytes:
     # Without optional locks `status` leaves the index alone, so it cannot make the user's own git command fail.
     argv = ("git", "--no-optional-locks", "--literal-pathspecs", *arguments)
-    # Inside a git hook these name the outer repository, which a submodule is not.
-    env = {} if folder == call.root else dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"))
+    # If these are set they name the root's repository, which a submodule is not.
+    env = {} if folder == call.root else dict.fromkeys(GIT_REPOSITORY_VARIABLES)
     finished = await call.run(toolchain.command(folder, *argv, env=env, stdin=stdin, stdout="keep", quiet=True))
     toolchain.require_present("git", finished)
     if not finished.ok:

@@ -1,4 +1,8 @@
-"""Finding the user's Rust tools, also when a host has stripped `PATH`, and running them the same way everywhere."""
+"""Finding the user's Rust tools, also when a host has stripped `PATH`, and running them in the user's environment.
+
+A build script may watch any variable, and tests can read them all. So a build gets no variable that it would not get
+from the user's shell: what we need of cargo goes on its command line.
+"""
 
 import os
 import re
@@ -23,11 +27,14 @@ INSTALL = {
     "rust-analyzer": "run `rustup component add rust-analyzer rust-src`",
     "git": "install git with your system's package manager",
 }
-
-
-def search_path() -> str:
-    folders = [*os.environ.get("PATH", "").split(os.pathsep), *usual_folders()]
-    return os.pathsep.join(dict.fromkeys(filter(None, folders)))
+_BUILDS = ("build", "check", "clippy", "doc", "nextest", "test")
+_READABLE_OUTPUT = (
+    '--config=term.color="never"',
+    '--config=term.progress.when="never"',
+    "--config=term.quiet=false",
+    "--config=term.verbose=false",
+)
+_RUSTUP_PROXIES = ("cargo", "rustc", "rustfmt", "rustup", "rust-analyzer")
 
 
 def usual_folders() -> list[str]:
@@ -37,9 +44,34 @@ def usual_folders() -> list[str]:
 
 def find(program: str) -> str | None:
     """A rustup proxy is found even where its component is missing: only running it tells."""
+    return _which(program, search_path())
+
+
+def search_path() -> str:
+    own = os.environ.get("PATH", "")
+    added = [folder for folder in usual_folders() if folder not in own.split(os.pathsep)]
+    return os.pathsep.join([own, *added] if own else added)
+
+
+def _which(program: str, path: str) -> str | None:
     import shutil
 
-    return shutil.which(program, path=search_path())
+    return shutil.which(program, path=path)
+
+
+def _needs_usual_folders(argv: Sequence[str]) -> bool:
+    """Whether the command's program, cargo or the linker is missing from `PATH`, and is in one of those folders."""
+    own = os.environ.get("PATH", "")
+    missing = [program for program in (*argv[:1], "cargo", "cc") if not _which(program, own)]
+    # Cargo also looks for its subcommands in its own folder.
+    if subcommand := _cargo_subcommand(argv):
+        places = os.pathsep.join([own, f"{cargo_home()}/bin"])
+        missing += [] if _which(f"cargo-{subcommand}", places) else [f"cargo-{subcommand}"]
+    return any(map(find, missing))
+
+
+def _cargo_subcommand(argv: Sequence[str]) -> str | None:
+    return argv[1] if len(argv) > 1 and argv[0] == "cargo" else None
 
 
 class Options(TypedDict, total=False):
@@ -59,18 +91,32 @@ class Options(TypedDict, total=False):
 
 def command(root: Path, *argv: str, **options: Unpack[Options]) -> Command:
     """A Rust tool or git, run in `root` with output that we can read."""
+    env = {"PATH": search_path()} if _needs_usual_folders(argv) else {}
+    # A build follows `cargo metadata`, which has by then refused a toolchain that is not installed.
+    if argv and os.path.basename(argv[0]) in _RUSTUP_PROXIES and not _is_build(argv):
+        env["RUSTUP_AUTO_INSTALL"] = "0"
+    options["env"] = {**env, **options.get("env", {})}
+    options["shown"] = options.get("shown") or argv
     wrappers = [os.environ.get(name) for name in ("RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER")]
-    plain = {
-        "PATH": search_path(),
-        "CARGO_TERM_COLOR": "never",
-        "CARGO_TERM_PROGRESS_WHEN": "never",
-        "CARGO_TERM_QUIET": "false",
-        "CARGO_TERM_VERBOSE": "false",
-        "RUSTUP_AUTO_INSTALL": "0",
-    }
     spare = ["sccache", *(os.path.basename(wrapper) for wrapper in wrappers if wrapper)]
-    options["env"] = {**plain, **options.get("env", {})}
-    return Command(argv, root, spare=spare, **options)
+    return Command(_with_readable_output(argv), root, spare=spare, **options)
+
+
+def _is_build(argv: Sequence[str]) -> bool:
+    return _cargo_subcommand(argv) in _BUILDS and argv[2:] != ("--version",)
+
+
+def _with_readable_output(argv: Sequence[str]) -> Sequence[str]:
+    """The user's settings may ask cargo for colours, a progress bar, silence or every command."""
+    subcommand = _cargo_subcommand(argv)
+    if subcommand == "nextest":
+        has_colour_flag = any(word.startswith("--color") for word in argv)
+        if argv[2:3] not in (("run",), ("list",)) or has_colour_flag:
+            return argv
+        return (*argv[:3], "--color=never", *_READABLE_OUTPUT, *argv[3:])
+    if subcommand in (*_BUILDS, "metadata", "tree"):
+        return (*argv[:2], *_READABLE_OUTPUT, *argv[2:])
+    return argv
 
 
 class Missing(Refusal):

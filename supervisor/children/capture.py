@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from rust_ai_native.supervisor.text import without_colours
+
 _END_BYTES = 64 * 1024
 _SPOOL_BYTES = 64 * 1024 * 1024
 
@@ -50,8 +52,8 @@ class Capture:
             self._spool, self._offset = log, offset
 
     def text(self) -> str:
-        """The output, less its middle past 128 KiB."""
-        return b"".join([self._head, *self._rest(len(self._head))]).decode(errors="replace")
+        """The output, without colours, and less its middle past 128 KiB."""
+        return without_colours(b"".join([self._head, *self._rest(len(self._head))]).decode(errors="replace"))
 
     def _rest(self, given: int) -> Iterator[bytes]:
         missing = self.size - given

@@ -54,7 +54,8 @@ def test_a_tracked_file_is_never_ignored_and_a_submodule_has_its_own_rules(tmp_p
 
 def test_without_git_nothing_is_ignored(tmp_path, monkeypatch):
     commit_all(write(tmp_path, {".gitignore": "data\n", "data/a": ""}))
-    monkeypatch.setattr(tree.git.toolchain, "search_path", lambda: "/nowhere")
+    monkeypatch.setenv("PATH", "/nowhere")
+    monkeypatch.setattr(tree.git.toolchain, "usual_folders", list)
     assert files(plain_call(), tmp_path) == [".gitignore", "data/a"]
 
 

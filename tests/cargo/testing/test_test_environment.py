@@ -43,19 +43,21 @@ def host_platform():
     return rustc.partition("host: ")[2].split()[0]
 
 
-def test_variables_and_folder_are_those_of_cargo(project, tmp_path):
+@pytest.mark.parametrize("locale", ["", "C.UTF-8"])
+def test_variables_and_folder_are_those_of_cargo(project, tmp_path, monkeypatch, locale):
     root = project(REPORTS, folder="my é/member").parent
-    env = {"REPORT_TO": f"{tmp_path}/", "ODD-NAME": "a\nb=c", "CARGO_TERM_COLOR": "always"}
+    for name in ("LC_ALL", "LC_CTYPE", "RUSTUP_AUTO_INSTALL"):
+        monkeypatch.delenv(name, raising=False)
+    env = {"REPORT_TO": f"{tmp_path}/", "ODD-NAME": "a\nb=c", "CARGO_TERM_COLOR": "always", "LANG": locale}
 
     def reported(name):
-        ours = ('("RUST_AI_NATIVE_CHILD"', '("PATH"', '("LC_CTYPE"')
-        return {line for line in (tmp_path / name).read_text().splitlines() if not line.startswith(ours)}
+        return {line for line in (tmp_path / name).read_text().splitlines() if "RUST_AI_NATIVE_CHILD" not in line}
 
     subprocess.run(["cargo", "test"], cwd=root, env=os.environ | env, check=True, capture_output=True)
-    under_cargo = reported("test")
+    test, doctest = reported("test"), reported("doctest")
     assert cli(root, "cargo", "test", env=env).returncode == 0
-    assert reported("test") == under_cargo and '("FROM_SCRIPT", "two words")' in under_cargo
-    assert not any("RECORD" in line for line in reported("doctest"))
+    assert reported("test") == test and '("FROM_SCRIPT", "two words")' in test
+    assert reported("doctest") - {'("LC_CTYPE", "C.UTF-8")'} == doctest
 
 
 def test_the_runner_that_cargo_would_choose_starts_tests_and_doctests(project):
