@@ -3,7 +3,7 @@
 import os
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.source.crate_files import CrateRoot
+from rust_ai_native.adapters.source.module_walk import CrateRoot
 
 
 def crate_roots(workspace: Workspace) -> list[CrateRoot]:

@@ -1,20 +1,22 @@
 """How to declare a file that no `mod` does.
 
-Files are named relative to the root, with forward slashes. `drafts` stand in for the disk. This reads `mod name;`
-where rustc looks for it by default, and does not follow `#[path]` or `include!`.
+Files are named relative to the root, with forward slashes. `drafts` stand in for the disk. Only the files in and
+above a module's folder are asked whether they declare it.
 """
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from rust_ai_native.adapters.project.targets import TARGET_FOLDERS
 from rust_ai_native.adapters.source.module_files import FOLDER_OWNERS, files_owning, module_folder
+from rust_ai_native.adapters.source.module_walk import declared_files
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.supervisor.text import decoded
 
 
 def is_undeclared(root: Path, file: str, drafts: Mapping[str, str]) -> bool:
-    """Whether it is neither the root of a crate nor named by a plain `mod`."""
+    """Whether it is neither the root of a crate nor declared by a file above it."""
     tree = _ModuleFiles(root, drafts)
     module = tree.module_of(file)
     return module is not None and not tree.declares(file, module)
@@ -32,13 +34,13 @@ def declarations(root: Path, file: str, drafts: Mapping[str, str], choice: int =
         return {}
     others = (tree.text(parent) for parent, _ in tree.parents(module) if parent != file)
     if any(literal.endswith(PurePosixPath(file).name) for text in others for literal in search.string_literals(text)):
-        return {}  # A `#[path]` or `include!` names it, perhaps under a `cfg` that is off.
+        return {}  # `include_str!` or a macro may name it.
     if not (parents := list(tree.parents(module))):
         return {}
     names = parents[0][1]
     nearest = [parent for parent, path in parents if path == names and parent != file] or [parents[0][0]]
     parent = nearest[min(choice, len(nearest) - 1)]
-    if not all(map(str.isidentifier, names)) or names[0] in tree.modules(parent).inline:
+    if not all(map(str.isidentifier, names)) or names[0] in search.module_names(tree.text(parent)).inline:
         return {}
     # Private, as a procedural macro crate may export no module. Nothing uses it yet, which is no fault of the file.
     item = f"mod r#{names[-1]};"
@@ -61,14 +63,11 @@ class _ModuleFiles:
             return self._drafts[file]
         return decoded((self._root / file).read_bytes())
 
-    def modules(self, file: str) -> search.ModuleNames:
-        return search.module_names(self.text(file))
-
     def declares(self, file: str, module: PurePosixPath) -> bool:
-        """Whether another file holds its `mod name;`, under whatever `cfg`."""
+        """Whether another file holds a `mod` or `include!` for it, under whatever `cfg`."""
         for parent, names in self.parents(module):
-            declared = self.modules(parent)
-            if parent != file and names[-1] in declared.in_files and declared.inline.issuperset(names[:-1]):
+            folder = module.parents[len(names) - 1]
+            if file in map(os.path.normpath, declared_files(parent, self.text(parent), str(folder))):
                 return True
         return False
 

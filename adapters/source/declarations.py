@@ -1,4 +1,4 @@
-"""What one file declares, and which other files it pulls in, whatever `cfg` they are under.
+"""What one file declares, whatever `cfg` it is under.
 
 Items are often written inside a macro's brackets, as with `cfg_if!`. The grammar holds those as bare tokens, so their
 text is parsed again as Rust, and whatever then reads as an item counts.
@@ -7,7 +7,6 @@ text is parsed again as Rust, and whatever then reads as an item counts.
 import re
 import textwrap
 from bisect import bisect_right
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -17,7 +16,7 @@ from tree_sitter import Node
 from rust_ai_native.adapters.source import nodes
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.adapters.source.syntax import descendants, head_of, macro_body_as_code
-from rust_ai_native.adapters.source.tokens.lexer import LITERAL, doc_text, lex, string_value
+from rust_ai_native.adapters.source.tokens.lexer import doc_text
 
 Kind = Literal["item", "module", "field", "alias"]
 
@@ -37,9 +36,7 @@ ITEM_KINDS: dict[str, Kind] = {
     "mod_item": "module",
     "field_declaration": "field",
 }
-_MAY_DECLARE = re.compile(rb"\b(?:(?:fn|struct|enum|union|trait|type|const|static|mod)\s|macro_rules!|include!)")
-_INCLUDES = re.compile(rb"\binclude!")
-_PACKAGE_FOLDER = "CARGO_MANIFEST_DIR"
+_MAY_DECLARE = re.compile(rb"\b(?:(?:fn|struct|enum|union|trait|type|const|static|mod)\s|macro_rules!)")
 
 
 class Declaration(Struct, array_like=True, frozen=True, gc=False):
@@ -60,26 +57,8 @@ class Declaration(Struct, array_like=True, frozen=True, gc=False):
     """It stands in a `macro_rules!`, so only the macro's calls say where it ends up."""
 
 
-class FileLink(Struct, array_like=True, frozen=True, gc=False):
-    """A `mod name;` or an `include!`."""
-
-    modules: tuple[str, ...]
-    """The inline modules around it."""
-    folders: tuple[str, ...]
-    """The folder of each of those: its name, or its `#[path]`."""
-    name: str | None
-    """`None` for an `include!`."""
-    paths: tuple[str, ...]
-    """Those that it spells out. An `include!` with none has a path that only the compiler can work out."""
-    from_package: bool = False
-    """The path starts at the package's folder."""
-    has_default_path: bool = False
-    """No `#[path]` replaces `name.rs` and `name/mod.rs`, or only one under a `cfg_attr`."""
-
-
 class Declarations(Struct, array_like=True):
     declared: list[Declaration] = []
-    links: list[FileLink] = []
 
 
 class _ItemScope(Struct, frozen=True):
@@ -88,8 +67,6 @@ class _ItemScope(Struct, frozen=True):
     start: int = 0
     """Where `code` starts in the file."""
     parents: tuple[str, ...] = ()
-    modules: tuple[str, ...] = ()
-    folders: tuple[str, ...] = ()
     in_function: bool = False
     is_template: bool = False
 
@@ -114,7 +91,8 @@ class _DeclarationReader:
             elif node.type == "use_declaration":
                 self._aliases(node, before, scope)
             elif node.type == "macro_invocation":
-                self._macro_call(node, scope)
+                if not scope.in_function:
+                    self._macro_body(node.children[-1], scope)
             elif node.type == "impl_item":
                 self.read(node, replace(scope, parents=(*scope.parents, _implemented_type(node, scope.code))))
             elif _MAY_DECLARE.search(scope.code, *node.byte_range):
@@ -128,18 +106,9 @@ class _DeclarationReader:
             for rule in node.named_children:
                 if right := rule.child_by_field_name("right"):
                     self._macro_body(right, replace(inner, parents=(*scope.parents, f"{word}!"), is_template=True))
-        elif node.type == "mod_item":
-            paths = tuple(_path_attributes(before, scope.code))
-            if body:
-                folder = paths[0] if paths else word
-                self.read(body, replace(inner, modules=(*scope.modules, word), folders=(*scope.folders, folder)))
-            else:
-                link = FileLink(scope.modules, scope.folders, word, paths)
-                is_moved = any(key == b"path" for key, _, _ in nodes.attributes(before, scope.code))
-                self.found.links.append(replace(link, has_default_path=not is_moved))
-        elif body and body.type == "macro_invocation":
-            self._macro_call(body, replace(inner, in_function=True))
-        elif body:
+        elif node.type == "mod_item" and body:
+            self.read(body, inner)
+        elif body and body.type != "macro_invocation":
             self.read(body, replace(inner, in_function=scope.in_function or not body.type.endswith("_list")))
 
     def _aliases(self, node: Node, before: list[Node], scope: _ItemScope) -> None:
@@ -148,32 +117,10 @@ class _DeclarationReader:
                 if alias := clause.child_by_field_name("alias"):
                     self._declare(node, alias, "alias", before, scope)
 
-    def _macro_call(self, node: Node, scope: _ItemScope) -> None:
-        arguments = node.children[-1]
-        if nodes.last_segment(node.children[0], scope.code) == b"include":
-            self._include(arguments, scope)
-        elif not scope.in_function or _INCLUDES.search(scope.code, *arguments.byte_range):
-            self._macro_body(arguments, scope)
-
     def _macro_body(self, body: Node, scope: _ItemScope) -> None:
         if _MAY_DECLARE.search(scope.code, *body.byte_range):
             code = macro_body_as_code(body, scope.code)
             self.read(parse(code).root_node, replace(scope, code=code, start=scope.start + body.start_byte))
-
-    def _include(self, arguments: Node, scope: _ItemScope) -> None:
-        """Reads `"a.rs"`, and a `concat!` of literals that may start with the package's folder."""
-        tokens = list(lex(scope.code, *arguments.byte_range))
-        pieces = [string_value(token) or "" for kind, token, _ in tokens if kind == LITERAL]
-        words = [token for _, token, _ in tokens if token.replace(b"_", b"").isalnum() and token != b"concat"]
-        if "OUT_DIR" in pieces:
-            return  # Generated code is no file of the project.
-        from_package = words == [b"env"] and pieces[:1] == [_PACKAGE_FOLDER]
-        paths: tuple[str, ...] = ()
-        if from_package:
-            paths = ("".join(pieces[1:]).lstrip("/"),)
-        elif not words:
-            paths = ("".join(pieces),)
-        self.found.links.append(FileLink(scope.modules, scope.folders, None, paths, from_package))
 
     def _declare(self, node: Node, name: Node, kind: Kind, before: list[Node], scope: _ItemScope) -> str:
         code = scope.code
@@ -206,15 +153,6 @@ def _implemented_type(implementation: Node, code: bytes) -> str:
     while inner := node.child_by_field_name("type") or node.child_by_field_name("trait"):
         node = inner
     return nodes.last_segment(node, code).decode(errors="replace")
-
-
-def _path_attributes(before: list[Node], code: bytes) -> Iterator[str]:
-    """Of `#[path = "..."]`, also inside a `cfg_attr`."""
-    for _, _, attribute in nodes.attributes(before, code):
-        tokens = [token for _, token, _ in lex(code, *attribute.byte_range)]
-        for key, sign, value in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            if (key, sign) == (b"path", b"=") and (path := string_value(value)):
-                yield path
 
 
 def _docs(before: list[Node], code: bytes) -> str:

@@ -1,8 +1,8 @@
 """Files that are test code as a whole, because of how other files declare them."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
+from rust_ai_native.adapters.project.targets import TARGET_FOLDERS
 from rust_ai_native.adapters.source.facts import FileFacts, Module
 from rust_ai_native.adapters.source.module_files import (
     child_folder,
@@ -10,55 +10,46 @@ from rust_ai_native.adapters.source.module_files import (
     files_owning,
     module_folder,
 )
-
-_CRATE_ROOT_FOLDERS = ("/src/bin", "/tests")
+from rust_ai_native.adapters.source.module_walk import CrateRoot, ModuleFile, start_of, walk_modules
+from rust_ai_native.adapters.source.tokens.conditional import ModuleDeclaration
 
 
 def test_files(files: Mapping[str, FileFacts]) -> set[str]:
-    """Those under `#![cfg(test)]`, and those that only `#[cfg(test)] mod` lines and other test files declare."""
-    children: dict[str, list[str]] = {}
-    plain_declarations: Counter[str] = Counter()
-    declared_for_tests = []
-    for parent, module, child in _declarations(files):
-        if module.in_test:
-            declared_for_tests.append(child)
-        else:
-            children.setdefault(parent, []).append(child)
-            plain_declarations[child] += 1
-    pending = [path for path, facts in files.items() if facts.test_only]
-    pending += (child for child in declared_for_tests if child not in plain_declarations)
-    # A test file's `mod` lines are test code too. A file becomes one when the last of its plain declarations does.
-    found = set()
-    while pending:
-        path = pending.pop()
-        if path in found:
-            continue
-        found.add(path)
-        for child in children.get(path, ()):
-            plain_declarations[child] -= 1
-            if plain_declarations[child] == 0:
-                pending.append(child)
-    return found
+    """Those under `#![cfg(test)]`, and those that only `#[cfg(test)] mod` lines and other test files declare.
+
+    A scan asks nothing of cargo, so each file that no other declares is taken for the root of a crate.
+    """
+    declarations = {path: _declarations(facts) for path, facts in files.items()}
+
+    def walk_from(paths: Iterable[str]) -> list[ModuleFile]:
+        starts = (start_of(CrateRoot("", path, ""), _folder_of(path)) for path in paths)
+        return walk_modules(starts, lambda wanted: {path: declarations[path] for path in wanted if path in files})
+
+    declaring = [path for path in files if declarations[path]]
+    declared = {place.file for place in walk_from(declaring) if place.reached_through}
+    places = walk_from(path for path in declaring if path not in declared)
+    for_tests = {place.file for place in places if place.conditions}
+    for_tests -= {place.file for place in places if not place.conditions}
+    return for_tests | {path for path, facts in files.items() if facts.test_only}
 
 
-def _declarations(files: Mapping[str, FileFacts]) -> Iterator[tuple[str, Module, str]]:
-    """Each `mod` line that leads to one of `files`: the file that holds it, itself, and the file that it leads to."""
-    modules = [(path, module) for path, facts in files.items() for module in facts.modules]
-    named_by_path = {
-        child
-        for path, module in modules
-        if module.path is not None
-        for child in _possible_files(path, module_folder(path), module)
-    }
-    for path, module in modules:
-        children = files.keys() & _possible_files(path, module_folder(path), module)
-        if not children:
-            # A file directly in `src/bin` or `tests` may be a crate's root or a module. Whichever exists is meant.
-            beside = path.rpartition("/")[0]
-            if path in named_by_path or f"/{beside}".endswith(_CRATE_ROOT_FOLDERS):
-                children = files.keys() & _possible_files(path, beside, module)
-        for child in children:
-            yield path, module, child
+def _declarations(facts: FileFacts) -> list[ModuleDeclaration]:
+    return [
+        ModuleDeclaration(
+            each.name,
+            each.path,
+            each.within,
+            each.within,
+            ("test",) if each.in_test or facts.test_only else (),
+            in_macro=False,
+        )
+        for each in facts.modules
+    ]
+
+
+def _folder_of(root: str) -> str:
+    folder = root.rpartition("/")[0]
+    return folder if f"/{folder}".endswith(tuple(f"/{each}" for each in TARGET_FOLDERS)) else module_folder(root)
 
 
 def test_files_in_reference(files: Mapping[str, FileFacts]) -> set[str]:

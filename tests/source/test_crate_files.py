@@ -1,6 +1,7 @@
 """Finding the files of a crate from its root."""
 
-from rust_ai_native.adapters.source.crate_files import CrateRoot, crate_files
+from rust_ai_native.adapters.source.crate_files import crate_files
+from rust_ai_native.adapters.source.module_walk import CrateRoot
 from support.calls import plain_call
 from support.projects import write
 
@@ -22,7 +23,7 @@ def test_the_module_tree_has_the_files_of_every_configuration(tmp_path):
     }
     empty = ["src/plain/inline/deep/mod.rs", "src/win.rs", "src/sys.rs", "src/wrapped.rs", "table.in", "src/orphan.rs"]
     write(tmp_path, files | {f"p/{file}": "" for file in empty} | {"shared/beside.rs": ""})
-    root = CrateRoot("app", f"{tmp_path}/p/src/lib.rs", f"{tmp_path}/p", has_doctests=True)
+    root = CrateRoot("app", f"{tmp_path}/p/src/lib.rs", f"{tmp_path}/p")
     tree = crate_files(plain_call(tmp_path), [root])
     assert {place.file.removeprefix(f"{tmp_path}/"): "::".join(place.module) for place in tree.files} == {
         "p/src/lib.rs": "app",

@@ -38,15 +38,19 @@ class GatedCode(Struct, frozen=True, array_like=True, gc=False):
 
 
 class ModuleDeclaration(Struct, frozen=True, array_like=True, gc=False):
-    """A `mod name;`, or an `include!`, which has a `path` and no `name`."""
+    """A `mod name;`, or an `include!`, which has no `name`, and no `path` if only the compiler can work that out."""
 
     name: str
     path: str | None
+    modules: tuple[str, ...]
+    """The inline modules around it."""
     within: tuple[str, ...]
-    """The folders that the inline modules around it stand for."""
+    """The folder of each of those: its name, or its `#[path]`."""
     conditions: tuple[str, ...]
     in_macro: bool
     """A macro may put conditions of its own on it."""
+    from_package: bool = False
+    """`path` starts at the package's folder."""
 
 
 class ConditionalCode(Struct, array_like=True, gc=False):
@@ -68,6 +72,7 @@ class _TokenScope(Struct, frozen=True):
     last: int
     """The index of its last token."""
     conditions: tuple[str, ...]
+    modules: tuple[str, ...]
     within: tuple[str, ...]
     in_macro: bool
 
@@ -78,7 +83,7 @@ class _ConditionalReader:
         self._closing = _match_brackets(self._tokens)
         self._line_ends = _line_ends(source)
         self._found = ConditionalCode()
-        self._scopes = [_TokenScope(len(self._tokens), (), (), False)]
+        self._scopes = [_TokenScope(len(self._tokens), (), (), (), False)]
         self._paths: list[tuple[str, str | None]] = []
         """The `path` attributes of the item ahead, each with the predicate of its `cfg_attr`."""
         self._is_test_ahead = False
@@ -113,8 +118,8 @@ class _ConditionalReader:
             self._gate(self._earlier_branches[index], index, self._closing[index + 1])
         elif word in _TEMPLATES and self._text(index + 1) == b"!":
             return self._closing.get(index + 2, index)
-        elif word == b"include" and self._text(index + 1) == b"!" and (path := string_value(self._text(index + 3))):
-            self._declare("", path, ())
+        elif word == b"include" and self._text(index + 1) == b"!" and index + 2 in self._closing:
+            self._include(self._tokens[index + 3 : self._closing[index + 2]])
         elif self._text(index + 1) == b"!" and (index + 2 in self._closing or word == b"macro_rules"):
             last = self._closing.get(index + 2) or self._closing.get(index + 3, index)
             self._scopes.append(replace(self._scopes[-1], last=last, in_macro=True))
@@ -179,7 +184,8 @@ class _ConditionalReader:
         name, scope = self._text(index + 1).removeprefix(b"r#").decode(), self._scopes[-1]
         fixed = next((path for path, predicate in self._paths if predicate is None), None)
         if self._text(index + 2) == b"{":
-            self._scopes.append(replace(scope, last=self._closing[index + 2], within=(*scope.within, fixed or name)))
+            modules, within = (*scope.modules, name), (*scope.within, fixed or name)
+            self._scopes.append(replace(scope, last=self._closing[index + 2], modules=modules, within=within))
         elif self._text(index + 2) == b";":
             failed: tuple[str, ...] = ()
             for path, predicate in self._paths:
@@ -188,10 +194,21 @@ class _ConditionalReader:
                     failed += (f"not({predicate})",)
             self._declare(name, fixed, failed)
 
-    def _declare(self, name: str, path: str | None, predicates: tuple[str, ...]) -> None:
+    def _include(self, arguments: list[Token]) -> None:
+        """Reads `"a.rs"`, and a `concat!` of literals that may start with the package's folder."""
+        pieces = [string_value(text) or "" for kind, text, _ in arguments if kind == LITERAL]
+        words = [text for kind, text, _ in arguments if kind == WORD and text != b"concat"]
+        if words == [b"env"] and pieces[:1] == ["CARGO_MANIFEST_DIR"]:
+            self._declare("", "".join(pieces[1:]).lstrip("/"), (), from_package=True)
+        elif "OUT_DIR" not in pieces:  # Generated code is no file of the project.
+            self._declare("", None if words else "".join(pieces), ())
+
+    def _declare(self, name: str, path: str | None, predicates: tuple[str, ...], *, from_package: bool = False) -> None:
         scope = self._scopes[-1]
         conditions = (*scope.conditions, *predicates)
-        self._found.declarations.append(ModuleDeclaration(name, path, scope.within, conditions, scope.in_macro))
+        self._found.declarations.append(
+            ModuleDeclaration(name, path, scope.modules, scope.within, conditions, scope.in_macro, from_package)
+        )
 
     def _item_end(self, first: int) -> int:
         while self._text(first) in _QUALIFIERS or self._is_qualifier_argument(first):
