@@ -10,8 +10,14 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from rust_ai_native.supervisor import locks, system
+from rust_ai_native.supervisor.errors import Refusal
 
 _on_write: ContextVar[Callable[[Path], None] | None] = ContextVar("on_write", default=None)
+
+
+class FileChanged(Refusal):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} changed during the call, so it was not written; repeat the call")
 
 
 @contextmanager
@@ -29,6 +35,21 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
 
     `durable` also survives a power cut. Caches turn it off, as they can be made again.
     """
+    _write(path, content.encode() if isinstance(content, str) else content, durable, lambda: None)
+
+
+def write_if_unchanged(path: Path, read: bytes | None, content: bytes) -> None:
+    """`write_atomic` for a file that others may edit. It must still hold `read`, or with `None` still be missing."""
+
+    def require_unchanged() -> None:
+        if (path.read_bytes() if path.exists() else None) != read:
+            raise FileChanged(path)
+
+    require_unchanged()  # Otherwise a folder that someone has removed would be made again.
+    _write(path, content, True, require_unchanged)
+
+
+def _write(path: Path, content: bytes, durable: bool, before_replacing: Callable[[], None]) -> None:
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:50]}."
     staged = target.with_name(f"{stem}{os.urandom(4).hex()}.tmp")
@@ -39,7 +60,7 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
         with open(staged, "xb") if unnamed is None else open(unnamed, "wb") as file:
             with suppress(OSError):
                 locks.lock(file.fileno())
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content)
             file.flush()
             with suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), target.stat().st_mode & 0o7777)
@@ -48,6 +69,7 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
             if unnamed is not None:
                 # Python follows the link only if it is given a folder's descriptor, which an absolute path ignores.
                 os.link(f"/proc/self/fd/{unnamed}", staged, src_dir_fd=unnamed)
+            before_replacing()
             os.replace(staged, target)
         if note := _on_write.get():
             note(path)

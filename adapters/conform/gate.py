@@ -10,6 +10,7 @@ from rust_ai_native.adapters.conform.project import Project
 from rust_ai_native.adapters.conform.results import ConformReport, FreezeReport, NewFinding, ScanSummary
 from rust_ai_native.adapters.conform.sarif import render_sarif
 from rust_ai_native.adapters.conform.scope import scope_filter
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
@@ -69,6 +70,7 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
         raise Refusal(f"`{baseline}` leads outside the root {call.root}; name a baseline inside it")
     path = call.root / baseline
     try:
+        original = read_for_edit(path)
         before = set(load_baseline(path))
     except Refusal as fault:
         raise Refusal(f"a freeze replaces only a baseline, so nothing was written: {fault}") from None
@@ -77,7 +79,7 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
     live = {each.fingerprint for each in findings if each.is_live}
     _require_everything_read(project, before - live)
     after = (live & before if prune_only else live) | _unjudged(project, before)
-    write_atomic(path, render_baseline(after))
+    original.write(render_baseline(after))
 
     added, removed, by_rule = sorted(after - before), sorted(before - after), count_by_rule(after)
     verdict = (

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -10,9 +9,9 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import read_json
+from rust_ai_native.adapters.project.editing import Original, read_for_edit
 from rust_ai_native.adapters.source.tags.uri import WHITESPACE
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -45,7 +44,7 @@ class ViewState(NamedTuple):
 def refresh_if_in_use(call: Call) -> list[str]:
     """Gives the views that it wrote. A project with no view and no entry to show gets none."""
     names, views = (paths.DEBT, paths.INTENT), [call.path(layout.path) for layout in _LAYOUTS]
-    if not all(call.path(name).exists() for name in names) or any(map(_is_own_text, views)):
+    if not all(call.path(name).exists() for name in names) or any(_is_own_text(read_for_edit(view)) for view in views):
         return []
     registries = [(name, read_json(call.path(name), dict[str, Any])) for name in names]
     if not (any(path.exists() for path in views) or any(_entries(document) for _, document in registries)):
@@ -55,23 +54,24 @@ def refresh_if_in_use(call: Call) -> list[str]:
 
 def refresh(call: Call, registries: list[tuple[str, dict[str, Any]]], *, check: bool) -> list[ViewState]:
     """`registries` has the path and the content of the debt registry, and then of the intent registry."""
+    originals = {layout.path: read_for_edit(call.path(layout.path)) for layout in _LAYOUTS}
     for layout in _LAYOUTS:
-        if _is_own_text(call.path(layout.path)) and not check:
+        if _is_own_text(originals[layout.path]) and not check:
             raise Refusal(f"{layout.path} is not a generated view, so nothing was written; move it, or delete it")
     views = []
     for layout, (registry, document) in zip(_LAYOUTS, registries, strict=True):
-        path, entries = call.path(layout.path), _entries(document)
+        original, entries = originals[layout.path], _entries(document)
         text = _markdown(layout, registry, entries)
-        if _holds(path, text):
+        if _holds(original, text):
             views.append(ViewState(layout.path, "current", len(entries)))
         elif not check:
-            write_atomic(path, text)
+            original.write(text.encode())
             views.append(ViewState(layout.path, "written", len(entries)))
-        elif layout is _INTENT and _holds(path, _markdown(_UNTITLED, registry, entries)):
+        elif layout is _INTENT and _holds(original, _markdown(_UNTITLED, registry, entries)):
             note = "entries now show their `text`, not `(untitled)`"
             views.append(ViewState(layout.path, "stale", len(entries), note))
         else:
-            views.append(ViewState(layout.path, "stale" if path.exists() else "missing", len(entries)))
+            views.append(ViewState(layout.path, "stale" if original.path.exists() else "missing", len(entries)))
     return views
 
 
@@ -83,16 +83,14 @@ def _entries(registry: dict[str, Any]) -> list[_Strings]:
     ]
 
 
-def _is_own_text(path: Path) -> bool:
-    content = path.read_bytes() if path.exists() else b""
+def _is_own_text(original: Original) -> bool:
+    content = original.content or b""
     return bool(content.strip()) and b"<!-- GENERATED" not in content
 
 
-def _holds(path: Path, text: str) -> bool:
+def _holds(original: Original, text: str) -> bool:
     """A checkout may have added a BOM or CRLF."""
-    if not path.exists():
-        return False
-    return decoded(path.read_bytes()) == decoded(text.encode())
+    return original.content is not None and decoded(original.content) == decoded(text.encode())
 
 
 def _markdown(layout: ViewLayout, registry: str, entries: list[_Strings]) -> str:

@@ -15,7 +15,7 @@ from rust_ai_native.adapters.hosts.hooks.events import FORMATS
 from rust_ai_native.adapters.hosts.jsonc import value_at
 from rust_ai_native.adapters.hosts.results import Installation, Placement
 from rust_ai_native.adapters.project.documents import read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.toolchain import executable
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
@@ -114,9 +114,10 @@ def _place(root: Path, file: str, edits: list[_Edit], only_print: bool) -> Place
     if only_print:
         return Placement(file, "printed", alone)
     try:
-        old = read_text(path) if path.exists() else ""
+        original = read_for_edit(path)
+        old = original.text
         if (new := edit(old)) != old:
-            rewrite(path, new)
+            original.rewrite(new)
     except (Refusal, OSError, ValueError, RecursionError) as error:
         return Placement(file, "left alone", alone, str(error))
     return Placement(file, "current" if new == old else "written", alone)

@@ -13,14 +13,23 @@ T = TypeVar("T")
 
 def read_text(path: Path) -> str:
     """The text of a file, without a BOM and with LF line ends."""
+    return text_of(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.is_fifo():
             raise Refusal(f"{path} is a pipe, which could keep us waiting for good; name a file")
-        return normalised(path.read_bytes()).decode()
-    except UnicodeDecodeError as error:
-        raise Refusal(f"{path} is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8") from None
+        return path.read_bytes()
     except OSError as error:
         raise Refusal(f"cannot read {path}: {error.strerror}") from None
+
+
+def text_of(path: Path, content: bytes) -> str:
+    try:
+        return normalised(content).decode()
+    except UnicodeDecodeError as error:
+        raise Refusal(f"{path} is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8") from None
 
 
 def read_toml(path: Path, shape: type[T]) -> T:

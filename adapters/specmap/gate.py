@@ -18,7 +18,7 @@ from rust_ai_native.adapters.specmap.messages import UNREAD, for_display
 from rust_ai_native.adapters.specmap.results import Counts, Ratchet, SpecmapReport
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import write_if_unchanged
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ def write(call: Call) -> SpecmapReport:
     if content != committed.content:
         report.drift = drift(committed.index, found) if committed.index else []
         call.checkpoint()
-        write_atomic(committed.path, content)
+        write_if_unchanged(committed.path, committed.content, content)
     wrote = f"wrote {SPECMAP_INDEX}"
     if faults:
         faults.insert(0, wrote)

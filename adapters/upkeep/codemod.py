@@ -19,7 +19,7 @@ from rust_ai_native.adapters.upkeep.results import CodemodReport
 from rust_ai_native.adapters.upkeep.undo import CellEdit
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import write_if_unchanged
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -55,11 +55,9 @@ async def _add_cell(call: Call, folder: str, cell: Cell) -> CodemodReport:
     narrowed = selection.only([package])
     build = CargoBuild("check", [*narrowed.flags(), *narrowed.target_flags()])
     async with undone_unless_finished(call, edit.command(), edit.undo):
-        if source.read_bytes() != before:
-            raise Refusal(f"{source} changed as the codemod began; run it again")
         for name, content in edit.files:
-            write_atomic(Path(os.fsdecode(name)), content)
-        write_atomic(source, before[: edit.offset] + edit.insertion + before[edit.offset :])
+            write_if_unchanged(Path(os.fsdecode(name)), None, content)
+        write_if_unchanged(source, before, before[: edit.offset] + edit.insertion + before[edit.offset :])
         built = await run_build(call, selection.workspace, build)
         files = [*texts, source] if built.passed else edit.undo()
     if files and not built.passed:

@@ -10,11 +10,11 @@ from rust_ai_native.adapters.conform.baseline import count_by_rule, load_baselin
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project, ScannedFile
 from rust_ai_native.adapters.project.documents import pretty_json
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE, HEALTH
 from rust_ai_native.adapters.source.facts import Site
 from rust_ai_native.adapters.upkeep.results import Backlog, Budget, FileLength, HealthReport, Summary
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
 _TITLE = "Discipline health snapshot"
@@ -47,6 +47,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     path = call.path(out)
     if path != call.root / HEALTH and _holds_something_else(path):
         raise Refusal(f"{out} is not a health snapshot, so it was not replaced; name another file, or delete it")
+    original = read_for_edit(path)
     project = Project(call, policy_of(call))
     scan_checks.require_sources(project)
     if unread := scan_checks.blocking_damage(project):
@@ -60,8 +61,7 @@ def take_snapshot(call: Call, out: str) -> HealthReport:
     crates = [_crate_health(project, by_crate[name], budget) for name in sorted(by_crate)]
     summary = _summary(project, crates, load_baseline(call.path(CONFORM_BASELINE)))
     snapshot = {"schema": 1, "note": _NOTE, "budget": budget, "summary": summary, "crates": crates}
-    write_atomic(path, pretty_json(snapshot) + b"\n")
-    call.wrote(path)
+    original.write(pretty_json(snapshot) + b"\n")
     verdict = f"health: wrote {out} for {len(crates)} crate(s)"
     warnings = list(scan_checks.scan_warnings(project))
     return HealthReport(status="green", verdict=verdict, out=out, warnings=warnings, budget=budget, summary=summary)

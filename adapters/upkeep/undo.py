@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import FileChanged, write_if_unchanged
 
 
 class CellEdit(Struct, frozen=True):
@@ -55,7 +55,9 @@ class CellEdit(Struct, frozen=True):
             starts = (found.start() for found in re.finditer(re.escape(piece), source))
             start = min(starts, key=lambda start: abs(start - self.offset))
             try:
-                write_atomic(library, source[:start] + source[start + len(piece) :])
+                write_if_unchanged(library, source, source[:start] + source[start + len(piece) :])
+            except FileChanged:
+                self._take_out(library)
             except OSError as error:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise

@@ -3,12 +3,10 @@
 import itertools
 import os
 
-from rust_ai_native.adapters.project.documents import read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.project.editing import Original, read_for_edit
 from rust_ai_native.adapters.upkeep.results import FileAction
 from rust_ai_native.adapters.upkeep.templates import POLICIES
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -18,6 +16,7 @@ class Writer:
         self.actions: dict[str, FileAction] = {}
         self._call = call
         self._planned = planned
+        self._read: dict[str, Original] = {}
         for name in planned:
             path = call.path(name)
             nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
@@ -27,21 +26,27 @@ class Writer:
 
     def write_planned(self, *, force: bool) -> None:
         for name, text in self._planned.items():
-            if not self._call.path(name).exists():
-                write_atomic(self._call.path(name), text)
+            path = self._call.path(name)
+            if not path.exists():
+                Original(path, None).write(text.encode())
                 self.actions[name] = FileAction(name, "wrote")
-            elif force and name in POLICIES and (backup := self._back_up(name)):
-                write_atomic(self._call.path(name), text)
+            elif force and name in POLICIES and (backup := self._back_up(name, original := read_for_edit(path))):
+                original.write(text.encode())
                 self.actions[name] = FileAction(name, "replaced", backup)
             else:
                 self.actions[name] = FileAction(name, "kept")
 
+    def read(self, name: str) -> Original:
+        """Call it before `update`, which writes only if the file is still so."""
+        self._read[name] = read_for_edit(self._call.path(name))
+        return self._read[name]
+
     def update(self, name: str, text: str) -> None:
-        path = self._call.path(name)
-        if text != read_text(path):
+        original = self._read.pop(name, None) or read_for_edit(self._call.path(name))
+        if text != original.text:
             is_first_change = self.actions[name].action == "kept"
-            backup = self._back_up(name) if is_first_change and name in POLICIES else None
-            rewrite(path, text)
+            backup = self._back_up(name, original) if is_first_change and name in POLICIES else None
+            original.rewrite(text)
             self.changed(name, existed=True, backup=backup)
 
     def changed(self, name: str, *, existed: bool, backup: str | None = None) -> None:
@@ -49,12 +54,12 @@ class Writer:
         if name not in self.actions or self.actions[name].action == "kept":
             self.actions[name] = FileAction(name, "updated" if existed else "wrote", backup)
 
-    def _back_up(self, name: str) -> str | None:
+    def _back_up(self, name: str, original: Original) -> str | None:
         """A file that is just as `init` writes it holds nothing to lose. No backup replaces an earlier one."""
-        content = self._call.path(name).read_bytes()
+        content = original.content or b""
         if content == self._planned[name].encode():
             return None
         names = (f"{name}.bak.{number}" if number else f"{name}.bak" for number in itertools.count())
         backup = next(each for each in names if not os.path.lexists(self._call.root / each))
-        write_atomic(self._call.root / backup, content)
+        Original(self._call.root / backup, None).write(content)
         return backup

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.dev.testing.inline_snapshots import read_pending, with_snapshots
-from rust_ai_native.adapters.project.changes import Tracker
-from rust_ai_native.adapters.project.documents import read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.project.changes import Stamp, Tracker, differs, stamp
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.project.walk import Node, walk
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.files import FileChanged
 from rust_ai_native.supervisor.tools.call import Call
 
 UPDATING = {"INSTA_UPDATE": "always", "INSTA_FORCE_PASS": "1", "UPDATE_EXPECT": "1"}
@@ -34,11 +35,13 @@ async def update_snapshots(call: Call, selection: Selection, run_updating: Calla
     for _ in range(2):
         sizes = {file: os.path.getsize(file) for file in await call.in_thread(_pending_files, selection)}
         await run_updating()
-        rewritten = await call.in_thread(changed_files)
-        is_done = await call.in_thread(_accept_inline, selection, sizes, rewritten)
-        changed |= rewritten | await call.in_thread(changed_files)
-        if is_done:
+        left = await call.in_thread(_accept_inline, selection, sizes, tracker.stamps)
+        changed |= await call.in_thread(changed_files)
+        if not left:
             break
+    else:
+        updated = ", ".join(sorted(os.path.relpath(file, call.root) for file in changed))
+        raise Refusal(f"{left[0]}. These files changed during the call: {updated}")
     return sorted(os.path.relpath(file, call.root) for file in changed if os.path.basename(file) != "Cargo.lock")
 
 
@@ -59,21 +62,27 @@ def uses_insta(selection: Selection) -> bool:
     return any(each.name == "insta" for package in selection.workspace.members for each in package.dependencies)
 
 
-def _accept_inline(selection: Selection, sizes_before: dict[str, int], rewritten: set[str]) -> bool:
-    """Only what this run appended counts: earlier lines may be of tests that were not chosen. Says if all was done."""
-    is_done = True
+def _accept_inline(selection: Selection, sizes_before: dict[str, int], stamps: dict[str, Stamp]) -> list[FileChanged]:
+    """Only what this run appended counts: earlier lines may be of tests that were not chosen.
+
+    `stamps` are from before the build. Gives the sources that were left because they have changed since.
+    """
+    left = []
     for file in (each for each in _pending_files(selection) if each.endswith(_PENDING_INLINE)):
         appended = read_pending(Path(file).read_bytes()[sizes_before.get(file, 0) :])
         snapshots = {each.line: each.new.snapshot for each in appended if each.new}
         if not snapshots:
             continue
-        source = _source_of(file)
-        if str(source) in rewritten:
-            is_done = False
-        else:
-            rewrite(source, with_snapshots(read_text(source), snapshots))
+        source = read_for_edit(_source_of(file))
+        name = str(source.path)
+        try:
+            if name in stamps and differs(name, stamps[name], stamp(name)):
+                raise FileChanged(source.path)
+            source.rewrite(with_snapshots(source.text, snapshots))
+        except FileChanged as change:
+            left.append(change)
         os.unlink(file)  # Its line numbers no longer hold. Running the other tests makes their entries again.
-    return is_done
+    return left
 
 
 def _pending_files(selection: Selection) -> list[str]:

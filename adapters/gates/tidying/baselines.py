@@ -17,8 +17,8 @@ from rust_ai_native.adapters.gates.testing.known import Known, load_known
 from rust_ai_native.adapters.gates.testing.suite import Suite, run_suite
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import paths
-from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.project.documents import pretty_json, read_json
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.specmap import gate as specmap
 from rust_ai_native.adapters.specmap.config import load_config
 from rust_ai_native.adapters.unchecked.drafts import inactive_texts
@@ -33,24 +33,24 @@ def prune_conform(call: Call, changes: Changes) -> None:
 
 
 def prune_dispositions(call: Call, changes: Changes) -> None:
+    original = read_for_edit(call.path(paths.SPECMAP_CONFIG))
     config = load_config(call)
     if not (config and config.dispositioned and (paid_off := specmap.paid_off_dispositions(call))):
         return
     import tomlkit
 
-    path = call.path(paths.SPECMAP_CONFIG)
-    document: Any = tomlkit.parse(read_text(path))
+    document: Any = tomlkit.parse(original.text)
     for index in reversed(range(len(config.dispositioned))):
         if config.dispositioned[index].symbol in paid_off:
             del document["dispositioned"][index]
-    rewrite(path, document.as_string())
+    original.rewrite(document.as_string())
     changes.add(f"{len(paid_off)} paid-off orphan(s) dropped", paths.SPECMAP_CONFIG)
 
 
 async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> None:
     """An entry for a warning that has shrunk is tightened to what is left of it."""
-    path = call.path(paths.CLIPPY_BASELINE)
-    if not (baseline := lint_baseline.load_baseline(path)):
+    original = read_for_edit(call.path(paths.CLIPPY_BASELINE))
+    if not (baseline := lint_baseline.load_baseline(original.path)):
         return
     needed: Counter[str] = Counter()
     with call.only_reading():
@@ -67,7 +67,7 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
     # These may be of another platform or feature, where they still occur.
     needed.update({key: count for key, count in unseen.items() if lint_baseline.is_about(key, inactive)})
     if needed != before:
-        lint_baseline.write_baseline(path, needed)
+        original.write(pretty_json(lint_baseline.LintBaseline(1, dict(sorted(needed.items())))) + b"\n")
         gone = before.total() - needed.total()
         what = f"{gone} paid-off warning(s) dropped" if gone > 0 else "clippy baseline tightened"
         changes.add(what, paths.CLIPPY_BASELINE)
@@ -76,6 +76,7 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
 async def prune_tests(call: Call, selection: Selection, changes: Changes) -> None:
     """Those known to fail that now pass, under every configuration that runs them."""
     path = call.path(paths.TESTS_BASELINE)
+    original = read_for_edit(path)
     known = load_known(path) if path.exists() else {}
     failing = {name for name, standing in known.items() if standing == "failing-known"}
     if not failing:
@@ -90,7 +91,7 @@ async def prune_tests(call: Call, selection: Selection, changes: Changes) -> Non
     if paid_off := _passing(runs) & failing:
         registry = read_json(path, dict[str, Any])
         registry["entries"] = [entry for entry in registry["entries"] if entry["test"] not in paid_off]
-        rewrite(path, pretty_json(registry).decode() + "\n")
+        original.rewrite(pretty_json(registry).decode() + "\n")
         changes.add(f"{len(paid_off)} test(s) no longer listed as failing", paths.TESTS_BASELINE)
 
 

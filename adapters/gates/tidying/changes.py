@@ -6,6 +6,7 @@ from msgspec import Struct
 class Changes(Struct):
     files: set[str] = set()
     done: list[str] = []
+    skipped: list[str] = []
 
     def add(self, what: str, *files: str) -> None:
         if files:

@@ -53,10 +53,19 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
     summary = f"changed {len(files)} file(s): {', '.join(changes.done)}" if files else "nothing to change"
     if "fmt" in disabled:
         summary += f"; formatting is disabled in {paths.CONFORM_POLICY}"
+    if changes.skipped:
+        summary += f"; {len(changes.skipped)} fix(es) skipped"
     if not_done:
         summary += f"; {len(not_done)} part(s) could not be done"
     status: Status = "red" if not_done else "green"
-    return Tidied(status=status, verdict=f"tidy: {summary}", files=files, done=changes.done, not_done=not_done)
+    return Tidied(
+        status=status,
+        verdict=f"tidy: {summary}",
+        files=files,
+        done=changes.done,
+        not_done=not_done,
+        skipped=changes.skipped,
+    )
 
 
 def _write_index(call: Call, changes: Changes) -> None:

@@ -6,21 +6,22 @@ of its own, and of two that overlap only one can go first, hence several rounds.
 """
 
 import os
-from itertools import accumulate
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.freshness import review_builds
-from rust_ai_native.adapters.cargo.messages import Diagnostic, Fix
+from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
 from rust_ai_native.adapters.gates.tidying.changes import Changes
-from rust_ai_native.adapters.project.documents import read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.gates.tidying.suggestions import certain_edits, with_fixes
+from rust_ai_native.adapters.project.changes import Stamp, differs, stamp
+from rust_ai_native.adapters.project.editing import Original, read_for_edit
+from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.unchecked.drafts import inactive_texts
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import FileChanged
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_ROUNDS = 8
@@ -28,26 +29,24 @@ _UNUSED = ("unused_imports", "unused_mut", "unused_variables", "unused_extern_cr
 
 _Kind = tuple[str | None, str]
 """A file and a lint."""
-_Replacement = tuple[int, int, str]
-"""The offsets of a range of a file's text, and what takes its place."""
 
 
 async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> None:
+    compiled = await call.in_thread(_stamp_files, call)
     warnings, errors = await _compile(call, selection)
     if errors:
         raise Refusal(f"the code does not compile: {_described(errors[0])}")
-    fixed: set[str] = set()
+    rounds: list[_Round] = []
     harmful: dict[_Kind, Diagnostic] = {}  # The fixes that were taken back, with the error that followed them.
     count, one_at_a_time = 0, False
     try:
         for _ in range(_MOST_ROUNDS):
-            chosen = [each for each in warnings if _certain_fixes(each) and _kind(each) not in harmful]
-            if one_at_a_time:
-                chosen = [each for each in chosen if _kind(each) == _kind(chosen[0])]
-            round_ = _Round(call, selection)
+            chosen = [each for each in warnings if certain_edits(each) and _kind(each) not in harmful]
+            rounds.append(round_ := _Round(call, selection, compiled))
             try:
-                if not (applied := round_.apply(chosen)):
+                if not (applied := round_.apply_one_kind(chosen) if one_at_a_time else round_.apply(chosen)):
                     break
+                fixed = await call.in_thread(_stamp_files, call)
                 remaining, errors = await _compile(call, selection)
             except BaseException:
                 round_.take_back()
@@ -58,15 +57,23 @@ async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> Non
                 one_at_a_time = not suspects
                 harmful |= dict.fromkeys(suspects, errors[0])
             else:
-                warnings, count, one_at_a_time = remaining, count + len(applied), False
-                fixed.update(round_.files())
+                compiled, warnings, count, one_at_a_time = fixed, remaining, count + len(applied), False
     finally:
-        changes.add(f"{count} warning(s) fixed", *fixed)
-    if harmful:
-        (file, lint_name), error = next(iter(harmful.items()))
-        raise Refusal(f"the fix of {lint_name} in {file} was taken back, as it broke the build: {_described(error)}")
-    if errors:
-        raise Refusal(f"some fixes were taken back, as they broke the build: {_described(errors[0])}")
+        changes.add(f"{count} warning(s) fixed", *(file for each in rounds for file in each.files()))
+        changes.skipped += dict.fromkeys(rounds[-1].skipped)
+    # A file that changed earlier was compiled again in a later round, and then fixed.
+    faults = [*rounds[-1].edited_meanwhile, *(fault for each in rounds for fault in each.not_taken_back)]
+    for (file, lint_name), error in harmful.items():
+        faults.append(f"the fix of {lint_name} in {file} was taken back, as it broke the build: {_described(error)}")
+    if errors and not harmful:
+        faults.append(f"some fixes were taken back, as they broke the build: {_described(errors[0])}")
+    if faults:
+        raise Refusal("; ".join(faults))
+
+
+def _stamp_files(call: Call) -> dict[str, Stamp]:
+    """Before a compile. A suggestion is about the text that rustc read, and fits no other."""
+    return {file: stamp(file) for file in contents_of(call, [str(call.root)]).files}
 
 
 async def _compile(call: Call, selection: Selection) -> tuple[list[Diagnostic], list[Diagnostic]]:
@@ -103,12 +110,23 @@ def _suspects(applied: list[Diagnostic], errors: list[Diagnostic]) -> set[_Kind]
 class _Round:
     """Fixes that are applied together, and can be taken back together."""
 
-    def __init__(self, call: Call, selection: Selection) -> None:
+    def __init__(self, call: Call, selection: Selection, compiled: dict[str, Stamp]) -> None:
         self._call = call
         self._top = Path(selection.workspace.workspace_root)
         self._build_output = (selection.workspace.target_directory, str(selection.workspace.built))
-        self._contents: dict[Path, tuple[bytes, bytes]] = {}
-        """Of each file that was written: before and after."""
+        self._stamps = compiled
+        """Of the files from which the warnings came."""
+        self._written: list[tuple[Original, bytes]] = []
+        self.skipped: list[str] = []
+        self.edited_meanwhile: list[str] = []
+        self.not_taken_back: list[str] = []
+
+    def apply_one_kind(self, warnings: list[Diagnostic]) -> list[Diagnostic]:
+        """The first kind of which some fix can be applied."""
+        for kind in dict.fromkeys(map(_kind, warnings)):
+            if applied := self.apply([each for each in warnings if _kind(each) == kind]):
+                return applied
+        return []
 
     def apply(self, warnings: list[Diagnostic]) -> list[Diagnostic]:
         """Gives those whose fixes were applied."""
@@ -119,58 +137,46 @@ class _Round:
                 by_file.setdefault(path, []).append(warning)
         applied = []
         for path, in_file in by_file.items():
-            before = path.read_bytes()
-            text, fixed = with_fixes(read_text(path), in_file)
-            if fixed:
-                rewrite(path, text)
-                self._contents[path] = before, path.read_bytes()
-                applied += fixed
+            if str(path) not in self._stamps:
+                self.skipped.append(f"the fixes in {self._name(path)}, which git ignores or the build has just made")
+                continue
+            try:
+                applied += self._apply_in(path, in_file)
+            except FileChanged:
+                self.edited_meanwhile.append(f"{self._name(path)} changed during the compile, so it was not fixed")
         return applied
 
+    def _apply_in(self, path: Path, warnings: list[Diagnostic]) -> list[Diagnostic]:
+        original = read_for_edit(path)
+        if differs(str(path), self._stamps[str(path)], stamp(path)):
+            raise FileChanged(path)
+        result = with_fixes(original.text, warnings)
+        for warning in result.skipped:
+            self.skipped.append(f"{warning.code} at {self._name(path)}:{warning.line}, as its fix would drop a comment")
+        if result.fixed:
+            content = original.encoded(result.text)
+            original.write(content)
+            self._written.append((original, content))
+        return result.fixed
+
     def take_back(self) -> None:
-        """A file that someone has edited meanwhile is theirs."""
-        for path, (before, after) in self._contents.items():
-            if path.exists() and path.read_bytes() == after:
-                write_atomic(path, before)
+        """A file that someone has edited meanwhile is theirs, and so stays among the `files`."""
+        for original, content in list(self._written):
+            try:
+                Original(original.path, content).write(original.content or b"")
+                self._written.remove((original, content))
+                restored = stamp(original.path)
+                if original.path.read_bytes() == original.content:
+                    self._stamps[str(original.path)] = restored  # It is again what the warnings came from.
+            except FileChanged:
+                name = self._name(original.path)
+                self.not_taken_back.append(f"{name} changed after it was fixed, so its fixes were not taken back")
 
     def files(self) -> list[str]:
-        return [str(path.relative_to(self._call.root)) for path in self._contents]
+        return [self._name(original.path) for original, _ in self._written]
 
-
-def with_fixes(text: str, warnings: list[Diagnostic]) -> tuple[str, list[Diagnostic]]:
-    """A file's text with the fixes that do not overlap, and the warnings that those are for."""
-    lines = text.split("\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    taken = bytearray(len(text) + 2)
-    replacements: list[_Replacement] = []
-    fixed = []
-    for warning in warnings:
-        edits = [edit for fix in _certain_fixes(warning) for edit in fix.edits]
-        # The file may have been edited since it was compiled.
-        is_current = lines[warning.line - 1 : warning.line] == [warning.source_line]
-        if not is_current or any(edit.file != warning.file or edit.end_line > len(lines) for edit in edits):
-            continue
-        own = sorted(
-            {
-                (starts[edit.line - 1] + edit.character, starts[edit.end_line - 1] + edit.end_character, edit.text)
-                for edit in edits
-            }
-        )
-        overlaps_itself = any(first[1] > second[0] for first, second in zip(own, own[1:], strict=False))
-        if own and not overlaps_itself and not any(1 in taken[start : end + 1] for start, end, _ in own):
-            for start, end, _ in own:
-                taken[start : end + 1] = b"\1" * (end + 1 - start)
-            replacements += own
-            fixed.append(warning)
-    pieces, position = [], 0
-    for start, end, new in sorted(replacements):
-        pieces += [text[position:start], new]
-        position = end
-    return "".join([*pieces, text[position:]]), fixed
-
-
-def _certain_fixes(warning: Diagnostic) -> list[Fix]:
-    return [fix for fix in warning.fixes if fix.certain]
+    def _name(self, path: Path) -> str:
+        return str(path.relative_to(self._call.root))
 
 
 def _kind(warning: Diagnostic) -> _Kind:

@@ -1,65 +1,85 @@
-"""What `cargo fmt --all` does, with a list of the files that it changed."""
+"""What `cargo fmt --all` does, with a list of the files that it changed.
 
+rustfmt would empty each file and write it again, whatever was saved there meanwhile. So it only prints, and we write.
+"""
+
+import codecs
 import os
+import re
 from pathlib import Path
-
-import trio
 
 from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project.editing import Original, read_for_edit
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
-_NEWLINES = "Incorrect newline style in "
+_NEWLINES = b"Incorrect newline style in "
+_VISITED = b"Formatting "
 _QUOTED_LINES = 12
 
 
 async def format_code(call: Call, selection: Selection, changes: Changes) -> None:
-    """Over MCP no file outside the root is written, so rustfmt is first asked which files it would change."""
     roots = crate_roots_by_edition(await with_path_dependencies(call, selection.workspace))
     formatted: set[str] = set()
     faults: list[str] = []
-    for edition, files in roots.items():
-        unformatted, fault = await _rustfmt(call, edition, files, "--check")
-        writable = files
-        if outside := _outside(call, unformatted):
-            faults.append(f"{outside[0]} is outside the root, so its crate was left; run `cargo fmt --all`")
-            writable = [file for file in writable if await _stays_inside(call, edition, file)]
-        if unformatted and writable:
-            # rustfmt empties a file before it writes it, so it must not be stopped halfway.
-            with trio.CancelScope(shield=True):
-                written, fault = await _rustfmt(call, edition, writable)
-            for path in written:
-                call.wrote(Path(path))
-            formatted.update(path.removeprefix(f"{call.root}/") for path in written)
-        if fault:
-            faults.append(fault)
-    changes.add(f"{len(formatted)} formatted", *formatted)
+    try:
+        for edition, files in roots.items():
+            listing = await _rustfmt(call, edition, files, faults, "--check", "--files-with-diff", "--verbose")
+            lines = listing.splitlines()
+            visited = [line.removeprefix(_VISITED) for line in lines if line.startswith(_VISITED)]
+            differing = {line.removeprefix(_NEWLINES) for line in lines}.intersection(visited)
+            if not differing:
+                continue
+            originals = {_path(name): read_for_edit(_path(name)) for name in sorted(differing)}
+            printed = _PrintedFiles(await _rustfmt(call, edition, files, faults, "--emit=stdout"), visited)
+            for path, original in originals.items():
+                try:
+                    if not call.place.holds(str(path)):
+                        raise Refusal(f"{path} is outside the root, so it was left; run `cargo fmt --all`")
+                    original.write(printed.content_for(original))
+                    formatted.add(str(path).removeprefix(f"{call.root}/"))
+                except Refusal as refusal:
+                    faults.append(str(refusal))
+    finally:
+        changes.add(f"{len(formatted)} formatted", *formatted)
     if faults:
-        raise Refusal(faults[0])
+        raise Refusal("\n".join(dict.fromkeys(faults)))
 
 
-async def _stays_inside(call: Call, edition: str, root_file: str) -> bool:
-    unformatted, _ = await _rustfmt(call, edition, [root_file], "--check")
-    return not _outside(call, unformatted)
+class _PrintedFiles:
+    """rustfmt prints each file under a heading: its name, a colon and an empty line."""
+
+    def __init__(self, output: bytes, names: list[bytes]) -> None:
+        self._heading = re.compile(b"^(%b):\n\n" % b"|".join(map(re.escape, set(names))), re.MULTILINE)
+        _, *pieces = self._heading.split(output)
+        self._contents = dict(zip(map(_path, pieces[::2]), pieces[1::2], strict=True))
+
+    def content_for(self, original: Original) -> bytes:
+        old = original.content or b""
+        if original.path not in self._contents or self._heading.search(old.replace(b"\r\n", b"\n")):
+            raise Refusal(f"rustfmt did not give the text of {original.path}; run `cargo fmt --all`")
+        bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+        return bom + self._contents[original.path].removeprefix(codecs.BOM_UTF8)
 
 
-def _outside(call: Call, paths: list[str]) -> list[str]:
-    return [path for path in paths if not call.place.holds(path)]
+def _path(name: bytes) -> Path:
+    return Path(os.path.realpath(os.fsdecode(name)))
 
 
-async def _rustfmt(call: Call, edition: str, root_files: list[str], *flags: str) -> tuple[list[str], str | None]:
-    """The files that it changed or would change, and its complaint if it could not read them all."""
-    argv = [os.environ.get("RUSTFMT") or "rustfmt", *flags, "--files-with-diff", f"--edition={edition}", *root_files]
+async def _rustfmt(call: Call, edition: str, root_files: list[str], faults: list[str], *flags: str) -> bytes:
+    """What it printed. If it could not read some crate, it still does the others, and its complaint joins `faults`."""
+    argv = [os.environ.get("RUSTFMT") or "rustfmt", *flags, f"--edition={edition}", *root_files]
     finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
     toolchain.require_present("rustfmt", finished)
-    names = [line.removeprefix(_NEWLINES) for line in os.fsdecode(finished.stdout).splitlines()]
-    files = [os.path.normpath(name) for name in names if os.path.isfile(name)]
     said = [line for line in finished.output.text().splitlines() if not line.startswith("Warning")]
+    complaint = "\n".join([f"rustfmt {finished.ending}:", *said[:_QUOTED_LINES]])
+    if finished.code not in (0, 1):
+        raise Refusal(complaint)  # What it printed may stop in the middle of a file.
     # `--check` also exits 1 for a difference, about which it says nothing.
-    if finished.ok or (finished.code == 1 and files and not any(said)):
-        return files, None
-    return files, "\n".join([f"rustfmt {finished.ending}:", *said[:_QUOTED_LINES]])
+    if not finished.ok and (any(said) or not finished.stdout):
+        faults.append(complaint)
+    return finished.stdout

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.files import FileChanged, remove, write_if_unchanged
 
 
 class FileEdit(Struct, frozen=True):
@@ -47,10 +47,8 @@ def undo(record: RenameRecord, record_file: Path) -> None:
             with suppress(OSError):
                 os.removedirs(os.path.dirname(new))  # Only a folder that was made for the move is empty.
     for edit in record.edits:
-        path = Path(os.fsdecode(edit.path))
-        with suppress(FileNotFoundError):
-            if path.read_bytes() == edit.after:
-                write_atomic(path, edit.before)
+        with suppress(FileChanged):
+            write_if_unchanged(Path(os.fsdecode(edit.path)), edit.after, edit.before)
     remove(record_file)
 
 

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.project.changes import Tracker
 from rust_ai_native.adapters.project.guarded import undone_unless_finished
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.files import remove, write_atomic, write_if_unchanged
 from rust_ai_native.supervisor.kept import make_kept_folder
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
@@ -43,14 +43,13 @@ class RenameWriter:
     def _write(self, record: RenameRecord) -> None:
         write_atomic(self._record_file, msgspec.msgpack.encode(record))
         for edit in record.edits:
-            path = Path(os.fsdecode(edit.path))
-            if path.read_bytes() != edit.before:
-                self._refuse_changed([str(path)])
-            write_atomic(path, edit.after)
+            write_if_unchanged(Path(os.fsdecode(edit.path)), edit.before, edit.after)
         for old, new in record.moves:
             if os.path.lexists(new):
                 self._refuse_changed([os.fsdecode(new)])
             os.renames(old, new)
+            self._call.wrote(Path(os.fsdecode(old)))
+            self._call.wrote(Path(os.fsdecode(new)))
         remove(self._record_file)
 
     def _sources(self) -> list[str]:
