@@ -62,7 +62,7 @@ class ItemArgs(RustArguments, frozen=True, kw_only=True):
 
 class RenameArgs(ItemArgs, frozen=True, kw_only=True):
     new_name: Annotated[str, Field("The identifier to give it.", rules=(_identifier,))]
-    force: Annotated[bool, Field("Rename even if the program shows the name as text, as serde does.")] = False
+    force: Annotated[bool, Field("Rename even if behaviour may change, as for a field of serde's.")] = False
 
 
 class OutlineArgs(RustArguments, frozen=True, kw_only=True):

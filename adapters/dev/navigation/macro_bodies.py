@@ -14,7 +14,7 @@ Point = tuple[int, int]
 """A line from 1 and a character from 0."""
 
 
-def spelled_out(text: DocumentText, points: list[Point]) -> tuple[str, dict[Point, Point]]:
+def with_macro_bodies(text: DocumentText, points: list[Point]) -> tuple[str, dict[Point, Point]]:
     """The draft, and for each of `points` that lies in a macro's body, where it is repeated."""
     source = text.content.encode()
     tree = parse(source).root_node

@@ -1,15 +1,12 @@
 """Every place where the workspace spells an item's name, to catch what the analyzer's own search cannot see."""
 
 import re
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Collection
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.dev.navigation.macro_bodies import Point, spelled_out
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
+from rust_ai_native.adapters.dev.navigation.spelled_out import spelled_out
 from rust_ai_native.adapters.dev.navigation.spellings import Context, spellings, word_pattern
 from rust_ai_native.adapters.dev.navigation.symbols import NamedItem
 from rust_ai_native.adapters.source.index import parse
@@ -92,45 +89,23 @@ async def sort_mentions(
             found.links += [place] if is_use else []
         elif is_use:
             found.uses.append(place)
-        elif is_use is False or _cannot_mean(navigator, item, place):
+        elif is_use is False or (context != "example" and cannot_mean(navigator, item, place)):
             found.has_namesakes = True
         else:
             unseen.append(place)
-    async with _macros_spelled_out(navigator, unseen) as repeated:
+    async with spelled_out(navigator, {place: mentions[place] for place in unseen}) as repeated:
         for place in unseen:
             is_use = await means_the_item(repeated[place]) if place in repeated else None
-            if is_use is None:
-                found.unresolved.append(place)
-            elif is_use:
+            if is_use:
                 found.uses.append(place)
-            else:
+            elif is_use is False or cannot_mean(navigator, item, place):
                 found.has_namesakes = True
+            else:
+                found.unresolved.append(place)
     return found
 
 
-@asynccontextmanager
-async def _macros_spelled_out(navigator: Navigator, places: list[Location]) -> AsyncIterator[dict[Location, Location]]:
-    """Where to ask about each of `places` that lies in a macro's body."""
-    analyzer = navigator.analyzer
-    before = analyzer.documents.drafts
-    drafts: dict[Path, str] = {}
-    points: dict[Location, Point] = {}
-    for path, group in groupby(places, key=lambda place: place.path):
-        text = navigator.text(path)
-        if path.suffix == ".rs" and "macro_rules" in text.content:
-            by_point = {text.ours(place.range.start): place for place in group}
-            draft, repeated = await navigator.call.in_thread(spelled_out, text, list(by_point))
-            if repeated:
-                drafts[path] = draft
-                points |= {by_point[point]: there for point, there in repeated.items()}
-    await analyzer.show({**before, **drafts})
-    texts = {path: analyzer.text(path) for path in drafts}
-    positions = {place: texts[place.path].theirs(*point) for place, point in points.items()}
-    yield {place: Location(place.uri, Range(position, position)) for place, position in positions.items()}
-    await analyzer.show(before)
-
-
-def _cannot_mean(navigator: Navigator, item: NamedItem, place: Location) -> bool:
+def cannot_mean(navigator: Navigator, item: NamedItem, place: Location) -> bool:
     """It takes no analyzer to tell `Account::new` from `Vec::new`, or from a variable called `new`."""
     text = navigator.text(place.path)
     line, character = text.ours(place.range.start)

@@ -74,7 +74,7 @@ class References(Navigation, kw_only=True):
     references: list[FileUses]
     implementations: list[FileUses]
     unresolved: list[FileUses]
-    """The same word where the analyzer is blind: under a `cfg` that is off, after a `$variable`, in a doc example."""
+    """The same word where the analyzer is blind: under a `cfg` that is off, after a `$variable`, in an attribute."""
 
     def lines(self) -> Iterator[str]:
         yield from listed("", self.references)
@@ -87,15 +87,21 @@ class RenameReport(Navigation, kw_only=True):
     """Renamed where the analyzer cannot see, because nothing else bears the name."""
     unresolved: list[FileUses]
     """Left as they are: the analyzer cannot see them, and the word may mean something else."""
+    in_text: list[str]
+    """Where the old name is left in strings, comments, other files and the names of files."""
     not_compiled: list[str]
-    """Code with either name that no configuration here compiles."""
+    """The edits that rustc has not seen: in doc examples, and under a `cfg` that is off."""
+    not_checked: list[str]
+    """How the program may behave differently, although it compiles."""
     warnings: list[str]
     """Those of rustc's that are new."""
 
     def lines(self) -> Iterator[str]:
         yield from listed("renamed by name alone in ", self.by_name)
         yield from listed("not renamed in ", self.unresolved)
+        yield from (f"left as text: {place}" for place in self.in_text)
         yield from (f"not compiled: {place}" for place in self.not_compiled)
+        yield from (f"not checked: {doubt}" for doubt in self.not_checked)
         yield from (f"new warning: {warning}" for warning in self.warnings)
 
 

@@ -6,16 +6,18 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from rust_ai_native.adapters.dev.navigation.examples import examples_in
+from rust_ai_native.adapters.source.doctests import examples_in_file
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.adapters.source.nodes import last_segment
 from rust_ai_native.adapters.source.syntax import ancestors
 
 Context = Literal["code", "example", "text", "link"]
-"""`text` is in a format string or an attribute, where only a macro knows if it is a name. `link` is a doc link."""
+"""`text` is in an attribute or a macro's string, where only that macro knows if it is a name. What one of std's format
+strings captures is `code`. `link` is a doc link."""
 
 _PLAIN_ATTRIBUTES = frozenset(b"cfg doc allow expect warn deny forbid path feature repr should_panic ignore".split())
 """Their arguments never name an item."""
+_FORMAT_MACRO = re.compile(r"format(?:_args)?|e?print(?:ln)?|write(?:ln)?|panic|unreachable|todo|unimplemented")
 _PATH = re.compile(rb"[\w:<>\x80-\xff]+")
 _REACH = 200
 """How far from a word its brackets are looked for."""
@@ -29,10 +31,11 @@ def word_pattern(word: str) -> re.Pattern[str]:
 def spellings(content: str, word: str, *, is_markdown: bool = False) -> list[tuple[int, Context]]:
     """The offset of each, in characters and in order."""
     found = [] if is_markdown else list(_in_code(content, word))
-    for example in examples_in(content, is_markdown=is_markdown):
+    for example in examples_in_file(content, is_markdown=is_markdown):
         if word in example.code:
-            for offset, context in _in_code(example.code, word):
-                found.append((example.start + offset, "example" if context == "code" else context))
+            for offset, context in _in_code(example.code_in_place, word):
+                if context != "link":
+                    found.append((example.start + offset, "example" if context == "code" else context))
     return sorted(dict(found).items())
 
 
@@ -61,12 +64,29 @@ def _context(token: Node, source: bytes, start: int, end: int) -> Context | None
         return None
     if token.type == "string_content":
         is_path = attribute and _PATH.fullmatch(source, *token.byte_range) and not _is_feature(source, token)
-        return "text" if is_path or ("token_tree" in around and _is_captured(before, after)) else None
+        if "token_tree" in around and _is_captured(before, after):
+            return "code" if _is_format_string(token.parent, source) else "text"
+        return "text" if is_path else None
     if attribute:
         is_key = "token_tree" in around and re.match(rb"\s*=", after)
         return None if is_key else "text"
     is_a_lifetime = before.endswith(b"'")
     return None if is_a_lifetime or token.type.endswith("_literal") else "code"
+
+
+def macro_called_with(brackets: Node, source: bytes) -> str | None:
+    """The macro's name, if the node is the brackets of a call. In another macro's, that is only a name and a `!`."""
+    mark = brackets.prev_sibling
+    if brackets.type == "token_tree" and mark and mark.type == "!" and (name := mark.prev_sibling):
+        return source[slice(*name.byte_range)].decode().rpartition("::")[2] if name.is_named else None
+    return None
+
+
+def _is_format_string(literal: Node | None, source: bytes) -> bool:
+    brackets = literal.parent if literal else None
+    if not brackets or not _FORMAT_MACRO.fullmatch(macro_called_with(brackets, source) or ""):
+        return False
+    return literal == next(child for child in brackets.children if child.type.endswith("string_literal"))
 
 
 def _is_captured(before: bytes, after: bytes) -> bool:

@@ -36,13 +36,15 @@ async def update_snapshots(call: Call, selection: Selection, run_updating: Calla
         sizes = {file: os.path.getsize(file) for file in await call.in_thread(_pending_files, selection)}
         await run_updating()
         left = await call.in_thread(_accept_inline, selection, sizes, tracker.stamps)
-        changed |= await call.in_thread(changed_files)
+        changed |= {file for file in await call.in_thread(changed_files) if os.path.basename(file) != "Cargo.lock"}
+        for file in changed:
+            call.wrote(Path(file))
         if not left:
             break
     else:
         updated = ", ".join(sorted(os.path.relpath(file, call.root) for file in changed))
         raise Refusal(f"{left[0]}. These files changed during the call: {updated}")
-    return sorted(os.path.relpath(file, call.root) for file in changed if os.path.basename(file) != "Cargo.lock")
+    return sorted(os.path.relpath(file, call.root) for file in changed)
 
 
 def pending_snapshots(call: Call, selection: Selection) -> list[str]:

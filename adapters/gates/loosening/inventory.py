@@ -1,7 +1,6 @@
 """The tests that some files hold: functions, calls of macros that make tests, and examples in documentation."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -10,13 +9,10 @@ from rust_ai_native.adapters.gates.loosening.helpers import Helpers, marks_a_tes
 from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision, WhetherRun
 from rust_ai_native.adapters.gates.loosening.syntax import DOC, Annotation, Tree, at, is_name, parse, words_of
-from rust_ai_native.adapters.source.doctests import FENCE
+from rust_ai_native.adapters.source.doctests import examples_in_docs
 from rust_ai_native.adapters.source.tokens.lexer import string_value
 
 IGNORED = "#[ignore]"
-_RUST_TAG = re.compile(
-    r"rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore.*"
-)
 _CASE_ATTRIBUTES = ("case", "test_case")
 
 
@@ -101,18 +97,17 @@ def _predicate(annotation: Annotation) -> str:
 
 def _doctests(revision: ProjectRevision, item: SourceItem) -> Iterator[WrittenTest]:
     docs = [each for each in item.annotations if each.name == "doc"]
-    lines = []
+    texts = []
     for doc in docs:
         if not doc.conditions or revision.runs(item.file, doc.conditions, as_doctest=True).truth is not False:
-            lines += _doc_text(revision, item.file, doc.arguments).split("\n")
-    for tags, code in _examples(lines):
+            texts.append(_doc_text(revision, item.file, doc.arguments))
+    for example in examples_in_docs(texts):
         running = revision.runs(item.file, item.conditions, as_doctest=True)
-        if any(tag.startswith("ignore") and _applies_here(revision, item.file, tag) for tag in tags):
+        if any(tag.startswith("ignore") and _applies_here(revision, item.file, tag) for tag in example.tags):
             running = WhetherRun(False, frozenset(["`ignore`"]))
-        shown = (re.sub(r"^\s*#(?: |$)", "", line) for line in code)
         name = "the file" if item.kind == "file" else item.title
-        test = WrittenTest(item, name, parse("\n".join(shown)), running)
-        test.tags = tags
+        test = WrittenTest(item, name, parse(example.code), running)
+        test.tags = set(example.tags)
         yield test
 
 
@@ -131,29 +126,3 @@ def _doc_text(revision: ProjectRevision, file: str, value: list[Tree]) -> str:
     if "include_str" in words:
         return revision.text(os.path.normpath(os.path.join(os.path.dirname(file), literal))) or ""
     return literal
-
-
-def _examples(lines: list[str]) -> Iterator[tuple[set[str], list[str]]]:
-    """The tags and lines of each block that rustdoc takes for Rust, fenced or indented."""
-    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    opening, tags, code = "", list[str](), list[str]()
-    follows_blank, in_list = True, False
-    for line in (*(line[margin:] for line in lines), "."):
-        fence = FENCE.match(line)
-        if opening:
-            if not (fence and fence[1].startswith(opening) and not fence[2].strip()):
-                code.append(line)
-                continue
-            if not tags or "rust" in tags or _RUST_TAG.fullmatch(tags[0]):
-                yield set(tags), code
-            opening, code = "", []
-        elif line.startswith("    ") and not fence and (code or (follows_blank and not in_list)):
-            code.append(line)
-        elif line.strip():
-            if code:
-                yield set(), code
-            opening, tags, code = (fence[1], re.findall(r"[\w-]+", fence[2]), []) if fence else ("", [], [])
-            in_list = bool(re.match(r"\s*(?:[-*+]|\d+[.)])\s", line)) or (in_list and line.startswith(" "))
-        follows_blank = not line.strip()
-    if opening and (not tags or _RUST_TAG.fullmatch(tags[0])):
-        yield set(tags), code[:-1]

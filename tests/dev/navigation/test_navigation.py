@@ -246,10 +246,14 @@ def test_a_trait_has_its_implementations(host, name, lines):
     assert MAIN in [each["file"] for each in found["references"]]
 
 
-def test_what_the_analyzer_cannot_see_is_listed_apart(host):
+def test_uses_in_doc_examples_and_in_macro_bodies_are_found(host):
     reply = host.call("find_references", name="interest_rate")
-    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 19)]
-    assert places(reply.data["references"]) == [("bank/src/lib.rs", 23), ("bank/src/lib.rs", 25)]
+    assert places(reply.data["references"]) == [("bank/src/lib.rs", line) for line in (19, 23, 25)]
+
+
+def test_what_the_analyzer_cannot_see_is_listed_apart(host):
+    reply = host.call("find_references", name="door::open")
+    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23)]
     assert "1 mention(s) that cannot be resolved" in reply.text
 
 

@@ -1,5 +1,7 @@
 """`rename` and `rename_preview` on one package, each of whose modules holds one hazard."""
 
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -79,6 +81,9 @@ FILES = files_of("""
     pub const SOURCE: &str = "src/styled.rs";
     #[no_mangle]
     pub extern "C" fn entry_point() {}
+    //- tests/app__degrees.snap
+    ---
+    Reading { degrees: 1, hour: 2 }
     //- src/store.rs
     pub mod bins;
     /// See [`Shelf::is_empty`].
@@ -116,8 +121,8 @@ def host(served):
     """The shared server. Whatever a test writes is taken back."""
     host, root = served
     yield host
-    git(root, "checkout", ".")
-    git(root, "clean", "-fd")
+    git(root, "reset", "--hard")
+    git(root, "clean", "-ffd")
 
 
 @pytest.fixture
@@ -145,13 +150,9 @@ def item(name):
         ("Size::size", "weight", "`size` at src/captures.rs:15:29 would change its meaning"),
         ("vacant", "is_empty", "`vacant` at src/captures.rs:31:"),
         ("own", "fetch", "`fetch` at src/captures.rs:20:26 would change its meaning"),
-        ("Jar::volume", "tally", "`tally` at src/captures.rs:26:41 would change its meaning"),
-        ("gated::rate", "cost", "`rate` at src/gated.rs:6:40 would change its meaning"),
+        ("gated::rate", "cost", "`cost` at src/gated.rs:6:27 is not compiled, and its function uses both names"),
         ("gated: level", "depth", "`depth`"),
         ("Tin", "Size", "is not renamed"),
-        ("degrees", "heat", "`#[derive(Debug)]` prints the name"),
-        ("shown: colour", "hue", '"colour" would become "hue"'),
-        ("app::styled", "plain", 'src/shown.rs has the path "src/styled.rs"'),
         ("entry_point", "start", "the linker knows it"),
     ],
     ids=lambda value: value[:16],
@@ -185,18 +186,48 @@ def test_a_rename_that_changes_the_program_is_refused(host, root, name, new_name
 )
 def test_a_rename_reaches_every_use(host, name, new_name, lines):
     reply = host.call("rename_preview", **item(name), new_name=new_name)
-    assert reply.status == "green" and reply.data["unresolved"] == reply.data["not_compiled"] == [], reply
+    assert reply.status == "green" and reply.data["unresolved"] == [], reply
     assert [line for line in lines if line not in reply.data["diff"]] == [], reply
 
 
 def test_code_for_another_platform_is_renamed_and_named_as_not_compiled(host):
     reply = host.call("rename_preview", name="portable_thing", new_name="common_thing")
     assert "+pub fn elsewhere() { common_thing() }" in reply.text
-    assert reply.data["not_compiled"] == ['src/gated.rs, under cfg(target_os="plan9")']
+    assert reply.data["not_compiled"] == ['src/gated.rs:14 (cfg(target_os = "plan9"))']
 
 
-def test_force_renames_a_name_that_is_shown_and_new_warnings_are_given(host):
-    reply = host.call("rename_preview", name="degrees", new_name="Heat", force=True)
+@pytest.mark.parametrize(
+    ("name", "new_name", "field", "lines"),
+    [
+        ("LIMIT", "CAP", "not_compiled", ['src/gated.rs:3 (cfg(feature = "extra"))']),
+        ("Shelf::is_empty", "is_bare", "not_compiled", ["README.md:2 (a doc", "src/store.rs:7 (a doc example)"]),
+        ("Jar::volume", "tally", "not_checked", ["src/captures.rs:26 spells `tally` already"]),
+        ("shown: colour", "hue", "not_checked", ["src/shown.rs:5 gives the name to `keyed!`"]),
+        ("degrees", "heat", "not_checked", ["`#[derive(Debug)]` now prints the new name"]),
+        ("degrees", "heat", "in_text", ["src/shown.rs:3", "tests/app__degrees.snap:2", "app__degrees.snap, in its"]),
+        ("app::styled", "plain", "in_text", ["src/shown.rs:6"]),
+        ("captures: base", "first", "in_text", []),
+    ],
+    ids=lambda value: value[:16] if isinstance(value, str) else "",
+)
+def test_what_is_left_or_not_checked_is_named(host, name, new_name, field, lines):
+    reply = host.call("rename_preview", **item(name), new_name=new_name)
+    assert reply.status == "green" and len(reply.data[field]) == len(lines), reply
+    assert all(line in given and given in reply.text for line, given in zip(lines, reply.data[field], strict=True))
+    assert reply.data["verdict"].endswith("; it compiles") == (not lines), reply
+
+
+def test_a_field_that_a_derive_may_show_needs_force(host, root):
+    write(
+        root, {"src/store/bins.rs": "#[cfg_attr(any(), derive(Clone, serde::Serialize))]\npub struct B { pub w: u8 }"}
+    )
+    reply = host.call("rename_preview", name="B::w", new_name="width")
+    assert reply.status == "refused" and "`#[derive(Serialize)]` may turn the name into text" in reply.text
+    assert host.call("rename_preview", name="B::w", new_name="width", force=True).status == "green"
+
+
+def test_new_warnings_are_given(host):
+    reply = host.call("rename_preview", name="degrees", new_name="Heat")
     assert reply.status == "green" and "non_snake_case" in reply.data["warnings"][0], reply
 
 
@@ -218,6 +249,95 @@ def test_a_module_takes_its_folder_along(host, root):
     assert "use app::depot::Shelf" in (root / "src/depot.rs").read_text()
     assert "app::depot::Shelf" in (root / "README.md").read_text()
     assert host.call("find_symbol", name="LABEL").data["definitions"][0]["name"] == "app::depot::bins::LABEL"
+
+
+def ignore_a_file(root):
+    write(root, {".gitignore": f"{FILES['.gitignore']}/src/store/deep/key\n", "src/store/deep/key": "private"})
+
+
+def ignore_the_modules_file(root):
+    git(root, "rm", "--cached", "src/store.rs")
+    write(root, {".gitignore": f"{FILES['.gitignore']}/src/store.rs\n"})
+
+
+def ignore_the_new_name(root):
+    write(root, {".gitignore": f"{FILES['.gitignore']}depot/\n"})
+
+
+def nest_a_repository(root):
+    commit_all(write(root / "src/store/deep", {"a.txt": ""}))
+
+
+def add_a_submodule_that_is_not_checked_out(root):
+    (root / "src/store/deep").mkdir()
+    git(root, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},src/store/deep")
+
+
+@pytest.mark.parametrize(
+    ("prepare", "words"),
+    [
+        (ignore_a_file, "would move src/store/deep/key, which git ignores"),
+        (ignore_the_modules_file, "would move src/store.rs, which git ignores"),
+        (ignore_the_new_name, "git would ignore src/depot/bins.rs"),
+        (nest_a_repository, "the submodule or repository src/store/deep"),
+        (add_a_submodule_that_is_not_checked_out, "the submodule or repository src/store/deep"),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_a_move_that_would_change_what_git_keeps_is_refused(host, root, prepare, words):
+    prepare(root)
+    before = tree(root)
+    for tool in ("rename_preview", "rename"):
+        reply = host.call(tool, name="store", new_name="depot")
+        assert reply.status == "refused" and words in reply.text, reply
+    assert tree(root) == before
+
+
+def test_a_rename_takes_at_most_three_builds(serve, project, bare_std, tmp_path):
+    source = """\
+/// ```
+/// app::Tin.size();
+/// ```
+pub struct Tin;
+impl Tin {
+    pub fn size(&self) {}
+}
+pub fn size() {}
+pub fn plain() {}
+macro_rules! ask {
+    ($tin:expr) => {
+        $tin.size()
+    };
+}
+pub fn asked() {
+    ask!(Tin)
+}
+#[cfg(feature = "extra")]
+pub fn extra() {
+    plain();
+    Tin.size()
+}
+"""
+    settings = '[[configuration]]\nname = "extra"\nfeatures = ["extra"]\n'
+    features = manifest(extra="[features]\nextra = []\n")
+    root = project({"Cargo.toml": features, "rust-ai-native.toml": settings, "src/lib.rs": source})
+    log = tmp_path / "builds"
+    counting = f'case "$*" in check*--keep-going*/shadow/*) echo >> "{log}";; esac\nexec {shutil.which("cargo")} "$@"'
+    write(tmp_path / "bin", {"cargo": f"#!/bin/sh\n{counting}\n"})
+    (tmp_path / "bin/cargo").chmod(0o755)
+    host = serve(root, "--tools", "dev", env={**bare_std, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+
+    def builds_of(name, new_name):
+        log.write_text("")
+        reply = host.call("rename", name=name, new_name=new_name)
+        assert reply.status == "green", reply
+        return len(log.read_text())
+
+    assert builds_of("plain", "simple") == 2
+    # rustc points at the use in the macro, and the long name makes rustfmt wrap a line.
+    long_name = "size_" + "x" * 75
+    assert builds_of("Tin::size", long_name) == 3
+    assert f"$tin.{long_name}()" in (root / "src/lib.rs").read_text()
 
 
 def test_a_workspace_that_does_not_build_is_refused(host, root):

@@ -1,8 +1,7 @@
-"""What navigation reads from syntax alone: spellings, conditions and edited spans."""
+"""What navigation reads from syntax alone: spellings and edited spans."""
 
 import pytest
 
-from rust_ai_native.adapters.dev.navigation.renaming.conditions import needs_of
 from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Splice
 from rust_ai_native.adapters.dev.navigation.spellings import spellings
 
@@ -11,7 +10,8 @@ from rust_ai_native.adapters.dev.navigation.spellings import spellings
     ("source", "contexts"),
     [
         ('fn é() { path(); r#path; "path"; /* path */ }', ["code", "code"]),
-        ('fn f() { format!("{path} {path:?} {:path$} {{path}} path"); let _ = "{path}"; }', ["text"] * 3),
+        ('fn f() { format!("{path} {path:?} {:path$} {{path}} path"); let _ = "{path}"; }', ["code"] * 3),
+        ('fn f() { println!("{}", "{path}"); info!("{path}"); m!(write!(out, r"{path}")); }', ["text", "text", "code"]),
         ('#[serde(default = "a::path", path = "x")] #[cfg(feature = "path")] struct S;', ["text"]),
         ("macro_rules! m { ($path:path) => { $path; path }; }", ["code"]),
         ("/// A path, [`path`].\n/// ```\n/// # path(); // path\n/// ```\nfn f() {}", ["link", "example"]),
@@ -22,22 +22,6 @@ def test_spellings(source, contexts):
     found = spellings(source, "path")
     assert [context for _, context in found] == contexts
     assert all(source.startswith("path", offset) for offset, _ in found)
-
-
-@pytest.mark.parametrize(
-    ("predicate", "changes"),
-    [
-        ('all(unix, not(feature = "a"), not(windows))', ['not(feature="a")']),
-        ('any(windows, feature = "b")', ['feature="b"']),
-        ('any(feature = "b", feature = "a")', []),
-        ('not(any(unix, feature = "a",))', ['not(feature="a")', "not(unix)"]),
-        ("all(not(test), any())", ["false"]),
-    ],
-)
-def test_what_must_change_for_a_predicate_to_hold(predicate, changes):
-    is_set = {("unix", None), ("feature", "a")}.__contains__
-    needs = needs_of(predicate, is_set)
-    assert sorted(map(needs.spelled, needs.unmet(is_set))) == changes
 
 
 def test_a_span_follows_the_replacements_and_takes_in_those_that_touch_it():

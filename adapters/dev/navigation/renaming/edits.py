@@ -44,6 +44,10 @@ class EditedText:
             start, end = min(start, self._starts[first]), max(end, self._ends[past - 1])
         return start + self._growth[first], end + self._growth[past]
 
+    def offset(self, line: int, character: int) -> int:
+        """In the new text, of a line from 1 and a character from 0."""
+        return sum(len(each) + 1 for each in self.text.split("\n", line)[: line - 1]) + character
+
     def touches(self, start: int, end: int) -> bool:
         """A replacement that spells out a field's shorthand only inserts, beside the name."""
         return bisect_left(self._ends, start) < bisect_right(self._starts, end)
@@ -52,10 +56,10 @@ class EditedText:
 class Rewrite:
     """The replacements and moves of a rename. It grows as rustc finds uses that the analyzer missed."""
 
-    def __init__(self, saved: Mapping[Path, str], moves: Mapping[Path, Path] | None = None) -> None:
+    def __init__(self, saved: Mapping[Path, str], moves: Mapping[Path, Path]) -> None:
         self.saved = saved
         """Of each file that spells either name."""
-        self.moves = moves or {}
+        self.moves = moves
         self.replacements: dict[Path, set[Splice]] = {}
         self._edited: dict[Path, EditedText] = {}
 
@@ -81,11 +85,6 @@ class Rewrite:
 
     def new_path(self, path: Path) -> Path:
         return self.moves.get(path, path)
-
-    def copy(self) -> "Rewrite":
-        copy = Rewrite(self.saved, self.moves)
-        copy.replacements = {path: set(replacements) for path, replacements in self.replacements.items()}
-        return copy
 
     @property
     def files(self) -> list[Path]:

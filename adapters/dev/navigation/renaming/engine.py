@@ -6,13 +6,20 @@ from typing import Any
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.dev.navigation.arguments import RenameArgs
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator, use_at
-from rust_ai_native.adapters.dev.navigation.renaming import exposure
-from rust_ai_native.adapters.dev.navigation.renaming.compiling import CompilerReport, compile_formatted, compile_rename
+from rust_ai_native.adapters.dev.navigation.renaming import leftovers
+from rust_ai_native.adapters.dev.navigation.renaming.compiling import CompiledRename, compile_rename
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Spot
-from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile, changed_files, formatted_texts
-from rust_ai_native.adapters.dev.navigation.renaming.meaning import Resolutions, require_same_meaning, show_edited
+from rust_ai_native.adapters.dev.navigation.renaming.exposure import refuse_if_exposed
+from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile, changed_files
+from rust_ai_native.adapters.dev.navigation.renaming.meaning import (
+    Resolutions,
+    refuse_unseen_shadowing,
+    require_same_meaning,
+    show_edited,
+)
 from rust_ai_native.adapters.dev.navigation.renaming.patches import patch
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.renaming.planning import plan_rename
@@ -26,8 +33,10 @@ from rust_ai_native.supervisor.tools.call import Call
 
 class _CheckedRename(Struct, frozen=True):
     plan: RenamePlan
-    report: CompilerReport
+    compiled: CompiledRename
     files: list[ChangedFile]
+    in_text: list[str]
+    not_checked: list[str]
 
 
 async def preview(call: Call, args: RenameArgs) -> RenamePreview:
@@ -52,12 +61,11 @@ async def apply(call: Call, args: RenameArgs) -> Renamed:
 
 async def _checked(call: Call, args: RenameArgs) -> _CheckedRename:
     plan = await consult_item(call, args, partial(_analysed, args))
-    report = await compile_rename(call, plan)
+    compiled = await compile_rename(call, plan)
     _require_inside(plan)
-    texts = await formatted_texts(call, plan)
-    if any(text != plan.rewrite.edited(path).text for path, text in texts.items()):
-        await compile_formatted(call, plan, texts)
-    return _CheckedRename(plan, report, await call.in_thread(changed_files, plan, texts))
+    files = await call.in_thread(changed_files, plan, compiled.texts)
+    in_text = await call.in_thread(leftovers.mentions_in_text, call, plan)
+    return _CheckedRename(plan, compiled, files, in_text, await call.in_thread(list, leftovers.not_checked(plan)))
 
 
 async def _analysed(args: RenameArgs, navigator: Navigator, item: NamedItem) -> RenamePlan:
@@ -65,19 +73,15 @@ async def _analysed(args: RenameArgs, navigator: Navigator, item: NamedItem) -> 
     plan = await plan_rename(navigator, item, args.new_name)
     _require_inside(plan)
     plan.analyzer_warning = health_warning(navigator.analyzer)
-    macros = {} if args.force else await call.in_thread(exposure.macros_given_the_name, plan)
+    plan.inactive = await call.in_thread(leftovers.inactive_spots, call, await select_workspace(call), plan)
     before = Resolutions(navigator, plan, is_edited=False)
     await before.resolve()
-    strings_before = await exposure.expanded_strings(navigator, before, macros)
-    navigator = await show_edited(navigator, plan)
-    after = Resolutions(navigator, plan, is_edited=True)
+    after = Resolutions(await show_edited(navigator, plan), plan, is_edited=True)
     await after.resolve()
     require_same_meaning(plan, before, after)
     if not args.force:
-        strings_after = await exposure.expanded_strings(navigator, after, macros)
-        reason = exposure.changed_string(plan, macros, strings_before, strings_after)
-        if reason := reason or await call.in_thread(exposure.shown_elsewhere, call, plan):
-            raise plan.refusal(f"{reason}; if you mean to change that too, pass `force`")
+        refuse_unseen_shadowing(plan)
+        refuse_if_exposed(plan)
     return plan
 
 
@@ -88,22 +92,30 @@ def _require_inside(plan: RenamePlan) -> None:
 
 
 def _fields(checked: _CheckedRename, verb: str) -> dict[str, Any]:
-    plan, report = checked.plan, checked.report
+    plan, warnings = checked.plan, checked.compiled.warnings
+    unresolved = [spot for spot in plan.unresolved if not plan.rewrite.touches(spot)]
+    not_compiled = leftovers.not_compiled(plan, checked.compiled.unread)
     parts = [f"{verb} {plan.definition} to `{plan.new_name}` in {len(checked.files)} file(s)"]
-    parts.append("some of it is not compiled here" if report.not_compiled else "it compiles")
-    if plan.unresolved:
-        parts.append(f"{len(plan.unresolved)} mention(s) that cannot be resolved are left, so check them")
-    if report.warnings:
-        parts.append(f"{len(report.warnings)} new warning(s)")
+    parts.append("it compiles, but some edits are in code that was not compiled" if not_compiled else "it compiles")
+    if unresolved:
+        parts.append(f"{len(unresolved)} mention(s) that cannot be resolved are left, so check them")
+    if checked.in_text:
+        parts.append(f"the old name is left in {len(checked.in_text)} file(s) as text")
+    if checked.not_checked:
+        parts.append(f"{len(checked.not_checked)} possible change(s) of behaviour were not checked")
+    if warnings:
+        parts.append(f"{len(warnings)} new warning(s)")
     if plan.analyzer_warning:
         parts.append(f"perhaps incomplete: {plan.analyzer_warning}")
     return {
         "status": "green",
         "verdict": "; ".join(parts),
         "by_name": _by_file(plan, plan.by_name),
-        "unresolved": _by_file(plan, plan.unresolved),
-        "not_compiled": report.not_compiled,
-        "warnings": report.warnings,
+        "unresolved": _by_file(plan, unresolved),
+        "in_text": checked.in_text,
+        "not_compiled": not_compiled,
+        "not_checked": checked.not_checked,
+        "warnings": warnings,
         **({"degraded": True} if plan.analyzer_warning else {}),
     }
 

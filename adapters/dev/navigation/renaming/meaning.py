@@ -13,6 +13,7 @@ from pathlib import Path
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Spot
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
+from rust_ai_native.adapters.source.syntax import ancestors
 from rust_ai_native.lsp.messages import Location
 
 Span = tuple[int, int]
@@ -83,11 +84,27 @@ def require_same_meaning(plan: RenamePlan, before: Resolutions, after: Resolutio
         means = after.by_region[region]
         if region in links:
             continue
-        if not meant or not means:
-            plan.is_in_doubt = True
-        elif others := [place for identity, place in means.items() if identity not in meant]:
+        if meant and (others := [place for identity, place in means.items() if identity not in meant]):
             line = others[0].range.start.line + 1
             raise plan.changed_meaning(region, f"to what is defined at {plan.file(others[0].path)}:{line}")
+    blind = {region for region, meant in before.by_region.items() if not meant or not after.by_region[region]}
+    plan.unseen_new_spots = [spot for spot in plan.unseen_new_spots if spot in blind or spot in plan.inactive]
+
+
+def refuse_unseen_shadowing(plan: RenamePlan) -> None:
+    """In code that is left out, a variable of the new name could hide the item, and no build would show it."""
+    for spot in plan.unseen_new_spots:
+        function = _function_around(plan, spot) if spot in plan.inactive else None
+        edits = plan.rewrite.replacements.get(spot.path, ())
+        if function and any(edit.start in function for edit in edits):
+            reason = f"`{plan.new_name}` at {plan.where(spot)} is not compiled, and its function uses both names"
+            raise plan.refusal(f"{reason}, so one could hide the other; give another `new_name`, or pass `force`")
+
+
+def _function_around(plan: RenamePlan, spot: Spot) -> range | None:
+    source = plan.rewrite.saved[spot.path].encode()
+    node = next((each for each in ancestors(plan.declaration(spot)) if each.type == "function_item"), None)
+    return range(*(len(source[:offset].decode()) for offset in node.byte_range)) if node else None
 
 
 def _regions(plan: RenamePlan) -> Mapping[Path, list[Spot]]:

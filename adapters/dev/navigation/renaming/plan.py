@@ -10,7 +10,6 @@ from tree_sitter import Node
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Spot
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.dev.navigation.spellings import Context
-from rust_ai_native.adapters.source.crate_files import ModuleFile
 from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.adapters.source.syntax import token_after
 from rust_ai_native.supervisor.errors import Refusal
@@ -22,30 +21,31 @@ class RenamePlan(Struct, kw_only=True, dict=True):
     old_name: str
     """Without `r#`."""
     new_name: str
-    is_local: bool
-    """A variable, a label or a generic parameter."""
+    scope: Spot | None
+    """For a variable, a label or a generic parameter: the item that holds it."""
     definitions: list[Spot]
     """Where the item is declared: once, or once for each `cfg`. For a trait's method, in the trait."""
     rewrite: Rewrite
     old_spots: dict[Spot, Context]
     new_spots: dict[Spot, Context]
     """Where the new name is spelled already."""
-    modules: dict[Path, list[ModuleFile]]
-    """The places in crates of each file with a spot. A Markdown file has those of the file that includes it."""
+    crate_files: set[Path]
+    """The files that belong to some crate, under any `cfg`."""
     by_name: list[Spot] = []
     unresolved: list[Spot] = []
-    has_namesakes: bool = False
-    """The old name also stands for something else."""
+    """The mentions that the analyzer cannot resolve. Some may be renamed all the same."""
+    inactive: dict[Spot, str] = {}
+    """The spots in code that the usual build leaves out, each with the cause. There the analyzer only guesses."""
+    unseen_new_spots: list[Spot] = []
+    """The `new_spots` for which the analyzer cannot say whether they keep their meaning."""
     analyzer_warning: str | None = None
-    is_in_doubt: bool = False
-    """The analyzer could not resolve every spot that matters, so rustc is asked for the item's uses."""
 
     @cached_property
     def spots(self) -> dict[Spot, Context]:
         return self.old_spots | self.new_spots
 
     def declaration(self, spot: Spot) -> Node:
-        """The item, field or pattern whose name stands at one of the `definitions`."""
+        """The item, field or pattern whose name stands at a spot."""
         saved = self.rewrite.saved[spot.path]
         name = token_after(parse(saved.encode()).root_node, saved[: spot.start])
         return name.parent or name

@@ -1,20 +1,25 @@
 """The edits of a rename, as far as the analyzer and the source pass can tell them."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.dev.navigation.declared import declared_as
-from rust_ai_native.adapters.dev.navigation.mentions import SortedMentions, local_scope, mentions_near, sort_mentions
+from rust_ai_native.adapters.dev.navigation.mentions import (
+    SortedMentions,
+    cannot_mean,
+    local_scope,
+    mentions_near,
+    sort_mentions,
+)
 from rust_ai_native.adapters.dev.navigation.names import bearing, describe
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Splice, Spot
+from rust_ai_native.adapters.dev.navigation.renaming.moving import moves_of
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.dev.navigation.symbols import NamedItem
 from rust_ai_native.adapters.oracle.crates import crate_roots
-from rust_ai_native.adapters.project.walk import files_at
-from rust_ai_native.adapters.source.crate_files import CrateFiles, ModuleFile, crate_files
+from rust_ai_native.adapters.source.crate_files import CrateFiles, crate_files
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.messages import Change, Location, WorkspaceEdit, path_of
 from rust_ai_native.supervisor.errors import Refusal
@@ -36,23 +41,32 @@ async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> R
     tree = await call.in_thread(crate_files, call, crate_roots(await load_workspace(call)), item.word)
     paths = {place.path for place in (*edits, *old, *new, item.place, *origins)}
     saved = {navigator.real(path): navigator.text(path).content for path in paths}
-    rewrite = Rewrite(saved, dict(move for change in changes for move in _moves(change)))
+    moves: dict[Path, Path] = {}
+    for change in changes:
+        if change.old_uri and change.new_uri:
+            moves |= await call.in_thread(moves_of, call, path_of(change.old_uri), path_of(change.new_uri))
+    rewrite = Rewrite(saved, moves)
     for place, text in edits.items():
         rewrite.add(navigator.real(place.path), Splice(*navigator.offsets(place), text))
     declared = [place for place in origins if navigator.spells(place, item.word)] or [item.place]
+    scope = local_scope(navigator, item)
     plan = RenamePlan(
         root=navigator.root,
         definition=item.definition,
         old_name=item.word,
         new_name=new_name,
-        is_local=local_scope(navigator, item) is not None,
+        scope=_spots(navigator, [Location(item.place.uri, scope)])[0] if scope else None,
         definitions=_spots(navigator, declared),
         rewrite=rewrite,
         old_spots=dict(zip(_spots(navigator, old), old.values(), strict=True)),
         new_spots=dict(zip(_spots(navigator, new), new.values(), strict=True)),
-        modules=_modules(navigator, tree),
+        crate_files={navigator.real(Path(place.file)) for place in tree.files},
     )
     await _add_mentions(navigator, plan, await sort_mentions(navigator, item, old, edits), tree)
+    possible = [
+        place for place, context in new.items() if context != "link" and not cannot_mean(navigator, item, place)
+    ]
+    plan.unseen_new_spots = _spots(navigator, possible)
     return plan
 
 
@@ -60,18 +74,17 @@ async def _add_mentions(navigator: Navigator, plan: RenamePlan, mentions: Sorted
     rewrite = plan.rewrite
     rewrite.rename(_spots(navigator, [*mentions.uses, *mentions.links]), plan.new_name)
     unseen = [spot for spot in dict.fromkeys(_spots(navigator, mentions.unresolved)) if not rewrite.touches(spot)]
-    plan.is_in_doubt, plan.has_namesakes = bool(unseen), mentions.has_namesakes
     twins = _twins(plan, tree, unseen)
     plan.definitions += rewrite.rename(twins, plan.new_name)
     if unseen and not (mentions.has_namesakes or rewrite.moves or await _is_borne_elsewhere(navigator, plan)):
         # A word in a string or an attribute may be mere text, so only rustc's word gets that renamed.
         plan.by_name = rewrite.rename((spot for spot in unseen if plan.old_spots[spot] != "text"), plan.new_name)
-    plan.unresolved = [spot for spot in unseen if not rewrite.touches(spot)]
+    plan.unresolved = unseen
 
 
 async def _is_borne_elsewhere(navigator: Navigator, plan: RenamePlan) -> bool:
     """A variable's name may also be a field's or a key in a macro's arguments, so it is never taken to be unique."""
-    return plan.is_local or bool(await bearing(navigator, plan.old_name, "workspaceAndDependencies"))
+    return bool(plan.scope) or bool(await bearing(navigator, plan.old_name, "workspaceAndDependencies"))
 
 
 def _twins(plan: RenamePlan, tree: CrateFiles, unseen: list[Spot]) -> list[Spot]:
@@ -85,13 +98,6 @@ def _twins(plan: RenamePlan, tree: CrateFiles, unseen: list[Spot]) -> list[Spot]
 
 def _spots(navigator: Navigator, places: Iterable[Location]) -> list[Spot]:
     return [Spot(navigator.real(place.path), *navigator.offsets(place)) for place in places]
-
-
-def _modules(navigator: Navigator, tree: CrateFiles) -> dict[Path, list[ModuleFile]]:
-    modules: dict[Path, list[ModuleFile]] = {}
-    for place in tree.files:
-        modules.setdefault(navigator.real(Path(place.file)), []).append(place)
-    return modules | {docs: modules.get(navigator.real(source), []) for docs, source in navigator.doc_files().items()}
 
 
 async def _require_renameable(navigator: Navigator, item: NamedItem, origins: list[Location], new_name: str) -> None:
@@ -130,14 +136,3 @@ async def _changes(navigator: Navigator, item: NamedItem, new_name: str) -> list
             name = path_of(change.text_document.uri).name
             raise Refusal(f"{item.definition} is used in {name}, which a build script generates; edit that script")
     return edit.document_changes
-
-
-def _moves(change: Change) -> Iterable[tuple[Path, Path]]:
-    """A module moves its file and its folder. git knows only files."""
-    if not (change.old_uri and change.new_uri):
-        return []
-    old, new = path_of(change.old_uri), path_of(change.new_uri)
-    if old.exists() and os.path.lexists(new):
-        raise Refusal(f"the rename would move {old} onto {new}, which exists; give another `new_name`")
-    files = [old] if old.is_symlink() else map(Path, files_at(str(old)))
-    return [(path, new / path.relative_to(old)) for path in files]
