@@ -2,22 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from rust_ai_native.adapters.project.documents import conformed, read_toml
+from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.adapters.source.facts import MARKERS
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
-_MOVED = ("roots", "exclude_substrings", "gated_pub_doctest", "audit_crates", "env_roots", "registry_file")
-_RETIRED = {
-    **{key: f"`{key}` under `[rust]`" for key in (*_MOVED, "registry_gated_crate")},
-    "gated_crates": "`[rust] gated`",
-    "exempt": "`[[rust.exempt]]`, whose field `crate` is now `unit`",
-}
 _Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 
 
@@ -94,10 +88,7 @@ def load_policy(root: Path) -> Policy:
     path = root / CONFORM_POLICY
     if not os.path.lexists(path):
         return _Defaults(rust=RustPolicy() if (root / "crates").is_dir() else RustPolicy(roots=(".",)))
-    document = read_toml(path, dict[str, Any])
-    if retired := [f"`{key}` is now {place}" for key, place in _RETIRED.items() if key in document]:
-        raise Refusal(f"{path} has retired top-level keys; move them: {'; '.join(retired)}")
-    policy = conformed(path, document, Policy)
+    policy = read_toml(path, Policy)
     if any("\0" in each for each in (*policy.rust.roots, *policy.sarif_reports)):
         raise Refusal(f"{path}: a path in `roots` or `sarif_reports` holds a NUL character; remove it")
     return policy
