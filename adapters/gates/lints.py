@@ -11,7 +11,6 @@ command lines last filled the target folder, ours or the user's:
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -24,8 +23,16 @@ from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
-from rust_ai_native.adapters.gates.lint_baseline import Comparison, compare, entries_for, load_baseline, write_baseline
+from rust_ai_native.adapters.gates.lint_baseline import (
+    Baseline,
+    Comparison,
+    compare,
+    encoded,
+    entries_for,
+    load_baseline,
+)
 from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -103,13 +110,13 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
 
 def accept_warnings(call: Call, linted: Iterable[Linted]) -> int:
     """Write the baseline that accepts what these runs found, one for each configuration. Gives the count."""
-    entries: Counter[str] = Counter()
+    entries = Baseline()
     for each in linted:
         if each.passed:
             entries |= entries_for(each.diagnostics)
     path = call.path(CLIPPY_BASELINE)
     if entries or path.exists():
-        write_baseline(path, entries)
+        read_for_edit(path).write(encoded(entries))
     return entries.total()
 
 

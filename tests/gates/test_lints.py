@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from rust_ai_native.adapters.gates.lint_baseline import added_entries
+from rust_ai_native.adapters.gates.lint_baseline import added_entries, load_baseline
 from support.projects import manifest, write
 
 BASELINE = "discipline/registry/clippy-baseline.json"
@@ -67,7 +67,7 @@ def test_accepted_warnings_may_shrink_and_never_grow(project, serve):
     }
     assert new_warnings(**smaller) == []
     assert new_warnings() == []
-    original = json.loads((root / BASELINE).read_text())["warnings"]
+    original = load_baseline(root / BASELINE)
     assert host.call("tidy").data["files"] == [BASELINE]  # It now names the eight methods.
     assert new_warnings(**smaller) == []
     larger = {"methods": 9, "lines": 7, "arguments": 10, "imports": "BTreeMap, BTreeSet, HashMap"}
@@ -79,9 +79,9 @@ def test_accepted_warnings_may_shrink_and_never_grow(project, serve):
     assert new_warnings(lines=7) == ["too_many_lines"] and host.call("tidy").data["files"] == []
     assert new_warnings(lines=5) == [] and host.call("tidy").data["files"] == [BASELINE]
     assert new_warnings(lines=6) == ["too_many_lines"]
-    tightened = json.loads((root / BASELINE).read_text())["warnings"]
+    tightened = load_baseline(root / BASELINE)
     assert added_entries(original, tightened) == []
-    assert any("(6/3)" in key for key in added_entries(tightened, original))
+    assert any("(6/3)" in entry.message for entry in added_entries(tightened, original))
 
 
 def test_the_users_own_clippy_build_is_reused_with_the_same_verdict(project, serve):

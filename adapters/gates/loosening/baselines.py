@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.conform import baseline as conform
 from rust_ai_native.adapters.conform.policy import Policy
-from rust_ai_native.adapters.gates.lint_baseline import LintBaseline, added_entries
+from rust_ai_native.adapters.gates.lint_baseline import Baseline, LintBaseline, added_entries
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Words
@@ -110,8 +110,8 @@ def _frozen_findings(before: ProjectRevision, now: ProjectRevision) -> Iterator[
 
 def _accepted_warnings(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
     old, new = (side.typed(paths.CLIPPY_BASELINE, LintBaseline) for side in (before, now))
-    for key in added_entries(old.warnings if old else {}, new.warnings if new else {}):
-        yield _Acceptance(f"accepted {key}", key.partition("|")[2].partition("|")[0])
+    for entry in added_entries(old.entries() if old else Baseline(), new.entries() if new else Baseline()):
+        yield _Acceptance(f"accepted {entry.key}", entry.file)
 
 
 def _dispositioned(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:

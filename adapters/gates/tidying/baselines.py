@@ -1,6 +1,5 @@
 """Dropping the baselines' entries that are paid off. Nothing is added, and in doubt an entry stays."""
 
-from collections import Counter
 from typing import Any
 
 from rust_ai_native.adapters.cargo.freshness import review_builds
@@ -52,7 +51,7 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
     original = read_for_edit(call.path(paths.CLIPPY_BASELINE))
     if not (baseline := lint_baseline.load_baseline(original.path)):
         return
-    needed: Counter[str] = Counter()
+    needed = lint_baseline.Baseline()
     with call.only_reading():
         await call.in_thread(review_builds, call, selection.workspace)
         for each in linted_selections(call, selection):
@@ -60,15 +59,14 @@ async def prune_clippy(call: Call, selection: Selection, changes: Changes) -> No
             if not linted.passed:
                 raise Refusal("the code does not compile, so its warnings are unknown; `cargo_check` lists the errors")
             needed |= lint_baseline.still_needed(linted.diagnostics, baseline)
-    before = lint_baseline.by_name(baseline)
-    unseen = before - needed
-    files = set(map(lint_baseline.file_of, unseen))
+    unseen = baseline - needed
+    files = {entry.file for entry in unseen}
     inactive = await call.in_thread(inactive_texts, call, linted_selections(call, selection), files) if files else {}
     # These may be of another platform or feature, where they still occur.
-    needed.update({key: count for key, count in unseen.items() if lint_baseline.is_about(key, inactive)})
-    if needed != before:
-        original.write(pretty_json(lint_baseline.LintBaseline(1, dict(sorted(needed.items())))) + b"\n")
-        gone = before.total() - needed.total()
+    needed.update({entry: count for entry, count in unseen.items() if entry.is_about(inactive)})
+    if needed != baseline:
+        original.write(lint_baseline.encoded(needed))
+        gone = baseline.total() - needed.total()
         what = f"{gone} paid-off warning(s) dropped" if gone > 0 else "clippy baseline tightened"
         changes.add(what, paths.CLIPPY_BASELINE)
 
