@@ -1,4 +1,4 @@
-"""Following what cargo prints for people: its progress, its waits, and its errors as whole blocks."""
+"""Following what cargo prints for people: its progress and its waits."""
 
 import re
 from pathlib import Path
@@ -6,39 +6,32 @@ from pathlib import Path
 from rust_ai_native.adapters.cargo.freshness import note_own_build
 from rust_ai_native.adapters.cargo.lock_holder import describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.supervisor.children.capture import Capture
+from rust_ai_native.supervisor.runs.fitting import cut_middle
 from rust_ai_native.supervisor.text import without_colours
 from rust_ai_native.supervisor.tools.call import Call
 
 KEPT_ERRORS = 20
 _ERROR_BYTES = 12_000
+_LINE_BYTES = 2000
+"""A linker's command line can be far longer."""
 _STATUS = re.compile(r" +(Blocking|Compiling|Checking|Downloading|Updating|Finished|Running|Doc-tests) (.*)")
-_SUMMARY_ERRORS = ("error: could not compile", "error: aborting", "error: command `", "error: test run failed")
 _KILLED_OR_FULL = re.compile(r"\(signal: \d+, SIG(KILL|TERM|INT|HUP)|with signal (1|2|9|15) |No space left on device")
 """A compiler was killed, say for lack of memory, or the disk is full. A failure then says nothing of the code."""
-_BLOCK_ENDS = ("warning", "Some errors have", "For more information", "running ")
 
 
 class Excerpt:
     """The lines of one error. A long one keeps its start, which says what failed, and its end, which says why."""
 
-    def __init__(self, first: str, limit: int = _ERROR_BYTES) -> None:
-        self._half = limit // 2
-        self._head = first[: self._half]
-        self._tail = ""
-        self._cut = len(first) > self._half
+    def __init__(self, first: str) -> None:
+        self._lines = Capture()
+        self.add(first)
 
     def add(self, line: str) -> None:
-        if len(line) > self._half // 3:
-            line = line[: self._half // 3] + " [...]"  # A linker's command line, say.
-        if not self._tail and len(self._head) + len(line) < self._half:
-            self._head += "\n" + line
-            return
-        self._tail += "\n" + line
-        if len(self._tail) > self._half:
-            self._tail, self._cut = "\n" + self._tail[-self._half :].partition("\n")[2], True
+        self._lines.write(f"{cut_middle(line, _LINE_BYTES)}\n".encode(errors="replace"))
 
     def __str__(self) -> str:
-        return (self._head + ("\n[...]" if self._cut else "") + self._tail).rstrip()
+        return cut_middle(self._lines.text().rstrip(), _ERROR_BYTES)
 
 
 class CargoOutput:
@@ -50,33 +43,17 @@ class CargoOutput:
         self.killed_or_out_of_space = False
         self._call = call
         self._workspace = workspace
-        self._errors: list[Excerpt] = []
-        self._open: Excerpt | None = None
-
-    @property
-    def errors(self) -> list[str]:
-        """Without repeats: a crate and its tests are compiled apart, and fail alike."""
-        blocks = list(dict.fromkeys(map(str, self._errors)))
-        return [block for block in blocks if not block.startswith(_SUMMARY_ERRORS)] or blocks
 
     def watch(self, line: str) -> None:
         state, line = self._call.state, without_colours(line)
         state.waiting_for = None
         self.killed_or_out_of_space |= bool(_KILLED_OR_FULL.search(line))
         if status := _STATUS.match(line):
-            self._open = None
             self._note(*status.groups())
         elif line.startswith(("error:", "error[")):
             self._lock_file_is_settled()
             if not self.built:
                 note_own_build(self._call, self._workspace)
-            self._open = Excerpt(line) if len(self._errors) < KEPT_ERRORS else None
-            if self._open:
-                self._errors.append(self._open)
-        elif line.startswith(_BLOCK_ENDS):
-            self._open = None
-        elif self._open:
-            self._open.add(line)
 
     def _note(self, verb: str, subject: str) -> None:
         state = self._call.state

@@ -25,6 +25,8 @@ class StepOutcome(Struct, frozen=True):
     messages: "Messages | None" = None
     """What cargo said of the step's build, from which the floor learns what was compiled."""
     not_checked: list[str] = []
+    stopped_early: bool = False
+    """A failure ended the step before all of it had run, and `keep_going` would run the rest."""
 
 
 class GateReport(Result, kw_only=True):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.adapters.project.configuration import cargo_home
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.command import Command, Finished, NotStarted
@@ -97,7 +98,7 @@ def command(root: Path, *argv: str, **options: Unpack[Options]) -> Command:
         env["RUSTUP_AUTO_INSTALL"] = "0"
     options["env"] = {**env, **options.get("env", {})}
     options["shown"] = options.get("shown") or argv
-    wrappers = [os.environ.get(name) for name in ("RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER")]
+    wrappers = map(CargoConfig(root).program, ("rustc-wrapper", "rustc-workspace-wrapper"))
     spare = ["sccache", *(os.path.basename(wrapper) for wrapper in wrappers if wrapper)]
     return Command(_with_readable_output(argv), root, spare=spare, **options)
 

@@ -56,12 +56,16 @@ def _write_as_over_mcp(
 
 def _write_in_full(result: Result, journal: Journal, answer: str | None) -> None:
     """The report unless there is an answer, then what the steps printed, then the answer."""
+    from rust_ai_native.supervisor.runs.report import shows_output
+
+    # A failure comes with all that the children printed, since a CI job has no other log.
+    has_output = shows_output(result, journal) if result.status == "green" else not journal.brief
     if answer is None:
         heading = [] if isinstance(result, Refused) else [result.verdict]  # A refusal's comes last, as the error.
-        excerpts = result.excerpts() if journal.brief else ()
+        excerpts = () if has_output else result.excerpts()
         lines = [*heading, *result.details(), *excerpts, *journal.remarks]
         _write(sys.stderr, (chunk for line in lines for chunk in chunks_of(line)))
-    if not journal.brief:
+    if has_output:
         for step, entry in journal.entries():
             is_child_output = not isinstance(entry, str)
             _write(sys.stdout if step.on_stdout and is_child_output else sys.stderr, chunks_of(entry))

@@ -138,7 +138,7 @@ class Recorder:
         moves: list[tuple[Capture, int]] = []
         answer = result.answer()
         with staged.open("wb") as file:
-            for line in (result.verdict, *(result.details() if answer is None else [answer])):
+            for line in (result.verdict, *(result.details() if answer is None else [answer]), *self._journal.remarks):
                 file.writelines(chunks_of(line))
             for _, entry in self._journal.entries():
                 if isinstance(entry, Capture):

@@ -1,7 +1,7 @@
 """What a tool returns. Engines build results; only the transport and the command line write them."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
@@ -10,15 +10,30 @@ from rust_ai_native.supervisor.errors import Issue
 Status = Literal["green", "red", "refused", "running"]
 
 
+class Brevity(Struct, frozen=True):
+    """A result's own budget, which is smaller than the host's. Nothing but what it names is left out for it."""
+
+    bytes: int
+    """The children's output is shown only if the text stays within this."""
+    least: dict[str, int] = {}
+    """The lists that may lose their last entries, in that order, with how many each must keep."""
+
+
 class Result(Struct, kw_only=True):
     """Base of every result.
 
     A host shows the model either the fields or the text, so each must hold the verdict and the findings by itself.
-    Lists put what matters most first: one that outgrows the report's budget is cut from its end.
+    What matters most comes first, among the fields and in each list: a result that is too long is cut from its end.
     """
+
+    complete_lists: ClassVar[tuple[str, ...]] = ()
+    """Lists that keep every entry when the result is shortened."""
 
     status: Status
     verdict: str
+
+    def brevity(self) -> Brevity | None:
+        return None
 
     def details(self) -> Iterable[str]:
         """The report's lines after the verdict. The children's output follows them."""
@@ -75,7 +90,7 @@ class LogPage(Result, kw_only=True):
 class Omission(Struct):
     field: str
     count: int
-    unit: Literal["entries", "characters"]
+    unit: Literal["entries", "bytes"]
 
 
 class CommonFields(Struct, kw_only=True):

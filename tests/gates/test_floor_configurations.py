@@ -171,13 +171,16 @@ def test_results_stay_short_on_a_large_workspace(project, serve):
     host = serve(root)
 
     def sizes(reply):
-        return len(reply.text.encode()), len(json.dumps(reply.data, separators=(",", ":")).encode())
+        """The text, and the structure apart from its steps, which are always all there."""
+        return len(reply.text.encode()), len(json.dumps(reply.data | {"steps": []}, separators=(",", ":")).encode())
 
     reply = host.call("floor")
-    assert reply.status == "green" and max(sizes(reply)) <= 1500, reply
+    assert reply.status == "green" and max(sizes(reply)) <= 1000, reply
+    steps = [step["name"] for step in reply.data["steps"]]
     write(root, {"crates/a-crate-with-a-long-name-3/src/lib.rs": lib(FAIL)["src/lib.rs"]})
     reply = host.call("floor")
     (failure,) = reply.data["errors"]
+    assert [step["name"] for step in reply.data["steps"] if step["note"]] == steps
     assert "one is not two" in reply.text and max(sizes(reply)) <= len(failure + reply.data["failed"][0]) + 800, (
         reply.data
     )

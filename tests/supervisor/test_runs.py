@@ -7,10 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from rust_ai_native.supervisor.runs.fitting import fit_fields
 from support.programs import eventually
 from support.projects import write
 from support.suites import FAIL, PASS, WAITS, lib, release, starts, with_baseline
@@ -144,18 +141,6 @@ def test_a_cache_that_cannot_be_written_costs_no_verdict(project, serve, tmp_pat
     (tmp_path / "file").touch()
     reply = serve(project(lib(FAIL)), env={"RUST_AI_NATIVE_CACHE": str(tmp_path / "file/cache")}).call("floor")
     assert reply.status == "red" and "one is not two" in reply.text and "log" not in reply.data
-
-
-_TEXTS = st.lists(st.builds(lambda text, times: text * times, st.text(max_size=9), st.integers(0, 900)), max_size=30)
-
-
-@given(_TEXTS, _TEXTS, st.integers(2000, 9000))
-def test_fitted_fields_fit_and_count_what_they_lost(names, errors, budget):
-    fields = {"status": "red", "names": names, "nested": [{"errors": errors}]}
-    fitted = fit_fields(fields, budget)
-    assert len(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")).encode()) <= budget
-    lost = {(each["field"], each["unit"]): each["count"] for each in fitted.get("omitted", [])}
-    assert len(fitted["names"]) + lost.get(("names", "entries"), 0) == len(names)
 
 
 def test_each_request_step_and_child_logs_its_start_and_end(project, serve, tmp_path):

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.supervisor.runs.fitting import cut_middle
+from rust_ai_native.supervisor.text import without_colours
 
 Outcome = Literal["passed", "failed", "skipped"]
 WHOLE_BINARY = "(whole binary)"
@@ -16,14 +17,10 @@ WHOLE_BINARY = "(whole binary)"
 KEPT_OUTPUTS = 200
 """How many tests of one binary keep their output. Memory stays flat when thousands fail."""
 FAILURE_BYTES = 16_000
-"""Room for the outputs of several tests in one result."""
-_LEAST_FAILURE_BYTES = 1500
 
 _BACKTRACE = re.compile(
     r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
 )
-_LEFT_OUT = re.compile(r"\n\[(\d+) bytes left out\]\n")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class TestRun(Struct, kw_only=True):
@@ -66,32 +63,15 @@ class TestRun(Struct, kw_only=True):
         self.outcomes[test_id] = "failed"
         self.outputs[test_id] = output
 
-    def output(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
-        """Without backtraces and colours. Whole if it fits, and otherwise its start and its end with a mark between."""
-        text = _COLOUR.sub("", _BACKTRACE.sub("", self.outputs.get(test_id, "")))
-        shown = cut_middle(text.strip(), limit)
-        if (earlier := _LEFT_OUT.search(text)) and earlier[0] not in shown:
-            # The middle was cut once before, when the output was read. The one mark counts both.
-            return _LEFT_OUT.sub(lambda mark: f"\n[{int(mark[1]) + int(earlier[1])} bytes left out]\n", shown, count=1)
-        return shown
+    def output(self, test_id: str, limit: int = sys.maxsize) -> str:
+        """Without backtraces and colours."""
+        return cut_middle(without_colours(_BACKTRACE.sub("", self.outputs.get(test_id, ""))).strip(), limit)
 
-    def failure(self, test_id: str, limit: int = FAILURE_BYTES) -> str:
-        return f"{test_id} failed:\n{self.output(test_id, limit)}".strip()
+    def failure(self, test_id: str) -> str:
+        return f"{test_id} failed:\n{self.output(test_id)}".strip()
 
     def failures(self, test_ids: Sequence[str]) -> list[str]:
-        """The tests share the room, so that one long output does not push the others out of a result.
-
-        A single one that was kept whole is given whole, since only the report knows how much of it fits.
-        """
-        if len(test_ids) == 1 and not _LEFT_OUT.search(self.outputs.get(test_ids[0], "")):
-            return [self.failure(test_ids[0], sys.maxsize)]
-        room, shown = FAILURE_BYTES, {}
-        shortest_first = sorted(test_ids, key=lambda test_id: len(self.outputs.get(test_id, "")))
-        for done, test_id in enumerate(shortest_first):
-            share = max(room // (len(test_ids) - done), _LEAST_FAILURE_BYTES)
-            shown[test_id] = self.failure(test_id, share)
-            room -= len(shown[test_id])
-        return [shown[test_id] for test_id in test_ids]
+        return [self.failure(test_id) for test_id in test_ids]
 
     def __add__(self, other: "TestRun") -> "TestRun":
         total = TestRun()

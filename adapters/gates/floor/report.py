@@ -1,9 +1,5 @@
 """The floor's result, from a plan that has run."""
 
-import msgspec
-from msgspec.structs import replace
-
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.gaps import GapsOutcome
@@ -12,17 +8,8 @@ from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.supervisor.quantities import some_of
-from rust_ai_native.supervisor.runs.fitting import size_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
-
-_GREEN_BYTES = 1500
-_BYTES_BESIDE_A_FAILURE = 800
-_SUPERVISOR_BYTES = 130
-"""What the supervisor adds to a result, apart from the root, the log's folder and its remarks."""
-_STEPS_NAMED = 3
-_PACKAGES_NAMED = 8
 
 
 def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
@@ -57,9 +44,8 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
     title = "floor" if selection.whole else f"partial floor ({extent} changed; NOT a full floor)"
     summary = _green_summary(plan, selection) if status == "green" else _failure_summary(plan)
     notes = [each for outcome in outcomes for each in outcome.remarks]
-    # The test step gives the same advice if it left tests out.
-    if any(step.skip_reason == STOPPED for step in plan) and not any("`keep_going`" in each for each in notes):
-        notes.append("`keep_going` runs every step")
+    if any(step.skip_reason == STOPPED for step in plan) or any(outcome.stopped_early for outcome in outcomes):
+        notes.append("`keep_going` runs every step and every test")
     failures = (outcome.failed for outcome in outcomes if not isinstance(outcome, LooseningOutcome))
     return FloorReport(
         status=status,
@@ -67,7 +53,7 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
         full=selection.whole,
         steps=[_step_report(step) for step in plan],
         failed=list(dict.fromkeys(each for failed in failures for each in failed)),
-        errors=_errors(plan)[: 2 * KEPT_ERRORS],
+        errors=_errors(plan),
         not_checked=[each for outcome in outcomes for each in outcome.not_checked],
         notes=list(dict.fromkeys(notes)),
         left_out=selection.left_out,
@@ -75,37 +61,7 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
 
 
 def keep_short(call: Call, report: FloorReport) -> None:
-    """Hold both forms of the result to their limit, by leaving out what matters least. The stored log has it all."""
-    failed_steps = sum(step.status in ("red", "refused") for step in report.steps)
-    allowance = failed_steps * _BYTES_BESIDE_A_FAILURE or _GREEN_BYTES
-    allowance += sum(map(size_of, [*report.errors, *report.failed]))
-    allowance -= _SUPERVISOR_BYTES + size_of(f"{call.root}{call.journal.folder}{''.join(call.journal.remarks)}")
-
-    def is_too_long() -> bool:
-        return len(msgspec.json.encode(report)) > allowance
-
-    if is_too_long():
-        call.say("\n".join(report.details()))
-    for step in report.steps:
-        if step.seconds is not None and step.seconds < 1 and is_too_long():
-            step.seconds = None
-    for step in reversed(report.steps):
-        if step.status == "green" and step.name != "test" and is_too_long():
-            step.note, step.seconds = "", None
-    if report.status != "green" and is_too_long():
-        not_run = [step.name for step in report.steps if step.status == "not run"]
-        report.steps = [replace(step, seconds=None) for step in report.steps if step.status != "not run"]
-        report.notes += [f"steps not run: {some_of(not_run, _STEPS_NAMED)}"] if not_run else []
-    if report.status != "green" and is_too_long():
-        report.steps = [step for step in report.steps if step.status != "green" or step.name == "test"]
-    if len(report.left_out) > _PACKAGES_NAMED and is_too_long():
-        report.notes.append(f"{len(report.left_out) - _PACKAGES_NAMED} more packages are left out")
-        del report.left_out[_PACKAGES_NAMED:]
-
-    # On the command line a failure comes with all the children's output, since a CI job has no other log.
-    if report.status == "green" or call.place.confined:
-        text = "\n".join([report.verdict, *report.details()])
-        call.journal.brief = size_of(text) + call.journal.size() > allowance
+    """Nothing is left to do: `FloorReport.brevity` tells the supervisor how short to be."""
 
 
 def _green_summary(plan: list[PlannedStep], selection: Selection) -> str:

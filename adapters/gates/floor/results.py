@@ -6,18 +6,26 @@ from typing import Literal
 from msgspec import Struct
 
 from rust_ai_native.adapters.gates.results import GateReport
-from rust_ai_native.supervisor.tools.results import Status
+from rust_ai_native.supervisor.runs.fitting import size_of
+from rust_ai_native.supervisor.tools.results import Brevity, Status
+
+_GREEN_BYTES = 1500
+_BYTES_BESIDE_A_FAILURE = 800
+_PACKAGES_NAMED = 8
 
 
 class StepReport(Struct, omit_defaults=True):
     name: str
     status: Literal[Status, "not run"]
-    note: str = ""
-    """What was counted, or why it did not run. A green step has none if the result would be too long."""
+    note: str
+    """What was counted, or why it did not run."""
     seconds: float | None = None
+    """Absent if it did not run."""
 
 
 class FloorReport(GateReport, kw_only=True):
+    complete_lists = ("steps",)
+
     full: bool
     """False if `changed` left packages out."""
     steps: list[StepReport]
@@ -30,14 +38,18 @@ class FloorReport(GateReport, kw_only=True):
     tidied: list[str] | None = None
     """The files that `tidy` changed."""
 
+    def brevity(self) -> Brevity:
+        failed_steps = sum(step.status in ("red", "refused") for step in self.steps)
+        size = failed_steps * _BYTES_BESIDE_A_FAILURE + sum(map(size_of, [*self.failed, *self.errors]))
+        return Brevity(size or _GREEN_BYTES, {"left_out": _PACKAGES_NAMED})
+
     def details(self) -> Iterable[str]:
         not_run: dict[str, list[str]] = {}
         for step in self.steps:
             if step.status == "not run":
                 not_run.setdefault(step.note, []).append(step.name)
             else:
-                took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
-                yield f"  {step.name:10} {step.status}{took}" + (f": {step.note}" if step.note else "")
+                yield f"  {step.name:10} {step.status} ({step.seconds:.1f} s): {step.note}"
         yield from (f"  not run: {', '.join(names)} ({reason})" for reason, names in not_run.items())
         yield from self.failed
         yield from (f"LOOSENED {each}" for each in self.loosened)

@@ -3,10 +3,17 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
-from rust_ai_native.supervisor.tools.results import JsonResult
+from rust_ai_native.supervisor.runs.fitting import json_size
+from rust_ai_native.supervisor.tools.results import Brevity, JsonResult
+
+_GREEN_BYTES = 600
+_BYTES_BESIDE_THE_ERRORS = 800
+_ERRORS_WITH_NOTES = 10
+"""The place of every error is worth more than the notes of some."""
 
 
 class ConformFinding(Struct, frozen=True, omit_defaults=True):
@@ -23,8 +30,6 @@ class ConformFinding(Struct, frozen=True, omit_defaults=True):
 
 
 class Validation(JsonResult, kw_only=True, omit_defaults=True):
-    """The fields that come first have the first claim on a report's budget."""
-
     diagnostics: list[ReportedDiagnostic]
     conform_findings: list[ConformFinding]
     advice: list[str]
@@ -36,3 +41,32 @@ class Validation(JsonResult, kw_only=True, omit_defaults=True):
     engine: Engine
     markers: list[str]
     facts: list[dict[str, Any]] | None = None
+
+    def brevity(self) -> Brevity | None:
+        """Warnings and old errors are listed as far as there is room, unless the caller asked for `facts`."""
+        if self.facts is not None:
+            return None
+        errors = [each for each in self.diagnostics if each.category == "error"]
+        size = json_size([errors, self.conform_findings]) + _BYTES_BESIDE_THE_ERRORS
+        # The first old error is what keeps the rest from being checked, so it is always shown.
+        least = {"diagnostics": len(errors), "preexisting": 1}
+        return Brevity(_GREEN_BYTES if self.status == "green" else size, least)
+
+    def essentials(self) -> "Validation":
+        """Without the facts and the accepted findings, and with rustc's notes only for the draft's first errors."""
+        errors = sum(each.category == "error" for each in self.diagnostics)
+        detailed = min(errors, _ERRORS_WITH_NOTES)
+        remark = f"; only the first {detailed} errors have their notes" if errors > detailed else ""
+        return replace(
+            self,
+            verdict=self.verdict + remark,
+            diagnostics=[*self.diagnostics[:detailed], *map(_without_notes, self.diagnostics[detailed:])],
+            conform_findings=[each for each in self.conform_findings if not each.baselined],
+            preexisting=[_without_notes(each) for each in self.preexisting],
+            facts=None,
+        )
+
+
+def _without_notes(whole: ReportedDiagnostic) -> ReportedDiagnostic:
+    label = whole.label if whole.category == "error" else None
+    return replace(whole, label=label, end_line=None, end_character=None, suggestion=None, notes=None)

@@ -31,9 +31,6 @@ async def tcg_validate(call: Call, args: ValidateArgs) -> Validation:
     change causes in other files count. A new file needs no `mod` yet. Nothing is written to the project.
     """
     from rust_ai_native.adapters.oracle.validation.engine import validate_arguments
-    from rust_ai_native.adapters.oracle.validation.shortening import shortened
 
     result = await validate_arguments(call, args, {})
-    if args.facts or not call.place.confined:
-        return result
-    return shortened(result, reserved=len(f',"root":"{call.root}"'.encode()))
+    return result if args.facts or not call.place.confined else result.essentials()

@@ -118,11 +118,7 @@ def test_an_output_too_long_to_keep_counts_all_that_was_left_out():
     assert abs(len(shown) + int(left_out) - 1_000_000) < 100
 
 
-def test_a_long_output_keeps_both_ends_and_leaves_room_for_a_short_one():
+def test_a_failure_is_given_without_backtraces_and_colours():
     run = outcomes.TestRun()
-    run.fail("app long", "START\n" + "filler\n" * 20_000 + "END\nstack backtrace:\n   0: frame\n      at x.rs:1\n")
-    run.fail("app short", "\x1b[1mwhole\x1b[0m\n  left: 1")
-    long, short = run.failures(["app long", "app short"])
-    assert long.startswith("app long failed:\nSTART") and long.endswith("END") and "bytes left out]" in long
-    assert short == "app short failed:\nwhole\n  left: 1"
-    assert outcomes.FAILURE_BYTES * 0.9 < len(long + short) < outcomes.FAILURE_BYTES + 100
+    run.fail("app t", "\x1b[1mwhole\x1b[0m\n  left: 1\nstack backtrace:\n   0: frame\n      at x.rs:1\n")
+    assert run.failures(["app t"]) == ["app t failed:\nwhole\n  left: 1"]
