@@ -25,7 +25,7 @@ _GIVE_UP_SECS = 2
 def sweep(variable: str, mark: str, spare: Sequence[str] = (), keeper: int | None = None) -> None:
     """`keeper` is given only while its pid cannot belong to another process. `spare` names programs to leave alone."""
     give_up = None
-    while doomed := _members(variable, mark, spare, keeper):
+    while doomed := members(variable, mark, spare, keeper):
         for pid in doomed:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
@@ -35,7 +35,8 @@ def sweep(variable: str, mark: str, spare: Sequence[str] = (), keeper: int | Non
         time.sleep(0.01)
 
 
-def _members(variable: str, mark: str, spare: Sequence[str], keeper: int | None) -> set[int]:
+def members(variable: str, mark: str, spare: Sequence[str], keeper: int | None) -> set[int]:
+    """The pids of the tree's live processes."""
     parents: dict[int, int | None] = {}
     found = set()
     for pid in set(psutil.pids()) - {keeper, os.getpid()}:
