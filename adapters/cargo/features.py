@@ -147,7 +147,11 @@ def _redirections(config: CargoConfig, top: Path, lock: str) -> list[str]:
 
 
 def _tree(call: Call, top: str, flags: list[str]) -> Finished:
-    """Cargo starts in the real root, so that it finds the same configuration and toolchain."""
+    """Cargo starts in the real root, so that it finds the same configuration and toolchain.
+
+    A failed download is not tried again: offline, that would hold up calls which need none of it.
+    """
+    flags = [*flags, "--config=net.retry=0"]
     argv = [
         "cargo",
         "tree",

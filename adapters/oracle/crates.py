@@ -11,6 +11,6 @@ def crate_roots(workspace: Workspace) -> list[CrateRoot]:
     targets = [(package, target) for package in workspace.members for target in package.targets]
     targets.sort(key=lambda pair: not pair[1].is_library)
     return [
-        CrateRoot(target.name.replace("-", "_"), os.path.normpath(target.src_path), str(package.folder), target.doctest)
+        CrateRoot(target.name.replace("-", "_"), os.path.normpath(target.src_path), str(package.folder))
         for package, target in targets
     ]

@@ -11,9 +11,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.source.declarations import Declarations, declarations_in
-from rust_ai_native.adapters.source.module_walk import ConditionalStore, read_absolute, start_of, walk_modules
-from rust_ai_native.adapters.source.module_walk import CrateRoot as CrateRoot
-from rust_ai_native.adapters.source.module_walk import ModuleFile as ModuleFile
+from rust_ai_native.adapters.source.module_walk import (
+    ConditionalStore,
+    CrateRoot,
+    ModuleFile,
+    read_absolute,
+    start_of,
+    walk_modules,
+)
 from rust_ai_native.adapters.source.store import FileStore, read_file
 from rust_ai_native.adapters.source.tokens.conditional import ModuleDeclaration
 from rust_ai_native.supervisor.tools.call import Call

@@ -24,7 +24,6 @@ class CrateRoot(Struct, frozen=True, eq=False):
     name: str
     file: str
     package_folder: str
-    has_doctests: bool = False
 
 
 class ModuleFile(Struct, frozen=True, eq=False):

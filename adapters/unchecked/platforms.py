@@ -4,7 +4,7 @@ from functools import cached_property
 
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.cargo_config import CargoConfig
-from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, evaluate, options_in
+from rust_ai_native.adapters.source.tokens.cfg import Option, Truth, options_in
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
@@ -30,12 +30,6 @@ class Platform:
     def defines(self, name: str) -> bool:
         """Whether an option is the platform's own, which no build script sets."""
         return name.startswith("target_") or name in ("unix", "windows", *_SET_BY_THE_PROFILE)
-
-    def matches(self, table: str) -> bool:
-        """Whether `[target.TABLE.dependencies]` may apply."""
-        if table.startswith("cfg("):
-            return evaluate(table[4:-1], self.is_set) is not False
-        return self._triple in (None, table)
 
     def _flags_may_set(self, name: str) -> bool:
         flags = self._flags

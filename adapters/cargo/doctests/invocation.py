@@ -5,7 +5,6 @@ that `cargo test` gives it. Leaving out a package with `doctest = false`, which 
 """
 
 import hashlib
-import json
 import marshal
 import os
 import shlex
@@ -23,7 +22,7 @@ from rust_ai_native.adapters.cargo.doctests import recorder
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.adapters.project.cargo_config import CargoConfig
+from rust_ai_native.adapters.project.cargo_config import CargoConfig, flag_for
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children import MARK
 from rust_ai_native.supervisor.children.command import Command
@@ -72,7 +71,7 @@ class RustdocRecording:
         self.folder = folder
         # A build script that watches a variable would run again if we set it, so the setting goes on the command line.
         # Only `RUSTDOC` outranks that.
-        self.cargo_flags = [f"--config=build.rustdoc={json.dumps(stand_in, ensure_ascii=False)}"]
+        self.cargo_flags = [flag_for(("build", "rustdoc"), stand_in)]
         self.env = {"RUSTDOC": stand_in} if "RUSTDOC" in os.environ else {}
         self.harness_flags = [f"{recorder.RECORD_TO}{folder}"]
 

@@ -12,7 +12,6 @@ from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Words, words_of
 
 _UNDERSTOOD = (*LEVELS, "test", "ignore", "should_panic", "cfg", "doc", "path", "macro_use", "spec", "verifies", "skip")
-_MAKE_NO_TESTS = ("thread_local", "lazy_static", "scope", "bitflags")
 
 
 def needs_build(before: ProjectRevision, now: ProjectRevision, changed: Sequence[str]) -> bool:
@@ -51,8 +50,6 @@ def _can_make_tests(revision: ProjectRevision, helpers: Helpers, item: SourceIte
     is_test_code = revision.is_test_code(item.file, item.conditions)
     if item.kind not in ("macro", "macro_rules"):
         return not is_test_code and any(route.target.kind == ["proc-macro"] for route in revision.routes[item.file])
-    if item.name in _MAKE_NO_TESTS:
-        return False
     definition = helpers.definition(item.file, item.name) if item.kind == "macro" else item
     words = set(definition.words if definition else ())
     if helpers.makes_tests(item.file, item.name) or "mod" in words or ("doc" in words and "expr" in words):

@@ -8,7 +8,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,7 +23,7 @@ from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.project import git, toolchain
-from rust_ai_native.adapters.project.cargo_config import CargoConfig
+from rust_ai_native.adapters.project.cargo_config import CargoConfig, flag_for
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.children.command import Finished
@@ -74,7 +73,7 @@ async def list_before(call: Call, before: ProjectRevision, now: ProjectRevision,
             replace(each, workspace=workspace, packages=[workspace.member(package.name) for package in each.packages])
             for each in before.tested_selections
         ]
-        build_folder = f"--config=build.build-dir={msgspec.json.encode(target).decode()}"
+        build_folder = flag_for(("build", "build-dir"), target)
         place = [f"--manifest-path={root}/{MANIFEST}", f"--target-dir={target}", build_folder]
         listing = await _list(call, selections, root, place)
     stored.save(listing)

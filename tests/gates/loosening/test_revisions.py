@@ -31,8 +31,8 @@ def root(tmp_path):
     return (tmp_path / "app").resolve()
 
 
-async def loosened(root, base=None):
-    outcome = await check_loosening(plain_call(root), base)
+async def loosened(root, base=None, may_build=False):
+    outcome = await check_loosening(plain_call(root), base, may_build=may_build)
     assert outcome.unchecked is None
     return outcome.failed
 
@@ -106,3 +106,20 @@ async def test_a_module_that_a_macro_declares(root):
     commit_all(write(root, {"b/src/lib.rs": declaring, "b/src/hidden.rs": TEST}))
     write(root, {"b/src/hidden.rs": "#[test]\nfn t() {}\n"})
     assert await loosened(root) == ["b/src/hidden.rs: test t lost the assertion `assert_eq!(a::two(), 2)`"]
+
+
+async def test_a_module_that_a_macro_of_any_name_declares(root):
+    declaring = "macro_rules! modules { ($name:ident) => { mod\n$name; } }\nmodules!(hidden);\n"
+    commit_all(write(root, {"b/src/lib.rs": declaring, "b/src/hidden.rs": TEST}))
+    write(root, {"b/src/hidden.rs": "#[test]\nfn t() {}\n"})
+    assert await loosened(root) == ["b/src/hidden.rs: test t lost the assertion `assert_eq!(a::two(), 2)`"]
+
+
+async def test_a_macro_call_that_only_mentions_a_module_does_not_keep_it_compiled(project):
+    mention = "macro_rules! nothing { ($name:ident) => {} }\nnothing!(inner);\n"
+    root = project(
+        {".gitignore": "target\n", "src/lib.rs": f"{mention}mod inner;\n", "src/inner.rs": "pub fn f() {}\n"}
+    )
+    commit_all(root)
+    write(root, {"src/lib.rs": mention, "src/inner.rs": "pub fn f() { broken }\n"})
+    assert await loosened(root, may_build=True) == ["src/inner.rs: is no longer compiled"]
