@@ -29,6 +29,7 @@ Verb = Literal["check", "clippy", "test"]
 _WORD, _TEXT, _VARIABLE = r"^[^\s,\x00]+\Z", r"^[^\x00]*\Z", r"^[^=\x00]+\Z"
 _Word = Annotated[str, Meta(pattern=_WORD)]
 _Text = Annotated[str, Meta(pattern=_TEXT)]
+_Path = Annotated[str, Meta(pattern=_TEXT, min_length=1)]
 _Targets = Annotated[tuple[_Word, ...], Meta(min_length=1)]
 
 
@@ -43,6 +44,10 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     exclude: tuple[_Word, ...] = ()
     clippy_args: tuple[Annotated[_Text, Meta(min_length=1)], ...] = ("-D", "warnings")
     targets: _Targets = TARGET_KINDS
+    generated: tuple[_Path, ...] = ()
+    """Sources that the build or the tests write anew in every run."""
+    inputs: tuple[_Path, ...] = ()
+    """Files that a build or a test reads, and that neither git nor cargo lists."""
 
     def flags(self) -> list[str]:
         """For any cargo command that compiles. Values follow `=`, so that none can be read as an option."""
