@@ -8,32 +8,43 @@ A unit is current if none of its inputs arrived after cargo began it. Once that 
 long as their content stays the same. A unit that is not current is left alone if cargo will notice by itself; otherwise
 its fingerprint is removed, as it is when another checkout may have built it or we cannot read its inputs. Losing our
 record costs a rebuild at most.
+
+Each profile's folder is reviewed by itself, under cargo's lock on it. Nothing but cargo's own records is touched.
 """
 
-import hashlib
+import math
 import os
+import re
 import time
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.arrivals import Arrivals, FileSurvey
 from rust_ai_native.adapters.cargo.inputs import BuiltUnit, built_units
+from rust_ai_native.adapters.cargo.lock_holder import attempt_cargos_lock, describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.sharing import may_be_shared
 from rust_ai_native.adapters.cargo.unit_inputs import UnitInputs
-from rust_ai_native.adapters.cargo.units import profiles
-from rust_ai_native.adapters.project.walk import list_folder, walk
+from rust_ai_native.adapters.cargo.units import all_profiles
+from rust_ai_native.adapters.project.configuration import NEXTEST
+from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.supervisor import logs
-from rust_ai_native.supervisor.cache import project_cache, project_folder
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
-_MOST_OUTPUTS_CLEARED = 200
-"""More files than these are another build system's, which would take long to start afresh."""
+_OWN_PROFILE = re.compile(r"([^/]+/)?(debug|test-[0-9a-f]{8})")
+"""Where our own cargo commands build, for any platform. The second is for the tests of a shared library."""
+_RETRY_SECS = 0.1
+
+
+class FolderBusy(Refusal):
+    """A cargo held its lock for longer than we may wait."""
 
 
 class _Seen(Struct, frozen=True, array_like=True):
@@ -42,7 +53,7 @@ class _Seen(Struct, frozen=True, array_like=True):
 
 
 class _Record(Struct):
-    """The last review of one target folder, for one checkout."""
+    """The last review of one profile's folder, for one checkout."""
 
     units: dict[bytes, _Seen] = {}
     """This checkout's own builds, by their fingerprint folders."""
@@ -59,100 +70,120 @@ def note_own_build(call: Call, workspace: Workspace) -> None:
     call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until = time.time_ns()
 
 
-def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, after_tests: bool = False) -> None:
+def review_builds(call: Call, workspace: Workspace, *, is_shared: bool = False, wait_secs: float = math.inf) -> None:
     """Call this while holding the target folder's turn. `is_shared` says that another checkout had it. It blocks."""
-    forget_killed_probe(workspace.built)
-    last = _load(call, workspace)
-    used = tuple(f"{profile}/" for profile in profiles(workspace.built))
-    units = [built for built in built_units(workspace) if built.unit.fingerprint.startswith(used)]
-    inputs = UnitInputs(call, workspace, units, last.inputs.paths())
-    look = FileSurvey(last.inputs, inputs.paths, workspace.workspace_root, after_tests=after_tests)
-    if look.changed and not after_tests:
-        _clear_old_outputs(units, inputs, look)
+    deadline = time.monotonic() + wait_secs
+    for profile in _profiles_in_use(call, workspace):
+        while not _review_if_free(call, workspace, profile, is_shared=is_shared):
+            if call.state.waiting_for is None:
+                # The run may never build in that folder, so the user's long build there is no reason to wait.
+                if not _is_own(workspace, profile) and not _Review(call, workspace, profile, is_shared).stale:
+                    break
+                call.state.waiting_for = describe_wait(workspace, "build directory", ())
+            if time.monotonic() >= deadline:
+                raise FolderBusy(f"{call.state.waiting_for} was not released; repeat the call once that build is over")
+            time.sleep(_RETRY_SECS)
+            call.checkpoint()
+        call.state.waiting_for = None
 
-    record = _Record(inputs=look.remembered())
-    own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
-    unexplained = []
-    for built in units:
-        key = os.fsencode(built.unit.fingerprint)
-        before = last.units.get(key)
-        if seen := _review_unit(built, before, inputs, look, call.journal.own_outputs):
-            record.units[key] = seen
-            if seen.started > own_until and not (before and before.started == seen.started):
-                unexplained.append(built)
-    if unexplained and (is_shared or may_be_shared(workspace, unexplained)):
-        for built in unexplained:
-            _invalidate(built, "another checkout")
-            del record.units[os.fsencode(built.unit.fingerprint)]
-    if record != last:
-        with suppress(OSError):
-            project_cache(call.root, "builds")
-            write_atomic(_record_file(call, workspace), msgspec.msgpack.encode(record), durable=False)
+
+def review_after_run(call: Call, workspace: Workspace) -> None:
+    """Note what the run built. It waits for no cargo: what it misses, the next review treats as doubt."""
+    for profile in _profiles_in_use(call, workspace):
+        _review_if_free(call, workspace, profile, after_tests=True)
 
 
 def forget_killed_probe(built: Path) -> None:
-    """Cargo remembers what `rustc -vV` answered, even if that was a kill, and would fail with it from then on."""
+    """Cargo remembers what `rustc -vV` answered, even if that was a kill, and would fail with it from then on.
+
+    No lock of cargo's guards that file, and a cargo that misses it only asks again.
+    """
     with suppress(OSError):
         if b'"status":"signal: ' in (probes := built / ".rustc_info.json").read_bytes():
             probes.unlink()
 
 
-def _review_unit(
-    built: BuiltUnit, before: _Seen | None, inputs: UnitInputs, look: FileSurvey, own_outputs: set[str]
-) -> _Seen | None:
-    """`None` if the unit is not built, or no longer counts as built."""
-    unit, started = built.unit, built.unit.started()
-    if not started or not (built.inputs.compiled or built.is_script_run):
-        if any(not role.startswith("doc-") for role in unit.roles()):
-            _invalidate(built, "cargo's record of it is not understood")
-        return None
-    was_current = before == _Seen(started, is_current=True)
-    listed = _arrived_after(started, inputs.listed[unit.fingerprint], look, only_changed=was_current)
-    hidden = _arrived_after(started, inputs.hidden[unit.fingerprint], look, only_changed=was_current)
-    missed = [path for path in listed if look.files[path].stamp.modified <= started and os.path.exists(path)]
-    missed += [path for path in hidden if path not in own_outputs]
-    if missed:
-        _invalidate(built, missed[0])
-        return None
-    return _Seen(started, is_current=not listed)
+def _profiles_in_use(call: Call, workspace: Workspace) -> list[str]:
+    """A `[[command]]` or one of nextest's scripts can run cargo with any profile."""
+    nextest = Path(workspace.workspace_root, NEXTEST)
+    has_scripts = nextest.exists() and not read_toml(nextest, dict[str, Any]).keys().isdisjoint(("script", "scripts"))
+    may_use_any = has_scripts or bool(load_settings(call.root).commands)
+    found = (each for each in all_profiles(workspace.built) if may_use_any or _is_own(workspace, each))
+    return sorted({f"{workspace.built}/debug", *found})
 
 
-def _clear_old_outputs(units: list[BuiltUnit], inputs: UnitInputs, look: FileSurvey) -> None:
-    """Cargo never empties `OUT_DIR`, so code can go on compiling with a file that its script no longer writes."""
-    packages = set()
-    for built in units:
-        key = built.unit.fingerprint
-        if not built.is_script_run and not built.is_script_code:
-            continue
-        if started := built.unit.started():
-            paths = _arrived_after(started, inputs.listed[key] | inputs.hidden[key], look, only_changed=True)
-            if any(not (built.inputs.watches_package and path.endswith(".rs")) for path in paths):
-                packages.add(built.unit.package)
-    for built in units:
-        out_dir = built.unit.out_dir() if built.unit.package in packages else None
-        if out_dir and 0 < len(list(islice(walk(out_dir), _MOST_OUTPUTS_CLEARED + 1))) <= _MOST_OUTPUTS_CLEARED:
-            _invalidate(built, "its old outputs")
-            for name in list_folder(out_dir):
-                remove(f"{out_dir}/{name}")
+def _is_own(workspace: Workspace, profile: str) -> bool:
+    """A folder that cargo has asked about rustc is a target folder itself, such as an editor's, and no platform's."""
+    parent = Path(profile).parent
+    is_nested = parent != workspace.built and (parent / ".rustc_info.json").exists()
+    return not is_nested and bool(_OWN_PROFILE.fullmatch(os.path.relpath(profile, workspace.built)))
 
 
-def _arrived_after(started: int, paths: set[str], look: FileSurvey, *, only_changed: bool) -> list[str]:
-    suspects = paths & look.changed if only_changed else paths
-    return [path for path in suspects if look.files[path].at > started]
+def _review_if_free(
+    call: Call, workspace: Workspace, profile: str, *, is_shared: bool = False, after_tests: bool = False
+) -> bool:
+    with attempt_cargos_lock(profile) as is_free:
+        if is_free:
+            forget_killed_probe(workspace.built)
+            _Review(call, workspace, profile, is_shared, after_tests=after_tests).apply()
+        return is_free
 
 
-def _invalidate(built: BuiltUnit, cause: str) -> None:
-    if built.unit.invalidate():
-        logs.event("build.invalidated", package=built.unit.package, cause=cause)
+class _Review:
+    """Which units in one profile's folder cargo would wrongly take for fresh. Making one changes nothing."""
 
+    def __init__(
+        self, call: Call, workspace: Workspace, profile: str, is_shared: bool, *, after_tests: bool = False
+    ) -> None:
+        self.stale: list[tuple[BuiltUnit, str]] = []
+        """Each with its cause."""
+        self._own_outputs = call.journal.own_outputs
+        self._stored = Stored(call.root, "builds", profile, _Record)
+        self._last = last = self._stored.load() or _Record()
+        units = built_units(workspace, [profile])
+        self._inputs = UnitInputs(call, workspace, units, last.inputs.paths())
+        self._look = FileSurvey(last.inputs, self._inputs.paths, workspace.workspace_root, after_tests=after_tests)
+        self._record = _Record(inputs=self._look.remembered())
 
-def _load(call: Call, workspace: Workspace) -> _Record:
-    try:
-        return msgspec.msgpack.decode(_record_file(call, workspace).read_bytes(), type=_Record)
-    except (OSError, msgspec.DecodeError):
-        return _Record()
+        own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
+        unexplained = []
+        for built in units:
+            key = os.fsencode(built.unit.fingerprint)
+            before = last.units.get(key)
+            if seen := self._review_unit(built, before):
+                self._record.units[key] = seen
+                if seen.started > own_until and not (before and before.started == seen.started):
+                    unexplained.append(built)
+        if unexplained and (is_shared or may_be_shared(workspace, unexplained)):
+            for built in unexplained:
+                self.stale.append((built, "another checkout"))
+                del self._record.units[os.fsencode(built.unit.fingerprint)]
 
+    def apply(self) -> None:
+        """Call this while holding cargo's lock on the folder."""
+        for built, cause in self.stale:
+            if built.unit.invalidate():
+                logs.event("build.invalidated", package=built.unit.package, cause=cause)
+        if self._record != self._last:
+            self._stored.save(self._record)
 
-def _record_file(call: Call, workspace: Workspace) -> Path:
-    name = hashlib.sha256(os.fsencode(workspace.built)).hexdigest()[:16]
-    return project_folder(call.root) / "builds" / f"{name}.review"
+    def _review_unit(self, built: BuiltUnit, before: _Seen | None) -> _Seen | None:
+        """`None` if the unit is not built, or no longer counts as built."""
+        unit, started, files = built.unit, built.unit.started(), self._look.files
+        if not started or not (built.inputs.compiled or built.is_script_run):
+            if not unit.is_invalidated() and any(not role.startswith("doc-") for role in unit.roles()):
+                self.stale.append((built, "cargo's record of it is not understood"))
+            return None
+        was_current = before == _Seen(started, is_current=True)
+
+        def arrived_later(paths: set[str]) -> list[str]:
+            suspects = paths & self._look.changed if was_current else paths
+            return [path for path in suspects if files[path].at > started]
+
+        listed = arrived_later(self._inputs.listed[unit.fingerprint])
+        missed = [path for path in listed if files[path].stamp.modified <= started and os.path.exists(path)]
+        missed += arrived_later(self._inputs.hidden[unit.fingerprint] - self._own_outputs)
+        if missed:
+            self.stale.append((built, missed[0]))
+            return None
+        return _Seen(started, is_current=not listed)

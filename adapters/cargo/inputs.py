@@ -16,6 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.config_files import override_paths
 from rust_ai_native.adapters.cargo.messages import Artifact
@@ -89,9 +90,11 @@ def compiled_for(workspace: Workspace, artifacts: Iterable[Artifact]) -> frozens
     return _merged(built.inputs for built in found).compiled
 
 
-def watched_names(printed: str) -> list[str]:
-    """The paths in a build script's `rerun-if-changed` lines, as it spelled them."""
-    return _WATCHED.findall(printed)
+def declared_by(printed: str, folders: Iterable[str]) -> BuildInputs:
+    """What a build script that printed this told cargo to watch. Its paths are relative to its package's folder."""
+    names = _WATCHED.findall(printed)
+    watched = frozenset(_absolute(folder, name) for folder in folders for name in names)
+    return BuildInputs(watched=watched, watches_package=not names and not _WATCHES_A_VARIABLE.search(printed))
 
 
 def _identity(path: str) -> tuple[int, int]:
@@ -100,14 +103,14 @@ def _identity(path: str) -> tuple[int, int]:
     return stamp.size, stamp.modified
 
 
-def built_units(workspace: Workspace) -> list[BuiltUnit]:
-    """The units of the local packages, each with what it read."""
+def built_units(workspace: Workspace, profiles: Iterable[str] | None = None) -> list[BuiltUnit]:
+    """The units of the local packages, each with what it read: in the folders `profiles`, or in all."""
     folders: dict[str, tuple[str, ...]] = {}
     for folder, name in local_packages(workspace).items():
         folders[name] = (*folders.get(name, ()), folder)
     generated = (f"{workspace.built}/", f"{workspace.target_directory}/")
     found = []
-    for profile in all_profiles(workspace.built):
+    for profile in all_profiles(workspace.built) if profiles is None else profiles:
         for unit in units_in(profile, folders):
             if built := _read_unit(unit, workspace.workspace_root, folders[unit.package], generated):
                 found.append(built)
@@ -148,14 +151,9 @@ def _read_dep_info(path: str, version: Stamp, root: str, generated: tuple[str, .
 
 @lru_cache(maxsize=_KEPT_RECORDS)
 def _read_script_output(path: str, version: Stamp, folders: tuple[str, ...], generated: tuple[str, ...]) -> BuildInputs:
-    """A script's paths are relative to its package. The unit does not say which of two packages of one name that is."""
-    text = os.fsdecode(Path(path).read_bytes())
-    names = watched_names(text)
-    watched = {_absolute(folder, name) for folder in folders for name in names}
-    return BuildInputs(
-        watched=frozenset(each for each in watched if not each.startswith(generated)),
-        watches_package=not names and not _WATCHES_A_VARIABLE.search(text),
-    )
+    """The unit does not say to which of two packages of one name it belongs."""
+    declared = declared_by(os.fsdecode(Path(path).read_bytes()), folders)
+    return replace(declared, watched=frozenset(each for each in declared.watched if not each.startswith(generated)))
 
 
 def _absolute(folder: str, name: str) -> str:

@@ -1,19 +1,36 @@
-"""Who holds the lock that cargo is waiting for."""
+"""Cargo's lock on a profile's folder, such as `target/debug`: taking it, and saying who holds it.
+
+Cargo holds it while it builds there, and not while tests run. Under either build layout it is `.cargo-lock`. Newer
+cargos share that file, and lock `.cargo-build-lock` and `.cargo-artifact-lock` beside it.
+"""
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.units import profiles
+from rust_ai_native.adapters.cargo.units import all_profiles
 from rust_ai_native.adapters.project.configuration import cargo_home
+from rust_ai_native.supervisor import locks
+
+_LOCK_FILES = ".cargo*-lock"
 
 
-def cargo_locks(workspace: Workspace) -> list[Path]:
-    """The files that cargo locks while it builds in the profiles that we use."""
-    folders = {Path(workspace.target_directory), workspace.built}
-    return sorted(lock for folder in folders for each in profiles(folder) for lock in Path(each).glob(".cargo*-lock"))
+@contextmanager
+def attempt_cargos_lock(profile: str) -> Iterator[bool]:
+    """Say whether no cargo is building in the folder, and if so keep every cargo out of it for the block."""
+    with ExitStack() as held:
+        is_free = True
+        for path in sorted({Path(profile, ".cargo-lock"), *Path(profile).glob(_LOCK_FILES)}):
+            # The folder may not exist yet. And where a file system has no locks, cargo goes on without one too.
+            with suppress(OSError):
+                descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+                is_free = held.enter_context(locks.attempt(descriptor))
+            if not is_free:
+                held.close()
+                break
+        yield is_free
 
 
 def describe_wait(workspace: Workspace, what: str, keepers: Collection[int]) -> str:
@@ -26,11 +43,12 @@ def _lock_holder(workspace: Workspace, what: str, keepers: Collection[int]) -> s
     import psutil
 
     home = cargo_home()
-    locks = cargo_locks(workspace)
+    folders = {Path(workspace.target_directory), workspace.built}
+    files = [file for folder in folders for each in all_profiles(folder) for file in Path(each).glob(_LOCK_FILES)]
     if "package cache" in what:
-        locks = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]
+        files = [home / (".package-cache-mutate" if what.startswith("shared") else ".package-cache")]
     with suppress(Exception):  # psutil can raise anything about another process.
-        inodes = {str(lock.stat().st_ino) for lock in locks}
+        inodes = {str(file.stat().st_ino) for file in files}
         for row in map(str.split, Path("/proc/locks").read_text().splitlines()):
             if row[1] == "FLOCK" and row[5].rpartition(":")[2] in inodes and int(row[4]) > 0:
                 holder = psutil.Process(int(row[4]))

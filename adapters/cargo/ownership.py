@@ -5,6 +5,8 @@ from functools import cache
 
 from rust_ai_native.adapters.cargo.inputs import local_packages
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.project.tree import Contents, contents_of
+from rust_ai_native.supervisor.tools.call import Call
 
 _PROSE_NAMES = (
     "README", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "RELEASE", "LICENSE", "LICENCE", "UNLICENSE", "COPYING",
@@ -18,7 +20,15 @@ class Ownership:
         self.root = workspace.workspace_root
         self.packages = local_packages(workspace)
         """Each package's name, by its folder."""
+        self._built = {str(workspace.built), workspace.target_directory}
         self._nearest = cache(self._find_nearest)
+
+    def contents(self, call: Call) -> Contents:
+        """The files of the workspace and of the local packages outside it. It blocks."""
+        return contents_of(call, [self.root, *self.packages], self._built)
+
+    def package_of(self, path: str) -> str | None:
+        return self.packages.get(self.folder_of(path) or "")
 
     def folder_of(self, path: str) -> str | None:
         """The folder of the nearest package above a file."""

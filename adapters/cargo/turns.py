@@ -5,8 +5,12 @@ it has run. So our runs hold a lock of their own, which lies in the target folde
 
 The wait is bounded, since the holder may be waiting for us: one of its tests can run this very program. After it, a run
 of the same checkout and settings joins the holder, as both build the same files. Any other builds in a private folder.
+
+A plain cargo takes no turn. We wait for its lock as another cargo would, unless a cargo started us: that one may be the
+holder, waiting for the build script that waits for us. Then this wait is bounded too.
 """
 
+import math
 import os
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -17,14 +21,13 @@ from pathlib import Path
 import trio
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.config_files import lock_file
-from rust_ai_native.adapters.cargo.freshness import review_builds
-from rust_ai_native.adapters.cargo.lock_holder import cargo_locks, describe_wait
+from rust_ai_native.adapters.cargo.freshness import FolderBusy, review_after_run, review_builds
+from rust_ai_native.adapters.cargo.graph import PackageGraph
+from rust_ai_native.adapters.cargo.lock_holder import attempt_cargos_lock
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Build
-from rust_ai_native.adapters.cargo.sharing import may_be_shared
-from rust_ai_native.adapters.cargo.units import has_unknown_layout, locked_packages
+from rust_ai_native.adapters.cargo.units import has_unknown_layout
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor import NAME, locks
 from rust_ai_native.supervisor.cache import project_cache
@@ -44,7 +47,7 @@ async def take_turn(call: Call, selection: Selection) -> Selection:
     """
     holders = call.shared(_RunsWithATurn, call.root).journals
     if call.journal in holders:
-        await call.in_thread(review_builds, call, selection.workspace)
+        await _review(call, selection.workspace, is_shared=False)
         return selection
     return replace(
         selection, workspace=await call.until_end(_turn(call, selection.workspace, selection.build, holders))
@@ -61,57 +64,71 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
     with ExitStack() as held:
         holders.add(call.journal)
         held.callback(holders.discard, call.journal)
-        holder = _Holder(workspace.workspace_root, build)
-        call.state.waiting_for = "another run in the target folder"
-        entered = await holder.enter({workspace.built, Path(workspace.target_directory)}, _wait_secs(), held)
-        call.state.waiting_for = None
-        if not entered:
-            workspace = await _in_private_folder(call, holder, held)
-        if may_be_shared(workspace, []):
-            await _let_cargo_finish(call, workspace)
-        if has_unknown_layout(workspace.built):
-            await _clean_local_packages(call, workspace, build)
-        await call.in_thread(partial(review_builds, call, workspace, is_shared=holder.follows_another_checkout))
+        if obstacle := await _enter_own_folder(call, workspace, build, held):
+            workspace = await _enter_private_folder(call, workspace, build, held)
+            call.journal.remarks.append(f"{obstacle}, so this one built in {workspace.built}")
         try:
             yield workspace
         finally:
-            # What this review misses, the next one treats as doubt.
             with trio.CancelScope(shield=True), suppress(OSError, Refusal):
-                await call.in_thread(partial(review_builds, call, workspace, after_tests=True))
+                await call.in_thread(review_after_run, call, workspace)
 
 
-async def _let_cargo_finish(call: Call, workspace: Workspace) -> None:
-    """A plain cargo takes no turn. Ours would wait for it too, and then take what it built after our review."""
-    for path in cargo_locks(workspace):
-        with suppress(OSError):
-            with locks.attempt(locks.open_file(path)) as is_free:
-                if is_free:
-                    continue
-            call.state.waiting_for = describe_wait(workspace, "build directory", ())
-            async with locks.holding(locks.open_file(path)):
-                call.state.waiting_for = None
+async def _enter_own_folder(call: Call, workspace: Workspace, build: Build, held: ExitStack) -> str | None:
+    """Take the turn in the workspace's target folder and review it, or say what stood in the way."""
+    holder = _Holder(workspace.workspace_root, build)
+    with ExitStack() as attempt:
+        call.state.waiting_for = "another run in the target folder"
+        try:
+            if not await holder.enter({workspace.built, Path(workspace.target_directory)}, _wait_secs(), attempt):
+                return "another run kept the target folder busy"
+            call.state.waiting_for = None
+            await _review(call, workspace, is_shared=holder.follows_another_checkout)
+        except FolderBusy:
+            return "a run of cargo kept the target folder busy"
+        finally:
+            call.state.waiting_for = None
+        if has_unknown_layout(workspace.built):
+            return "a run cannot tell what is fresh in a target folder whose layout it does not know"
+        held.enter_context(attempt.pop_all())
+    return None
+
+
+async def _enter_private_folder(call: Call, workspace: Workspace, build: Build, held: ExitStack) -> Workspace:
+    """The folders are kept in the cache, so the next run that needs one finds the dependencies built."""
+    holder = _Holder(workspace.workspace_root, build)
+    for number in count(1):
+        folder = project_cache(call.root, "targets") / str(number)
+        if await holder.enter({folder}, 0, held) and await call.in_thread(_is_idle, folder):
+            break
+    call.journal.environment.update(CARGO_TARGET_DIR=str(folder), CARGO_BUILD_BUILD_DIR=str(folder))
+    workspace = await load_workspace(call)
+    if has_unknown_layout(workspace.built):
+        await _clean_local_packages(call, workspace, build)
+    await _review(call, workspace, is_shared=False)
+    return workspace
+
+
+def _is_idle(folder: Path) -> bool:
+    """The run that we would join there may be building, and one of its build scripts may be what started us."""
+    with attempt_cargos_lock(f"{folder}/debug") as is_free:
+        return is_free
+
+
+async def _review(call: Call, workspace: Workspace, *, is_shared: bool) -> None:
+    # Cargo sets this variable for each program that it starts.
+    wait_secs = _wait_secs() if "CARGO" in os.environ else math.inf
+    await call.in_thread(partial(review_builds, call, workspace, is_shared=is_shared, wait_secs=wait_secs))
 
 
 async def _clean_local_packages(call: Call, workspace: Workspace, build: Build) -> None:
     """What cannot be reviewed is built afresh. Cargo refuses to clean a package that the workspace does not use."""
-    locked = locked_packages(lock_file(Path(workspace.workspace_root))).local
-    packages = [f"--package={name}" for name in sorted(locked | {package.name for package in workspace.members})]
+    packages = [f"--package={name}" for name in sorted(PackageGraph(workspace).local)]
     target = [f"--target={build.target}"] if build.target else []
     argv = ["cargo", "clean", *packages, *target, *(["--locked"] if build.locked else [])]
     finished = await call.run(toolchain.command(call.root, *argv, quiet=True))
     if not finished.ok:
         raise Refusal(f"cargo cannot remove its old builds; fix what it names:\n{finished.output.text().strip()}")
-
-
-async def _in_private_folder(call: Call, holder: "_Holder", held: ExitStack) -> Workspace:
-    """The folders are kept in the cache, so the next run that needs one finds the dependencies built."""
-    for number in count(1):
-        folder = project_cache(call.root, "targets") / str(number)
-        if await holder.enter({folder}, 0, held):
-            break
-    call.journal.environment.update(CARGO_TARGET_DIR=str(folder), CARGO_BUILD_BUILD_DIR=str(folder))
-    call.journal.remarks.append(f"another run kept the target folder busy, so this one built in {folder}")
-    return await load_workspace(call)
 
 
 class _Holder:

@@ -1,4 +1,4 @@
-"""Cargo's units of work, as a target folder holds them, and the packages that `Cargo.lock` names.
+"""Cargo's units of work, as a target folder holds them.
 
 A unit has a hash of 16 digits. Its files are `.fingerprint/PACKAGE-HASH`, `build/PACKAGE-HASH` and `deps/*-HASH*`, or
 under cargo's newer layout all in `build/PACKAGE/HASH`. None of this is cargo's public interface, so whoever relies on
@@ -7,14 +7,13 @@ it must treat a unit of unknown shape as doubt.
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.changes import Stamp, bare_stamp, is_young
-from rust_ai_native.adapters.project.documents import read_toml
 from rust_ai_native.supervisor.files import remove
 
 HASH = re.compile(r"(?<=[-/])[0-9a-f]{16}(?![0-9a-f])")
@@ -74,6 +73,9 @@ class Unit(Struct):
         path = self.printed_file()
         return Path(path).read_text(errors="replace") if path else None
 
+    def is_invalidated(self) -> bool:
+        return all(name.endswith(".json") for name in names_in(self.fingerprint))
+
     def invalidate(self) -> bool:
         """Make cargo do this unit again, and so all that depends on it. Says whether that was still to do.
 
@@ -91,11 +93,6 @@ class Unit(Struct):
         """The fingerprint goes first, so that no interruption leaves the unit looking fresh. Its folder stays."""
         for path in [*(f"{self.fingerprint}/{name}" for name in names_in(self.fingerprint)), *self.outputs]:
             remove(path)
-
-    def out_dir(self) -> str | None:
-        """If this is the run of a build script, its `OUT_DIR`."""
-        places = (folder if folder.endswith("/out") else f"{folder}/out" for folder in self._folders())
-        return next(filter(os.path.isdir, places), None) if self.is_script_run() else None
 
     def _folders(self) -> list[str]:
         """The outputs that can be folders."""
@@ -115,13 +112,13 @@ def profiles(target: Path) -> list[str]:
 
 
 def all_profiles(target: Path) -> list[str]:
-    """The folder of each profile and platform. Another tool's target folder inside this one is none of them."""
+    """The folder of each profile and platform, also those of a target folder that lies directly in this one."""
     found = []
     for folder in (f"{target}/{name}" for name in names_in(target) if name not in ("doc", "tmp")):
         names = names_in(folder)
         if ".cargo-lock" in names or ".fingerprint" in names or "build" in names:
             found.append(folder)
-        elif ".rustc_info.json" not in names:
+        else:
             found += [f"{folder}/{name}" for name in names if os.path.isdir(f"{folder}/{name}/build")]
     return found
 
@@ -193,42 +190,3 @@ def names_in(folder: str | Path) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
-
-
-class _Locked(Struct):
-    name: str
-    source: str | None = None
-    dependencies: list[str] = []
-
-
-class Packages(Struct, frozen=True):
-    """A build's packages, by name. One that shares its name with a local one counts as local."""
-
-    package: list[_Locked] = []
-
-    @property
-    def local(self) -> set[str]:
-        return {each.name for each in self.package if each.source is None}
-
-    @property
-    def fetched(self) -> set[str]:
-        return {each.name for each in self.package} - self.local
-
-    def dependants(self, names: Iterable[str]) -> set[str]:
-        """`names`, and all that depends on them."""
-        reached, count = set(names), 0
-        while count != len(reached):
-            count = len(reached)
-            for each in self.package:
-                if any(dependency.partition(" ")[0] in reached for dependency in each.dependencies):
-                    reached.add(each.name)
-        return reached
-
-
-def locked_packages(lock: Path) -> Packages:
-    return _read_lock(lock, bare_stamp(lock)) if lock.exists() else Packages()
-
-
-@lru_cache(maxsize=8)
-def _read_lock(lock: Path, signed: Stamp) -> Packages:
-    return read_toml(lock, Packages)

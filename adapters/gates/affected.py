@@ -1,7 +1,7 @@
 """Which packages some changed files can affect. In doubt, more.
 
-A file affects the package that holds it, and each that reads it: by the records of the last builds, through a macro or
-a build script, or because its code spells a path to the file. The last is how a package that was never built, and a
+A file affects the package that holds it, and each that reads it: by the records of the last builds, through a macro,
+or because its code spells a path to the file. The last is how a package that was never built, and a
 test that opens the file as it runs, are found. Dependants follow, unless only a test, an example or a bench is touched.
 """
 
@@ -14,12 +14,12 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.config_files import config_files, lock_file
 from rust_ai_native.adapters.cargo.file_access import paths_spelled
 from rust_ai_native.adapters.cargo.graph import PackageGraph
-from rust_ai_native.adapters.cargo.hidden_reads import UnlistedFiles, hidden_readers
 from rust_ai_native.adapters.cargo.inputs import built_units
+from rust_ai_native.adapters.cargo.macro_reads import MacroReads
 from rust_ai_native.adapters.cargo.ownership import Ownership
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.project import configuration, paths
-from rust_ai_native.adapters.project.tree import contents_of
+from rust_ai_native.adapters.project.targets import DEV_TARGET_FOLDERS
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -31,7 +31,6 @@ _SETTINGS_ANYWHERE = configuration.CARGO + configuration.TOOLCHAIN + configurati
 _READ_BY_THE_SCANS = (
     paths.CONFORM_BASELINE, paths.SPECMAP_CONFIG, paths.SPECMAP_INDEX, paths.DEBT, paths.INTENT, paths.HEALTH,
 )  # fmt: skip
-_TEST_FOLDERS = ("tests", "examples", "benches")
 _TEST_KINDS = frozenset({"test", "example", "bench"})
 _TEST_ROLES = ("test-integration-test-", "example-", "test-example-", "bench-", "test-bench-")
 
@@ -75,8 +74,7 @@ class _Search:
         self._ownership = Ownership(workspace)
         self._units = built_units(workspace)
         self._compiled = {file for built in self._units for file in built.inputs.compiled}
-        skipped = {workspace.target_directory, str(workspace.built)}
-        tree = contents_of(call, [workspace.workspace_root, *self._included], skipped)
+        tree = self._ownership.contents(call)
         self._sources = {file: saved_text(Path(file)) or "" for file in tree.files if file.endswith(".rs")}
         self._files = set(files)
         for link, target in tree.links.items():
@@ -111,17 +109,15 @@ class _Search:
             read = self._files & built.inputs.compiled
             read |= {file for file in self._files if f"{file}/".startswith(watched)}
             if built.inputs.watches_package:
-                held = (file for file in self._files if self._holder(file) == built.unit.package)
+                held = (file for file in self._files if self._ownership.package_of(file) == built.unit.package)
                 read |= {file for file in held if not self._is_prose(file)}
             for file in read:
                 yield _Reader(built.unit.package, file, not (built.unit.role() or "").startswith(_TEST_ROLES))
-        if unlisted := self._files - self._compiled:
-            candidates = UnlistedFiles(unlisted, self._workspace, self._ownership)
-            for reader in hidden_readers(self._call, self._workspace, self._units):
-                yield from (_Reader(reader.package, file) for file in candidates.read_by(reader))
+        for name, read in MacroReads(self._call, self._workspace, self._units).among(self._files).items():
+            yield from (_Reader(name, file) for file in read)
         for package in self._workspace.members:
             for target in package.targets:
-                if self._holder(target.src_path) != package.name:
+                if self._ownership.package_of(target.src_path) != package.name:
                     yield from (_Reader(package.name, file) for file in self._modules_beside(target.src_path))
                 elif target.src_path in self._files:
                     yield _Reader(package.name, target.src_path, _TEST_KINDS.isdisjoint(target.kind))
@@ -143,7 +139,7 @@ class _Search:
         targets = (target for each in self._workspace.members if each.name in packages for target in each.targets)
         endings = [f'{before}{target.name}"' for target in targets if target.kind == ["bin"] for before in '"/']
         sources = (source for source, text in self._sources.items() if any(ending in text for ending in endings))
-        return {package for package in map(self._holder, sources) if package}
+        return {package for package in map(self._ownership.package_of, sources) if package}
 
     def _files_at(self, spelled: str, source: str, folder: str) -> Iterator[tuple[str, bool]]:
         """The changed files that a path in `source` can mean, each with whether the path does more than lead upward."""
@@ -168,12 +164,9 @@ class _Search:
     def _modules_beside(self, module: str) -> Iterator[str]:
         return (file for file in self._files if file.endswith(".rs") and file.startswith(f"{os.path.dirname(module)}/"))
 
-    def _holder(self, file: str) -> str | None:
-        return self._ownership.packages.get(self._ownership.folder_of(file) or "")
-
     def _is_prose(self, file: str) -> bool:
         return self._ownership.is_prose(file) or self.shown(file) in _READ_BY_THE_SCANS
 
     def _is_only_for_tests(self, file: str, folder: str) -> bool:
         """By its place. If the library reads it all the same, that is found too."""
-        return file.removeprefix(f"{folder}/").partition("/")[0] in _TEST_FOLDERS
+        return file.removeprefix(f"{folder}/").partition("/")[0] in DEV_TARGET_FOLDERS

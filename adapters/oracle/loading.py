@@ -10,11 +10,10 @@ import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
+from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import load_build
-from rust_ai_native.adapters.cargo.units import locked_packages
 from rust_ai_native.adapters.oracle.subject import health_warning
-from rust_ai_native.adapters.project.configuration import LOCK_FILE
 from rust_ai_native.adapters.shadow.seeding import seed
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.supervisor import logs
@@ -49,7 +48,7 @@ async def _seed(call: Call, target: Path) -> None:
         async def start(on_line: Callable[[str], None]) -> None:
             await run_build(call, ours, CargoBuild("check", flags, on_line=on_line), env=env, quiet=True)
 
-        fetched = locked_packages(Path(workspace.workspace_root, LOCK_FILE)).fetched
+        fetched = PackageGraph(workspace).fetched
         logs.event("analyzer.seeded", units=await seed(call, target, workspace.built, fetched, start))
     call.state.activity = "starting"
 

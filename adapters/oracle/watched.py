@@ -2,22 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.inputs import local_packages
-from rust_ai_native.adapters.cargo.metadata import Dependency, Workspace
+from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.oracle.script_inputs import ScriptInputs
 from rust_ai_native.adapters.project.changes import MISSING, Tracker
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.project.tree import contents_of
-from rust_ai_native.adapters.project.walk import files_at
 from rust_ai_native.adapters.source.crate_files import crate_files
-from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.lsp.documents import EDITOR_SETTINGS
 from rust_ai_native.supervisor.text import saved_text
@@ -25,7 +23,6 @@ from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal
 
-_FILES_PER_FOLDER = 200
 _SETTINGS = (f"/{MANIFEST}", f"/{EDITOR_SETTINGS}")
 # Only a test of whether the modules are worth following again. A false match costs time and nothing else.
 _MAY_NAME_A_FILE = re.compile(r'\bpath\s*=\s*r?#*"[^"]*"#*\s*[\]),]|\binclude\s*!')
@@ -110,54 +107,28 @@ def _trees(home: Path, folders: set[Path]) -> frozenset[Path]:
 
 
 def build_inputs(workspace: Workspace) -> set[Path]:
-    """What decides generated code: the build scripts, their path dependencies, and the files that they name."""
-    inputs = set()
+    """The code that generates code: the build scripts, and the local packages that they are built from."""
+    graph, inputs = PackageGraph(workspace), set[Path]()
     for package in workspace.members:
         for script in (Path(target.src_path) for target in package.targets if "custom-build" in target.kind):
-            used = _reached(workspace, (each for each in package.dependencies if each.kind == "build"))
-            inputs |= {script, *(folder / "src" for folder in used), *_named_by(script, package.folder)}
+            inputs |= {script, *_source_folders(workspace, graph.script_dependencies(package.name))}
     return inputs
 
 
 def macro_code(workspace: Workspace) -> frozenset[Path]:
-    makers = [package for package in workspace.members if package.library and "proc-macro" in package.library.kind]
-    used = _reached(workspace, (each for package in makers for each in package.dependencies if each.kind is None))
-    own = {Path(package.library.src_path).parent for package in makers if package.library}
-    return frozenset(own | {folder / "src" for folder in used})
+    libraries = {package.name: package.library for package in workspace.members if package.library}
+    macros = {name for name, library in libraries.items() if "proc-macro" in library.kind}
+    own = {Path(libraries[name].src_path).parent for name in macros}
+    return frozenset(own | _source_folders(workspace, PackageGraph(workspace).dependencies(macros)))
 
 
 def unbuilt(workspace: Workspace, excluded: Collection[str]) -> frozenset[Path]:
     """The folders of the excluded packages. Cargo still builds those that an included one depends on."""
-    included = [package for package in workspace.members if package.name not in excluded]
-    needed = _reached(workspace, (each for package in included for each in package.dependencies))
-    return frozenset(package.folder for package in workspace.members if package.name in excluded) - needed
+    graph = PackageGraph(workspace)
+    included = {package.name for package in workspace.members if package.name not in excluded}
+    members = (package for package in workspace.members if package.name in excluded)
+    return frozenset(package.folder for package in members if included.isdisjoint(graph.dependants([package.name])))
 
 
-def _reached(workspace: Workspace, dependencies: Iterable[Dependency]) -> set[Path]:
-    """The folders of the path dependencies among these, and of theirs as far as the members tell."""
-    members = {package.folder: package for package in workspace.members}
-    reached, pending = set[Path](), list(dependencies)
-    while pending:
-        if (path := pending.pop().path) and (folder := Path(path)) not in reached:
-            reached.add(folder)
-            if folder in members:
-                pending += [each for each in members[folder].dependencies if each.kind != "dev"]
-    return reached
-
-
-def _named_by(script: Path, package: Path) -> Iterator[Path]:
-    """The script's modules, and what its string literals name. The package's own modules are edited too often."""
-    text = saved_text(script) or ""
-    names = search.module_names(text).in_files
-    modules = [script.parent / f"{name}{ending}" for name in names for ending in (".rs", "")]
-    literals = (literal.rpartition("rerun-if-changed=")[2] for literal in search.string_literals(text))
-    for place in [*modules, *(package / name for name in literals if _may_be_a_path(name))]:
-        place = Path(os.path.normpath(place))
-        if not package.is_relative_to(place) and place.name != "target":
-            files = map(Path, files_at(str(place)))
-            inputs = (file for file in files if file.suffix != ".rs" or not file.is_relative_to(package / "src"))
-            yield from islice(inputs, _FILES_PER_FOLDER)
-
-
-def _may_be_a_path(literal: str) -> bool:
-    return len(literal) <= 200 and literal.isprintable() and not literal.startswith("/") and "{" not in literal
+def _source_folders(workspace: Workspace, names: set[str]) -> set[Path]:
+    return {Path(folder, "src") for folder, name in local_packages(workspace).items() if name in names}

@@ -3,8 +3,8 @@
 Why its verdict is cargo's on a clean copy. Each file lies at its own absolute path under the shadow, and the paths in
 cargo's configuration are redirected there, so every relative path leads where it does for the user, and none leads back
 to the user's files. Before each use the copy is made equal to the files that git does not ignore, and to those others
-that the build needs. A file that changed gets a new modification time, so cargo rebuilds what read it; what a build
-script or a macro may have read without telling cargo is rebuilt too. A draft lies in the copy for one run of cargo.
+that the build needs. A file that changed gets a new modification time, so cargo rebuilds what read it; so are
+the packages whose macros may have read it. A draft lies in the copy for one run of cargo.
 Afterwards the draft goes, with all that was built from it and all that its build wrote. One caller holds the shadow at
 a time, and a record on disk lets the next one finish the cleaning if that caller died.
 
@@ -12,7 +12,7 @@ a time, and a record on disk lets the next one finish the cleaning if that calle
 |---|---|
 | The way in, taking turns, what is remembered | `session`, `lock`, `state`, `first_build` |
 | Keeping the copy current | `following`, `scanning`, `tree`, `repository` |
-| Which ignored or outside files the build needs | `extras`, `needs`, `hints`, `build_code`, `missing` |
-| Running cargo | `checking`, `compiling`, `outcome`, `redirects`, `seeding` |
+| Which ignored or outside files the build needs | `extras`, `missing` |
+| Running cargo | `checking`, `budget`, `compiling`, `outcome`, `redirects`, `seeding` |
 | Laying drafts, and removing them | `drafting`, `traces` |
 """

@@ -2,7 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 from functools import partial
+
+import trio
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.shadow import extras, missing, seeding, traces
@@ -16,7 +19,6 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _BAD_METADATA = ("E0460", "E0514", "E0786")
 """A dependency's artifact is of another build or compiler, or is corrupt."""
-_MOST_TRIED_ALONE = 8
 _REMEMBERED_BUILDS = 16
 
 
@@ -32,14 +34,11 @@ class Checker:
     async def seed(self) -> None:
         call, compiler = self._call, self._follower.compiler
         start = partial(compiler.check, call, self._flags)
-        while self._state.may_seed:
-            try:
+        if self._state.may_seed:
+            with suppress(Unloadable):  # Seeding only saves time. The build will meet the same fault.
                 users = self._follower.workspace.built
-                units = await seeding.seed(call, compiler.target, users, compiler.packages.fetched, start)
-                return logs.event("shadow.seeded", units=units)
-            except Unloadable as error:
-                if not await call.in_thread(extras.add_packages, call, self._follower, str(error)):
-                    raise
+                units = await seeding.seed(call, compiler.target, users, compiler.graph().fetched, start)
+                logs.event("shadow.seeded", units=units)
 
     async def check_saved(self) -> Outcome:
         state = self._state
@@ -60,20 +59,32 @@ class Checker:
         return outcome
 
     async def _settled(self, drafts: Drafted) -> Outcome:
-        call, follower = self._call, self._follower
-        is_wiped = has_tried_ignored = False
-        while True:
-            outcome = await self._run(drafts)
-            if not is_wiped and self._has_bad_artifacts(outcome):
-                self._state.may_seed, is_wiped = False, True
-                self._state.expect_slow_build()
-                await call.in_thread(remove, follower.compiler.target)
-            elif await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
-                continue
-            elif has_tried_ignored or not await self._find_unspelled(outcome, drafts):
-                return outcome
-            else:
-                has_tried_ignored = True
+        """Build again after each thing that was put right in the shadow. The call's budget bounds the runs."""
+        call, follower, extra = self._call, self._follower, self._state.extra
+        is_wiped = False
+        try:
+            while True:
+                try:
+                    outcome = await self._run(drafts)
+                except Unloadable as error:
+                    if await call.in_thread(extras.add_packages, call, follower, str(error)):
+                        continue
+                    raise
+                if not is_wiped and self._has_bad_artifacts(outcome):
+                    self._state.may_seed, is_wiped = False, True
+                    self._state.expect_slow_build()
+                    await call.in_thread(remove, follower.compiler.target)
+                elif not await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
+                    if extra.lent or not missing.has_failed_build_code(outcome.errors):
+                        return outcome
+                    await call.in_thread(extras.lend_the_rest, call, follower)
+                    if not extra.lent:
+                        return outcome
+        finally:
+            if extra.lent:
+                take_back = partial(extras.take_back_lent, call, follower, keeps_what_was_read=not drafts)
+                with trio.CancelScope(shield=True):
+                    await call.in_thread(take_back)
 
     async def _run(self, drafts: Drafted) -> Outcome:
         call, follower = self._call, self._follower
@@ -82,40 +93,12 @@ class Checker:
             for path in follower.compiler.lock_files:
                 if not os.path.exists(path):
                     remove(follower.tree.mirror(path))
-        while True:
-            try:
-                if drafts:
-                    return await check_drafts(call, follower, self._flags, drafts)
-                return await follower.compiler.check(call, self._flags)
-            except Unloadable as error:
-                if not await call.in_thread(extras.add_packages, call, follower, str(error)):
-                    raise
+        if drafts:
+            return await check_drafts(call, follower, self._flags, drafts)
+        return await follower.compiler.check(call, self._flags)
 
     def _has_bad_artifacts(self, outcome: Outcome) -> bool:
         # Generated code that we seeded may name a file in the user's target folder, which has been cleaned.
         users = f"{self._follower.workspace.built}/"
         names_users_folder = self._state.may_seed and any(users in error.rendered for error in outcome.errors)
         return names_users_folder or any(error.code in _BAD_METADATA for error in outcome.errors)
-
-    async def _find_unspelled(self, outcome: Outcome, drafts: Drafted) -> bool:
-        """Give a failed build script or macro its package's ignored files, and keep those without which it fails."""
-        call, follower, known = self._call, self._follower, self._state.extra.after_failure
-        if not (failed := missing.packages_with_failed_code(follower.tree, outcome.errors)):
-            return False
-        candidates = await call.in_thread(extras.unspelled_candidates, follower, failed)
-
-        async def suffice(paths: set[str]) -> bool:
-            await call.in_thread(extras.set_after_failure, call, follower, known | paths)
-            errors = (await self._run(drafts)).errors
-            return not failed <= missing.packages_with_failed_code(follower.tree, errors)
-
-        try:
-            kept = candidates if candidates and await suffice(candidates) else set()
-            for path in sorted(kept)[:_MOST_TRIED_ALONE]:
-                if len(kept) > 1 and await suffice(kept - {path}):
-                    kept = kept - {path}
-        except BaseException:
-            self._state.extra.after_failure = known  # The next caller removes the copies.
-            raise
-        await call.in_thread(extras.set_after_failure, call, follower, known | kept)
-        return bool(kept)

@@ -2,22 +2,23 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
+from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.messages import Messages, in_workspace
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.units import HASH, Packages, Unit, locked_packages, profiles, units_in
+from rust_ai_native.adapters.cargo.units import HASH, Unit, profiles, units_in
 from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.adapters.project.environment import GIT_REPOSITORY_VARIABLES
+from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.redirects import Redirects
 from rust_ai_native.adapters.shadow.tree import ShadowTree
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_atomic
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -35,19 +36,17 @@ class Compiler(Struct, frozen=True):
     tree: ShadowTree
     target: Path
     redirects: Redirects
+    workspace: Workspace
+    budget: BuildBudget
 
     @property
     def lock_files(self) -> list[str]:
         """The user's paths. A cargo that does not know `resolver.lockfile-path` yet uses the usual one."""
         return [f"{self.tree.workspace}/Cargo.lock", *filter(None, [self.redirects.lock_file])]
 
-    @property
-    def packages(self) -> Packages:
-        """As cargo last resolved them here. The user's lock file, and so its copy, may be out of date."""
-        if self._resolved.exists():
-            with suppress(Refusal):  # It is ours, so one that is damaged is only a miss.
-                return locked_packages(self._resolved)
-        return locked_packages(self._lock_file)
+    def graph(self) -> PackageGraph:
+        """As cargo last resolved it here. The user's lock file, and so its copy, may be out of date."""
+        return PackageGraph(self.workspace, self._resolved if self._resolved.exists() else self._lock_file)
 
     @property
     def _resolved(self) -> Path:
@@ -59,7 +58,7 @@ class Compiler(Struct, frozen=True):
         return copies[-1] if copies[-1].exists() else copies[0]
 
     def local_units(self) -> list[Unit]:
-        local = self.packages.local
+        local = self.graph().local
         return [unit for profile in profiles(self.target) for unit in units_in(profile, local)]
 
     async def check(
@@ -73,16 +72,17 @@ class Compiler(Struct, frozen=True):
 
         If drafts are in place, `erase_drafts` is the command that removes them should this process die.
         """
+        self.budget.spend(tuple(flags))
         tree = self.tree
         manifest = f"--manifest-path={tree.mirror(call.root)}/Cargo.toml"
         # Cargo spells a manifest that it cannot parse from its working folder.
         hidden = sorted([tree.folder, os.path.relpath(tree.folder, call.root)], key=len, reverse=True)
         environment = {
-            **self.redirects.environment(tree, with_drafts=bool(erase_drafts)),
+            **self.redirects.environment(tree),
             "CARGO_TARGET_DIR": str(self.target),
             "CARGO_BUILD_BUILD_DIR": str(self.target),
             # A build script that asks git must find neither a repository around our cache, nor the user's.
-            **dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")),
+            **dict.fromkeys(GIT_REPOSITORY_VARIABLES),
             "GIT_CEILING_DIRECTORIES": tree.folder,
             "GIT_OPTIONAL_LOCKS": "0",
         }
@@ -120,6 +120,5 @@ class Compiler(Struct, frozen=True):
             if artifact := passed.get(unit.hash):
                 attempts.append(Attempt(unit, unit.inputs(), not artifact.fresh, True, artifact, role))
             elif (ran := unit.started() >= started) or unit.hash in scripts:
-                printed = unit.printed() or ""
-                attempts.append(Attempt(unit, unit.inputs(), ran, unit.hash in scripts, None, role, printed))
+                attempts.append(Attempt(unit, unit.inputs(), ran, unit.hash in scripts, None, role, unit.printed()))
         return attempts

@@ -9,7 +9,8 @@ import trio
 
 from rust_ai_native.adapters.cargo.units import Unit
 from rust_ai_native.adapters.project.changes import bare_stamp
-from rust_ai_native.adapters.shadow import needs, traces
+from rust_ai_native.adapters.project.configuration import MANIFEST
+from rust_ai_native.adapters.shadow import traces
 from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.supervisor.files import remove
@@ -20,7 +21,7 @@ async def check_drafts(call: Call, follower: ShadowUpdater, flags: Sequence[str]
     laid, outcome = await call.in_thread(_LaidDrafts, follower, drafts), None
     erase_drafts = [sys.executable, "-P", "-m", traces.__name__, str(follower.home)]
     try:
-        await call.in_thread(laid.lay)
+        await call.in_thread(laid.lay, call)
         outcome = await follower.compiler.check(call, flags, erase_drafts=erase_drafts)
         return outcome
     finally:
@@ -36,12 +37,12 @@ class _LaidDrafts:
         self._saved = {path: tree.content(path) for path in drafts}
         self._places = {path: _outermost_new(tree.mirror(path)) for path in drafts}
         self._reading_packages: set[str] = set()
-        """Those whose build script or macros may read a draft without telling cargo."""
+        """Those whose macros may read a draft without telling cargo."""
         tree.wait_for_next_tick()
-        traces.announce(follower.home, self._places.values(), follower.compiler.packages.local)
+        traces.announce(follower.home, self._places.values(), follower.compiler.graph().local)
 
-    def lay(self) -> None:
-        self._reading_packages = self._follower.invalidate_readers(self._drafts)
+    def lay(self, call: Call) -> None:
+        self._reading_packages = self._follower.invalidate_readers(call, self._drafts, self._drafts)
         for path, content in self._drafts.items():
             if content is None:
                 remove(self._tree.mirror(path))
@@ -58,7 +59,9 @@ class _LaidDrafts:
                 self._tree.note_copy(path)
         # What the build wrote is taken back, so whichever unit wrote it must run again.
         wrote_in_tree = (outcome is None or outcome.ran_project_code) and self._undo_writes()
-        traces.erase(self._follower.home, self._touched_units(outcome) if outcome and not wrote_in_tree else None)
+        # Under another manifest, other packages may depend on the drafts than our graph says.
+        is_unknown = wrote_in_tree or any(path.endswith(f"/{MANIFEST}") for path in self._drafts)
+        traces.erase(self._follower.home, self._touched_units(outcome) if outcome and not is_unknown else None)
 
     def _undo_writes(self) -> bool:
         """Put back the files that build scripts and macros wrote in the tree, and say whether there were any."""
@@ -82,20 +85,17 @@ class _LaidDrafts:
         ran = [attempt for attempt in outcome.attempts if attempt.ran]
         sources = self._reading_packages | {each.unit.package for each in readers if each.is_depended_on}
         sources |= self._concerned_scripts(outcome) & {each.unit.package for each in ran if each.artifact is None}
-        reached = self._follower.compiler.packages.dependants(sources)
+        reached = self._follower.compiler.graph().dependants(sources)
         # A unit that failed early left no list of what it read.
         return [each.unit for each in ran if each in readers or not each.passed or each.unit.package in reached]
 
     def _concerned_scripts(self, outcome: Outcome) -> set[str]:
         """A build script may read its own package's files, and those that it asks cargo to watch."""
-        packages = outcome.packages_by_folder
-        concerned = set()
-        for path in self._drafts:
-            folders = (str(folder) for folder in Path(path).parents)
-            concerned.add(next((packages[folder] for folder in folders if folder in packages), ""))
-        for package, watched in needs.watched_by_package(outcome).items():
-            if any(f"{path}/".startswith(f"{each}/") for each in watched for path in self._drafts):
-                concerned.add(package)
+        ownership = self._follower.ownership
+        concerned = {ownership.package_of(path) or "" for path in self._drafts}
+        for folder, inputs in outcome.declared.items():
+            if any(f"{path}/".startswith(f"{each}/") for each in inputs.watched for path in self._drafts):
+                concerned.add(outcome.packages_by_folder[folder])
         return concerned
 
 

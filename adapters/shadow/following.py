@@ -4,23 +4,30 @@ The methods block.
 """
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from rust_ai_native.adapters.cargo.config_files import config_files
+from rust_ai_native.adapters.cargo.inputs import BuildInputs, BuiltUnit, built_units
+from rust_ai_native.adapters.cargo.macro_reads import MacroReads
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.ownership import Ownership
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.changes import Tracker
-from rust_ai_native.adapters.shadow import needs, traces
-from rust_ai_native.adapters.shadow.build_code import FileReader
+from rust_ai_native.adapters.shadow import traces
+from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.compiling import Compiler
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.redirects import read_redirects
-from rust_ai_native.adapters.shadow.scanning import Found, scan
-from rust_ai_native.adapters.shadow.state import StateFile
+from rust_ai_native.adapters.shadow.scanning import Found, is_too_large, scan
+from rust_ai_native.adapters.shadow.state import ShadowState
 from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeChanges, TreeListing
 from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.stored import Stored
+from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 Drafted = Mapping[str, bytes | None]
@@ -30,15 +37,22 @@ Drafted = Mapping[str, bytes | None]
 class ShadowUpdater:
     """Made anew for each turn on the shadow."""
 
-    def __init__(self, call: Call, home: Path, workspace: Workspace) -> None:
+    def __init__(self, call: Call, home: Path, workspace: Workspace, budget: BuildBudget) -> None:
         self.home = home
         self.workspace = workspace
-        self.file = call.shared(StateFile, call.root)
-        self.state = self.file.load(home)
+        self.ownership = Ownership(workspace)
+        self._stored = Stored(call.root, "shadow", "state", ShadowState)
+        self.state = self._stored.load() or ShadowState()
         self.tree = ShadowTree(home / "tree", workspace.workspace_root, self.state.listing)
-        self.compiler = Compiler(self.tree, home / "target", read_redirects(call.root, workspace.workspace_root))
+        redirects = read_redirects(call.root, workspace.workspace_root)
+        self.compiler = Compiler(self.tree, home / "target", redirects, workspace, budget)
+        self._built_here = replace(workspace, build_directory=str(self.compiler.target))
         self.on_demand: set[str] = set()
         """As the latest scan found it."""
+
+    def save(self) -> None:
+        self._stored.forget()  # If the new state cannot be saved, the old one must not pass for it.
+        self._stored.save(self.state)
 
     def catch_up(self, call: Call) -> None:
         """Clean up after a caller that died, and make the copy equal to the saved files."""
@@ -49,7 +63,8 @@ class ShadowUpdater:
             state.expect_slow_build()
         if is_reconfigured:
             state.extra.too_large, state.extra.after_failure = set(), set()
-        self._follow_variables(is_reconfigured=is_reconfigured)
+        state.extra.lent = set()
+        self._follow_settings(call, is_reconfigured=is_reconfigured)
         if not state.version or state.workspace != tree.workspace or not os.path.isdir(tree.folder):
             remove(tree.folder)
             state.workspace, state.listing = tree.workspace, TreeListing()
@@ -57,7 +72,7 @@ class ShadowUpdater:
         self.copy_files(call)
         changed = state.originals.update(state.original_readers)
         if stale := {package for path in changed for package in state.original_readers.get(path, ())}:
-            self.invalidate(compiled=stale)
+            self._invalidate(compiled=stale)
             state.version = os.urandom(8)
 
     def copy_files(self, call: Call) -> bool:
@@ -65,7 +80,7 @@ class ShadowUpdater:
         state, found = self.state, self._scan(call)
         if (outdated := self.tree.outdated(found)) is None:
             return False
-        self.file.withdraw()
+        self._stored.forget()  # Should we die among the copies, the next caller starts afresh.
         version, state.version = state.version, b""
         is_fresh_copy = not state.listing.files
         changes = self.tree.update(found, outdated)
@@ -74,7 +89,7 @@ class ShadowUpdater:
             for unit in self.compiler.local_units():
                 unit.invalidate()
         else:
-            self._react_to(changes)
+            self._react_to(call, changes)
         state.version = os.urandom(8) if changes.paths or not version else version
         return bool(changes.paths)
 
@@ -87,58 +102,74 @@ class ShadowUpdater:
         changed |= {path for path in copies if path.endswith(".rs") or configuration.is_one_of(path, configuration.ALL)}
         if others := copies - changed:
             read = {file for outcome in outcomes for each in outcome.attempts for file in outcome.files_of(each)}
-            watched = {path for outcome in outcomes for path in needs.watched_paths(outcome)}
-            readers, named = self.readers({}), tuple(f"{path}/" for path in watched | state.extra.needed)
+            declared = [each for outcome in outcomes for each in outcome.declared.items()]
+            watched = {path for _, inputs in declared for path in inputs.watched}
+            whole = {folder for folder, inputs in declared if inputs.watches_package}
+            named = tuple(f"{path}/" for path in watched | state.extra.needed)
+            read = read.union(tree.listing.links, *self.macro_reads(call, {}).among(others).values())
             for path in others:
-                is_named = f"{path}/".startswith(named) or any(needs.may_read(tree, each, [path]) for each in readers)
-                if path in read or path in tree.listing.links or is_named:
+                if path in read or f"{path}/".startswith(named) or self.ownership.folder_of(path) in whole:
                     changed.add(path)
         return sorted(changed)
 
-    def invalidate_readers(self, paths: Collection[str]) -> set[str]:
-        """Cargo is not told what a macro reads, nor always what a build script does. Gives the packages concerned."""
-        paths = [path for path in paths if not configuration.is_one_of(path, configuration.SHAPES_THE_BUILD)]
-        if not paths or not (readers := self.readers({})):
-            return set()
-        owners = self._owners_of_data(paths)
-        concerned = []
-        for reader in readers:
-            # A name can be computed, so any data file of the reader's package, or of none, may be one that it reads.
-            if owners & {reader.folder, self.tree.workspace} or needs.may_read(self.tree, reader, paths):
-                concerned.append(reader)
-        scripts = {each.package for each in concerned if each.is_script}
-        compiled = {each.package for each in concerned if not each.is_script}
-        self.invalidate(scripts, compiled)
-        return scripts | compiled
+    def macro_reads(self, call: Call, drafts: Drafted, units: list[BuiltUnit] | None = None) -> MacroReads:
+        texts = {path: decoded(content or b"") for path, content in drafts.items()}
+        return MacroReads(call, self._built_here, units or self._built_units(), self.compiler.graph(), texts)
 
-    def _owners_of_data(self, paths: Iterable[str]) -> set[str]:
-        """The package's folder, or else the workspace's, of each file that is not Rust, settings or prose."""
-        data = [path for path in paths if not configuration.is_one_of(path, configuration.ALL)]
-        data = [path for path in data if not path.endswith(".rs") and path not in self.tree.listing.folders]
-        if not data:
-            return set()
-        ownership = Ownership(self.workspace)
-        return {ownership.folder_of(path) or ownership.root for path in data if not ownership.is_prose(path)}
+    def invalidate_readers(self, call: Call, paths: Collection[str], drafts: Drafted) -> set[str]:
+        """Make cargo do again what it would not after a change to `paths`. Gives the packages concerned."""
+        units = self._built_units()
+        macros = self.macro_reads(call, drafts, units)
+        # A symlink gives a file a second name, and a macro may know it by either.
+        links = self.tree.listing.links.items()
+        aliases = {
+            link + path.removeprefix(to) for link, to in links for path in paths if f"{path}/".startswith(f"{to}/")
+        }
+        read = macros.among({*paths, *aliases} - self.tree.listing.folders)
+        gone = [path for path in paths if (drafts[path] is None if path in drafts else not os.path.lexists(path))]
+        have_lost_a_file = set(map(self.ownership.package_of, gone))
+        concerned = set()
+        for built in units:
+            package = built.unit.package
+            is_read = macros.may_expand(built) and bool(read.get(package, set()) - built.inputs.compiled)
+            # Of a package that a script watches whole, cargo compares only the newest file.
+            if is_read or (built.inputs.watches_package and package in have_lost_a_file):
+                built.unit.invalidate()
+                concerned.add(package)
+        # A package's units may have gone with the last draft. What is built in their place reads these files too.
+        return concerned | read.keys()
 
-    def _react_to(self, changes: TreeChanges) -> None:
-        state, local = self.state, self.compiler.packages.local
-        has_new_inputs = bool(self.invalidate_readers(changes.paths))
-        self.invalidate_readers(changes.restored)
+    def invalidate_all(self) -> None:
+        local = self.compiler.graph().local
+        self._invalidate(local, local)
+
+    def _built_units(self) -> list[BuiltUnit]:
+        """The shadow's, with the user's paths for what rustc read."""
+        units = []
+        for built in built_units(self._built_here):
+            compiled = frozenset(map(self.tree.original, built.inputs.compiled))
+            units.append(replace(built, inputs=BuildInputs(compiled, watches_package=built.inputs.watches_package)))
+        return units
+
+    def _react_to(self, call: Call, changes: TreeChanges) -> None:
+        state, extra = self.state, self.state.extra
+        if changes.paths or changes.restored:
+            self.invalidate_readers(call, [*changes.paths, *changes.restored], {})
         # A build script wrote over a file that has just been put back, and cargo would not know to run it again.
         if any(path not in self.compiler.lock_files for path in changes.restored):
-            self.invalidate(scripts=local)
+            self._invalidate(scripts=self.compiler.graph().local)
         # Nothing tells who reads these.
-        needed = tuple(f"{path}/" for path in state.extra.after_failure | state.extra.configured)
+        needed = tuple(f"{path}/" for path in extra.after_failure | extra.lent | extra.configured)
         if any(f"{path}/".startswith(needed) and not path.endswith(".rs") for path in changes.paths):
-            self.invalidate(local, local)
-        sources = {file for files in state.build_code.scripts.values() for file in files}
+            self.invalidate_all()
+        targets = (target for package in self.workspace.members for target in package.targets)
+        scripts = {target.src_path for target in targets if "custom-build" in target.kind}
         shaping = (*configuration.SHAPES_THE_BUILD, "build.rs")
-        is_reshaped = any(path in sources or configuration.is_one_of(path, shaping) for path in changes.paths)
-        if is_reshaped:
+        if any(path in scripts or configuration.is_one_of(path, shaping) for path in changes.paths):
             state.expect_slow_build()
-        # What the old scripts or the old inputs generated in the tree would not be in a clean copy.
-        if (is_reshaped or has_new_inputs) and self._remove_generated():
-            self.invalidate(local, local)
+            # What the old scripts generated in the copy would not be in the user's tree.
+            if self._remove_generated():
+                self.invalidate_all()
 
     def _remove_generated(self) -> bool:
         """Remove the files that a build made in the tree, and say whether there were any."""
@@ -149,7 +180,7 @@ class ShadowUpdater:
             remove(tree.mirror(path))
         return bool(strays)
 
-    def invalidate(self, scripts: Collection[str] = (), compiled: Collection[str] = ()) -> None:
+    def _invalidate(self, scripts: Collection[str] = (), compiled: Collection[str] = ()) -> None:
         """Make cargo run the build scripts of some packages again, and compile others again."""
         for unit in self.compiler.local_units() if scripts or compiled else ():
             if unit.is_script_run():
@@ -159,37 +190,33 @@ class ShadowUpdater:
             if is_stale:
                 unit.invalidate()
 
-    def readers(self, drafts: Drafted) -> list[FileReader]:
-        readers = self.state.build_code.readers(self.tree, self.compiler.packages, drafts)
-        variables = self.compiler.redirects.paths_by_variable(self.tree) if readers else {}
-        for reader in readers:
-            values = (value for name, value in variables.items() if name in reader.spelled.hints.paths)
-            reader.given_paths = [os.path.normpath(os.path.join(reader.folder, value)) for value in values]
-        return readers
-
     def _scan(self, call: Call) -> Found:
         extra = self.state.extra
         projects = {self.tree.workspace, str(call.root), *extra.packages, *self.compiler.redirects.patches.values()}
-        # Cargo finds members and targets by their place, whether or not git ignores them.
-        projects |= {str(member.folder) for member in self.workspace.members}
+        # Cargo finds packages and targets by their place, whether or not git ignores them.
+        projects |= self.ownership.packages.keys()
+        # A package outside the workspace may inherit from a manifest above it.
+        outside = [Path(folder) for folder in self.ownership.packages if not Path(folder).is_relative_to(call.root)]
+        projects |= {str(above / configuration.MANIFEST) for folder in outside for above in folder.parents}
         roots = {os.path.normpath(target.src_path) for member in self.workspace.members for target in member.targets}
         skipped = [self.workspace.target_directory, str(self.workspace.built)]
         found = scan(call, projects, {*extra.needed, *roots, *self.compiler.lock_files}, skipped)
         self.on_demand = found.on_demand
         return found
 
-    def _follow_variables(self, *, is_reconfigured: bool) -> None:
-        """Copy what cargo's `[env]` names. A folder that is too large, such as a library's, is read where it is."""
+    def _follow_settings(self, call: Call, *, is_reconfigured: bool) -> None:
+        """Copy our `inputs`, and what cargo's `[env]` names. Of the latter, a very large folder is read where it is."""
         extra, variables = self.state.extra, self.compiler.redirects.variables
         paths = {os.path.normpath(path) for path in variables.values()}
-        paths = {path for path in paths if needs.can_be_copied(self.tree, path)}
+        paths = set(filter(self.tree.can_copy, paths))
         if is_reconfigured:
-            extra.read_in_place = set(filter(needs.is_too_large, paths))
+            extra.read_in_place = {path for path in paths if is_too_large([path])}
         for key in [key for key, path in variables.items() if os.path.normpath(path) in extra.read_in_place]:
             del variables[key]
-        # A hidden file is likely a secret of the running program. It is copied if the build spells the variable.
+        # A hidden file is likely a secret of the running program.
         hidden = {path for path in paths if os.path.basename(path).startswith(".") and os.path.isfile(path)}
-        extra.configured = paths - extra.read_in_place - hidden
+        inputs = {os.path.normpath(call.root / path) for path in load_settings(call.root).build.inputs}
+        extra.configured = (paths - extra.read_in_place - hidden) | inputs
 
 
 def _configuration_files(root: Path) -> set[str]:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.inputs import declared_by
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.shadow.tree import ShadowTree
-from rust_ai_native.adapters.source.tokens import search
+from rust_ai_native.adapters.source.module_walk import declared_files
 from rust_ai_native.supervisor.text import saved_text
 
 _UNREAD = re.compile(r"(?:failed to|couldn't) read (?:`([^`]+)`|(\S+): )")
@@ -28,30 +29,32 @@ def missed_by_rustc(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
     names = [name for error in errors for name in _unread(error.message)]
     names += [name for error in errors for pair in _MODULE_FILES.findall(error.rendered) for name in pair]
     missed = _absent_files(tree, tree.workspace, names)
-    # A module's own modules lie beside it. Taking them now saves a build for each level.
-    return missed | {str(module) for path in missed if path.endswith(".rs") for module in _modules_beside(Path(path))}
+    # Taking a module's own modules now saves a build.
+    modules = (path for path in missed if path.endswith(".rs"))
+    declared = [file for path in modules for file in declared_files(path, saved_text(Path(path)) or "")]
+    return missed | _absent_files(tree, tree.workspace, declared)
 
 
-def packages_with_failed_code(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
-    """The folders of those whose build script failed, or in which a macro panicked."""
-    folders = set(_failed_scripts(errors))
+def watched_by_failed_scripts(errors: list[Diagnostic]) -> set[str]:
+    """Cargo keeps no record of what such a script printed, and quotes it in its error."""
+    watched: set[str] = set()
     for error in errors:
-        if error.file and not error.code and error.message.endswith(" panicked"):
-            above = map(str, Path(tree.workspace, error.file).parents)
-            folders.add(next((each for each in above if tree.holds(f"{each}/Cargo.toml")), tree.workspace))
-    return folders
+        if error.file is None:
+            printed = "\n".join(line.strip() for line in error.rendered.splitlines())
+            watched |= declared_by(printed, map(os.path.dirname, error.files)).watched
+    return watched
 
 
-def _failed_scripts(errors: list[Diagnostic]) -> dict[str, Diagnostic]:
-    """By the folder of the script's package."""
-    return {os.path.dirname(file): error for error in errors if error.file is None for file in error.files}
+def has_failed_build_code(errors: list[Diagnostic]) -> bool:
+    """Whether a build script failed, or a macro panicked."""
+    scripts = [error for error in errors if error.file is None and error.files]
+    macros = [error for error in errors if error.file and not error.code and error.message.endswith(" panicked")]
+    return bool(scripts or macros)
 
 
-def missed_by_build_code(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
-    """The workspace's files that a failed build script or macro names in its last words."""
+def missed_by_macros(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:
+    """The workspace's files that a macro's own error names."""
     missed: set[str] = set()
-    for package, error in _failed_scripts(errors).items():
-        missed |= _absent_files(tree, package, _WORD.findall(" ".join(error.notes)))
     for error in errors:
         if error.file and not error.code and not _UNREAD.search(error.message):
             words = _WORD.findall(" ".join([error.message, *error.notes]))
@@ -62,12 +65,6 @@ def missed_by_build_code(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]
 def _unread(words: str) -> list[str]:
     """Older compilers put no quotes around the path."""
     return [quoted or plain for quoted, plain in _UNREAD.findall(words)]
-
-
-def _modules_beside(file: Path) -> list[Path]:
-    names = search.module_names(saved_text(file) or "").in_files
-    candidates = (path for name in names for path in (file.with_name(f"{name}.rs"), file.parent / name / "mod.rs"))
-    return [path for path in candidates if path.is_file()]
 
 
 def _absent_files(tree: ShadowTree, folder: str, names: Iterable[str]) -> set[str]:

@@ -4,7 +4,9 @@ import os
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo.inputs import BuildInputs, declared_by
 from rust_ai_native.adapters.cargo.messages import Artifact, Diagnostic
 from rust_ai_native.adapters.cargo.units import Unit, files_listed
 from rust_ai_native.adapters.shadow.tree import ShadowTree
@@ -24,7 +26,7 @@ class Attempt(Struct, frozen=True):
     """Cargo describes only the compilations that passed."""
     role: str | None
     """Such as `lib-app` or `test-lib-app`. Looked up only in a build that failed."""
-    printed: str = ""
+    printed: str | None = None
     """If it is the run of a build script, its stdout."""
 
     @property
@@ -66,6 +68,21 @@ class Outcome(Struct, frozen=True):
         return {
             os.path.dirname(each.artifact.manifest_path): each.unit.package for each in self.attempts if each.artifact
         }
+
+    @property
+    def declared(self) -> dict[str, BuildInputs]:
+        """What each build script told cargo to watch, by its package's folder. The system's paths are left out."""
+        folders = {package: folder for folder, package in self.packages_by_folder.items()}
+        printed: dict[str, str] = {}
+        for each in self.attempts:
+            if each.printed is not None and (folder := folders.get(each.unit.package)):
+                printed[folder] = printed.get(folder, "") + each.printed
+        found = {}
+        for folder, text in printed.items():
+            inputs = declared_by(text, [self.tree.mirror(folder)])
+            inside = (path for path in inputs.watched if path.startswith(f"{self.tree.folder}/"))
+            found[folder] = replace(inputs, watched=frozenset(map(self.tree.original, inside)))
+        return found
 
     @property
     def ran_project_code(self) -> bool:

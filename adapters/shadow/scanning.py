@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.project.changes import Stamp, stamp
+from rust_ai_native.adapters.project.changes import Stamp, bare_stamp, stamp
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.tree import Contents, contents_of
+from rust_ai_native.adapters.project.walk import walk
 from rust_ai_native.adapters.shadow.repository import git_files
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -17,6 +19,8 @@ MAX_FILES = 200_000
 MAX_BYTES = 2 * 1024**3
 LARGE_FILE_BYTES = 32 * 1024**2
 """A larger file is copied only if the build needs it."""
+_GUESSED_FILES = 20_000
+_GUESSED_BYTES = 512 * 1024**2
 
 
 class Found(Struct):
@@ -54,6 +58,16 @@ def scan(call: Call, projects: Collection[str], needed: Collection[str] = (), sk
     found.links = {path: target for path, target in contents.links.items() if _is_utf8(path + target)}
     _add_repositories(found, projects)
     return found
+
+
+def is_too_large(paths: Iterable[str]) -> bool:
+    """Whether these files and folders are too much to copy for a build that only may read them."""
+    size = 0
+    for count, file in enumerate(each for path in paths for each in chain([path], (node.path for node in walk(path)))):
+        size += bare_stamp(file).size
+        if count > _GUESSED_FILES or size > _GUESSED_BYTES:
+            return True
+    return False
 
 
 def _contents(call: Call, projects: set[str], needed: set[str], skipped: list[str]) -> tuple[Contents, set[str]]:

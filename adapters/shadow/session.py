@@ -24,6 +24,7 @@ from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.shadow import traces
+from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.checking import Checker
 from rust_ai_native.adapters.shadow.compiling import flags_of
 from rust_ai_native.adapters.shadow.first_build import StillBuilding, run_first_build
@@ -42,11 +43,17 @@ _REFRESH_SECS = 600
 
 @asynccontextmanager
 async def open_shadow(
-    call: Call, features: FeatureArguments | None = None, wait_limit: float = math.inf, *, build: Build | None = None
+    call: Call,
+    features: FeatureArguments | None = None,
+    wait_limit: float = math.inf,
+    *,
+    build: Build | None = None,
+    budget: BuildBudget | None = None,
 ) -> AsyncIterator["Shadow"]:
     """The shadow, equal to the saved files and built. Raises `StillBuilding` after `wait_limit` seconds.
 
-    `build` takes the place of the project's settings and of `features`.
+    `build` takes the place of the project's settings and of `features`. A call that takes several turns gives each
+    the same `budget`.
     """
     deadline, lock = trio.current_time() + wait_limit, call.shared(ShadowLock, call.root)
     with trio.move_on_at(deadline) as waiting:
@@ -55,8 +62,8 @@ async def open_shadow(
         raise StillBuilding
     try:
         selection = await _select(call, features)
-        follower = await call.in_thread(ShadowUpdater, call, home, selection.workspace)
-        lock.before_unlock = follower.file.save
+        follower = await call.in_thread(ShadowUpdater, call, home, selection.workspace, budget or BuildBudget())
+        lock.before_unlock = follower.save
         await call.in_thread(follower.catch_up, call)
         shadow = Shadow(call, follower, replace(selection, build=build or selection.build), deadline, [])
         await shadow.build_if_due()
@@ -123,10 +130,7 @@ class Shadow:
 
     async def needs_plain_build(self) -> bool:
         """Whether the libraries have other features without the dev-dependencies, and so need a check of their own."""
-        known = self._state.needs_plain_build
-        if self._flags not in known:
-            known[self._flags] = await dev_dependencies_change_features(self._call, self.selection)
-        return known[self._flags]
+        return await dev_dependencies_change_features(self._call, self.selection)
 
     async def changed_files(self) -> list[str]:
         """The saved files that have changed since this turn began, and that its verdicts may depend on."""

@@ -66,6 +66,13 @@ class ShadowTree:
         """Whether we put this file or symlink in the shadow. If not, a build did."""
         return path in self.listing.files or path in self.listing.links or path in self.listing.of_git
 
+    def can_copy(self, path: str) -> bool:
+        """Not build output or git's own files, and nothing that holds the workspace or the shadow itself."""
+        real = os.path.realpath(path).rstrip("/")
+        holds_us = any(f"{each}/".startswith(f"{real}/") for each in (self.workspace, self.folder))
+        below = os.path.relpath(path, self.workspace).split("/")
+        return not holds_us and ".git" not in below and "target" not in below and os.path.exists(path)
+
     def content(self, path: str) -> bytes | None:
         return Path(self.mirror(path)).read_bytes() if os.path.isfile(self.mirror(path)) else None
 

@@ -21,6 +21,7 @@ def test_code_opens_files_only_if_it_names_a_way_to(code, opens):
 
 def test_a_macro_is_given_the_paths_in_its_call_or_attribute():
     code = '#[derive(T)] #[template(path = "a.html")] struct A; fn f() { m!("$HOME_DIR/b"); write("out.log"); }'
+    code += 'fn g() { assert!(has(".env")); }'
     assert as_macro_input(code).paths == {"a.html", "/b"}
 
 

@@ -1,14 +1,16 @@
 """Cargo never passes an old build, and builds nothing twice."""
 
+import fcntl
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
 
 from support.programs import commit_all, eventually, git
-from support.projects import manifest, write
+from support.projects import manifest, tree, write
 from support.suites import FAIL, PASS, lib
 
 NEW_LAYOUT = {"RUSTC_BOOTSTRAP": "1", "CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT": "true"}
@@ -81,7 +83,7 @@ def test_an_old_mtime_hides_no_input(project, serve, env):
         host.call("cargo_test")
 
 
-def test_files_that_are_on_no_list_count(project, serve):
+def test_the_files_that_a_macro_or_a_quiet_script_may_read_count(project, serve):
     root = project(
         {
             "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["reads", "user", "script", "plain"]\n',
@@ -92,7 +94,7 @@ def test_files_that_are_on_no_list_count(project, serve):
             "user/src/lib.rs": 'pub const N: u8 = reads::read!("n.txt") + reads::read!("../plain/n.txt")'
             '+ reads::read!("local.txt");',
             "script/Cargo.toml": manifest("script"),
-            "script/build.rs": script("build.rs", "word"),
+            "script/build.rs": script(None, "word"),
             "script/word": "good",
             "script/src/lib.rs": "",
             "plain/Cargo.toml": manifest("plain"),
@@ -123,32 +125,76 @@ def test_files_that_are_on_no_list_count(project, serve):
     }
 
 
-def test_what_a_build_script_makes_follows_its_input(project, serve, tmp_path):
-    generates = """fn main() {
+def test_a_build_script_runs_only_for_what_it_declares_and_keeps_what_it_made(project, serve, tmp_path):
+    """Its package also uses a macro that reads files, which is no reason to run the script again."""
+    makes = f"""fn main() {{
         println!("cargo:rerun-if-changed=name");
         let name = std::fs::read_to_string("name").unwrap();
         std::fs::write(std::env::var("OUT_DIR").unwrap() + "/" + &name, "").unwrap();
-    }"""
-    root = project(
-        {"build.rs": generates, "name": "a.rs", "src/lib.rs": 'include!(concat!(env!("OUT_DIR"), "/a.rs"));'}
-    )
+        let runs = std::fs::read_to_string("{tmp_path}/runs").unwrap_or_default();
+        std::fs::write("{tmp_path}/runs", runs + &name).unwrap();
+    }}"""
+    project({"Cargo.toml": manifest("reads", "[lib]\nproc-macro = true\n"), "src/lib.rs": READS_A_FILE}, "reads")
+    files = {"Cargo.toml": manifest(extra='[dependencies]\nreads.path = "../reads"\n'), "src/lib.rs": ""}
+    root = project(files | {"build.rs": makes, "name": "a", "docs/plan.md": "one"})
     host = serve(root, "--tools", "dev")
     assert host.call("cargo_check").status == "green"
-    backdate(root / "name", "b.rs")
+    write(root, {"docs/plan.md": "two"})
+    assert host.call("cargo_check").status == "green"
+    backdate(root / "name", "b")
+    assert host.call("cargo_check").status == "green"
+    assert (tmp_path / "runs").read_text() == "ab"
+    assert {path.name for path in root.glob("target/debug/build/**/out/[ab]")} == {"a", "b"}
+
+
+@pytest.mark.parametrize("lock_file", [".cargo-lock", ".cargo-build-lock"])
+def test_cargos_records_are_left_alone_while_a_cargo_holds_its_lock(project, serve, lock_file):
+    root = project()
+    host = serve(root, "--tools", "dev")
+    assert host.call("cargo_check").status == "green"
+    backdate(root / "src/lib.rs", "not Rust")
+    with open(root / "target/debug" / lock_file, "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        assert eventually(lambda: "cargo's lock" in host.call("cargo_check", wait_secs=0).text)
+        assert host.events("build.invalidated") == []
     assert host.call("cargo_check").status == "red"
+
+
+def test_a_busy_profile_with_nothing_stale_is_not_waited_for(project, serve):
+    root = project({"rust-ai-native.toml": '[[command]]\nname = "other"\nrun = ["true"]\n'})
+    cargo(root, "check", "--release")
+    with open(root / "target/release/.cargo-lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert serve(root, "--tools", "dev").call("cargo_check").status == "green"
+
+
+def test_a_run_that_a_build_script_started_does_not_wait_for_that_build(project, tmp_path):
+    starts_us = f"""fn main() {{
+        if std::env::var("INNER").is_err() {{
+            let mut inner = std::process::Command::new("{os.path.dirname(sys.executable)}/rust-ai-native");
+            let said = inner.args(["cargo", "check"]).env("INNER", "1").output().unwrap();
+            assert!(said.status.success(), "{{said:?}}");
+            std::fs::write("{tmp_path}/said", [said.stdout, said.stderr].concat()).unwrap();
+        }}
+    }}"""
+    cargo(project({"build.rs": starts_us}), "check", env={"RUST_AI_NATIVE_TURN_SECS": "0"})
+    assert "a run of cargo kept the target folder busy" in (tmp_path / "said").read_text()
 
 
 def test_what_is_not_understood_is_rebuilt(project, serve):
     root = project()
     host = serve(root, "--tools", "dev")
     assert host.call("cargo_check").status == "green"
-    for dep_info in root.glob("target/debug/deps/*.d"):
+    for dep_info in root.glob("target/debug/**/*.d"):
         dep_info.write_text("a list of a new kind")
     backdate(root / "src/lib.rs", "not Rust")
     assert host.call("cargo_check").status == "red"
-    (root / "target/debug/.fingerprint").rename(root / "target/debug/elsewhere")
-    host.call("cargo_check")
-    assert sum("cargo clean --package=app" in event["command"] for event in host.events("child.started")) == 1
+    for records in list(root.glob("target/debug/**/*fingerprint")):
+        records.rename(records.with_name("elsewhere"))
+    before = tree(root, skip=())
+    reply = host.call("cargo_check")
+    assert reply.status == "red" and "whose layout it does not know" in reply.text
+    assert tree(root, skip=()) == before
 
 
 def test_a_folder_that_was_moved_in_and_then_used_is_compiled(project, serve, tmp_path):

@@ -132,3 +132,22 @@ def test_a_pinned_toolchain_that_is_missing_is_named(project, serve, tmp_path):
     env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "RUST_BACKTRACE": "1"}
     reply = serve(project(), env=env).call("floor")
     assert reply.status == "refused" and said in reply.text and "backtrace" not in reply.text
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        '[[configuration]]\nname = "extra"\nfeatures = ["extra"]\nrun = "test"\n',
+        '[[command]]\nname = "optimised"\nrun = ["cargo", "test", "--release", "--features=extra"]\n',
+    ],
+    ids=["a shared library's configuration", "a command's profile"],
+)
+def test_an_older_file_is_compiled_in_every_folder_that_a_floor_builds_in(project, serve, step):
+    tables = '[lib]\ncrate-type = ["cdylib", "rlib"]\ndoctest = false\n[features]\nextra = []\n'
+    files = {"Cargo.toml": manifest(extra=tables), "src/lib.rs": '#[cfg(feature = "extra")]\nmod extra;\n'}
+    root = project(files | {"src/extra.rs": lib(PASS)["src/lib.rs"], "rust-ai-native.toml": step})
+    host = serve(root)
+    assert host.call("floor").status == "green"
+    write(root, {"src/extra.rs": lib(FAIL)["src/lib.rs"]})
+    os.utime(root / "src/extra.rs", (1e9, 1e9))
+    assert host.call("floor").status == "red"

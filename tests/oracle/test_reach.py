@@ -138,3 +138,23 @@ def test_the_first_load_takes_the_users_builds_and_shows_as_a_run(serve, project
     assert host.call("find_symbol", name="mint").status == "green"
     assert builds.read_text() == "x"
     assert eventually(lambda: "the workspace is loaded" in cli(root, "runs").stdout, 20)
+
+
+def test_a_macros_expansion_follows_the_file_that_it_reads(serve, project, bare_std):
+    macro = """#[proc_macro] pub fn load(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+        let folder = std::env::var("CARGO_MANIFEST_DIR").unwrap();
+        std::fs::read_to_string(folder + "/item.txt").unwrap().parse().unwrap()
+    }"""
+    root = project(
+        {
+            "Cargo.toml": manifest(extra='[dependencies]\nm.path = "m"\n[workspace]\n'),
+            "m/Cargo.toml": manifest("m", "[lib]\nproc-macro = true\n"),
+            "m/src/lib.rs": macro,
+            "item.txt": "const N: u8 = 0;",
+            "src/lib.rs": "m::load!();\nfn f() { let n = N; }\n",
+        }
+    )
+    host = serve(root, env=bare_std)
+    assert host.call("tcg_type", file="src/lib.rs", position="2:13").data["display"] == "let n: u8"
+    write(root, {"item.txt": "const N: i8 = 0;"})
+    assert host.call("tcg_type", file="src/lib.rs", position="2:13").data["display"] == "let n: i8"

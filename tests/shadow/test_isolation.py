@@ -29,10 +29,10 @@ PAUSES = """fn main() {{
     }}
 }}
 """
-# Stands for an editor that saves a file during each check. The name is reversed, so that it is not spelled.
+# Stands for an editor that saves a file during each check.
 EDITS = """fn main() {{
-    let path: String = r"{}".chars().rev().collect();
-    std::fs::write(path, format!("// {{:?}}", std::time::Instant::now())).unwrap()
+    println!("cargo:rerun-if-changed=build.rs");
+    std::fs::write(r"{}", format!("// {{:?}}", std::time::Instant::now())).unwrap()
 }}
 """
 
@@ -113,6 +113,6 @@ def test_a_file_saved_during_the_check_is_checked_too(server, project, tmp_path)
 
 def test_only_an_input_that_never_rests_is_refused(check, project):
     root = project({"src/lib.rs": "", "notes.log": "", "src/a.rs": ""})
-    assert check(root, "build.rs", EDITS.format(f"{root}/notes.log"[::-1])).status == "green"
-    reply = check(root, "build.rs", EDITS.format(f"{root}/src/a.rs"[::-1]))
+    assert check(root, "build.rs", EDITS.format(f"{root}/notes.log")).status == "green"
+    reply = check(root, "build.rs", EDITS.format(f"{root}/src/a.rs"))
     assert (reply.status, "last src/a.rs" in reply.data["verdict"]) == ("refused", True)

@@ -35,16 +35,17 @@ def mark():
     return f"m{os.urandom(6).hex()}"
 
 
-def test_a_build_script_gets_the_files_that_it_reads_if_they_are_there(check, project, holders, tmp_path):
+def test_a_build_script_gets_the_files_that_it_declares_if_they_are_there(check, project, holders, tmp_path):
     reads = """
-    let package = env::current_dir().unwrap();
-    let computed: String = "txt.dehctaw".chars().rev().collect();
-    println!("cargo:rerun-if-changed={computed}");
-    let mut paths = vec![package.join("local.cfg"), package.join("conf").join("a.toml"), package.join(computed)];
-    paths.extend([package.join("../outside/b.txt"), package.parent().unwrap().join("sibling"), "linked/c.txt".into()]);
-    paths.push(env::var("EXTRA").unwrap().into());
-    paths.extend(fs::read_dir("parts").unwrap().map(|entry| entry.unwrap().path()));
-    for path in paths { found += &fs::read_to_string(path).unwrap_or_default() }
+    let extra = env::var("EXTRA").unwrap();
+    let mut paths = vec!["local.cfg", "conf/a.toml", "watched.txt", "../outside/b.txt", "../sibling", "linked/c.txt"];
+    paths.push(&extra);
+    for path in paths {
+        println!("cargo:rerun-if-changed={path}");
+        found += &fs::read_to_string(path).unwrap_or_default();
+    }
+    println!("cargo::rerun-if-changed=parts");
+    for entry in fs::read_dir("parts").unwrap() { found += &fs::read_to_string(entry.unwrap().path()).unwrap() }
     """
     secret, ignored = mark(), ".env\nlocal.cfg\nconf/\n*.part\nwatched.txt\nby-name\ndata/\n"
     root = project({"build.rs": SCRIPT.format(reads), ".gitignore": ignored, "parts/kept": "", "../far/other": secret})
@@ -64,11 +65,43 @@ def test_a_build_script_gets_the_files_that_it_reads_if_they_are_there(check, pr
     assert holders(secret) == []
 
 
-def test_a_failing_script_gets_the_file_whose_name_it_never_spells(check, project, holders):
-    reads = 'found = fs::read_to_string("nib.dedeen".chars().rev().collect::<String>()).unwrap();'
+def test_an_optional_file_that_no_script_declares_is_copied_only_if_the_settings_list_it(check, project, holders):
+    reads = 'found = fs::read_to_string("local.cfg").unwrap_or_default();'
+    secret = mark()
+    root = project({".gitignore": "local.cfg\n", "local.cfg": secret, "build.rs": SCRIPT.format(reads)})
+    commit_all(root)
+    assert check(root, content=expects(0)).status == "green"
+    assert holders(secret) == []
+    write(root, {"rust-ai-native.toml": '[build]\ninputs = ["local.cfg"]\n'})
+    assert check(root, content=expects(len(secret))).status == "green"
+
+
+def test_a_script_that_fails_after_declaring_a_file_gets_it(check, project):
+    reads = 'println!("cargo:rerun-if-changed=../far.txt"); found = fs::read_to_string("../far.txt").unwrap();'
+    assert check(project({"build.rs": SCRIPT.format(reads), "../far.txt": "xx"}), content=expects(2)).status == "green"
+
+
+def test_a_failing_script_gets_a_file_of_the_checkout_around_the_workspace(check, project, holders):
+    reads, other = 'found = fs::read_to_string("../VERSION").unwrap();', mark()
+    root = project({"build.rs": SCRIPT.format(reads), "../VERSION": "xx", "../web/page": other}, "top/rust")
+    commit_all(root.parent)
+    assert check(root, content=expects(2)).status == "green"
+    assert holders(other) == []
+
+
+def test_a_quiet_script_runs_again_when_a_file_of_its_package_goes(check, project):
+    root = project({"build.rs": 'fn main() { std::fs::read("a.txt").unwrap(); }', "a.txt": "", "z.txt": ""})
+    assert check(root, "build.rs").status == "green"
+    (root / "a.txt").unlink()
+    assert check(root, "build.rs").status == "red"
+
+
+def test_a_failing_script_gets_the_ignored_file_that_it_reads_and_no_other(check, project, holders):
+    reads = 'found = fs::read_to_string("needed.bin").unwrap();'
     secret = mark()
     files = {".gitignore": "needed.bin\n.env\ntoken\n", "needed.bin": "xx", ".env": secret, "token": secret}
     root = project(files | {"build.rs": SCRIPT.format(reads)})
+    commit_all(root)
     assert check(root, content=expects(2)).status == "green"
     write(root, {"needed.bin": "xxx"})
     assert check(root, content=expects(3)).status == "green"

@@ -197,6 +197,9 @@ def test_a_damaged_shadow_is_fixed(check, project, damage):
     home = shadow_of(root)
     if damage == "copy":
         Path(f"{home}/tree{root}/src/a.rs").write_text(GOOD)
+    elif damage == "state":
+        (state,) = home.glob("[0-9a-f]" * 16)
+        state.write_text("\xc1 garbage")
     elif damage == "data":
         Path(f"{home}/tree{root}/src/data.in").write_text("not Rust")
     else:
@@ -236,7 +239,8 @@ def test_what_lies_outside_the_root_is_found(check, project, tmp_path):
     root = project(
         {
             "Cargo.toml": manifest(extra='[dependencies]\ndep = { path = "../other/dep" }\n'),
-            "build.rs": 'fn main() { std::fs::read("../proto/api.txt").unwrap(); }\n',
+            "build.rs": 'fn main() { println!("cargo:rerun-if-changed=../proto");'
+            'std::fs::read("../proto/api.txt").unwrap(); }',
             "src/lib.rs": f'#![doc=include_str!("../../README.md")]\n#[path="../../shared/common.rs"] mod c;{CALLER}',
         }
     )

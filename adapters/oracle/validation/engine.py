@@ -20,15 +20,16 @@ from rust_ai_native.adapters.oracle.validation.waits import Waits
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.changes import Tracker
+from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.first_build import StillBuilding
 from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
+from rust_ai_native.supervisor.runs.run import MOST_PASSES
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
-_MOST_PASSES = 4
 _SHORTEST_WAIT_SECS = 5
 _ANALYZER_MISSES = "rust-analyzer misses many errors (borrows, trait bounds, other files); `engine: rustc` finds them"
 
@@ -66,14 +67,15 @@ async def validate(
 ) -> Validation:
     """The verdict on the files as they are when it is given. Edits are applied anew if one changes meanwhile."""
     deadline = trio.current_time() + wait.rustc
+    budget = BuildBudget()
     changed: list[str] = []
-    for _ in range(_MOST_PASSES):
+    for _ in range(MOST_PASSES):
         try:
-            return await _one_pass(call, make_drafts, engine, wait, deadline, features)
+            return await _one_pass(call, make_drafts, engine, wait, deadline, features, budget)
         except _FilesChanged as error:
             changed = [path.removeprefix(f"{call.root}/") for path in error.paths]
     raise Refusal(
-        f"there is no current verdict: files changed during each of {_MOST_PASSES} checks, last {some_of(changed)}; "
+        f"there is no current verdict: files changed during each of {MOST_PASSES} checks, last {some_of(changed)}; "
         "repeat the call once they are at rest"
     )
 
@@ -85,6 +87,7 @@ async def _one_pass(
     wait: Waits,
     deadline: float,
     features: FeatureArguments | None,
+    budget: BuildBudget,
 ) -> Validation:
     drafts = await call.in_thread(make_drafts)
     # These are read before the shadow is ours. A stamp must come before the read, so the drafts are made again.
@@ -98,7 +101,7 @@ async def _one_pass(
             compiled = await _by_analyzer(call, drafts, wait.analyzer)
             gate = await gate_result()
     else:
-        compiled, gate = await _by_rustc(call, drafts, judge_by_gate, wait, deadline, features)
+        compiled, gate = await _by_rustc(call, drafts, judge_by_gate, wait, deadline, features, budget)
     if compiled.needs_stand_in:
         compiled = await _with_stand_in(call, drafts, compiled, wait.stand_in)
     if compiled.lacking != "running" and (changed := tracker.update(early)):
@@ -113,6 +116,7 @@ async def _by_rustc(
     wait: Waits,
     deadline: float,
     features: FeatureArguments | None,
+    budget: BuildBudget,
 ) -> tuple[Compiled, Enrichment]:
     async def prepare_stand_in() -> None:
         await trio.sleep(wait.before_warm_up)
@@ -120,7 +124,7 @@ async def _by_rustc(
 
     time_left = max(deadline - trio.current_time(), min(wait.rustc, _SHORTEST_WAIT_SECS))
     try:
-        async with meanwhile(call, prepare_stand_in), open_shadow(call, features, time_left) as shadow:
+        async with meanwhile(call, prepare_stand_in), open_shadow(call, features, time_left, budget=budget) as shadow:
             async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
                 compiled = await compile_drafts(call, shadow, drafts)
                 gate = await gate_result()

@@ -1,7 +1,7 @@
 """Whether rustc's silence about a file means anything. Where in doubt, a fault is planted to see if it is reported."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -35,29 +35,40 @@ class Probes(Struct, frozen=True):
             return False
         if not (self._may_be_off(file, readers) or self._may_be_text(file, readers)):
             return False
-        probed = await self._with(file, '\ncompile_error!("probe");')
+        # One file at a time, since this fault fails a crate that passed, and so hides the crates that depend on it.
+        probed = await self._with([file], '\ncompile_error!("probe");')
         old = self.outcome.errors
         return all(error in old for error in probed.errors)
 
     async def is_hidden(self, file: str) -> bool:
-        """Whether its errors, if it had any, would be hidden by those of other files."""
+        return bool(await self.hidden([file]))
+
+    async def hidden(self, files: list[str]) -> list[str]:
+        """The files whose errors, if they had any, would be hidden by those of other files. It takes one build."""
+        doubtful = {file: needed for file in files if (needed := self._probes_needed(file)) is not None}
+        hidden = {file for file in files if not self._readers(file)}
+        if doubtful:
+            probed = await self._with(doubtful, _BORROWS)
+            planted = [each for each in probed.errors if each.code == "E0499"]
+            for file, needed in doubtful.items():
+                path, last_line = str(self.root / file), self._text(file).count("\n") + 1
+                reached = {each.line - last_line for each in planted if probed.path(each.file or "") == path}
+                if reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached:
+                    hidden.add(file)
+        return [file for file in files if file in hidden]
+
+    def _probes_needed(self, file: str) -> set[int] | None:
+        """Which of the planted faults rustc must report. `None` if the build already tells whether it got there."""
         if not (readers := self._readers(file)):
-            return True
-        text = self._text(file)
+            return None
         builds_tests = "tests" in self.shadow.selection.build.targets
         needed = set()
-        if builds_tests and any("test" in each.tokens for each in search.attributes(text)):
+        if builds_tests and any("test" in each.tokens for each in search.attributes(self._text(file))):
             needed.add(_IN_TESTS)
         if self.outcome.fails_without_tests(readers):
             needed.add(_OUTSIDE_TESTS)
         passed = {_IN_TESTS} if any(each.is_test for each in readers) else set()
-        if needed <= passed and all(each.passed for each in readers):
-            return False
-        probed = await self._with(file, _BORROWS)
-        path, last_line = str(self.root / file), text.count("\n") + 1
-        planted = [each for each in probed.errors if each.code == "E0499" and probed.path(each.file or "") == path]
-        reached = {each.line - last_line for each in planted}
-        return reached.isdisjoint({_IN_TESTS, _OUTSIDE_TESTS}) or not needed <= reached
+        return None if needed <= passed and all(each.passed for each in readers) else needed
 
     def _may_be_off(self, file: str, readers: list[Attempt]) -> bool:
         """By a `#![cfg]` of its own."""
@@ -76,9 +87,8 @@ class Probes(Struct, frozen=True):
         naming = (text for text in texts if os.path.basename(file) in text)
         return any(not search.words(text).isdisjoint({"include_str", "include_bytes"}) for text in naming)
 
-    async def _with(self, file: str, fault: str) -> Outcome:
-        """One file at a time, since a fault fails its crate and so hides the crates that depend on it."""
-        return await self.shadow.check({**self.texts, file: self._text(file) + fault})
+    async def _with(self, files: Iterable[str], fault: str) -> Outcome:
+        return await self.shadow.check({**self.texts, **{file: self._text(file) + fault for file in files}})
 
     def _readers(self, file: str) -> list[Attempt]:
         return self.outcome.readers(str(self.root / file))

@@ -19,6 +19,7 @@ from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.blame import assign_blame, diagnostics_in
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
+from rust_ai_native.adapters.shadow.missing import has_failed_build_code
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
 from rust_ai_native.adapters.unchecked.drafts import cover_drafts
@@ -27,8 +28,8 @@ from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
-_MOST_PARENTS_TRIED = 4
 _BEHIND_OLD_ERRORS = "lints and dependent crates, behind the old errors"
+_UNDECLARED_INPUT = "if plain cargo passes, the build reads a file that was not copied; list it in `[build] inputs`"
 _WITHOUT_DEV_FEATURES = "without the features of dev-dependencies"
 
 
@@ -95,35 +96,36 @@ async def _in_each_build(call: Call, shadow: Shadow, drafts: Drafts) -> Compiled
         compiled.not_checked.append(f"configuration(s) {some_of(skipped)}, which the floor runs")
     if shadow.too_large:
         folders = some_of([Spelling(call.root, "/").file(path) for path in shadow.too_large])
-        compiled.not_checked.append(
-            f"{folders}: too large to copy; if the build reads it, say so with rerun-if-changed"
-        )
+        compiled.not_checked.append(f"{folders}: too large to copy; if a macro reads it, list it in `[build] inputs`")
     return compiled
 
 
 async def check_declared(call: Call, shadow: Shadow, drafts: Drafts) -> tuple[Outcome, dict[str, str]]:
     """Cargo's verdict, with a `mod` for each file that needs one; and the texts that it was given.
 
-    A new file in `src/` may be meant for the library or for the program. It is judged where it has the fewest errors.
+    A new file in `src/` may be meant for the library or for the program. It is judged where it has fewer errors.
     """
     texts = drafts.texts
     outcome = await shadow.check(texts)
     undeclared = [file for file in drafts.judged if not outcome.readers(str(call.root / file))]
-    tried: list[tuple[int, Outcome, dict[str, str]]] = []
-    for choice in range(_MOST_PARENTS_TRIED):
-        declared = dict(texts)
-        for file in undeclared:
-            declared |= modules.declarations(call.root, file, declared, choice)
-        if declared == texts or any(declared == earlier for _, _, earlier in tried):
-            break
-        outcome = await shadow.check(declared)
-        errors = sum(each.is_error for each in diagnostics_in(call, outcome, undeclared))
-        tried.append((errors, outcome, declared))
-        if not errors:
-            break
-    if tried:
-        _, outcome, texts = min(tried, key=lambda each: each[0])
-    return outcome, texts
+    first, second = (_with_declarations(call, texts, undeclared, choice) for choice in (0, 1))
+    if first == texts:
+        return outcome, texts
+
+    def errors(checked: Outcome) -> int:
+        return sum(each.is_error for each in diagnostics_in(call, checked, undeclared))
+
+    outcome = await shadow.check(first)
+    if errors(outcome) and second != first and errors(other := await shadow.check(second)) < errors(outcome):
+        return other, second
+    return outcome, first
+
+
+def _with_declarations(call: Call, texts: dict[str, str], files: list[str], choice: int) -> dict[str, str]:
+    declared = dict(texts)
+    for file in files:
+        declared |= modules.declarations(call.root, file, declared, choice)
+    return declared
 
 
 class _Builds:
@@ -163,9 +165,10 @@ class _Builds:
     async def _note_old_errors(self, probes: Probes, first: ReportedDiagnostic, words: str) -> None:
         compiled = self.compiled
         candidates = [file for file in self.files if file not in self.unread and words != _WITHOUT_DEV_FEATURES]
-        if hidden := [file for file in candidates if await probes.is_hidden(file)]:
+        if hidden := await probes.hidden(candidates):
             fix = f"{words and f' {words}'}; first fix {first.lines()[0]}"
             compiled.not_checked = [f"rustc did not get to `{file}`{fix}" for file in hidden]
+            compiled.not_checked += [_UNDECLARED_INPUT] if has_failed_build_code(probes.outcome.errors) else []
             compiled.lacking, compiled.needs_stand_in = "refused", not words
         elif _BEHIND_OLD_ERRORS not in compiled.not_checked:
             compiled.not_checked.append(_BEHIND_OLD_ERRORS)
