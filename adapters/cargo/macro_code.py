@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,7 +32,6 @@ class MacroCode:
 
     def __init__(self, root: Path, built: Path) -> None:
         self.lock = threading.Lock()
-        self._built = built
         self._stored = Stored(root, "builds", f"macros in {built}", _Known)
         self._known = self._stored.load() or _Known()
         self._has_learnt = False
@@ -52,7 +51,7 @@ class MacroCode:
                     question = file_access.as_macro if name == macro else file_access.as_helper
                     parts.append(self.of_files(question, library(name), drafts))
                 else:
-                    parts.append(self._of_fetched(name))
+                    parts.append(self._of_fetched(name, workspace))
             if (facts := combined(parts)).opens_files:
                 found[macro] = facts
         return found
@@ -77,29 +76,38 @@ class MacroCode:
     def _macros(self, workspace: Workspace, graph: PackageGraph) -> set[str]:
         """Cargo describes only the members. Any other macro shows by what was built of it."""
         is_macro = self._known.is_macro
-        for unit in self._units(graph.fetched - is_macro.keys()):
+        for unit in _units(workspace.built, graph.fetched - is_macro.keys()):
             if _is_macro(unit) or any(file.endswith((".rlib", ".rmeta")) for file in unit.files()):
                 is_macro[unit.package] = is_macro.get(unit.package) or _is_macro(unit)
                 self._has_learnt = True
         kinds = {each.name: each.library.kind if each.library else [] for each in workspace.members}
         macros = {name for name, kind in kinds.items() if "proc-macro" in kind}
-        macros |= {unit.package for unit in self._units(graph.local - kinds.keys()) if _is_macro(unit)}
+        macros |= {unit.package for unit in _units(workspace.built, graph.local - kinds.keys()) if _is_macro(unit)}
         return macros | {name for name in is_macro if is_macro[name]}
 
-    def _of_fetched(self, name: str) -> CodeFacts:
+    def _of_fetched(self, name: str, workspace: Workspace) -> CodeFacts:
         """A fetched library never changes, so it is read once, whole, whatever its features."""
         if name not in self._known.fetched and name in self._known.is_macro:
-            libraries = (unit for unit in self._units({name}) if (unit.role() or "").startswith("lib-"))
+            # rustc's list says where the source is. That of a seeded unit may be only in the user's own folder.
+            units = (
+                unit
+                for folder in {workspace.built, Path(workspace.target_directory)}
+                for unit in _units(folder, {name})
+            )
+            libraries = (unit for unit in units if (unit.role() or "").startswith("lib-"))
             roots = {root for unit in libraries for root in files_listed(unit.inputs())[:1]}
-            if files := [file for root in roots for file in files_at(os.path.dirname(root))]:
-                sources = (file for file in files if file.endswith(".rs") and not file.endswith("/build.rs"))
-                texts = (saved_text(Path(file)) or "" for file in sources)
-                self._known.fetched[name] = combined(map(file_access.as_helper, texts))
-                self._has_learnt = True
+            if not (files := [file for root in roots for file in files_at(os.path.dirname(root))]):
+                return CodeFacts(opens_files=True)  # Code that cannot be read may do anything.
+            sources = (file for file in files if file.endswith(".rs") and not file.endswith("/build.rs"))
+            self._known.fetched[name] = combined(
+                file_access.as_helper(saved_text(Path(file)) or "") for file in sources
+            )
+            self._has_learnt = True
         return self._known.fetched.get(name, CodeFacts())
 
-    def _units(self, names: set[str]) -> Iterable[Unit]:
-        return (unit for profile in all_profiles(self._built) if names for unit in units_in(profile, names))
+
+def _units(built: Path, names: set[str]) -> list[Unit]:
+    return [unit for profile in all_profiles(built) for unit in units_in(profile, names)] if names else []
 
 
 def _is_macro(unit: Unit) -> bool:

@@ -30,7 +30,7 @@ class ScriptInputs:
         if not (workspace := last_workspace(self._call)):
             return False
         present = set()
-        for file, read_at in self._inputs(replace(workspace, target_directory=self._target, build_directory=None)):
+        for file, read_at in self._inputs(replace(workspace, build_directory=self._target)):
             stamp = bare_stamp(file)
             if stamp.changed > read_at:
                 return True

@@ -74,17 +74,26 @@ class Checker:
                     self._state.may_seed, is_wiped = False, True
                     self._state.expect_slow_build()
                     await call.in_thread(remove, follower.compiler.target)
-                elif not await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
-                    if extra.lent or not missing.has_failed_build_code(outcome.errors):
-                        return outcome
-                    await call.in_thread(extras.lend_the_rest, call, follower)
-                    if not extra.lent:
-                        return outcome
+                elif await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
+                    continue
+                elif not await self._lend_after(outcome):
+                    return outcome
         finally:
             if extra.lent:
                 take_back = partial(extras.take_back_lent, call, follower, keeps_what_was_read=not drafts)
                 with trio.CancelScope(shield=True):
                     await call.in_thread(take_back)
+
+    async def _lend_after(self, outcome: Outcome) -> bool:
+        """Say whether the build is worth another try, with files that it has not asked for."""
+        follower, extra = self._follower, self._state.extra
+        if follower.has_lent_in_vain or not missing.has_failed_build_code(outcome.errors):
+            return False
+        if extra.lent:
+            follower.has_lent_in_vain = True
+            return False
+        await self._call.in_thread(extras.lend_the_rest, self._call, follower)
+        return bool(extra.lent)
 
     async def _run(self, drafts: Drafted) -> Outcome:
         call, follower = self._call, self._follower

@@ -49,6 +49,8 @@ class ShadowUpdater:
         self._built_here = replace(workspace, build_directory=str(self.compiler.target))
         self.on_demand: set[str] = set()
         """As the latest scan found it."""
+        self.has_lent_in_vain = False
+        """Build code failed even with the rest of the checkout, so this turn does not try that again."""
 
     def save(self) -> None:
         self._stored.forget()  # If the new state cannot be saved, the old one must not pass for it.
@@ -197,7 +199,8 @@ class ShadowUpdater:
         projects |= self.ownership.packages.keys()
         # A package outside the workspace may inherit from a manifest above it.
         outside = [Path(folder) for folder in self.ownership.packages if not Path(folder).is_relative_to(call.root)]
-        projects |= {str(above / configuration.MANIFEST) for folder in outside for above in folder.parents}
+        manifests = {above / configuration.MANIFEST for folder in outside for above in folder.parents}
+        projects |= {str(manifest) for manifest in manifests if manifest.is_file()}
         roots = {os.path.normpath(target.src_path) for member in self.workspace.members for target in member.targets}
         skipped = [self.workspace.target_directory, str(self.workspace.built)]
         found = scan(call, projects, {*extra.needed, *roots, *self.compiler.lock_files}, skipped)

@@ -56,10 +56,9 @@ def _copy_unit(unit: Unit, source: str, profile: str) -> bool:
     before = _finished(unit)
     if not before:
         return False
-    outputs = [path for path in unit.outputs if not path.endswith(".d")]
     try:
         # Times are kept, as cargo compares them between units. The fingerprint comes last: it marks a whole unit.
-        for path in [*outputs, unit.fingerprint]:
+        for path in [*unit.outputs, unit.fingerprint]:
             if os.path.isdir(path):
                 shutil.copytree(path, placed(path), symlinks=True, dirs_exist_ok=True)
             else:
@@ -68,7 +67,7 @@ def _copy_unit(unit: Unit, source: str, profile: str) -> bool:
     except OSError:
         whole = False
     if not whole:  # The user's cargo is at work on it, or is cleaning.
-        Unit(unit.package, unit.hash, placed(unit.fingerprint), list(map(placed, outputs))).erase()
+        Unit(unit.package, unit.hash, placed(unit.fingerprint), list(map(placed, unit.outputs))).erase()
     return whole
 
 

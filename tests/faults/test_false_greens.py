@@ -71,7 +71,7 @@ def test_checkouts_that_share_a_target_folder_get_their_own_verdicts(project, se
     (sound / "src/lib.rs").touch()
     subprocess.run(["cargo", "test", "-q"], cwd=sound, env=os.environ | env, check=True)
     assert host.call("cargo_test").status == "red"
-    (binary,) = (tmp_path / "shared/debug/deps").glob("app-" + "?" * 16)
+    (binary,) = filter(os.path.isfile, (tmp_path / "shared/debug").rglob("app-" + "?" * 16))
     built = binary.stat().st_mtime_ns
     assert host.call("cargo_test").status == "red" and binary.stat().st_mtime_ns == built
 

@@ -1,6 +1,7 @@
 """What git ignores, or what lies outside the workspace, reaches the shadow if the build needs it, and only then."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -123,7 +124,7 @@ def test_a_failing_macro_gets_the_file_whose_name_it_never_spells(check, project
     assert check(root).status == "green"
 
 
-@pytest.mark.parametrize("source", ["path", "git"])
+@pytest.mark.parametrize("source", ["path", "git", "seeded"])
 def test_a_macro_gets_its_files_and_runs_again_when_they_change(check, project, serve, no_analyzer, holders, source):
     macro = project({"Cargo.toml": manifest("m", "[lib]\nproc-macro = true\n"), "src/lib.rs": MACRO}, "m")
     commit_all(macro)
@@ -131,7 +132,11 @@ def test_a_macro_gets_its_files_and_runs_again_when_they_change(check, project, 
     files = {".gitignore": "gen/\n.env\n.macro-settings\n", "gen/v.txt": "x", ".macro-settings": "x", ".env": secret}
     lib = expects(2, 'm::length!("gen/v.txt")') + 'pub fn at_run_time() { std::fs::read(".env").ok(); }\n'
     root = project(files | {"Cargo.toml": manifest(extra=f"[dependencies]\nm = {{ {need} }}\n"), "src/lib.rs": lib})
-    host = serve(root, env=no_analyzer | {"CARGO_HOME": str(root.parent / "cargo-home")})
+    home = {"CARGO_HOME": str(root.parent / "cargo-home")}
+    commit_all(root)
+    if source == "seeded":
+        subprocess.run(["cargo", "check", "--all-targets"], cwd=root, env=os.environ | home, check=True)
+    host = serve(root, env=no_analyzer | home)
     assert check(root, host=host).status == "green"
     write(root, {"gen/v.txt": "xx"})
     assert check(root, host=host).codes == ["E0308"]

@@ -1,5 +1,7 @@
 """How many runs of `cargo check` one call takes."""
 
+import os
+
 from support.programs import commit_all
 from support.projects import manifest, write
 
@@ -43,3 +45,11 @@ def test_no_call_takes_more_than_ten_builds_and_the_next_goes_on(check, project,
     host = serve(root, env=no_analyzer)
     assert counted(check, host, root) == ("refused", 10)
     assert counted(check, host, root) == ("green", 4)
+
+
+def test_a_script_that_fails_anyway_is_lent_the_ignored_files_once(check, project, serve, no_analyzer, holders):
+    secret = f"m{os.urandom(6).hex()}"
+    root = project({".gitignore": ".env\n", ".env": secret, "build.rs": "fn main() { panic!() }"})
+    commit_all(root)
+    assert counted(check, serve(root, env=no_analyzer), root, content=GOOD) == ("refused", 3)
+    assert holders(secret) == []
