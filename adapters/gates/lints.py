@@ -20,7 +20,6 @@ from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_bui
 from rust_ai_native.adapters.cargo.inputs import built_units
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.metadata import Workspace
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.lint_baseline import (
@@ -155,5 +154,5 @@ def _last_arguments(workspace: Workspace) -> list[str] | None:
 
 def _red(note: str, diagnostics: list[Diagnostic], messages: Messages) -> StepOutcome:
     failed = [f"LINT {each.file}:{each.line} {each.code}: {each.message}" for each in diagnostics]
-    errors = [each.rendered.rstrip() for each in diagnostics[:KEPT_ERRORS]]
+    errors = [each.rendered.rstrip() for each in diagnostics]
     return StepOutcome("red", note, failed, errors, messages=messages)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.freshness import forget_killed_probe
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
@@ -50,7 +51,7 @@ async def plan_launch(call: Call) -> Launch:
     forget_killed_probe(Path(target))
     # Its own log would quote the drafts.
     env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "RA_LOG": None, "RA_LOG_FILE": None}
-    read_once = set(map(Path, configuration.at_and_above(root, configuration.CARGO + configuration.TOOLCHAIN)))
+    read_once = set(map(Path, [*config_files(root), *configuration.at_and_above(root, configuration.TOOLCHAIN)]))
     read_once |= {library / "core/src/lib.rs", *await call.in_thread(watched.build_inputs, workspace)}
     sources = await call.in_thread(watched.find_sources, call, workspace)
     options = _options(home, build, target, _without_manifest(library, cache), sources)
