@@ -185,7 +185,3 @@ class Change(Shape, frozen=True):
 
 class WorkspaceEdit(Shape, frozen=True):
     document_changes: list[Change] = []
-
-
-class Expansion(Shape, frozen=True):
-    expansion: str

@@ -47,8 +47,8 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
             continue
         try:
             await part.run()
-        except Refusal as refusal:
-            not_done.append(f"{part.name}: {refusal}")
+        except (Refusal, OSError) as error:
+            not_done.append(f"{part.name}: {error}")
     files = sorted(changes.files)
     summary = f"changed {len(files)} file(s): {', '.join(changes.done)}" if files else "nothing to change"
     if "fmt" in disabled:

@@ -40,6 +40,8 @@ async def format_code(call: Call, selection: Selection, changes: Changes) -> Non
                 try:
                     if not call.place.holds(str(path)):
                         raise Refusal(f"{path} is outside the root, so it was left; run `cargo fmt --all`")
+                    if not os.access(path, os.W_OK):
+                        raise Refusal(f"{path} is read-only, so it was left")
                     original.write(printed.content_for(original))
                     formatted.add(str(path).removeprefix(f"{call.root}/"))
                 except Refusal as refusal:

@@ -72,6 +72,7 @@ FILES = files_of("""
     #[cfg(target_os = "plan9")]
     pub fn elsewhere() { portable_thing() }
     pub fn logged(level: u8, depth: u8) -> u8 { #[cfg(feature = "extra")] let depth = level + depth; depth }
+    pub fn ranked(tier: u8) -> u8 { #[cfg(feature = "extra")] let tier = 2; tier }
     //- src/shown.rs
     #[derive(Debug)]
     pub struct Reading { pub degrees: u8, pub hour: u8 }
@@ -150,7 +151,8 @@ def item(name):
         ("Size::size", "weight", "`size` at src/captures.rs:15:29 would change its meaning"),
         ("vacant", "is_empty", "`vacant` at src/captures.rs:31:"),
         ("own", "fetch", "`fetch` at src/captures.rs:20:26 would change its meaning"),
-        ("gated::rate", "cost", "`cost` at src/gated.rs:6:27 is not compiled, and its function uses both names"),
+        ("gated::rate", "cost", "`cost` at src/gated.rs:6:27 is not compiled, and may be a variable"),
+        ("gated: tier", "rank", "`tier` at src/gated.rs:16:"),
         ("gated: level", "depth", "`depth`"),
         ("Tin", "Size", "is not renamed"),
         ("entry_point", "start", "the linker knows it"),

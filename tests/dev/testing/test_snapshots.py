@@ -48,6 +48,20 @@ def test_only_the_chosen_tests_snapshots_are_accepted_and_pending_ones_are_named
     assert (root / "src/lib.rs").read_bytes() == TESTS.replace('"é", @"old"', '"é", @"é"').encode()
 
 
+def test_an_inline_snapshot_is_not_written_into_a_source_that_has_changed_since_the_build(project, serve, tmp_path):
+    write(tmp_path / "insta", {"Cargo.toml": manifest("insta"), "src/lib.rs": INSTA})
+    source = """#[test] fn moves() {
+    insta::assert_snapshot!("new", @"old");
+    std::fs::write("src/lib.rs", format!("// Saved.\\n{}", include_str!("lib.rs"))).unwrap();
+}
+"""
+    needs = '[dev-dependencies]\ninsta = { path = "../insta" }\n'
+    root = project({"Cargo.toml": manifest(extra=needs), "src/lib.rs": source})
+    reply = serve(root, "--tools", "dev").call("cargo_test", lib=True, update_snapshots=True)
+    assert reply.status == "refused" and "src/lib.rs changed during the call" in reply.text, reply
+    assert (root / "src/lib.rs").read_text().replace("// Saved.\n", "") == source
+
+
 @pytest.mark.parametrize(
     ("snapshot", "literal"),
     [

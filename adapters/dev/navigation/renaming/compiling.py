@@ -21,7 +21,6 @@ from rust_ai_native.supervisor.tools.call import Call
 _SIGNS_OF_CAPTURE = frozenset(
     {"unreachable_patterns", "unconditional_recursion", "ambiguous_glob_reexports", "hidden_glob_reexports"}
 )
-_NEEDS_NIGHTLY = "E0554"
 _SHOWN = 5
 
 
@@ -38,7 +37,10 @@ async def compile_rename(call: Call, plan: RenamePlan) -> CompiledRename:
     call.state.activity = "compiling"
     async with open_shadow(call) as shadow:
         before = _Build(plan, await shadow.check({}))
-        _require_buildable(plan, before)
+        if before.outcome.errors and not before.has_compiled(plan.definitions[0].path):
+            raise plan.refusal(
+                f"the workspace does not build even now; first fix:{before.listed(before.outcome.errors)}"
+            )
         edited = {path: plan.rewrite.edited(path).text for path in plan.rewrite.replacements}
         after = await _build(shadow, plan, edited)
         if errors := after.beyond(before, "error"):
@@ -100,16 +102,6 @@ async def _build(shadow: Shadow, plan: RenamePlan, texts: Mapping[Path, str]) ->
     for path in plan.rewrite.files:
         drafts[plan.rewrite.new_path(path)] = texts[path] if path in texts else path.read_bytes()
     return _Build(plan, await shadow.check({plan.file(path): text for path, text in drafts.items()}))
-
-
-def _require_buildable(plan: RenamePlan, before: _Build) -> None:
-    """Old errors hide new ones in their own crate and in those that depend on it."""
-    # Benchmarks often need a nightly compiler, and that should not stand in the way.
-    nightly_files = {error.file for error in before.outcome.errors if error.code == _NEEDS_NIGHTLY}
-    errors = [error for error in before.outcome.errors if error.file not in nightly_files]
-    files = [path for path in plan.rewrite.replacements if path in plan.crate_files]
-    if errors and not all(map(before.has_compiled, files)):
-        raise plan.refusal(f"the workspace does not build even now; first fix:{before.listed(errors)}")
 
 
 def _missed_use(plan: RenamePlan, path: Path, error: Diagnostic) -> Iterator[Spot]:

@@ -69,7 +69,7 @@ def not_compiled(plan: RenamePlan, unread: list[Path]) -> list[str]:
     saved = plan.rewrite.saved
     lines = [f"{plan.file(path)}:{_lines_at(saved[path], at)} ({cause})" for (path, cause), at in places.items()]
     named = {path for path, _ in places}
-    return [*lines, *(f"{plan.file(path)} (no build read it)" for path in unread if path not in named)]
+    return [*lines, *(f"{plan.file(path)} (no build passed with it)" for path in unread if path not in named)]
 
 
 def not_checked(plan: RenamePlan) -> Iterator[str]:

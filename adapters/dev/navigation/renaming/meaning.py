@@ -92,13 +92,16 @@ def require_same_meaning(plan: RenamePlan, before: Resolutions, after: Resolutio
 
 
 def refuse_unseen_shadowing(plan: RenamePlan) -> None:
-    """In code that is left out, a variable of the new name could hide the item, and no build would show it."""
-    for spot in plan.unseen_new_spots:
-        function = _function_around(plan, spot) if spot in plan.inactive else None
-        edits = plan.rewrite.replacements.get(spot.path, ())
-        if function and any(edit.start in function for edit in edits):
-            reason = f"`{plan.new_name}` at {plan.where(spot)} is not compiled, and its function uses both names"
-            raise plan.refusal(f"{reason}, so one could hide the other; give another `new_name`, or pass `force`")
+    """In code that is left out, one variable could come to hide another name, and no build would show it."""
+    saved = plan.rewrite.saved
+    left = [spot for spot in plan.unresolved if not plan.rewrite.touches(spot)] if plan.scope else []
+    for spot in [*plan.unseen_new_spots, *left]:
+        may_be_a_variable = not saved[spot.path].endswith((".", "::"), 0, spot.start)
+        function = _function_around(plan, spot) if spot in plan.inactive and may_be_a_variable else None
+        if function and any(edit.start in function for edit in plan.rewrite.replacements.get(spot.path, ())):
+            word = saved[spot.path][spot.start : spot.end]
+            reason = f"`{word}` at {plan.where(spot)} is not compiled, and may be a variable that hides another name"
+            raise plan.refusal(f"{reason}; rename that by hand first, or pass `force`")
 
 
 def _function_around(plan: RenamePlan, spot: Spot) -> range | None:

@@ -29,8 +29,6 @@ class RenamePlan(Struct, kw_only=True, dict=True):
     old_spots: dict[Spot, Context]
     new_spots: dict[Spot, Context]
     """Where the new name is spelled already."""
-    crate_files: set[Path]
-    """The files that belong to some crate, under any `cfg`."""
     by_name: list[Spot] = []
     unresolved: list[Spot] = []
     """The mentions that the analyzer cannot resolve. Some may be renamed all the same."""

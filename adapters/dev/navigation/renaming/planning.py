@@ -60,7 +60,6 @@ async def plan_rename(navigator: Navigator, item: NamedItem, new_name: str) -> R
         rewrite=rewrite,
         old_spots=dict(zip(_spots(navigator, old), old.values(), strict=True)),
         new_spots=dict(zip(_spots(navigator, new), new.values(), strict=True)),
-        crate_files={navigator.real(Path(place.file)) for place in tree.files},
     )
     await _add_mentions(navigator, plan, await sort_mentions(navigator, item, old, edits), tree)
     possible = [
