@@ -39,17 +39,22 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
 
 
 def write_if_unchanged(path: Path, read: bytes | None, content: bytes) -> None:
-    """`write_atomic` for a file that others may edit. It must still hold `read`, or with `None` still be missing."""
+    """`write_atomic` for a file that others may edit. It must still hold `read`, or with `None` still be missing.
 
-    def require_unchanged() -> None:
-        if (path.read_bytes() if path.exists() else None) != read:
+    It may also hold `content` already, as when two servers make the same change.
+    """
+
+    def checked_content() -> bytes | None:
+        now = path.read_bytes() if path.exists() else None
+        if now not in (read, content):
             raise FileChanged(path)
+        return now
 
-    require_unchanged()  # Otherwise a folder that someone has removed would be made again.
-    _write(path, content, True, require_unchanged)
+    if checked_content() != content:
+        _write(path, content, True, checked_content)
 
 
-def _write(path: Path, content: bytes, durable: bool, before_replacing: Callable[[], None]) -> None:
+def _write(path: Path, content: bytes, durable: bool, before_replacing: Callable[[], object]) -> None:
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:50]}."
     staged = target.with_name(f"{stem}{os.urandom(4).hex()}.tmp")

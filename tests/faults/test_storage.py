@@ -53,7 +53,7 @@ def test_a_codemod_is_undone_on_a_disk_that_its_check_has_filled(tmp_path, monke
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write(tmp_path, {"lib.rs": "mod a;\npub mod b;\nmod c;\n", "b.rs": "new"})
-    monkeypatch.setattr(undo, "write_atomic", full)
+    monkeypatch.setattr(undo, "write_if_unchanged", full)
     new = [(bytes(tmp_path / "b.rs"), b"new")]
     assert undo.CellEdit([], new, bytes(tmp_path / "lib.rs"), b"pub mod b;\n", offset=7, twins=0).undo() == []
     assert tree(tmp_path) == {"lib.rs": b"mod a;\nmod c;\n"}

@@ -22,6 +22,13 @@ def test_a_file_that_has_changed_is_left_as_it_is(tmp_path, read, now):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == ([] if now is None else [now])
 
 
+def test_a_change_that_someone_else_has_just_made_too_is_no_conflict(tmp_path):
+    original = read_for_edit(tmp_path / "file")
+    put(tmp_path / "file", b"ours\n")
+    original.rewrite("ours\n")
+    assert (tmp_path / "file").read_bytes() == b"ours\n"
+
+
 def test_a_file_keeps_its_bom_and_line_ends(tmp_path):
     put(tmp_path / "file", b"\xef\xbb\xbfa\r\n")
     original = read_for_edit(tmp_path / "file")
