@@ -49,7 +49,7 @@ def test_a_full_disk(due, serve):
 
 
 def test_a_codemod_is_undone_on_a_disk_that_its_check_has_filled(tmp_path, monkeypatch):
-    def full(path, content):
+    def full(path, read, content):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write(tmp_path, {"lib.rs": "mod a;\npub mod b;\nmod c;\n", "b.rs": "new"})
