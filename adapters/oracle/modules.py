@@ -40,7 +40,7 @@ def declarations(root: Path, file: str, drafts: Mapping[str, str], choice: int =
     names = parents[0][1]
     nearest = [parent for parent, path in parents if path == names and parent != file] or [parents[0][0]]
     parent = nearest[min(choice, len(nearest) - 1)]
-    if not all(map(str.isidentifier, names)) or names[0] in search.module_names(tree.text(parent)).inline:
+    if not all(map(str.isidentifier, names)) or names[0] in search.inline_modules(tree.text(parent)):
         return {}
     # Private, as a procedural macro crate may export no module. Nothing uses it yet, which is no fault of the file.
     item = f"mod r#{names[-1]};"

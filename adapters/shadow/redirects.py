@@ -42,7 +42,7 @@ class Redirects(Struct):
         relative = {name: value for name, value in values.items() if value and not value.startswith("/")}
         return relative | {key[1]: path for key, path in self.variables.items()} | _inherited_paths(tree)
 
-    def environment(self, tree: ShadowTree, *, with_drafts: bool = False) -> dict[str, str | None]:
+    def environment(self, tree: ShadowTree) -> dict[str, str | None]:
         changed: dict[str, str | None] = {name: tree.mirror(path) for name, path in _inherited_paths(tree).items()}
         return changed | {"CARGO_INCREMENTAL": None} if self.has_wrapper else changed
 

@@ -15,12 +15,6 @@ class Attribute(Struct, frozen=True):
         return self.tokens[0] if self.tokens else ""
 
 
-class ModuleNames(Struct, frozen=True):
-    in_files: set[str]
-    """Declared as `mod name;`, under whatever `cfg`."""
-    inline: set[str]
-
-
 def words(text: str) -> set[str]:
     """Its identifiers and keywords."""
     return {token.decode() for kind, token, _ in _code(text) if kind == WORD}
@@ -31,14 +25,10 @@ def string_literals(text: str) -> list[str]:
     return [value for value in values if value]
 
 
-def module_names(text: str) -> ModuleNames:
-    found = ModuleNames(set(), set())
+def inline_modules(text: str) -> set[str]:
     tokens = [token for _, token, _ in _code(text)]
-    for keyword, name, following in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if keyword == b"mod" and following.startswith((b";", b"{")):
-            names = found.inline if following == b"{" else found.in_files
-            names.add(name.removeprefix(b"r#").decode())
-    return found
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return {name.removeprefix(b"r#").decode() for keyword, name, after in triples if (keyword, after) == (b"mod", b"{")}
 
 
 def attributes(text: str) -> list[Attribute]:
