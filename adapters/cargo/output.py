@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.config_files import lock_file
 from rust_ai_native.adapters.cargo.freshness import note_own_build
 from rust_ai_native.adapters.cargo.lock_holder import describe_wait
 from rust_ai_native.adapters.cargo.metadata import Workspace
@@ -43,6 +44,7 @@ class CargoOutput:
         self.killed_or_out_of_space = False
         self._call = call
         self._workspace = workspace
+        self._has_noted_lock_file = False
 
     def watch(self, line: str) -> None:
         state, line = self._call.state, without_colours(line)
@@ -71,6 +73,8 @@ class CargoOutput:
 
     def _lock_file_is_settled(self) -> None:
         """Cargo brings `Cargo.lock` up to date before it does anything else."""
-        lock_file = Path(self._workspace.workspace_root, "Cargo.lock")
-        if lock_file not in self._call.journal.written:
-            self._call.wrote(lock_file)
+        if not self._has_noted_lock_file:
+            self._has_noted_lock_file = True
+            path = lock_file(Path(self._workspace.workspace_root))
+            if path not in self._call.journal.written:
+                self._call.wrote(path)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import Package, with_path_dependencies
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS, Excerpt
+from rust_ai_native.adapters.cargo.output import Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.project import toolchain
@@ -43,14 +43,13 @@ def crate_roots_by_edition(packages: list[Package]) -> dict[str, list[str]]:
 
 
 class _RustfmtOutput:
-    """Cuts what rustfmt prints into blocks, each a difference or an error, and keeps the first of them."""
+    """Cuts what rustfmt prints into blocks, each a difference or an error."""
 
     def __init__(self, root: Path) -> None:
         self.files: dict[str, None] = {}
         """Those that differ, in order."""
         self._root = root
         self._blocks: list[Excerpt] = []
-        self._is_full = False
 
     @property
     def errors(self) -> list[str]:
@@ -60,10 +59,7 @@ class _RustfmtOutput:
         difference = _DIFF.match(line)
         if difference:
             self.files[(difference[1] or difference[2]).removeprefix(f"{self._root}/")] = None
-        starts_block = difference or line.lower().startswith("error") or not self._blocks
-        if starts_block and len(self._blocks) == KEPT_ERRORS:
-            self._is_full = True
-        elif starts_block:
+        if difference or line.lower().startswith("error") or not self._blocks:
             self._blocks.append(Excerpt(line))
-        elif not self._is_full:
+        else:
             self._blocks[-1].add(line)

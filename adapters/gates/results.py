@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from rust_ai_native.supervisor.tools.results import Result, Status
+from rust_ai_native.supervisor.tools.results import Brevity, Result, Status
 
 if TYPE_CHECKING:
     from rust_ai_native.adapters.cargo.messages import Messages
+
+ERRORS_SHOWN = 20
 
 
 class StepOutcome(Struct, frozen=True):
@@ -20,7 +22,7 @@ class StepOutcome(Struct, frozen=True):
     failed: list[str] = []
     """A line for each failure."""
     errors: list[str] = []
-    """The first failures, whole."""
+    """The failures, whole."""
     remarks: list[str] = []
     messages: "Messages | None" = None
     """What cargo said of the step's build, from which the floor learns what was compiled."""
@@ -31,12 +33,15 @@ class StepOutcome(Struct, frozen=True):
 
 class GateReport(Result, kw_only=True):
     errors: list[str] = []
-    """The first errors, whole: compiler messages, diffs, panics."""
+    """Compiler messages, diffs, panics. Give them all: the supervisor shows the first, and counts the rest."""
     not_checked: list[str] = []
     """What the verdict says nothing about, each with the setting that would cover it."""
     notes: list[str] = []
     left_out: list[str] = []
     """Packages that were not checked."""
+
+    def brevity(self) -> Brevity:
+        return Brevity({"errors": ERRORS_SHOWN})
 
     def excerpts(self) -> Iterable[str]:
         return self.errors

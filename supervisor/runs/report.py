@@ -63,7 +63,7 @@ def render(
 def shows_output(result: Result, journal: Journal) -> bool:
     """Whether the children's output follows the report. Where it does not, the first errors stand in for it."""
     brevity = result.brevity()
-    if journal.brief or brevity is None:
+    if journal.brief or brevity is None or not brevity.bytes:
         return not journal.brief
     return size_of("\n".join([result.verdict, *result.details()])) + journal.size() + _ROOT_BYTES <= brevity.bytes
 

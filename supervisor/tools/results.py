@@ -13,10 +13,10 @@ Status = Literal["green", "red", "refused", "running"]
 class Brevity(Struct, frozen=True):
     """A result's own budget, which is smaller than the host's. Nothing but what it names is left out for it."""
 
-    bytes: int
-    """The children's output is shown only if the text stays within this."""
-    least: dict[str, int] = {}
+    least: dict[str, int]
     """The lists that may lose their last entries, in that order, with how many each must keep."""
+    bytes: int = 0
+    """Room for further entries and the children's output. With 0, only the host's budget limits the output."""
 
 
 class Result(Struct, kw_only=True):

@@ -11,7 +11,7 @@ from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.supervisor.runs.fitting import cut_middle, fit_fields, json_size, size_of, take_lines, with_omitted
 from rust_ai_native.supervisor.runs.report import render
 from rust_ai_native.supervisor.tools.journal import Journal
-from support.suites import lib
+from support.suites import FAIL, lib
 
 MARK = re.compile(r"\n\[(\d+) bytes left out\]\n")
 TEXT = st.builds(lambda text, times: text * times, st.text(max_size=9), st.integers(0, 900))
@@ -92,3 +92,13 @@ def test_the_count_includes_what_was_cut_when_the_output_was_read(project, serve
     assert "at last" in reply.text and len(json.dumps(reply.data)) < 9000
     assert abs(original_size(error) - 2_000_000) < 500 and abs(lost(reply.data)["errors", "bytes"] - 2_000_000) < 8000
     assert abs(int(MARK.search(reply.text)[1]) - 2_000_000) < 8000
+
+
+def test_many_errors_of_one_step_are_counted_and_hide_none_of_the_next(project, serve):
+    modules = {f"src/m{number}.rs": "pub fn  f() {}\n" for number in range(50)}
+    declared = "".join(f"pub mod {name};\n" for name in sorted(Path(file).stem for file in modules))
+    root = project(modules | {"src/lib.rs": f"{declared}\n{lib(FAIL)['src/lib.rs']}"})
+    reply = serve(root).call("floor", keep_going=True)
+    diffs = [error for error in reply.data["errors"] if error.startswith("Diff in")]
+    assert len(diffs) + lost(reply.data)["errors", "entries"] >= 50 and len(diffs) < 30
+    assert "one is not two" in reply.text and any("one is not two" in error for error in reply.data["errors"])

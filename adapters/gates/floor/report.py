@@ -11,6 +11,8 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 
+_FIRST_ERRORS = 5
+
 
 def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) -> FloorReport:
     loosening = next(step for step in plan if step.name == "loosening")
@@ -88,9 +90,14 @@ def _step_report(step: PlannedStep) -> StepReport:
 
 
 def _errors(plan: list[PlannedStep]) -> list[str]:
-    """An error that several steps met is given once, as the first of them gave it."""
+    """Each step's first errors come before the rest of any, so that a hundred diffs hide no failed test.
+
+    An error that several steps met is given once.
+    """
+    by_step = [(step.name, step.outcome.errors) for step in plan if step.outcome]
     errors: dict[str, str] = {}
-    for step in plan:
-        for error in step.outcome.errors if step.outcome else []:
-            errors.setdefault(error.removeprefix(f"[{step.name}] "), error)
+    for part in (slice(_FIRST_ERRORS), slice(_FIRST_ERRORS, None)):
+        for name, found in by_step:
+            for error in found[part]:
+                errors.setdefault(error.removeprefix(f"[{name}] "), error)
     return list(errors.values())

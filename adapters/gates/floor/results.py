@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.gates.results import GateReport
+from rust_ai_native.adapters.gates.results import ERRORS_SHOWN, GateReport
 from rust_ai_native.supervisor.runs.fitting import size_of
 from rust_ai_native.supervisor.tools.results import Brevity, Status
 
@@ -40,8 +40,8 @@ class FloorReport(GateReport, kw_only=True):
 
     def brevity(self) -> Brevity:
         failed_steps = sum(step.status in ("red", "refused") for step in self.steps)
-        size = failed_steps * _BYTES_BESIDE_A_FAILURE + sum(map(size_of, [*self.failed, *self.errors]))
-        return Brevity(size or _GREEN_BYTES, {"left_out": _PACKAGES_NAMED})
+        size = failed_steps * _BYTES_BESIDE_A_FAILURE + sum(map(size_of, [*self.failed, *self.errors[:ERRORS_SHOWN]]))
+        return Brevity({"errors": ERRORS_SHOWN, "left_out": _PACKAGES_NAMED}, size or _GREEN_BYTES)
 
     def details(self) -> Iterable[str]:
         not_run: dict[str, list[str]] = {}

@@ -50,7 +50,7 @@ class Validation(JsonResult, kw_only=True, omit_defaults=True):
         size = json_size([errors, self.conform_findings]) + _BYTES_BESIDE_THE_ERRORS
         # The first old error is what keeps the rest from being checked, so it is always shown.
         least = {"diagnostics": len(errors), "preexisting": 1}
-        return Brevity(_GREEN_BYTES if self.status == "green" else size, least)
+        return Brevity(least, _GREEN_BYTES if self.status == "green" else size)
 
     def essentials(self) -> "Validation":
         """Without the facts and the accepted findings, and with rustc's notes only for the draft's first errors."""
