@@ -40,9 +40,5 @@ def read_for_edit(path: Path) -> Original:
     return Original(path, read_bytes(path) if os.path.exists(path) else None)
 
 
-def rewrite(path: Path, text: str) -> None:
-    read_for_edit(path).rewrite(text)
-
-
 def line_end(source: bytes) -> bytes:
     return b"\r\n" if source.partition(b"\n")[0].endswith(b"\r") else b"\n"

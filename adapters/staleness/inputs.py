@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.inputs import all_inputs, local_packages
 from rust_ai_native.adapters.cargo.metadata import last_workspace
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.project.walk import files_at
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 _PENDING_SNAPSHOTS = (".snap.new", ".pending-snap")
@@ -22,7 +26,6 @@ class InputFiles(Struct, frozen=True):
 
     tops: set[str]
     """The root, and each local package or watched folder that lies outside it or is ignored."""
-    folders: set[str]
     in_tree: set[str]
     """The files in those that git does not ignore: a test may open any of them."""
     known_to_be_read: set[str]
@@ -34,7 +37,7 @@ def input_files(call: Call, further_tops: Iterable[str] = ()) -> InputFiles:
     root = call.root
     read = {*configuration.at_and_above(root, configuration.INHERITED), *map(str, config_files(root))}
     read |= {f"{root}/{name}" for name in configuration.ALL}
-    for declared in list(call.journal.inputs):
+    for declared in [*call.journal.inputs.copy(), *_declared_inputs(root)]:
         read.update(files_at(os.path.normpath(declared)))
     tops, skipped = set(further_tops), set()
     if workspace := last_workspace(call):
@@ -51,4 +54,10 @@ def input_files(call: Call, further_tops: Iterable[str] = ()) -> InputFiles:
     if outside := tops - tree.folders:
         tree = contents_of(call, [str(root), *outside], skipped)
     in_tree = {path for path in tree.files | tree.links.keys() if not path.endswith(_PENDING_SNAPSHOTS)}
-    return InputFiles({str(root), *outside}, tree.folders, in_tree, read)
+    return InputFiles({str(root), *outside}, in_tree, read)
+
+
+def _declared_inputs(root: Path) -> list[str]:
+    with suppress(Refusal):  # The tool itself names a fault in the settings.
+        return [str(root / path) for path in load_settings(root).build.inputs]
+    return []

@@ -4,25 +4,19 @@ They compare content, so a commit, a `touch` or an edit that was undone changes 
 All functions but `remember_when_green` block.
 """
 
-import hashlib
 import os
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, stamp
 from rust_ai_native.adapters.staleness.inputs import input_files
-from rust_ai_native.supervisor.cache import project_cache, project_folder
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
 GREEN_FLOOR = "green floor"
 """The mark of the last floor that was green for the whole project, with the features of its settings."""
-_PART = "marks"
 _KEPT_MARKS = 100
 _DIGESTED_BYTES = 32 * 1024**2
 """A larger file is compared by its stamp alone."""
@@ -54,7 +48,7 @@ def remember_when_green(call: Call, name: str) -> None:
 
 def changed_since(call: Call, name: str) -> list[str] | None:
     """The absolute paths of the inputs that are new, gone or different. `None` if there is no such mark."""
-    if (mark := _load(call.root, name)) is None:
+    if (mark := _stored(call.root, name).load()) is None:
         return None
     before = {os.fsdecode(path): version for path, version in mark.files.items()}
     paths = before.keys() | input_files(call, set(map(os.fsdecode, mark.tops))).in_tree
@@ -63,17 +57,12 @@ def changed_since(call: Call, name: str) -> list[str] | None:
 
 def save(call: Call, name: str, tops: set[str], stamps: Mapping[str, Stamp]) -> None:
     """If it cannot be stored, the old mark stays, and what changed since that is no less."""
-    earlier = _load(call.root, name)
+    earlier = _stored(call.root, name).load()
     files = {}
     for path, stamped in stamps.items():
         known = earlier.files.get(os.fsencode(path)) if earlier else None
         files[os.fsencode(path)] = known if known and known.stamp == stamped else _version(path, stamped)
-    content = msgspec.msgpack.encode(_Mark(set(map(os.fsencode, tops)), files))
-    with suppress(OSError):
-        folder = project_cache(call.root, _PART)
-        write_atomic(_file(call.root, name), content, durable=False)
-        for old in sorted(folder.iterdir(), key=lambda file: stamp(file).modified or time.time_ns())[:-_KEPT_MARKS]:
-            remove(old)
+    _stored(call.root, name).save(_Mark(set(map(os.fsencode, tops)), files))
 
 
 def _version(path: str, stamped: Stamp) -> _Version:
@@ -90,12 +79,5 @@ def _has_changed(path: str, before: _Version) -> bool:
     return not before.digest or now.size != before.stamp.size or before.digest != (now.digest or digest_of(path))
 
 
-def _load(root: Path, name: str) -> _Mark | None:
-    try:
-        return msgspec.msgpack.decode(_file(root, name).read_bytes(), type=_Mark)
-    except (OSError, msgspec.DecodeError):
-        return None
-
-
-def _file(root: Path, name: str) -> Path:
-    return project_folder(root) / _PART / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+def _stored(root: Path, name: str) -> Stored[_Mark]:
+    return Stored(root, "marks", name, _Mark, most=_KEPT_MARKS)

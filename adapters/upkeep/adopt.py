@@ -17,7 +17,7 @@ from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.gates.adoption.accept import accept_today
 from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
-from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_text
+from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.specmap import gate as specmap
 from rust_ai_native.adapters.specmap.config import load_config
@@ -90,7 +90,7 @@ def _stored(call: Call) -> dict[str, bytes]:
 def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
     rust = policy_of(call).rust
     crates = units(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs))
-    document = tomlkit.parse(read_text(call.path(paths.CONFORM_POLICY)))
+    document = tomlkit.parse(writer.read(paths.CONFORM_POLICY).text)
     table = document.setdefault("rust", tomlkit.table())
     table.pop("exempt", None)
     _extend(table, "gated", [crate.name for crate in crates if crate.names.isdisjoint(rust.gated)])
@@ -104,7 +104,7 @@ def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Ad
 def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:
     config = load_config(call)
     assert config
-    document = tomlkit.parse(read_text(call.path(paths.SPECMAP_CONFIG)))
+    document = tomlkit.parse(writer.read(paths.SPECMAP_CONFIG).text)
     if not has_spec(call.root, config):
         crates = layout.crates(call.root, config.scan_roots)
         bare = {crate.name for crate in crates if crate.names.isdisjoint(config.exempt)}
@@ -126,6 +126,7 @@ def _accept_orphans(call: Call, writer: Writer, report: InitReport, adopted: Ado
 
 def _orphans_debt(call: Call, writer: Writer, report: InitReport) -> str:
     """The id of the debt that the accepted orphans cite. It is filed once."""
+    writer.read(paths.DEBT)
     registry = read_json(call.path(paths.DEBT), dict[str, Any])
     ids = {str(entry.get("id")): entry.get("title") for entry in registry["entries"]}
     if filed := next((name for name, title in ids.items() if title == _ORPHANS_TITLE), None):

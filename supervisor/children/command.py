@@ -31,6 +31,8 @@ class Command(Struct, frozen=True):
     """What reports and logs call the command, if `argv` would mislead or holds something private."""
     spare: Sequence[str] = ()
     """Names of daemons that may outlive a normal exit."""
+    lingers: bool = False
+    """What it leaves running goes on until the run's pass ends, since a later child may count on that."""
     scrap: Sequence[Path] = ()
     """Files and folders to remove if the child is stopped, or we die, before it exits."""
     undo: Sequence[str] = ()

@@ -3,7 +3,8 @@
 It runs by itself (`python -I -S`) in a session of its own, and holds the read end of a *lifeline* that only the
 server can write. Closing the lifeline is the one way to cancel, and the kernel closes it when the server dies, by
 SIGKILL too. On Linux the keeper is a subreaper: it inherits every orphan, whatever its group or session, and kills them
-all. Elsewhere `sweep` looks for them.
+all. Elsewhere `sweep` looks for them. For a child that `lingers`, it first reports the exit, and lets what is left run
+until the lifeline closes.
 
 It starts once per child, so it uses the built-in modules under `os`, `signal` and `ctypes`: importing those three
 would double its start-up.
@@ -15,6 +16,10 @@ import posix
 import select
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -24,7 +29,7 @@ def main(lifeline: int, report: int, *held: int) -> None:
         posix.set_inheritable(descriptor, False)
     signals = listen_for_signals()
     with open(lifeline, "rb", closefd=False) as orders:
-        argv, cwd, env, spare, scrap, undo, sweeping = marshal.load(orders)
+        argv, cwd, env, spare, scrap, undo, lingers, sweeping = marshal.load(orders)
     if not sweeping:
         import _ctypes
 
@@ -36,16 +41,22 @@ def main(lifeline: int, report: int, *held: int) -> None:
         posix.write(report, marshal.dumps(f"{error.filename or argv[0]}: {error.strerror}"))
         return
     code = wait(child, lifeline, signals)
+    is_reported = lingers and code is not None and has_descendants(sweeping)
+    if is_reported:
+        posix.write(report, marshal.dumps(code))
+        wait(None, lifeline, signals)
     spared = [] if code is None else spare
     if sweeping:
-        sweep_descendants(spared, *sweeping)
+        psutil_folder, variable, mark = sweeping
+        sweeper(psutil_folder).sweep(variable, mark, spared, posix.getpid())
     else:
         kill_descendants(spared)
     if code is None:
         remove(scrap)
         if undo:
             run(undo)
-    posix.write(report, marshal.dumps(-_signal.SIGTERM if code is None else code))
+    if not is_reported:
+        posix.write(report, marshal.dumps(-_signal.SIGTERM if code is None else code))
 
 
 def listen_for_signals() -> int:
@@ -69,24 +80,37 @@ def spawn(argv: list[str], cwd: str, env: dict[str, str]) -> int:
     return child
 
 
-def wait(child: int, lifeline: int, signals: int) -> int | None:
-    """The child's exit code, negative for a signal; or `None` if we are told to stop first."""
+def wait(child: int | None, lifeline: int, signals: int) -> int | None:
+    """The child's exit code, negative for a signal; or `None` if we are told to stop, or no child is left."""
     lifeline = posix.dup(lifeline)  # `select` takes only low numbers, and macOS has no dependable `poll`.
     while True:
         ready = select.select([lifeline, signals], [], [])[0]
         if lifeline in ready or set(posix.read(signals, 4096)) != {_signal.SIGCHLD}:
             return None
-        while (reaped := posix.waitpid(-1, posix.WNOHANG))[0]:
-            if reaped[0] == child:
-                return posix.waitstatus_to_exitcode(reaped[1])
+        try:
+            while (reaped := posix.waitpid(-1, posix.WNOHANG))[0]:
+                if reaped[0] == child:
+                    return posix.waitstatus_to_exitcode(reaped[1])
+        except ChildProcessError:
+            return None
 
 
-def sweep_descendants(spare: list[str], psutil_folder: str, variable: str, mark: str) -> None:
+def has_descendants(sweeping: tuple[str, str, str] | None) -> bool:
+    if sweeping:
+        psutil_folder, variable, mark = sweeping
+        return bool(sweeper(psutil_folder).members(variable, mark, (), posix.getpid()))
+    try:
+        while posix.waitpid(-1, posix.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def sweeper(psutil_folder: str) -> "ModuleType":
     """This interpreter knows no installed package, so the server says where its own psutil is."""
     sys.path.append(psutil_folder)
-    from sweep import sweep  # type: ignore[import-not-found]
-
-    sweep(variable, mark, spare, posix.getpid())
+    return __import__("sweep")
 
 
 def kill_descendants(spare: list[str]) -> None:

@@ -11,8 +11,10 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import cache
+from typing import cast
 
 import trio
+from msgspec.structs import replace
 from trio.lowlevel import FdStream
 
 from rust_ai_native.supervisor import logs, system
@@ -36,10 +38,30 @@ _WAIT_SECS = 1.5
 """How long a keeper gets to end its tree. Hosts allow a server 2 s to stop."""
 
 
-async def run(command: Command, output: Capture | None = None, pids: set[int] | None = None) -> Finished:
-    """Run a child to its end, or stop it on cancellation. `pids` holds its keeper's for as long as it runs."""
+async def run(
+    command: Command, output: Capture | None = None, pids: set[int] | None = None, leftovers: trio.Nursery | None = None
+) -> Finished:
+    """Run a child to its end, or stop it on cancellation. `pids` holds its keeper's for as long as it runs.
+
+    What a command that `lingers` leaves running goes on until the nursery `leftovers` is cancelled.
+    """
     output = output or Capture()
     pids = set() if pids is None else pids
+    if not (command.lingers and leftovers):
+        async with _run_to_exit(replace(command, lingers=False), output, pids) as (_, finished):
+            return finished
+
+    async def run_and_linger(task_status: trio.TaskStatus[Finished]) -> None:
+        async with _run_to_exit(command, output, pids) as (child, finished):
+            task_status.started(finished)
+            await child.wait()
+
+    return cast(Finished, await leftovers.start(run_and_linger))
+
+
+@asynccontextmanager
+async def _run_to_exit(command: Command, output: Capture, pids: set[int]) -> AsyncIterator[tuple["Child", Finished]]:
+    """Leaving the block ends what the child left running."""
     kept = bytearray()
     data = Lines(command.stdout, _DATA_LINE_BYTES) if callable(command.stdout) else None
     started = time.monotonic()
@@ -51,15 +73,16 @@ async def run(command: Command, output: Capture | None = None, pids: set[int] | 
         pids.add(child.pid)
         try:
             with trio.move_on_after(math.inf if command.timeout is None else command.timeout) as limit:
-                await child.wait()
+                await child.wait_for_exit()
         finally:
             pids.discard(child.pid)
         if limit.cancelled_caught:
             child.ending = TimedOut(command.timeout or 0)
-    if data:
-        data.close()
-    assert child.ending
-    return Finished(child.ending, bytes(kept), output, time.monotonic() - started)
+        child.take_last_output()
+        if data:
+            data.close()
+        assert child.ending
+        yield child, Finished(child.ending, bytes(kept), output, time.monotonic() - started)
 
 
 @asynccontextmanager
@@ -83,7 +106,7 @@ class Child:
         self._held = held
         self._mark = os.urandom(8).hex()
         self._keeper: trio.Process | None = None
-        self._followed: list[tuple[FdStream, Callable[[bytes], object]]] = []
+        self._followed: dict[FdStream, Callable[[bytes], object]] = {}
         self._unended = b""
         self._watched = Lines(self._watch, _CHUNK)
 
@@ -94,6 +117,21 @@ class Child:
         if self.ending is None:
             self.ending = self._read_ending()
         return self.ending
+
+    async def wait_for_exit(self) -> None:
+        """Wait until the keeper says how the command ended. Its descendants are gone by then, unless it `lingers`."""
+        if self._keeper:
+            await trio.lowlevel.wait_readable(self._report.fileno())
+            self.ending = self._read_ending()
+
+    def take_last_output(self) -> None:
+        """Take what is in the pipes. A daemon may hold one open for good, and what it writes from now on is dropped."""
+        for stream, take in self._followed.items():
+            self._drain(stream, take, chunks=32)
+        self._followed.clear()
+        self.output.write(self._unended)
+        self._unended = b""
+        self._watched.close()
 
     def follow_stdout(self, take: Callable[[bytes], object]) -> None:
         self._follow(self.stdout, take)
@@ -152,9 +190,8 @@ class Child:
         present = {name: value for name, value in env.items() if value is not None}
         scrap = [str(path) for path in command.scrap]
         sweeping = None if system.USES_LINUX else (_folder_of_psutil(), MARK, self._mark)
-        return marshal.dumps(
-            (list(command.argv), str(command.cwd), present, list(command.spare), scrap, list(command.undo), sweeping)
-        )
+        cleanup = (list(command.spare), scrap, list(command.undo), command.lingers, sweeping)
+        return marshal.dumps((list(command.argv), str(command.cwd), present, *cleanup))
 
     async def _stop(self) -> None:
         """End what is left of the tree, then take the output that is still in the pipes."""
@@ -168,11 +205,7 @@ class Child:
                 self._keeper.kill()
                 await trio.to_thread.run_sync(sweep, MARK, self._mark, (), self.pid)
             await self.wait()
-        # A daemon that was spared may hold a pipe open for good, so we never wait for its end.
-        for stream, take in self._followed:
-            self._drain(stream, take, chunks=32)
-        self.output.write(self._unended)
-        self._watched.close()
+        self.take_last_output()
 
     def _read_ending(self) -> Ending:
         said = bytearray()
@@ -188,10 +221,10 @@ class Child:
         async def pump() -> None:
             while True:
                 await trio.lowlevel.wait_readable(stream.fileno())
-                if self._drain(stream, take):
+                if self._drain(stream, self._followed.get(stream, _drop)):
                     return
 
-        self._followed.append((stream, take))
+        self._followed[stream] = take
         self._nursery.start_soon(pump)
 
     @staticmethod
@@ -217,6 +250,10 @@ class Child:
     def _watch(self, line: bytes) -> None:
         if self._command.watch:
             self._command.watch(line.decode(errors="replace"))
+
+
+def _drop(chunk: bytes) -> None:
+    pass
 
 
 @cache

@@ -6,22 +6,26 @@ from typing import Protocol
 from msgspec import Struct
 
 from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.results import Status
 
 
 class Inputs(Protocol):
-    """What the verdict of one pass depends on, watched from the moment that the pass began. Every method blocks."""
+    """The files that one run's verdict depends on. Every method blocks, and gives paths as a result spells them."""
 
-    def changed_so_far(self) -> list[str]:
-        """While the pass lasts: the changes for which it should be stopped now."""
+    def begin(self) -> None:
+        """Watch them from now on: a pass begins, or its tool has finished writing."""
 
-    def finish(self, is_green: bool) -> list[str]:
-        """Once the pass has a result: the changes that make it out of date."""
+    def edited_sources(self) -> list[str]:
+        """While the pass lasts: the changes that make it certain to be repeated."""
+
+    def finish(self, status: Status | None, is_last: bool) -> list[str]:
+        """The changes that make the pass's result out of date. `status` is `None` if it ended without one."""
+
+    def remarks(self) -> list[str]:
+        """Lines for the result, which name every file that changed during the run."""
 
     def changed_since_finish(self) -> list[str]:
         """The changes that keep a result from being handed to a later call."""
-
-    def close(self) -> None:
-        """The pass is over, however it ended."""
 
 
 Snapshot = Callable[[Call], Inputs]

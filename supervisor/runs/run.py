@@ -1,18 +1,20 @@
 """One execution of a tool, from its place in the queue to its stored verdict.
 
 A run is made of passes. Each watches its inputs from before the tool starts until after it returns, so a pass that saw
-no change has judged the files as they are. One that saw a change is thrown away, as early as possible, and the run
-goes to the back of its queue for another.
+no change has judged the files as they are. One whose result is out of date is thrown away, and the run goes to the back
+of its queue for another. An edit stops no child: a test that is killed cannot put back what it has changed.
 """
 
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 import trio
 from msgspec import Struct
 
-from rust_ai_native.supervisor import files, logs
+from rust_ai_native.supervisor import NAME, files, logs
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.runs import monitoring
 from rust_ai_native.supervisor.runs.execution import execute, refused
@@ -24,10 +26,7 @@ from rust_ai_native.supervisor.tools.fields import Arguments, Place
 from rust_ai_native.supervisor.tools.journal import Journal
 from rust_ai_native.supervisor.tools.results import Refused, Result
 
-MOST_PASSES = 8
-_LOOK_SECS = 0.25
-_REST_PER_LOOK = 20
-"""On a large tree the looks are spaced out, so that they take a twentieth of one core."""
+MOST_PASSES = 4
 _SETTLE_SECS = 0.2
 """Edits come in bursts, so the next pass does not start at once."""
 
@@ -57,16 +56,10 @@ class Queue:
         self.holder: Run | None = None
 
 
-class _Discarded(Struct, frozen=True):
-    """How a pass ends that has no current verdict. With nothing `changed`, it made way for another run."""
-
-    changed: list[str]
-
-
 class Run:
     def __init__(self, request: Request, services: Services, rules: Rules) -> None:
         self.request = request
-        self.journal = Journal(request.tool.name)
+        self.journal = Journal(request.tool.name, request.args)
         self.result: Result = Refused(verdict="the run was cancelled, so there is no verdict")
         self.done = trio.Event()
         self.waiters = 0
@@ -79,7 +72,6 @@ class Run:
         self._call = Call(request.place, services, self.journal)
         self._rules = rules
         self._inputs: Inputs | None = None
-        self._discarded_passes = 0
 
     def __str__(self) -> str:
         return f"{self.request.tool.name} (run {self.journal.id})"
@@ -93,6 +85,11 @@ class Run:
         if self.void or self._inputs is None:
             return not self.void
         return not await self._call.in_thread(self._inputs.changed_since_finish)
+
+    async def note_edits(self) -> None:
+        """For a call that joins this run: its progress then says if it is waiting for tests of older code."""
+        with suppress(Refusal, OSError):  # The run's own look will report it.
+            self.journal.outdated_by = await self._edited_sources()
 
     async def perform(self, queue: Queue) -> None:
         request = self.request
@@ -131,96 +128,77 @@ class Run:
             nursery.cancel_scope.cancel()
 
     async def _until_current(self, queue: Queue) -> Result:
-        while True:
+        if self._rules.snapshot and not self.request.is_quick:
+            self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
+        for number in range(1, MOST_PASSES + 1):
             async with AsyncExitStack() as held:
                 self.journal.held = held
                 if self.request.scheduling == "heavy":
                     await self._take_turn(queue, held)
-                ending = await self._one_pass(queue)
-            if isinstance(ending, Result):
-                return ending
+                result, changed = await self._one_pass(is_last=number == MOST_PASSES)
+            if result or number == MOST_PASSES:
+                break
             self.is_concluding = False
             self.journal.start_again()
-            if ending.changed:
-                self._discarded_passes += 1
-                if self._discarded_passes == MOST_PASSES:
-                    self.void = True
-                    return self._never_current(ending.changed)
-                logs.event("run.repeated", changed=some_of(ending.changed))
-                self.journal.main.activity = f"starting again, as {some_of(ending.changed)} changed"
-                await trio.sleep(_SETTLE_SECS)
+            logs.event("run.repeated", changed=some_of(changed))
+            self.journal.main.activity = f"starting again, as {some_of(changed)} changed"
+            await trio.sleep(_SETTLE_SECS)
+        if self._inputs:
+            self.journal.remarks += self._inputs.remarks()
+        return result or self._never_current(changed)
 
     async def _take_turn(self, queue: Queue, held: AsyncExitStack) -> None:
         self.journal.main.waiting_for = str(queue.holder) if queue.lock.locked() else None
         await held.enter_async_context(queue.lock)
         queue.holder, self.journal.main.waiting_for = self, None
 
-    async def _one_pass(self, queue: Queue) -> Result | _Discarded:
+    async def _one_pass(self, *, is_last: bool) -> tuple[Result | None, list[str]]:
+        """The result, if it is current; and otherwise the files that changed."""
         self.journal.main.started, self.journal.main.activity = time.time(), None
-        try:
-            await self._watch_inputs()
-            self.journal.watch_again = self._watch_inputs
-            ending = await self._first_ending(queue)
-            if isinstance(ending, _Discarded) or self._inputs is None:
-                return ending
-            self.is_concluding = True
-            changed = await self._call.in_thread(self._inputs.finish, ending.status == "green")
-        finally:
-            await self._stop_watching()
+        if (inputs := self._inputs) is None:
+            return await self._first_ending(), []
+        self.journal.watch_again = partial(self._call.in_thread, inputs.begin)
+        await self.journal.watch_again()
+        result = await self._first_ending()
+        self.is_concluding = True
+        changed = await self._call.in_thread(inputs.finish, result.status if result else None, is_last)
         # A tool that writes reports what it did. Doing that again would take in an edit that nobody asked it to.
-        if self.request.tool.effects.writes and ending.status == "green":
-            return ending
-        return _Discarded(changed) if changed else ending
+        if self.request.tool.effects.writes or not changed:
+            return result, []
+        return None, changed
 
-    async def _first_ending(self, queue: Queue) -> Result | _Discarded:
-        """Run the tool until it returns, its deadline comes, or its pass is no longer worth finishing."""
+    async def _first_ending(self) -> Result | None:
+        """Run the tool until it returns or its deadline comes. `None` if a source was edited before its tests began."""
         request = self.request
-        endings: list[Result | _Discarded] = []
+        endings: list[Result | None] = []
         async with trio.open_nursery() as nursery:
 
-            def end(ending: Result | _Discarded) -> None:
+            def end(ending: Result | None) -> None:
                 endings.append(ending)
                 nursery.cancel_scope.cancel()
 
             async def at_the_deadline() -> None:
                 end(await monitoring.wait_for_deadline(self._call, self._rules.deadline_secs))
 
-            async def when_pointless() -> None:
-                end(await self._wait_until_pointless(queue))
+            async def stop_if_outdated() -> None:
+                if await self._edited_sources():
+                    end(None)
+                    await trio.lowlevel.checkpoint()
 
+            self.journal.leftovers, self.journal.stop_if_outdated = nursery, stop_if_outdated
             nursery.start_soon(at_the_deadline)
-            if self._inputs and not request.tool.effects.writes:
-                nursery.start_soon(when_pointless)
             end(await execute(request.tool, self._call, request.args))
         return endings[0]
 
-    async def _wait_until_pointless(self, queue: Queue) -> _Discarded:
-        rest = _LOOK_SECS
-        while True:
-            await trio.sleep(rest)
-            # Whoever left this run and edited the files has since asked for something else, which goes first.
-            is_left_over = self._discarded_passes and not self.waiters and queue.holder is self
-            if is_left_over and queue.lock.statistics().tasks_waiting:
-                return _Discarded([])
-            if (inputs := self._inputs) and not self.journal.is_writing:
-                started = trio.current_time()
-                changed = await self._call.in_thread(inputs.changed_so_far)
-                if changed and inputs is self._inputs and not self.journal.is_writing:
-                    return _Discarded(changed)
-                rest = max(_LOOK_SECS, (trio.current_time() - started) * _REST_PER_LOOK)
-
-    async def _watch_inputs(self) -> None:
-        if self._rules.snapshot and not self.request.is_quick:
-            await self._stop_watching()
-            self._inputs = await self._call.in_thread(self._rules.snapshot, self._call)
-
-    async def _stop_watching(self) -> None:
-        if self._inputs:
-            with trio.CancelScope(shield=True):
-                await self._call.in_thread(self._inputs.close)
+    async def _edited_sources(self) -> list[str]:
+        if self._inputs is None or self.request.tool.effects.writes:
+            return []
+        return await self._call.in_thread(self._inputs.edited_sources)
 
     def _never_current(self, changed: list[str]) -> Refused:
+        self.void = True
         return Refused(
             verdict=f"no current verdict: files changed during each of {MOST_PASSES} passes of "
-            f"{self.request.tool.name}, lastly {some_of(changed)}. Stop what writes them, or have git ignore them"
+            f"{self.request.tool.name}, lastly {some_of(changed)}. Stop what writes them. If the build or the tests "
+            f"do, list them as `generated` under [build] in {NAME}.toml"
         )

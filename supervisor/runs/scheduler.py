@@ -124,6 +124,7 @@ class Scheduler:
                 with trio.move_on_after(_POLL_SECS):
                     await run.done.wait()
             else:
+                await run.note_edits()
                 return run
         return None
 

@@ -5,7 +5,7 @@ trio is imported only where it is used, so that a scanning command never pays fo
 
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -84,13 +84,21 @@ class Call:
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
         """For a tool that changes the project before it judges it: its verdict is about the files after the block."""
-        self.journal.is_writing = True
-        try:
-            yield
-            if self.journal.watch_again:
-                await self.journal.watch_again()
-        finally:
-            self.journal.is_writing = False
+        self.journal.stop_if_outdated = None
+        yield
+        if self.journal.watch_again:
+            await self.journal.watch_again()
+
+    def with_earlier_writes(self, files: Iterable[str]) -> list[str]:
+        """`files`, which the tool has written, and those that it wrote in passes that were repeated."""
+        self.journal.listed_writes.update(files)
+        return sorted(self.journal.listed_writes)
+
+    async def before_tests(self) -> None:
+        """Call this once tests are built. If a source was edited, the pass ends here, since no test is ever stopped."""
+        stop_if_outdated, self.journal.stop_if_outdated = self.journal.stop_if_outdated, None
+        if stop_if_outdated:
+            await stop_if_outdated()
 
     @contextmanager
     def only_reading(self) -> Iterator[None]:
@@ -135,7 +143,8 @@ class Call:
         if self.journal.environment:
             command = replace(command, env={**self.journal.environment, **command.env})
         with logs.bound(step=self.state.name):
-            return await runner.run(command, self.journal.capture(self.state, command), self.state.pids)
+            output = self.journal.capture(self.state, command)
+            return await runner.run(command, output, self.state.pids, self.journal.leftovers)
 
     def run_blocking(self, command: Command) -> Finished:
         """`run`, for a tool that is a plain function. Call it from the thread that the tool was given."""

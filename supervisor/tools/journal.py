@@ -8,11 +8,14 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.capture import Capture
 from rust_ai_native.supervisor.children.command import Command
+from rust_ai_native.supervisor.quantities import some_of
 
 if TYPE_CHECKING:
     import psutil
+    import trio
 
 
 class Step:
@@ -57,12 +60,15 @@ class Step:
 
 
 class Journal:
-    def __init__(self, tool: str) -> None:
+    def __init__(self, tool: str, arguments: object = None) -> None:
+        self._arguments = arguments
         self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         self.main = Step(tool)
         self.steps: list[Step] = []
         self.written: dict[Path, int] = {}
-        """When our own code last wrote each file, in nanoseconds."""
+        """When our own code last wrote each file, in nanoseconds, in any pass."""
+        self.listed_writes: set[str] = set()
+        """What the tool has said that it wrote, in any pass."""
         self.inputs: set[str] = set()
         """Files and folders that a gate has said that it reads."""
         self.remarks: list[str] = []
@@ -73,11 +79,15 @@ class Journal:
         """The files that the pass's tests and build scripts wrote, once it has ended."""
         self.environment: dict[str, str] = {}
         """Variables for each child from now on, unless its command sets them itself."""
-        self.is_writing = False
+        self.outdated_by: list[str] = []
+        """The edits for which a later call has found that this pass will be repeated."""
         self.is_only_reading = False
         self.held: AsyncExitStack | None = None
         """Let go when the pass ends."""
+        self.leftovers: trio.Nursery | None = None
+        """Keeps what a child left running, until the pass ends."""
         self.watch_again: Callable[[], Awaitable[None]] | None = None
+        self.stop_if_outdated: Callable[[], Awaitable[None]] | None = None
         self.folder: Path | None = None
         """Where children's output streams to. Without one, only its two ends are kept, in memory."""
         self.quiet = False
@@ -85,6 +95,11 @@ class Journal:
         self.brief = False
         """The result says it all, so the children's output goes to the stored log alone."""
         self._spools = 0
+
+    @property
+    def request(self) -> str:
+        """The same for two runs of the same call."""
+        return f"{self.main.name} {self._arguments!r}"
 
     def capture(self, step: Step, command: Command) -> Capture:
         if command.quiet:
@@ -98,7 +113,7 @@ class Journal:
         """Forget a pass that was discarded."""
         self.main.reset()
         self.steps = []
-        self.written, self.remarks, self.marks_when_green = {}, [], set()
+        self.remarks, self.marks_when_green, self.outdated_by = [], set(), []
         self.own_outputs, self.environment = set(), {}
         for spool in self.folder.glob("*.out") if self.folder else ():
             spool.unlink(missing_ok=True)
@@ -110,7 +125,13 @@ class Journal:
         return list(dict.fromkeys(name for step in (self.main, *self.steps) for name in step.failures))
 
     def progress(self) -> str:
-        return "; ".join(map(str, self.active()))
+        parts = list(map(str, self.active()))
+        if self.outdated_by:
+            parts.append(
+                f"it starts again once this has ended, since {some_of(self.outdated_by)} changed "
+                f"(`{NAME} runs cancel {self.id}` stops it now)"
+            )
+        return "; ".join(parts)
 
     def entries(self) -> Iterator[tuple[Step, str | Capture]]:
         for step in (self.main, *self.steps):

@@ -2,6 +2,10 @@
 
 A project gets its values from *sites*: files that reach a test by different ways. A change makes one site good, wrong
 (a test fails) or broken (it does not compile). The truth is cargo on a copy that was never built.
+
+Each project also has tests that only a faithful runner gets right: they depend on cargo's order, write in the tree, or
+start cargo. A red floor may say that it is no last word, since a test ran alone or a file changed under a failed test.
+Then the same call is made once more, and that one must agree.
 """
 
 import argparse
@@ -21,6 +25,7 @@ from support.projects import manifest, write
 
 VALUES = {"good": "1", "also good": "2 - 1", "wrong": "2", "broken": "()"}
 WAYS = ["module", "link", "include", "ignored", "script", "quiet script", "macro", "fixture", "path", "patch", "config"]
+MANNERS = ["order", "writes", "cargo"]
 _FUNCTION = "pub fn value() -> u8 {{\n    {}\n}}\n"
 _SCRIPT = """fn main() {{
     {}let out = std::env::var("OUT_DIR").unwrap();
@@ -40,6 +45,47 @@ fn fixture() {
     assert!(text.contains('1'));
 }
 """
+# The first test binary leaves the value for the second, which takes it away.
+_LEAVES = """#[test]
+fn leaves() {
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    let store = concat!(env!("CARGO_TARGET_TMPDIR"), "/store");
+    std::fs::write(store, [NAME::value()]).unwrap();
+}
+"""
+_TAKES = """#[test]
+fn takes() {
+    let store = concat!(env!("CARGO_TARGET_TMPDIR"), "/store");
+    let found = std::fs::read(store).unwrap();
+    std::fs::remove_file(store).unwrap();
+    assert_eq!(found, [1]);
+}
+"""
+_WRITES = """#[test]
+fn writes() {
+    let mine = std::fs::read("swapped.txt").unwrap();
+    std::fs::write("swapped.txt", "in use").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    std::fs::write("swapped.txt", mine).unwrap();
+    std::fs::write("report.txt", std::process::id().to_string()).unwrap();
+    assert_eq!(NAME::value(), 1);
+}
+"""
+_STARTS_CARGO = """#[test]
+fn starts_cargo() {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    let ran = cargo.args(["run", "--example", "shows"]).output().unwrap();
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert!(!said.contains("lock on build directory"), "{said}");
+    assert!(!said.contains("lock on artifact directory"), "{said}");
+    assert_eq!(ran.stdout, b"1");
+}
+"""
+_FILES_BY_MANNER = {
+    "order": {"tests/a.rs": _LEAVES, "tests/b.rs": _TAKES},
+    "writes": {"tests/it.rs": _WRITES, "swapped.txt": "mine"},
+    "cargo": {"tests/it.rs": _STARTS_CARGO, "examples/shows.rs": 'fn main() {\n    print!("{}", NAME::value());\n}\n'},
+}
 
 
 @dataclass
@@ -56,13 +102,15 @@ class EditSite:
 @dataclass
 class Tally:
     changes: int = 0
+    second_calls: int = 0
     disagreements: list[str] = field(default_factory=list)
 
 
 def make_project(folder, chance):
     """Gives the sites, which all start good. The workspace is `app`, and each member has one."""
     ways = chance.sample(WAYS, 4)
-    sites = [_add_member(folder, f"m{number}", way, chance) for number, way in enumerate(ways)]
+    manners = [*chance.sample(MANNERS, 2), None, None]
+    sites = [_add_member(folder, f"m{number}", way, manners[number], chance) for number, way in enumerate(ways)]
     members = ", ".join(f'"{name}"' for name in [*(site.member for site in sites), *(["reader"] * ("macro" in ways))])
     top = f'[workspace]\nresolver = "2"\nmembers = [{members}]\nexclude = ["vendor"]\n'
     if "patch" in ways:
@@ -74,7 +122,7 @@ def make_project(folder, chance):
     return sites
 
 
-def _add_member(folder, name, way, chance):
+def _add_member(folder, name, way, manner, chance):
     home = f"app/{name}"
     settings = '[lib]\ncrate-type = ["cdylib", "rlib"]\n' if chance.random() < 0.25 else ""
     files = {}
@@ -102,7 +150,9 @@ def _add_member(folder, name, way, chance):
         settings += f"[dependencies]\n{way} = {source}\n"
         file, library = f"{crate}/src/lib.rs", f"pub use {way}::value;\n"
     check = f"assert_eq!({name}::value(), 1);"
-    if chance.random() < 0.3:
+    if manner:
+        files |= {f"{home}/{path}": text.replace("NAME", name) for path, text in _FILES_BY_MANNER[manner].items()}
+    elif chance.random() < 0.3:
         library = f"//! ```\n//! {check}\n//! ```\n\n{library}"
     else:
         files[f"{home}/tests/it.rs"] = f"#[test]\nfn is_one() {{\n    {check}\n}}\n"
@@ -177,16 +227,34 @@ def try_project(folder, seed, changes, tally):
                 time.sleep(chance.random())
             change(folder, site, states[index], how)
             tally.changes += 1
+            floor = _floor(host, arguments, site, tally)
             what = f"seed {seed}, change {number}: {site.way} made {states[index]} by {how}, during a run: {during}"
-            for fault in _disagreements(host, arguments, sites, states, index, truth, chance):
-                tally.disagreements.append(f"{what}: {fault}")
+            for fault in _disagreements(host, floor, sites, states, index, truth, chance):
+                tally.disagreements.append(f"{what}, {arguments}: {fault}")
+            if any(file.read_text() != "mine" for file in root.glob("*/swapped.txt")):
+                tally.disagreements.append(f"{what}: a test did not get to put its file back")
 
 
-def _disagreements(host, arguments, sites, states, index, truth, chance):
-    compiles, passes = truth.of(states)
+def _names_as_changed(floor, site):
+    """Only a file that is no Rust source can change under a result that stands."""
+    return not site.file.endswith(".rs") and os.path.basename(site.file) in " ".join(floor.data.get("remarks", ()))
+
+
+def _floor(host, arguments, site, tally):
     floor = host.call("floor", **arguments)
+    if floor.status == "red" and _names_as_changed(floor, site):
+        tally.second_calls += 1
+        floor = host.call("floor", **arguments)
+    if floor.status == "red" and any("ran alone" in note for note in floor.data["notes"]):
+        tally.second_calls += 1
+        floor = host.call("floor", **arguments)
+    return floor
+
+
+def _disagreements(host, floor, sites, states, index, truth, chance):
+    compiles, passes = truth.of(states)
     if floor.status != ("green" if passes else "red"):
-        yield f"floor {arguments} said {floor.text[:600]}"
+        yield f"floor said {floor.text[:600]}"
     saved = host.call("tcg_validate", file=f"{sites[index].member}/src/lib.rs")
     if (saved.status == "green" and not saved.data.get("preexisting")) != compiles:
         yield f"validate said {saved.text[:600]}"
@@ -211,7 +279,7 @@ def main():
             told = len(tally.disagreements)
             try_project(Path(scratch, str(seed)).resolve(), seed, min(left, 20), tally)
             print("\n".join([*tally.disagreements[told:], f"{tally.changes} changes so far"]), flush=True)
-    print(f"{tally.changes} changes, {len(tally.disagreements)} disagreement(s)")
+    print(f"{tally.changes} changes, {tally.second_calls} second call(s), {len(tally.disagreements)} disagreement(s)")
     return int(bool(tally.disagreements))
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import cli, eventually
+from support.programs import cli
 from support.projects import files_of, manifest, tree, write
-from support.suites import FAIL, PASS, WAITS, kills_itself, lib, release, starts, statuses, with_baseline
+from support.suites import FAIL, PASS, WAITS, kills_itself, lib, starts, statuses, with_baseline
 
 UNFORMATTED = "pub fn   one() {}\n"
 LINTED = "pub fn one() -> u8 {\n    return 1;\n}\n"
@@ -68,13 +68,9 @@ def test_a_known_failure_is_green_and_an_unexpected_pass_is_red(project, serve):
     assert reply.data["verdict"] == "floor: red at test-gate" and "UNEXPECTEDLY PASSING app t0" in reply.text
 
 
-def test_the_tests_run_once_and_clippy_runs_beside_them(project, serve):
-    root = with_baseline(project(WAITS))
-    host = serve(root)
-    call = host.begin("floor")
-    assert eventually(lambda: starts(root) and any(each["step"] == "clippy" for each in host.events("step.ended")))
-    release(root)
-    assert not host.finish(call).is_error and starts(root) == 1
+def test_the_tests_run_once_for_the_test_step_and_the_gate(project, serve):
+    root = write(with_baseline(project(WAITS)), {"target/go": ""})
+    assert statuses(serve(root).call("floor"))["test-gate"] == "green" and starts(root) == 1
 
 
 def test_a_formatting_fault_does_not_wait_for_the_suite(project, serve):
@@ -90,7 +86,8 @@ def test_with_tidy_formatting_costs_no_second_floor(project, serve):
     root = project({"src/lib.rs": UNFORMATTED})
     reply = serve(root).call("floor", tidy=True)
     assert reply.status == "green" and reply.data["tidied"] == ["src/lib.rs"] and "tidied: src/lib.rs" in reply.text
-    assert (root / "src/lib.rs").read_text() == "pub fn one() {}\n" and "remarks" not in reply.data
+    assert (root / "src/lib.rs").read_text() == "pub fn one() {}\n"
+    assert reply.data["remarks"] == ["written by the run itself: Cargo.lock"]
 
 
 def test_tests_that_clash_in_one_process_fail_only_with_both_runners(project, serve):

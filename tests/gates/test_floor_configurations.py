@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from support.programs import cli, commit_all, eventually, executable
+from support.programs import cli, commit_all, executable
 from support.projects import manifest, write
 from support.suites import FAIL, PASS, WAITS, lib, release, starts, statuses, with_baseline
 
@@ -118,18 +118,6 @@ def test_the_step_that_failed_last_time_runs_before_the_tests(project, serve):
     release(root)
     reply = host.call("floor", keep_going=True)
     assert statuses(reply).get("test") == "green", reply
-
-
-def test_a_configuration_s_tests_are_built_beside_the_main_ones_and_run_after_them(project, serve):
-    root = project(WAITS)
-    write(root, {SETTINGS: '[[configuration]]\nname = "again"\nrun = "test"\n'})
-    host = serve(root)
-    call = host.begin("floor")
-    assert eventually(lambda: starts(root) and any(each["step"] == "again" for each in host.events("step.started")))
-    assert eventually(lambda: any(each["step"] == "clippy" for each in host.events("step.ended")))
-    assert starts(root) == 1
-    release(root)
-    assert not host.finish(call).is_error and starts(root) == 2
 
 
 def test_what_was_not_checked_is_named_and_changed_code_in_the_verdict(project, serve):

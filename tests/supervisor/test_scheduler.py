@@ -27,11 +27,14 @@ class World:
             Services(nursery), Rules(deadline_secs=100, snapshot=lambda call: FakeSnapshot(self))
         )
 
-    def tool(self, seconds, effects=BUILDS, scheduling="heavy", reading_from=None):
+    def tool(self, seconds, effects=BUILDS, scheduling="heavy", reading_from=None, building=None):
         async def work(call: Call, args: Arguments) -> Result:
             """Takes its time."""
             seen = self.version
             self.starts.append((seconds, round(trio.current_time())))
+            if building:
+                await trio.sleep(building)
+                await call.before_tests()
             await trio.sleep(reading_from or seconds)
             with call.only_reading():
                 await trio.sleep(seconds - (reading_from or seconds))
@@ -58,13 +61,16 @@ class FakeSnapshot:
     def __init__(self, world):
         self._world, self._version = world, world.version
 
-    def changed_so_far(self, is_green=None):
+    def begin(self):
+        self._version = self._world.version
+
+    def edited_sources(self, status=None, is_last=None):
         return ["file"] if self._world.version != self._version else []
 
-    finish = changed_since_finish = changed_so_far
+    finish = changed_since_finish = edited_sources
 
-    def close(self):
-        pass
+    def remarks(self):
+        return []
 
 
 @pytest.fixture
@@ -95,9 +101,19 @@ async def test_a_verdict_from_before_an_edit_is_not_collected(world, autojump_cl
     assert await world.call(slow) == ("version 1", 40)
 
 
-async def test_an_edit_stops_the_pass_at_once_and_the_caller_gets_the_next(world, autojump_clock):
+async def test_an_edit_during_the_build_ends_the_pass_before_its_tests(world, autojump_clock):
     world.edit_at(5)
-    assert await world.call(world.tool(60)) == ("version 1", 65)
+    assert await world.call(world.tool(30, building=10)) == ("version 1", 50)
+
+
+async def test_an_edit_during_the_tests_stops_nothing_and_a_call_that_joins_is_told(world, autojump_clock):
+    slow = world.tool(30, building=10)
+    world.edit_at(15)
+    await world.call(slow, wait=20)
+    await world.call(slow, wait=0)
+    (run,) = world.scheduler._joinable
+    assert f"since file changed (`rust-ai-native runs cancel {run.journal.id}`" in run.journal.progress()
+    assert await world.call(slow) == ("version 1", 80)
 
 
 async def test_files_that_never_rest_end_in_a_refusal_that_names_them(world, autojump_clock):
@@ -112,11 +128,11 @@ async def test_heavy_runs_queue_and_others_do_not(world, autojump_clock):
     assert await world.call(world.tool(5)) == ("version 0", 65)
 
 
-async def test_a_run_that_was_left_and_went_stale_makes_way(world, autojump_clock):
+async def test_a_run_that_went_stale_goes_to_the_back_of_the_queue(world, autojump_clock):
     await world.call(world.tool(60), wait=0)
     world.edit_at(5)
     await trio.sleep(10)
-    assert await world.call(world.tool(5)) == ("version 1", 15)
+    assert await world.call(world.tool(5)) == ("version 1", 65)
 
 
 async def test_a_read_waits_for_an_earlier_writer_only_while_that_writes(world, autojump_clock):

@@ -6,19 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-
 from rust_ai_native.adapters.cargo.doctests.extraction import Doctest
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.cache import project_cache
-from rust_ai_native.supervisor.files import remove, write_atomic
+from rust_ai_native.supervisor.files import remove
+from rust_ai_native.supervisor.stored import Stored
 
 Standing = Literal["trusted", "rustdoc only", "ignored"]
 """`trusted`: it has passed under rustdoc. `rustdoc only`: it has too, but has failed when we compiled or ran it."""
 _KEPT_FOLDERS = 8
 """For each package: one for each set of features in use, and some that a new dependency or toolchain has outdated."""
+_KEPT_HISTORIES = 2000
 _KEPT_FORMER_TEXTS = 1000
 """Doctests that are gone may come back, with another branch."""
 
@@ -30,10 +30,8 @@ class DoctestHistory:
         package_folder = project_cache(root, "doctests") / invocation.package.name
         self.folder = package_folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
         """Whoever compiles here holds its lock."""
-        self._file = self.folder / "history.json"
-        self._standings: dict[str, Standing] = {}
-        with suppress(OSError, msgspec.DecodeError):
-            self._standings = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Standing])
+        self._stored = Stored(root, "trusted", identity, dict[str, Standing], most=_KEPT_HISTORIES)
+        self._standings = self._stored.load() or {}
         self.folder.mkdir(parents=True, exist_ok=True)
         os.utime(self.folder)
         _remove_least_used(package_folder)
@@ -57,9 +55,9 @@ class DoctestHistory:
     def _save(self, standings: dict[str, Standing]) -> None:
         self._standings = standings
         try:
-            write_atomic(self._file, msgspec.json.encode(standings), durable=False)
+            self._stored.save_or_raise(standings)
         except OSError:
-            remove(self._file)  # With no history, a full disk costs only speed.
+            self._stored.forget()  # With no history, a full disk costs only speed.
 
 
 def _remove_least_used(package_folder: Path) -> None:

@@ -82,6 +82,8 @@ class RustdocRecording:
             arguments, cwd, raw_env = marshal.loads(file.read_bytes())
             env = {os.fsdecode(name): os.fsdecode(value) for name, value in raw_env.items()}
             env.pop(MARK, None)  # Each child gets a mark of its own.
+            if "LC_CTYPE" not in os.environ:
+                env.pop("LC_CTYPE", None)  # The recorder is Python, which sets this if there is no locale.
             if package := self._documented.get(env["CARGO_PKG_NAME"]):
                 rustdoc = self._custom or _usual_rustdoc(env)
                 found.append(Invocation(package, rustdoc, bool(self._custom), _for_people(arguments), Path(cwd), env))

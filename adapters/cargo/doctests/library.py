@@ -10,8 +10,8 @@ neighbours, or see that it is inside a module. So:
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -28,22 +28,23 @@ from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.tools.call import Call
 
-Turn = AbstractAsyncContextManager[object]
-"""Held while doctests run, as against being compiled."""
 
-
-async def run_library(call: Call, invocation: Invocation, compilers: trio.CapacityLimiter, turn: Turn) -> TestRun:
+async def run_library(
+    call: Call, invocation: Invocation, compilers: trio.CapacityLimiter, wait_for_turn: Callable[[], Awaitable[None]]
+) -> TestRun:
+    """`wait_for_turn` is awaited between compiling the doctests and running them."""
     compiler = compiler_of(invocation)
     async with compilers:
         doctests = await extract(call, invocation) if compiler else None
     if doctests == []:
+        await wait_for_turn()
         return TestRun(binaries={invocation.binary_id: "passed"})
     history = None
     with suppress(OSError):  # A cache that cannot be written costs only speed.
         history = DoctestHistory(call.root, invocation) if doctests else None
     if not (compiler and doctests and history):
-        async with turn:
-            return await run_rustdoc(call, invocation)
+        await wait_for_turn()
+        return await run_rustdoc(call, invocation)
 
     # From edition 2024 rustdoc compiles every doctest even to run one. With one thread, their order may matter.
     all_or_none = compiler.edition >= "2024" or invocation.env.get("RUST_TEST_THREADS") == "1"
@@ -54,8 +55,8 @@ async def run_library(call: Call, invocation: Invocation, compilers: trio.Capaci
             await trusted.compile(library.to_compile(), compilers)
         except* OSError:
             pass  # The cache's disk is full, say. What is not ready is left to rustdoc.
-        async with turn:
-            run = await library.run(trusted)
+        await wait_for_turn()
+        run = await library.run(trusted)
     await library.learn(run, trusted)
     return run
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 from trio.lowlevel import wait_readable
 
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
@@ -59,7 +60,8 @@ async def _run(
     passed_on = [f"--test-args={each}" for each in (*test_arguments, *logfile)]
     shown = ["rustdoc", "--test", invocation.package.name, *test_arguments]
     argv = [invocation.rustdoc, *invocation.arguments, *passed_on]
-    finished = await call.run(invocation.command(argv, watch=watch, omit=PROGRESS, shown=shown))
+    command = invocation.command(argv, watch=watch, omit=PROGRESS, shown=shown)
+    finished = await call.run(replace(command, lingers=True))
     state.activity = None
     return finished, printed
 

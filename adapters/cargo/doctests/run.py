@@ -1,15 +1,13 @@
 """Running the doctests of a selection. `library.py` says how that is made quick."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import trio
 
 from rust_ai_native.adapters.cargo.doctests.filters import word_of
-from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, documented_packages, record_invocations
-from rust_ai_native.adapters.cargo.doctests.library import Turn, run_library
+from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
+from rust_ai_native.adapters.cargo.doctests.library import run_library
 from rust_ai_native.adapters.cargo.doctests.plain import run_rustdoc
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
-from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun
 from rust_ai_native.supervisor.system import usable_cores
 from rust_ai_native.supervisor.tools.call import Call
@@ -17,50 +15,36 @@ from rust_ai_native.supervisor.tools.call import Call
 
 async def run_doctests(
     call: Call,
-    selection: Selection,
-    *,
+    invocations: Sequence[Invocation],
     filters: Sequence[str] = (),
     harness_flags: Sequence[str] = (),
-    on_built: Callable[[], None] = lambda: None,
-    turn: Turn | None = None,
-    invocations: Sequence[Invocation] | None = None,
+    after: trio.Event | None = None,
 ) -> TestRun:
-    """The doctests that `cargo test` would run. `on_built` is called once cargo's lock is no longer needed.
+    """A filter is any part of a name, spaces included. `harness_flags` are libtest's.
 
-    A filter is any part of a name, spaces included. `harness_flags` are libtest's. If the caller's own cargo has
-    recorded the `invocations`, no cargo is started.
-
-    Libraries are compiled side by side, but their doctests run one library at a time, as under cargo, each holding the
-    lock `turn`. A caller that holds it while other tests run has the doctests compiled beside them, and run after.
+    Libraries are compiled side by side from the start. Their doctests run one library at a time, in cargo's order, and
+    not before `after` is set.
     """
-    if invocations is None and documented_packages(selection):
-        built, invocations = await record_invocations(call, selection)
-        if not built.passed:
-            on_built()
-            failures = built.messages.errors[:KEPT_ERRORS]
-            errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
-            return TestRun(errors=errors, trouble="the tests do not build", broken=True)
-    on_built()
+    total, compilers = TestRun(), trio.CapacityLimiter(usable_cores())
 
-    runs = [(invocation, TestRun()) for invocation in invocations or ()]
-    compilers, lock = trio.CapacityLimiter(usable_cores()), turn or trio.Lock()
-
-    async def run_one(invocation: Invocation, into: TestRun) -> None:
+    async def run_one(invocation: Invocation, earlier: trio.Event | None, done: trio.Event) -> None:
+        wait_for_turn = earlier.wait if earlier is not None else trio.lowlevel.checkpoint
         if filters or harness_flags:
-            async with lock:
-                into.include(await _run_chosen(call, invocation, filters, harness_flags))
+            await wait_for_turn()
+            run = await _run_chosen(call, invocation, filters, harness_flags)
         else:
-            into.include(await run_library(call, invocation, compilers, lock))
+            run = await run_library(call, invocation, compilers, wait_for_turn)
         state = call.state
-        state.done, state.total = (state.done or 0) + len(into.outcomes), (state.total or 0) + len(into.outcomes)
-        state.failures += into.named("failed")
+        state.done, state.total = (state.done or 0) + len(run.outcomes), (state.total or 0) + len(run.outcomes)
+        state.failures += run.named("failed")
+        total.include(run)
+        done.set()
 
     async with trio.open_nursery() as nursery:
-        for invocation, run in runs:
-            nursery.start_soon(run_one, invocation, run)
-    total = TestRun()
-    for _, run in runs:
-        total.include(run)
+        for invocation in invocations:
+            done = trio.Event()
+            nursery.start_soon(run_one, invocation, after, done)
+            after = done
     return total
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import trio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.doctests import spawner
 from rust_ai_native.adapters.cargo.doctests.bundle import CHOICE, Bundle, compile_bundle, group_into_bundles
@@ -133,5 +134,6 @@ class TrustedDoctests:
         orders = [(job.argv, str(job.cwd), job.env, str(job.stdin), str(job.stderr)) for job in jobs]
         argv = [sys.executable, "-I", "-S", spawner.__file__]
         stdin = marshal.dumps((at_once, orders))
-        await self._call.run(self._invocation.command(argv, stdin=stdin, stdout=on_line, quiet=True))
+        command = self._invocation.command(argv, stdin=stdin, stdout=on_line, quiet=True)
+        await self._call.run(replace(command, lingers=True))
         return codes

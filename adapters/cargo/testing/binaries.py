@@ -77,7 +77,7 @@ class TestBinary(Struct, frozen=True):
     def command(self, arguments: Sequence[str], **options: Unpack[toolchain.Options]) -> Command:
         env: dict[str, str | None] = dict.fromkeys(os.environ.keys() - {MARK})
         options["env"] = env | self.env | dict(options.get("env", {}))
-        return Command([*self.runner, self.executable, *arguments], self.package.folder, **options)
+        return Command([*self.runner, self.executable, *arguments], self.package.folder, lingers=True, **options)
 
 
 class BinaryRecording:
@@ -86,7 +86,6 @@ class BinaryRecording:
     def __init__(self, root: Path, folder: Path, runners: TargetRunners | None) -> None:
         self._file = folder / "binaries"
         self._runners = runners.by_executable if runners else {}
-        self._cargo_env = toolchain.command(root, "cargo").env
         self.folder = folder
         self.cargo_flags = []
         self.env = {_CODE: RECORDER.code, _FILE: str(self._file)}
@@ -113,10 +112,10 @@ class BinaryRecording:
         return list(binaries.values())
 
     def users_env(self, recorded: Mapping[str, str]) -> dict[str, str]:
-        """A recorded environment without what we set for cargo. `PATH` stays, since a host may have stripped it."""
+        """A recorded environment without what we set for cargo."""
         env = {name: value for name, value in recorded.items() if name != MARK}
-        for name, ours in {**self._cargo_env, **self.env}.items():
-            if name != "PATH" and env.get(name) == ours:
+        for name, ours in self.env.items():
+            if env.get(name) == ours:
                 del env[name]
                 if name in os.environ:
                     env[name] = os.environ[name]

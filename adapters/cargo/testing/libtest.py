@@ -12,6 +12,7 @@ no record is judged by its exit code, with names from what it prints.
 """
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -30,6 +31,7 @@ from rust_ai_native.supervisor.tools.call import Call
 TESTS_FAILED = 101
 """libtest's exit code."""
 _RECOVERED_OUTPUTS = 10
+_COMPLAINT = re.compile(r"--logfile|'logfile'")
 
 
 class TestFilter(Struct, frozen=True, kw_only=True):
@@ -93,7 +95,7 @@ async def run_libtest(call: Call, binary: TestBinary, chosen: TestFilter) -> Tes
     """Every chosen test has an outcome, whatever the others did to the process."""
     attempt = await _attempt(call, binary, chosen.arguments(), recorded=True, counted=True)
     first_try = TestRun() if attempt.finished.ok or not attempt.record else _results(binary, attempt)
-    if _minds_the_record(attempt):
+    if _minds_the_record(binary, attempt):
         attempt = await _attempt(call, binary, chosen.arguments(), recorded=False, counted=False)
     run = _results(binary, attempt)
     run.second_try = [each for each in first_try.named("failed") if run.outcomes.get(each) == "passed"]
@@ -106,12 +108,6 @@ async def run_libtest(call: Call, binary: TestBinary, chosen: TestFilter) -> Tes
 async def list_tests(call: Call, binary: TestBinary, chosen: TestFilter) -> list[str]:
     arguments = ["--list", "--format", "terse", *replace(chosen, show_output=False).arguments()]
     return read_listing((await call.run(binary.command(arguments, stdout="keep", quiet=True))).stdout)
-
-
-async def passes_alone(call: Call, binary: TestBinary, name: str, timeout: float) -> bool:
-    """Whether a test passes in a process of its own, as nextest would run it."""
-    finished = await call.run(binary.command([name, "--exact", "--include-ignored"], quiet=True, timeout=timeout))
-    return finished.ok and PrintedReport().read(finished.output.text().encode()).claimed.get(name) == "passed"
 
 
 def _results(binary: TestBinary, attempt: _Attempt) -> TestRun:
@@ -130,15 +126,15 @@ def _results(binary: TestBinary, attempt: _Attempt) -> TestRun:
     return run
 
 
-def _minds_the_record(attempt: _Attempt) -> bool:
+def _minds_the_record(binary: TestBinary, attempt: _Attempt) -> bool:
     """Whether asking for a record got in the way: of the harness, or of a test that reads its own arguments."""
     if attempt.is_overwritten:
         return True
     if attempt.finished.ok:
         return False
-    if attempt.record is None and attempt.printed.due is None:
-        return True
-    return "--logfile" in attempt.finished.output.text()
+    if binary.runner and attempt.record is None and attempt.printed.due is None:
+        return True  # The file may be out of the harness's reach.
+    return bool(_COMPLAINT.search(attempt.finished.output.text()))
 
 
 async def _run_the_rest(call: Call, binary: TestBinary, chosen: TestFilter, first: _Attempt, run: TestRun) -> None:

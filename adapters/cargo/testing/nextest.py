@@ -11,6 +11,7 @@ from xml.parsers.expat import ExpatError
 import msgspec
 import trio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.output import CargoOutput
 from rust_ai_native.adapters.cargo.selection import Selection
@@ -23,7 +24,6 @@ from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.children.command import Finished
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.runs.fitting import cut_middle
 from rust_ai_native.supervisor.tools.call import Call
 
 if TYPE_CHECKING:
@@ -42,7 +42,6 @@ _PRINTING = (
 _UNSET = dict.fromkeys(["NEXTEST_PROFILE", "NEXTEST_MESSAGE_FORMAT", "NEXTEST_SHOW_PROGRESS", "NEXTEST_NO_CAPTURE"])
 # Our metadata has the members only, so nextest would warn of each other build script. Its link paths still count.
 _BUILDING = _UNSET | {"NEXTEST_LOG": "error"}
-_ERROR_BYTES = 4000
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -102,7 +101,7 @@ async def run(call: Call, selection: Selection, binaries: bytes, plan: Plan) -> 
             options["shown"] = shown = ["cargo", "nextest", action, *shard]
             options["env"] = _UNSET
             argv = [*shown, *flags, *inputs, *reporting.flags, "--color=never"]
-            ended[action] = await call.run(toolchain.command(call.root, *argv, **options))
+            ended[action] = await call.run(replace(toolchain.command(call.root, *argv, **options), lingers=True))
 
         async with trio.open_nursery() as nursery:
             if not plan.only:
@@ -144,7 +143,7 @@ def _conclude(
 
 
 def _words_of(finished: Finished) -> str:
-    return cut_middle(finished.output.text().strip(), _ERROR_BYTES)
+    return finished.output.text().strip()
 
 
 def _follow(call: Call, output: NextestOutput, line: str) -> None:
@@ -157,11 +156,9 @@ def _follow(call: Call, output: NextestOutput, line: str) -> None:
 
 
 def _running_tests(processes: "list[psutil.Process]") -> list[str]:
-    import psutil
-
     names = set()
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(Exception):  # psutil can raise anything about another process.
             environment = process.environ()
             if "NEXTEST_TEST_NAME" in environment:
                 names.add(f"{environment.get('NEXTEST_BINARY_ID')} {environment['NEXTEST_TEST_NAME']}")

@@ -7,14 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.doctests.invocation import documented_packages
-from rust_ai_native.adapters.cargo.metadata import Package, Target
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
-from rust_ai_native.adapters.gates.testing.building import flag_for
-from rust_ai_native.adapters.unchecked.features import enabled_features
+from rust_ai_native.adapters.gates.testing.building import BuiltTests
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -28,10 +26,19 @@ class TestChoice(Struct, frozen=True):
     """Cargo's flags. Empty for its default targets."""
     doctests: bool
     filter: TestFilter
+    binary: str | None = None
+    """The id of the one binary to run. The others are built even so, since its tests may start them."""
 
     @property
     def words(self) -> str:
         return " ".join(self.filter.names)
+
+    def part_of(self, built: BuiltTests) -> BuiltTests:
+        if self.binary is None:
+            return built
+        binaries = [] if self.doctests else [each for each in built.binaries if each.id == self.binary]
+        doctests = [each for each in built.doctests if each.binary_id == self.binary]
+        return replace(built, binaries=binaries, doctests=doctests)
 
 
 def choose(call: Call, selection: Selection, args: TestArgs) -> TestChoice:
@@ -69,29 +76,10 @@ def _by_id(call: Call, selection: Selection, printed: re.Match[str], chosen: Tes
         # An integration test may be called `doc` too.
         for target in [] if _DOCTEST_NAME.fullmatch(name) else package.targets:
             if target.kind != ["custom-build"] and package.binary_id(target) == printed["binary"]:
-                return TestChoice(_narrowed(selection, package, target), [flag_for(target)], False, chosen)
+                return TestChoice(selection, [], False, chosen, printed["binary"])
         if package.library and printed["binary"] == f"{package.name}::doc":
-            return TestChoice(_narrowed(selection, package, package.library), ["--doc"], True, chosen)
+            return TestChoice(selection, [], True, chosen, printed["binary"])
     return None
-
-
-def _narrowed(selection: Selection, package: Package, target: Target) -> Selection:
-    """A selection under which the target's flag builds that target alone, with the features that the floor gave it.
-
-    The whole selection does that unless another package has a target with the same flag. The package by itself does,
-    unless others turn features on in it. If neither does, the features matter more.
-    """
-    if len(selection.packages) == 1:
-        return selection
-    within = (
-        replace(selection, packages=[package], whole=False, builds_workspace=True) if selection.whole else selection
-    )
-    others = (each for other in selection.packages if other is not package for each in other.targets)
-    if not any(flag_for(each) == flag_for(target) for each in others):
-        return within
-    alone = selection.only([package])
-    by_itself, together = (enabled_features(each, lambda platform: True) for each in (alone, selection))
-    return alone if all(together.get(name) == features for name, features in by_itself.items()) else within
 
 
 def _integration_test(selection: Selection, wanted: str) -> str:

@@ -5,9 +5,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.doctests.run import run_doctests
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import select_workspace
-from rust_ai_native.adapters.cargo.testing.outcomes import FAILURE_BYTES, WHOLE_BINARY, TestRun, name_of
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, name_of
 from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.dev.testing import snapshots
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
@@ -16,8 +15,7 @@ from rust_ai_native.adapters.dev.testing.results import TestReport
 from rust_ai_native.adapters.dev.testing.unmatched import near_names, places_turned_off
 from rust_ai_native.adapters.gates.testing.building import BuiltTests, build_tests
 from rust_ai_native.adapters.gates.testing.remarks import remarks
-from rust_ai_native.adapters.gates.testing.schedule import run_binary
-from rust_ai_native.adapters.gates.testing.suite import Suite
+from rust_ai_native.adapters.gates.testing.suite import Suite, run_binary
 from rust_ai_native.adapters.unchecked.gaps import Gaps, find_gaps
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
@@ -31,6 +29,7 @@ async def run_tests(call: Call, args: TestArgs) -> TestReport:
     if args.update_snapshots and not _looks_like_a_flag(choice.words):
         async with call.writing():
             updated = await snapshots.update_snapshots(call, choice.selection, partial(_run_updating, call, choice))
+        updated = call.with_earlier_writes(updated)
     report = await _run_chosen(call, choice)
     report.updated = updated
     if updated == []:
@@ -45,32 +44,33 @@ async def run_tests(call: Call, args: TestArgs) -> TestReport:
 async def _run_chosen(call: Call, choice: TestChoice) -> TestReport:
     selection = choice.selection
     async with meanwhile(call, partial(find_gaps, call, [selection])) as gaps:
-        built = await build_tests(call, selection, choice.targets)
+        built = await build_tests(call, selection, choice.targets, doctests=choice.doctests)
         if isinstance(built, TestRun):
             return _report(built, choice, Gaps())
+        built = choice.part_of(built)
         if _looks_like_a_flag(choice.words):
             return await _nothing_matches(call, choice, built)
-        tested, documented = await Suite(call, selection, built, {}, chosen=choice.filter).run(doctests=choice.doctests)
+        found_gaps = await gaps()  # It asks cargo, which a test may want for itself.
+        tested, documented = await Suite(call, selection, built, {}, chosen=choice.filter).run()
         run = tested + documented
         # A target with its own harness passes whatever the filter is, so that shows no match.
         has_match = any(name_of(each) != WHOLE_BINARY for each in run.outcomes) or run.count("failed")
         only_own_harnesses = run.outcomes and not any(binary.has_harness for binary in built.binaries)
         if choice.words and not (has_match or only_own_harnesses or run.trouble):
             return await _nothing_matches(call, choice, built)
-        return _report(run, choice, await gaps())
+        return _report(run, choice, found_gaps)
 
 
 async def _run_updating(call: Call, choice: TestChoice) -> None:
-    """One binary at a time, since they write to the project. A build that fails is left to the run that follows."""
-    built = await build_tests(call, choice.selection, choice.targets)
+    """A build that fails is left to the run that follows."""
+    built = await build_tests(call, choice.selection, choice.targets, doctests=choice.doctests)
     if isinstance(built, TestRun):
         return
+    built = choice.part_of(built)
     for binary in built.binaries:
         await run_binary(call, replace(binary, env=binary.env | snapshots.UPDATING), choice.filter, {})
-    if choice.doctests and built.doctests:
-        invocations = [replace(each, env=each.env | snapshots.UPDATING) for each in built.doctests]
-        names, flags = choice.filter.names, choice.filter.flags()
-        await run_doctests(call, choice.selection, filters=names, harness_flags=flags, invocations=invocations)
+    invocations = [replace(each, env=each.env | snapshots.UPDATING) for each in built.doctests]
+    await run_doctests(call, invocations, choice.filter.names, choice.filter.flags())
     call.state.failures.clear()
 
 
@@ -93,7 +93,7 @@ def _report(run: TestRun, choice: TestChoice, gaps: Gaps) -> TestReport:
         passed=passed,
         ignored=ignored,
         failed=failed,
-        errors=[*run.failures(failed[:KEPT_ERRORS]), *run.errors],
+        errors=[*run.failures(failed), *run.errors],
         output=_outputs_of_passes(run) if choice.filter.show_output else None,
         notes=remarks(run),
         not_checked=gaps.lines,
@@ -102,8 +102,7 @@ def _report(run: TestRun, choice: TestChoice, gaps: Gaps) -> TestReport:
 
 def _outputs_of_passes(run: TestRun) -> list[str]:
     printed = [test_id for test_id in run.named("passed") if run.outputs.get(test_id, "").strip()]
-    share = max(FAILURE_BYTES // max(len(printed), 1), 1000)
-    return [f"{test_id} printed:\n{run.output(test_id, share)}" for test_id in printed]
+    return [f"{test_id} printed:\n{run.output(test_id)}" for test_id in printed]
 
 
 async def _nothing_matches(call: Call, choice: TestChoice, built: BuiltTests) -> TestReport:

@@ -8,8 +8,7 @@ import tomlkit
 from tomlkit.items import Array
 
 from rust_ai_native.adapters.cargo.settings import Configuration
-from rust_ai_native.adapters.project.documents import read_text
-from rust_ai_native.adapters.project.editing import rewrite
+from rust_ai_native.adapters.project.editing import read_for_edit
 
 _HEADING = "# How `rust-ai-native floor` builds and checks this project.\n\n"
 _LONGEST_LINE = 100
@@ -18,7 +17,8 @@ _LONGEST_LINE = 100
 def record_settings(path: Path, targets: Sequence[str] | None, configurations: Sequence[Configuration]) -> None:
     if not targets and not configurations:
         return
-    document = tomlkit.parse(read_text(path) if path.exists() else _HEADING)
+    original = read_for_edit(path)
+    document = tomlkit.parse(_HEADING if original.content is None else original.text)
     if targets:
         document.setdefault("build", tomlkit.table())["targets"] = _array(targets)
     for configuration in configurations:
@@ -26,7 +26,7 @@ def record_settings(path: Path, targets: Sequence[str] | None, configurations: S
         table = tomlkit.inline_table() if isinstance(listed, Array) else tomlkit.table()
         table.update(_keys_of(configuration))
         listed.append(table)
-    rewrite(path, document.as_string())
+    original.rewrite(document.as_string())
 
 
 def _keys_of(configuration: Configuration) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
+from rust_ai_native.adapters.cargo.features import enabled_features
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Configuration, ProjectSettings
@@ -54,7 +55,7 @@ class ConfigurationSearch:
         """The names of those whose code others also have, so that they can bring no further tests."""
         self._main = main
         self._present = settings.configurations
-        self._names = settings.step_names
+        self.names = settings.step_names
         self._packages = {each.name: each for each in main.packages}
         self._features = [(each.name, name) for each in main.packages for name in each.features if name != "default"]
         self._seen_on: set[Feature] = set()
@@ -70,7 +71,7 @@ class ConfigurationSearch:
         if not self._features:
             return
         for selection in (self._main, *map(self._main.under, self._present)):
-            self._note(await selection.enabled_features(call))
+            self._note(await call.in_thread(enabled_features, call, selection))
         for name, search in (
             ("try without default features", self._without_defaults),
             ("try more features", self._with_most_features),
@@ -195,10 +196,10 @@ class ConfigurationSearch:
 
     def _keep(self, configuration: Configuration) -> None:
         name, number = configuration.name, 1
-        while name in self._names:
+        while name in self.names:
             number += 1
             name = f"{configuration.name}-{number}"
-        self._names.add(name)
+        self.names.add(name)
         self.found.append(replace(configuration, name=name))
 
     def _note(self, enabled: dict[str, set[str]]) -> bool:
@@ -220,7 +221,7 @@ class ConfigurationSearch:
 
     async def _enabled(self, call: Call, configuration: Configuration) -> dict[str, set[str]] | None:
         try:
-            return await self._main.under(configuration).enabled_features(call)
+            return await call.in_thread(enabled_features, call, self._main.under(configuration))
         except Refusal:
             return None
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.cargo.features import enabled_features
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import Target
 from rust_ai_native.adapters.cargo.selection import Selection
@@ -37,7 +38,7 @@ async def buildable_targets(call: Call, selection: Selection) -> BuildableTarget
     messages = (await check_compiles(call, selection, keep_going=True)).messages
     assert messages
     built = {(each.package_id, each.target.kind[0], each.target.name) for each in messages.artifacts}
-    enabled = await selection.enabled_features(call)
+    enabled = await call.in_thread(enabled_features, call, selection)
     left_out: dict[str, Diagnostic | None] = {}
     others: set[str] = set()
     for package in selection.packages:

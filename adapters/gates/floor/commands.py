@@ -16,15 +16,11 @@ ENCLOSING_FLOOR = "RUST_AI_NATIVE_FLOOR"
 _CANNOT_START = ("error: no such command", "is not installed")
 
 
-def only_compiles(command: ProjectCommand) -> bool:
-    """Whether it is one of cargo's own commands that run nothing and replace no binary, and so disturb no test."""
-    return command.run[:2] in (("cargo", "check"), ("cargo", "clippy"), ("cargo", "doc"))
-
-
 async def run_command(call: Call, workspace: Workspace, command: ProjectCommand) -> StepOutcome:
     env = {**command.env, ENCLOSING_FLOOR: str(call.root)}
     # Whatever it is, it may well run cargo, whose progress is worth showing and whose builds are worth keeping.
     watch = CargoOutput(call, workspace).watch
+    await call.before_tests()
     finished = await call.run(toolchain.command(call.root, *command.run, env=env, watch=watch))
     note_own_build(call, workspace)
     ending, lines = finished.ending, finished.output.text().splitlines()
@@ -40,4 +36,5 @@ async def run_command(call: Call, workspace: Workspace, command: ProjectCommand)
         output.add(line)
     if not isinstance(ending, Exited):
         return StepOutcome("refused", str(ending), errors=[str(output)])
+    call.state.failures.append(f"command {command.name}")
     return StepOutcome("red", str(ending), [f"FAILED command {command.name}"], [str(output)])

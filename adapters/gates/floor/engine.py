@@ -1,23 +1,22 @@
 """The floor: plan its steps, run them, and report them in a fixed order."""
 
 import os
-from pathlib import Path
-
-import trio
 
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
 from rust_ai_native.adapters.gates.floor.plan import plan_floor, require_a_step, standing_skip_reasons
-from rust_ai_native.adapters.gates.floor.report import keep_short, report_on
+from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.results import FloorReport
 from rust_ai_native.adapters.gates.floor.steps import run_steps
+from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.gates.tidying.results import Tidied
-from rust_ai_native.adapters.project.paths import SETTINGS
+from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -32,19 +31,19 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     tidied = await _tidy(call) if args.tidy else None
     last_red = last_red_steps(call.root)
     tests = "test" not in skip_reasons
-    checks = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
-    selection, notes = await select(call, args, checks, marks=True, was_red=bool(last_red))
+    checked = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
+    selection, notes = await select(call, args, checked, marks=True, was_red=bool(last_red))
     selection = await take_turn(call, selection)
-    tests_built = trio.Event()
-    plan = plan_floor(call, args, settings, selection, tests_built)
-    await run_steps(call, plan, tests_built, keep_going=args.keep_going, last_red=last_red)
+    known = {} if "test-gate" in skip_reasons else load_known(call.path(TESTS_BASELINE))
+    checks = Checks(known, keep_going=args.keep_going)
+    plan = plan_floor(call, args, settings, selection, checks)
+    await run_steps(call, plan, checks.scans_done, keep_going=args.keep_going, last_red=last_red)
     remember_red_steps(call.root, last_red, plan)
     report = report_on(plan, selection, args)
     report.notes[:0] = notes
     if tidied:
         report.tidied = tidied.files
         report.notes += [f"tidy left {part}" for part in tidied.not_done]
-    keep_short(call, report)
     return report
 
 
@@ -57,15 +56,5 @@ async def _tidy(call: Call) -> Tidied:
         async with call.writing():
             tidied = await tidy(step, selection)
         step.state.status = tidied.status
-    # A run starts again if a file changes under it, and what its first pass tidied is then tidy.
-    last = call.shared(_LastTidy, call.root)
-    if last.run == call.journal.id:
-        tidied.files = sorted({*tidied.files, *last.files})
-    last.run, last.files = call.journal.id, tidied.files
+    tidied.files = call.with_earlier_writes(tidied.files)
     return tidied
-
-
-class _LastTidy:
-    def __init__(self, root: Path) -> None:
-        self.run = ""
-        self.files: list[str] = []

@@ -1,20 +1,13 @@
 """Which steps were red when they last ran. It only orders the next floor's work, so losing it changes no verdict."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
-from rust_ai_native.supervisor.cache import project_cache, project_folder
-from rust_ai_native.supervisor.files import write_atomic
-
-_FOLDER, _FILE = "floor", "red-steps"
+from rust_ai_native.supervisor.stored import Stored
 
 
 def last_red_steps(root: Path) -> set[str]:
-    try:
-        return set((project_folder(root) / _FOLDER / _FILE).read_text("utf-8", "replace").split())
-    except OSError:
-        return set()
+    return _stored(root).load() or set()
 
 
 def remember_red_steps(root: Path, before: set[str], plan: list[PlannedStep]) -> None:
@@ -22,5 +15,8 @@ def remember_red_steps(root: Path, before: set[str], plan: list[PlannedStep]) ->
     red = {step.name for step in plan if step.is_gate and step.outcome and step.outcome.status == "red"}
     red |= before & {step.name for step in plan if step.skip_reason == STOPPED}
     if red != before:
-        with suppress(OSError):
-            write_atomic(project_cache(root, _FOLDER) / _FILE, "\n".join(sorted(red)), durable=False)
+        _stored(root).save(red)
+
+
+def _stored(root: Path) -> Stored[set[str]]:
+    return Stored(root, "floor", "red steps", set[str])

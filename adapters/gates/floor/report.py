@@ -3,12 +3,10 @@
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.gaps import GapsOutcome
-from rust_ai_native.adapters.gates.floor.plan import DISABLED
 from rust_ai_native.adapters.gates.floor.results import FloorReport, StepReport
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, PlannedStep
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Status
 
 _FIRST_ERRORS = 5
@@ -62,13 +60,9 @@ def _report_on_gates(plan: list[PlannedStep], selection: Selection) -> FloorRepo
     )
 
 
-def keep_short(call: Call, report: FloorReport) -> None:
-    """Nothing is left to do: `FloorReport.brevity` tells the supervisor how short to be."""
-
-
 def _green_summary(plan: list[PlannedStep], selection: Selection) -> str:
     skipped = {step.name: step.skip_reason for step in plan if step.skip_reason}
-    disabled = sum(reason.startswith(DISABLED) for reason in skipped.values())
+    disabled = sum(step.is_disabled for step in plan)
     counts = f"{len(plan) - len(skipped)} step(s) run, {disabled} disabled"
     if skipped:
         counts += f"; not run: {', '.join(skipped)}"

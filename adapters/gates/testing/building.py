@@ -1,21 +1,22 @@
 """Building the tests. One `cargo test` compiles all that it usually would, and tells us how it would run each part."""
 
 from collections.abc import Sequence
-from typing import Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.build import CargoBuild, Unloadable, run_build
-from rust_ai_native.adapters.cargo.doctests.invocation import Invocation, recording_rustdoc
+from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, Unloadable, run_build
+from rust_ai_native.adapters.cargo.doctests.invocation import (
+    Invocation,
+    documented_packages,
+    record_invocations,
+    recording_rustdoc,
+)
 from rust_ai_native.adapters.cargo.messages import Messages
-from rust_ai_native.adapters.cargo.metadata import Target
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary, recording_binaries, without_recorder
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.cargo.testing.target_runners import find_runners, may_have_runner
-from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.supervisor.tools.call import Call
 
 _DO_NOT_BUILD = "the tests do not build"
@@ -24,61 +25,73 @@ _DO_NOT_BUILD = "the tests do not build"
 class BuiltTests(Struct, frozen=True):
     binaries: list[TestBinary]
     """Of the selected packages, in cargo's order."""
-    doctests: list[Invocation] | None
-    """`None` if this build did not tell, so that running them must ask cargo again."""
+    doctests: list[Invocation]
     messages: Messages
     targets: Sequence[str]
     """The flags that chose some targets. Empty if all were built that the settings include."""
 
 
-async def build_tests(call: Call, selection: Selection, targets: Sequence[str] = ()) -> BuiltTests | TestRun:
-    """`targets` are cargo's flags, in place of the settings' own. A failed build gives the run that stands for it."""
+async def build_tests(
+    call: Call, selection: Selection, targets: Sequence[str] = (), *, doctests: bool = False
+) -> BuiltTests | TestRun:
+    """`targets` are cargo's flags, in place of the settings' own. A failed build gives the run that stands for it.
+
+    Once this has returned, running the binaries and the `doctests` needs no cargo.
+    """
+    try:
+        built, invocations = await _build_binaries(call, selection, targets)
+        if doctests and invocations is None and documented_packages(selection):
+            libraries, invocations = await record_invocations(call, selection)
+            _require_built(libraries)
+    except Unloadable as refusal:
+        return TestRun(errors=[str(refusal)], trouble=_DO_NOT_BUILD, broken=True)
+    except _DoesNotBuild as failure:
+        diagnostics = failure.messages.errors
+        errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in diagnostics]
+        call.say("\n".join(errors))
+        return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=failure.messages)
+    return replace(built, doctests=invocations) if doctests and invocations else built
+
+
+async def _build_binaries(
+    call: Call, selection: Selection, targets: Sequence[str]
+) -> tuple[BuiltTests, list[Invocation] | None]:
+    """Also how cargo would run the doctests, if this build tells."""
     workspace, target_flags = selection.workspace, list(targets or selection.test_target_flags())
     flags = [*selection.flags(), *target_flags]
     if target_flags == ["--doc"] and may_have_runner(call.root):
-        return BuiltTests([], None, Messages(), targets)
+        return BuiltTests([], [], Messages(), targets), None
     runners = await find_runners(call, workspace, flags)
     with recording_binaries(call.root, runners) as recording, recording_rustdoc(call, selection) as rustdoc:
-        messages = await _compile(
+        result = await run_build(
             call,
-            selection,
+            workspace,
             CargoBuild("test", [*flags, *recording.cargo_flags, *rustdoc.cargo_flags], rustdoc.harness_flags),
             env={**recording.env, **rustdoc.env},
             scrap=[recording.folder, rustdoc.folder],
             shown=["cargo", "test", "--no-run", *flags],
         )
-        if isinstance(messages, TestRun):
-            return messages
+        _require_built(result)
         selected = {package.id for package in selection.packages}
-        binaries = [each for each in recording.binaries(workspace, messages) if each.package.id in selected]
+        binaries = [each for each in recording.binaries(workspace, result.messages) if each.package.id in selected]
+        built = BuiltTests(binaries, [], result.messages, targets)
         if runners or target_flags not in ([], ["--doc"]):
-            return BuiltTests(binaries, None, messages, targets)
+            return built, None
         doctests = {each.package.id: each for each in rustdoc.invocations()}  # Cargo may have been asked twice.
-    as_the_users = [
+    return built, [
         replace(each, arguments=without_recorder(each.arguments), env=recording.users_env(each.env))
         for each in doctests.values()
     ]
-    return BuiltTests(binaries, as_the_users, messages, targets)
 
 
-async def _compile(
-    call: Call, selection: Selection, build: CargoBuild, **options: Unpack[toolchain.Options]
-) -> Messages | TestRun:
-    try:
-        result = await run_build(call, selection.workspace, build, **options)
-    except Unloadable as refusal:
-        return TestRun(errors=[str(refusal)], trouble=_DO_NOT_BUILD, broken=True)
-    if result.passed:
-        return result.messages
-    failures = result.messages.errors[:KEPT_ERRORS]
-    errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in failures]
-    call.say("\n".join(errors))
-    return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=result.messages)
+class _DoesNotBuild(Exception):
+    def __init__(self, messages: Messages) -> None:
+        self.messages = messages
 
 
-def flag_for(target: Target) -> str:
-    """It also chooses the like targets of the other selected packages."""
-    return "--lib" if target.is_library else f"--{target.kind[0]}={target.name}"
+def _require_built(result: BuildResult) -> None:
+    if not result.passed:
+        raise _DoesNotBuild(result.messages)
 
 
 def as_tested(selection: Selection) -> Selection:

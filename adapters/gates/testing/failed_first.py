@@ -1,86 +1,69 @@
 """Trying the tests that failed last time before all others, so that a failure which is still there shows at once.
 
 This can only end a run early with a red. If the tests pass, their results are dropped, and they run again in their
-usual place: a test may fail only beside the others. A test may also fail only without them, say for want of a logger
-that another test sets up. So a failure counts only if it has the same symptom as last time.
-Even that is no proof if the test reads a file which an earlier binary writes anew, so where tests write in the project
-every fourth run keeps to cargo's order.
+usual place. A test may also fail only because it ran alone, so the next run on the same Rust files keeps to cargo's
+order.
 """
 
+import hashlib
+import os
 import re
-from collections.abc import Sequence
 
-from msgspec.structs import replace
+from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.doctests.run import run_doctests
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.testing import nextest
-from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
-from rust_ai_native.adapters.cargo.testing.libtest import TestFilter
-from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
-from rust_ai_native.adapters.gates.testing.building import flag_for
-from rust_ai_native.adapters.gates.testing.history import load_history, save_history, symptom
-from rust_ai_native.adapters.gates.testing.known import Known, new_failures
-from rust_ai_native.adapters.gates.testing.schedule import run_binary
+from rust_ai_native.adapters.cargo.testing.outcomes import KEPT_OUTPUTS, TestRun, binary_of, name_of
+from rust_ai_native.adapters.gates.testing.known import Known, is_tolerated
+from rust_ai_native.adapters.project.changes import digest_of
+from rust_ai_native.adapters.staleness.inputs import input_files
+from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
-_LINE = re.compile(r"\d+\)$")
+_DOCTEST_LINE = re.compile(r"(?<=\(line )\d+\)$")
 """The end of a doctest's name, which moves with each edit above it."""
-_MOST_EARLY_ENDS = 3
+
+
+class _Record(Struct):
+    failures: list[str] = []
+    """The ids of the tests that failed when they last ran."""
+    failed_alone_on: bytes = b""
+    """If they ran alone: a digest of the Rust files as they were then."""
 
 
 class LastFailures:
-    """Each `try_` method gives the run in which a test failed again, or `None`."""
+    """Of one project under one set of features. They decide what runs first, and never which tests run."""
 
-    def __init__(self, call: Call, selection: Selection, known: Known) -> None:
+    def __init__(self, call: Call, selection: Selection) -> None:
         self._call = call
-        self._known = known
-        self._selection = selection
-        self._history = history = load_history(selection)
-        self._symptoms = {test_id: history.failures[test_id] for test_id in history.new_failures(known)}
-        binaries = sum(target.test for package in selection.packages for target in package.targets)
-        if history.writes_files and binaries > 1 and history.early_ends >= _MOST_EARLY_ENDS:
-            self._symptoms = {}
+        self._stored = Stored(call.root, "tests", " ".join(selection.build.flags()), _Record)
+        self._record = self._stored.load() or _Record()
 
-    def names_in(self, binary_id: str) -> list[str]:
-        return [name_of(test_id) for test_id in self._symptoms if binary_of(test_id) == binary_id]
+    async def to_try(self, known: Known) -> dict[str, list[str]]:
+        """The names of the tests to run first, by binary id."""
+        record = self._record
+        if record.failed_alone_on and record.failed_alone_on == await self._call.in_thread(self._digest_sources):
+            return {}
+        names: dict[str, list[str]] = {}
+        for test_id in record.failures:
+            if not is_tolerated(test_id, known):
+                names.setdefault(binary_of(test_id), []).append(_DOCTEST_LINE.sub("", name_of(test_id)))
+        return names
 
-    def target_flags(self) -> list[str]:
-        """For a build of just their binaries. It is part of the whole build, which then has that much less to do."""
-        flags = set()
-        for package in self._selection.packages:
-            tested = (target for target in package.targets if target.test)
-            flags |= {flag_for(target) for target in tested if self.names_in(package.binary_id(target))}
-        return sorted(flags)
+    async def note_failed_alone(self) -> None:
+        self._stored.save(_Record(self._record.failures, await self._call.in_thread(self._digest_sources)))
 
-    def doctest_names(self) -> list[str]:
-        failed = (name for package in self._selection.packages for name in self.names_in(f"{package.name}::doc"))
-        return [_LINE.sub("", name) for name in failed if _LINE.search(name)]
+    def note(self, run: TestRun, *, is_filtered: bool) -> None:
+        """A binary that ran whole also settles the failures of tests that it no longer has."""
+        whole = set() if is_filtered else run.binaries.keys()
+        unsettled = [
+            each for each in self._record.failures if each not in run.outcomes and binary_of(each) not in whole
+        ]
+        record = _Record([*unsettled, *run.named("failed")[:KEPT_OUTPUTS]])
+        if record != self._record:
+            self._stored.save(record)
 
-    async def try_binaries(self, binaries: Sequence[TestBinary]) -> TestRun | None:
-        for binary in binaries:
-            if names := self.names_in(binary.id):
-                chosen = TestFilter() if WHOLE_BINARY in names else TestFilter(names=names, exact=True)
-                if run := self._if_same(await run_binary(self._call, binary, chosen, self._known)):
-                    return run
-        return None
-
-    async def try_nextest(self, binaries: bytes, ids: Sequence[str]) -> TestRun | None:
-        names = [name for binary_id in ids for name in self.names_in(binary_id) if name != WHOLE_BINARY]
-        if not names:
-            return None
-        return self._if_same(await nextest.run(self._call, self._selection, binaries, nextest.Plan(only=names)))
-
-    async def try_doctests(self, names: Sequence[str]) -> TestRun | None:
-        """rustdoc gives each doctest a process, so any failure counts."""
-        run = await run_doctests(self._call, self._selection, filters=names)
-        return self._failed_again(run) if new_failures(run, self._known) else None
-
-    def _if_same(self, run: TestRun) -> TestRun | None:
-        is_same = any(self._symptoms.get(test_id) == symptom(run, test_id) for test_id in run.named("failed"))
-        return self._failed_again(run) if is_same and not run.trouble else None
-
-    def _failed_again(self, run: TestRun) -> TestRun:
-        self._history.early_ends += 1
-        save_history(self._selection, self._history)
-        return replace(run, failed_again=True, not_run=["every other test"])
+    def _digest_sources(self) -> bytes:
+        digest = hashlib.sha256()
+        for path in sorted(path for path in input_files(self._call).in_tree if path.endswith(".rs")):
+            digest.update(os.fsencode(path) + digest_of(path))
+        return digest.digest()

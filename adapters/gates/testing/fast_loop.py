@@ -2,9 +2,11 @@
 
 import time
 
+from rust_ai_native.adapters.cargo.doctests.invocation import documented_packages
 from rust_ai_native.adapters.cargo.doctests.run import run_doctests
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
+from rust_ai_native.adapters.gates.testing.building import build_tests
 from rust_ai_native.adapters.gates.testing.known import Known, new_failures
 from rust_ai_native.adapters.gates.testing.remarks import remarks
 from rust_ai_native.adapters.gates.testing.results import FastLoopReport, TimedPackage
@@ -24,13 +26,14 @@ async def fast_loop(call: Call, selection: Selection, known: Known, budget: int,
         alone, started = selection.only([package]), time.monotonic()
         run, _ = await run_suite(call, alone, known, doctests=False)
         seconds, tests = time.monotonic() - started, len(run.outcomes)
-        if not run.broken:
-            run.include(await run_doctests(call, alone))
+        if not run.broken and documented_packages(alone):
+            built = await build_tests(call, alone, ["--doc"], doctests=True)
+            run.include(built if isinstance(built, TestRun) else await run_doctests(call, built.doctests))
         new = new_failures(run, known)
         if run.trouble:
             failed.append(f"FAILED {package.name}: {run.trouble}")
         failed += [f"FAILED {test_id}" for test_id in new]
-        errors += [*run.errors, *run.failures(new[:KEPT_ERRORS])]
+        errors += [*run.errors, *run.failures(new)]
         notes += remarks(run)
         passed = not new and not run.trouble
         cells.append(TimedPackage(package.name, round(seconds, 1), tests, passed, within_budget=seconds <= budget))
@@ -49,6 +52,6 @@ async def fast_loop(call: Call, selection: Selection, known: Known, budget: int,
         summary=summary,
         cells=cells,
         failed=failed,
-        errors=list(dict.fromkeys(errors))[:KEPT_ERRORS],
+        errors=list(dict.fromkeys(errors)),
         notes=notes,
     )

@@ -1,7 +1,6 @@
 """The test gate: red on a new failure, and on a known failure that now passes."""
 
 from rust_ai_native.adapters.cargo.doctests.invocation import documented_packages
-from rust_ai_native.adapters.cargo.output import KEPT_ERRORS
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.testing.nextest import Plan
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
@@ -48,7 +47,7 @@ def report(run: TestRun, known: Known, selection: Selection, partition: str | No
         unexpectedly_passing=judged.unexpectedly_passing,
         flaky=judged.flaky,
         absent=[] if run.trouble or run.not_run else judged.absent,
-        errors=[*run.errors, *run.failures(judged.newly_failing[:KEPT_ERRORS])],
+        errors=[*run.errors, *run.failures(judged.newly_failing)],
         notes=remarks(run),
         left_out=selection.left_out,
     )

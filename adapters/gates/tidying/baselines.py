@@ -98,7 +98,7 @@ async def _run_alone(call: Call, selection: Selection, known: Known, tests: set[
     if isinstance(built, TestRun):
         return built
     chosen = TestFilter(names=sorted(set(map(name_of, tests))), exact=True)
-    run, _ = await Suite(call, selection, built, known, chosen=chosen).run(doctests=False)
+    run, _ = await Suite(call, selection, built, known, chosen=chosen).run()
     return run
 
 

@@ -57,7 +57,7 @@ def test_variables_and_folder_are_those_of_cargo(project, tmp_path, monkeypatch,
     test, doctest = reported("test"), reported("doctest")
     assert cli(root, "cargo", "test", env=env).returncode == 0
     assert reported("test") == test and '("FROM_SCRIPT", "two words")' in test
-    assert reported("doctest") - {'("LC_CTYPE", "C.UTF-8")'} == doctest
+    assert reported("doctest") == doctest
 
 
 def test_the_runner_that_cargo_would_choose_starts_tests_and_doctests(project):

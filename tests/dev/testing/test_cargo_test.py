@@ -102,15 +102,15 @@ def test_a_filter_that_matches_only_behind_a_feature_names_it(host):
     assert reply.status == "green" and "net" in "".join(reply.data["not_checked"])
 
 
-def test_a_test_named_by_its_id_builds_only_its_binary_with_the_workspaces_features(project, serve):
-    unbuildable = '#[cfg(test)] compile_error!("not asked for");'
+def test_a_test_named_by_its_id_runs_alone_with_the_workspaces_features(project, serve):
+    same_name = '#[test] fn t() { panic!("not asked for") }'
     files = {
         "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["base", "top", "lone"]\n',
         "base/Cargo.toml": manifest("base", "[features]\non = []\n"),
-        "base/src/lib.rs": unbuildable,
+        "base/src/lib.rs": same_name,
         "base/tests/it.rs": '#[cfg(feature = "on")] #[test] fn t() {} #[test] fn t2() { panic!() }',
         "top/Cargo.toml": manifest("top", '[dependencies]\nbase = { path = "../base", features = ["on"] }\n'),
-        "top/src/lib.rs": unbuildable,
+        "top/src/lib.rs": same_name,
         "lone/Cargo.toml": manifest("lone"),
         "lone/src/lib.rs": "#[test] fn t() {}",
     }

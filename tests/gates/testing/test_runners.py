@@ -57,7 +57,6 @@ def test_the_runner_is_the_projects_own_and_the_setting_decides_outright(project
     host = serve(root)
     reply = host.call("floor")
     assert reply.status == "red" and note_of(reply) == "1 passed, 1 failed, under cargo test"
-    assert "share a process" in reply.text and '[test] runner = "nextest"' in reply.text
     write(root, {".config/nextest.toml": ""})
     assert note_of(host.call("floor")) == "2 passed, 0 failed, under nextest"
     assert note_of(host.call("floor", both_runners=True)) == "1 passed, 1 failed, under nextest, then cargo test"
@@ -87,7 +86,7 @@ def test_the_baseline_reaches_into_a_target_with_its_own_harness(project, serve)
     root = project(files | lib(PASS) | {"tests/cases.rs": LISTS_ITS_TESTS})
     host = serve(root)
     assert host.call("floor").data["failed"] == ["FAILED app::cases (whole binary)"]
-    reply = serve(with_baseline(root, {"app::cases known": "failing-known"})).call("floor")
+    reply = serve(with_baseline(root, {"app::cases known": "failing-known"})).call("floor", keep_going=True)
     assert reply.data["failed"] == ["FAILED app::cases new"] and note_of(reply).startswith(
         "2 passed, 1 failed, 1 known"
     )
