@@ -34,10 +34,6 @@ class Dependency(Struct, frozen=True):
     rename: str | None = None
     kind: str | None = None
     path: str | None = None
-    optional: bool = False
-    uses_default_features: bool = True
-    features: list[str] = []
-    target: str | None = None
 
 
 class Package(Struct, frozen=True):

@@ -16,7 +16,6 @@ from rust_ai_native.adapters.cargo.settings import (
     load_build,
     load_settings,
 )
-from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.project.toml_lines import KeyPath
@@ -76,19 +75,6 @@ class Selection(Struct, frozen=True):
             return Selection(self.workspace, build, listed if affected else [], False, configuration.name)
         configured = replace(self, build=build, configuration=configuration.name)
         return configured if self.whole or self.builds_workspace else configured.only(self.packages)
-
-    async def enabled_features(self, call: Call) -> dict[str, set[str]]:
-        """By name, the features that each selected package has when they are built together."""
-        edges = "normal,build" if self.build == self.build.without_dev_targets() else "normal,build,dev"
-        argv = ["cargo", "tree", *self.flags(), f"--edges={edges}", "--depth=0", "--prefix=none", "--format={f}|{p}"]
-        finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
-        if not finished.ok:
-            raise Refusal(f"cargo cannot resolve the features; fix what it names:\n{finished.output.text().strip()}")
-        enabled: dict[str, set[str]] = {each.name: set() for each in self.built_packages}
-        for line in filter(None, finished.stdout.decode(errors="replace").splitlines()):
-            features, _, package = line.partition("|")
-            enabled.setdefault(package.partition(" ")[0], set()).update(filter(None, features.split(",")))
-        return enabled
 
     def spell(self, package: Package, feature: str) -> str:
         """A member's feature, as `--features` takes it. Resolver 1 refuses `package/feature` for the root package."""

@@ -42,7 +42,7 @@ class Writer:
         return self._read[name]
 
     def update(self, name: str, text: str) -> None:
-        original = self._read.pop(name, None) or read_for_edit(self._call.path(name))
+        original = self._read.pop(name)
         if text != original.text:
             is_first_change = self.actions[name].action == "kept"
             backup = self._back_up(name, original) if is_first_change and name in POLICIES else None

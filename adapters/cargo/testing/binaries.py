@@ -83,7 +83,7 @@ class TestBinary(Struct, frozen=True):
 class BinaryRecording:
     """Give `cargo_flags` and `env` to a `cargo test`, and then ask for the binaries."""
 
-    def __init__(self, root: Path, folder: Path, runners: TargetRunners | None) -> None:
+    def __init__(self, folder: Path, runners: TargetRunners | None) -> None:
         self._file = folder / "binaries"
         self._runners = runners.by_executable if runners else {}
         self.folder = folder
@@ -123,10 +123,10 @@ class BinaryRecording:
 
 
 @contextmanager
-def recording_binaries(root: Path, runners: TargetRunners | None) -> Iterator[BinaryRecording]:
+def recording_binaries(runners: TargetRunners | None) -> Iterator[BinaryRecording]:
     """`runners` is what `find_runners` gave."""
     with scratch() as folder:
-        yield BinaryRecording(root, folder, runners)
+        yield BinaryRecording(folder, runners)
 
 
 def read_recording(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:

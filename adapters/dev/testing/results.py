@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from rust_ai_native.supervisor.tools.results import Result
+from rust_ai_native.adapters.gates.results import ERRORS_SHOWN
+from rust_ai_native.supervisor.tools.results import Brevity, Result
 
 
 class TestReport(Result, kw_only=True):
@@ -21,6 +22,9 @@ class TestReport(Result, kw_only=True):
     pending_snapshots: list[str] | None = None
     notes: list[str] = []
     not_checked: list[str] = []
+
+    def brevity(self) -> Brevity:
+        return Brevity({"errors": ERRORS_SHOWN})
 
     def details(self) -> Iterable[str]:
         yield from (f"did you mean: {name}" for name in self.near)

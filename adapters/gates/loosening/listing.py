@@ -115,7 +115,7 @@ async def _list(call: Call, selections: list[Selection], root: str, place: list[
         flags = [*place, *selection.flags()]
         targets = selection.test_target_flags() or ["--tests"]
         runners = await find_runners(call, selection.workspace, [*flags, *targets])
-        with recording_binaries(call.root, runners) as recording:
+        with recording_binaries(runners) as recording:
             build = CargoBuild("test", [*flags, *targets, *recording.cargo_flags])
             built = await run_build(call, selection.workspace, build, env=recording.env, quiet=True)
             if not built.passed:

@@ -62,7 +62,7 @@ async def _build_binaries(
     if target_flags == ["--doc"] and may_have_runner(call.root):
         return BuiltTests([], [], Messages(), targets), None
     runners = await find_runners(call, workspace, flags)
-    with recording_binaries(call.root, runners) as recording, recording_rustdoc(call, selection) as rustdoc:
+    with recording_binaries(runners) as recording, recording_rustdoc(call, selection) as rustdoc:
         result = await run_build(
             call,
             workspace,

@@ -87,9 +87,8 @@ def test_the_baseline_reaches_into_a_target_with_its_own_harness(project, serve)
     host = serve(root)
     assert host.call("floor").data["failed"] == ["FAILED app::cases (whole binary)"]
     reply = serve(with_baseline(root, {"app::cases known": "failing-known"})).call("floor", keep_going=True)
-    assert reply.data["failed"] == ["FAILED app::cases new"] and note_of(reply).startswith(
-        "2 passed, 1 failed, 1 known"
-    )
+    assert reply.data["failed"] == ["FAILED app::cases new", "NEWLY FAILING app::cases new"]
+    assert note_of(reply).startswith("2 passed, 1 failed, 1 known")
 
 
 def test_a_test_that_parses_its_own_arguments_passes_as_under_cargo(project, serve):
