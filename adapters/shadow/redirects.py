@@ -22,8 +22,6 @@ class Redirects(Struct):
 
     patches: dict[tuple[str, ...], str] = {}
     variables: dict[tuple[str, ...], str] = {}
-    plain_variables: dict[str, str] = {}
-    """The other values of `[env]`, by name."""
     lock_file: str | None = None
     has_wrapper: bool = False
     """A compiler cache would keep a draft where we cannot erase it, but stores nothing of an incremental build. So with
@@ -35,12 +33,6 @@ class Redirects(Struct):
             paths["resolver", "lockfile-path"] = self.lock_file
         flags = [flag_for(key, tree.mirror(path)) for key, path in paths.items()]
         return [*flags, "--config=build.incremental=true"] if self.has_wrapper else flags
-
-    def paths_by_variable(self, tree: ShadowTree) -> dict[str, str]:
-        """The values in the build's environment that may lead into the shadow: those redirected, and relative ones."""
-        values = {**self.plain_variables, **os.environ}
-        relative = {name: value for name, value in values.items() if value and not value.startswith("/")}
-        return relative | {key[1]: path for key, path in self.variables.items()} | _inherited_paths(tree)
 
     def environment(self, tree: ShadowTree) -> dict[str, str | None]:
         changed: dict[str, str | None] = {name: tree.mirror(path) for name, path in _inherited_paths(tree).items()}
@@ -58,12 +50,10 @@ def read_redirects(root: Path, workspace: str) -> Redirects:
     variables = config.under("env")
     relative = {each.key[1] for each in variables if each.key[2:] == ("relative",) and each.value}
     for each in variables:
-        if each.key[2:] in ((), ("value",)) and isinstance(each.value, str) and each.key[1:]:
-            if each.key[1] in relative or f"{each.value}/".startswith(f"{workspace}/"):
-                # As cargo joins them: an empty value leaves a `/`.
-                found.variables[each.key] = os.path.join(each.base, each.value)
-            else:
-                found.plain_variables[each.key[1]] = each.value
+        is_a_value = len(each.key) == 2 or each.key[2:] == ("value",)
+        if is_a_value and (each.key[1] in relative or f"{each.value}/".startswith(f"{workspace}/")):
+            # As cargo joins them: an empty value leaves a `/`.
+            found.variables[each.key] = os.path.join(each.base, str(each.value))
     return found
 
 

@@ -10,7 +10,7 @@ from rust_ai_native.adapters.project.changes import bare_stamp, stamp
 from rust_ai_native.adapters.project.checkouts import git_folder, top_of
 from rust_ai_native.adapters.unchecked.inactive import InactiveCode, listed
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.text import decoded
+from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 _LISTED_CHARACTERS = 100
@@ -48,7 +48,7 @@ def _inputs_of_comparison(top: Path, inactive: Sequence[InactiveCode]) -> list[o
     for file, in_file in groupby(inactive, attrgetter("file")):
         parts = list(in_file)
         is_whole_file = parts[0].lines is None
-        inputs += [file, stamp(file)] if is_whole_file else [file, *texts_of(parts, saved_text(file))]
+        inputs += [file, stamp(file)] if is_whole_file else [file, *texts_of(parts, saved_text(file) or "")]
     return inputs
 
 
@@ -62,7 +62,7 @@ async def _ask_git(call: Call, inactive: Sequence[InactiveCode], base: str | Non
     if parts:
         before = await git.texts_at(call, await git.fork_point(call, base), [names[file] for file in parts])
         for file, in_file in parts.items():
-            found += new_among(in_file, saved_text(file), before.get(names[file], ""))
+            found += new_among(in_file, saved_text(file) or "", before.get(names[file], ""))
     return found
 
 
@@ -82,11 +82,3 @@ def texts_of(parts: Sequence[InactiveCode], text: str) -> list[str]:
 def verdict_suffix(root: Path, changed: Sequence[InactiveCode]) -> str:
     places = listed((code.described(root) for code in changed), _LISTED_CHARACTERS)
     return f"; changed code was never compiled: {places}" if changed else ""
-
-
-def saved_text(path: str) -> str:
-    """Empty if there is no such file."""
-    try:
-        return decoded(Path(path).read_bytes())
-    except OSError:
-        return ""

@@ -8,11 +8,11 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Configuration, load_settings
 from rust_ai_native.adapters.project.paths import SETTINGS
-from rust_ai_native.adapters.unchecked.changes import new_among, saved_text, texts_of, verdict_suffix
+from rust_ai_native.adapters.unchecked.changes import new_among, texts_of, verdict_suffix
 from rust_ai_native.adapters.unchecked.compilations import Compilations
 from rust_ai_native.adapters.unchecked.inactive import InactiveCode, inactive_code, is_compiled, listed
 from rust_ai_native.adapters.unchecked.modules import ModuleTree, module_tree
-from rust_ai_native.supervisor.text import normalised
+from rust_ai_native.supervisor.text import normalised, saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 _LISTED_CHARACTERS = 90
@@ -58,7 +58,7 @@ def inactive_parts(call: Call, selections: Sequence[Selection], files: Iterable[
 def inactive_texts(call: Call, selections: Sequence[Selection], files: Iterable[str]) -> dict[str, str]:
     """The text of the `inactive_parts`, without white space."""
     found = inactive_parts(call, selections, files)
-    return {name: "".join(texts_of(parts, saved_text(parts[0].file))) for name, parts in found.items()}
+    return {name: "".join(texts_of(parts, saved_text(parts[0].file) or "")) for name, parts in found.items()}
 
 
 def _sources(call: Call, texts: Mapping[str, str]) -> dict[str, bytes]:
@@ -96,7 +96,7 @@ def _cover(call: Call, selection: Selection, sources: dict[str, bytes], overlays
     changed = []
     for file in files:
         in_file = [code for code in inactive if code.file == file]
-        changed += new_among(in_file, sources[file].decode(), saved_text(file))
+        changed += new_among(in_file, sources[file].decode(), saved_text(file) or "")
     return DraftCover(chosen, [line], verdict_suffix(call.root, changed))
 
 
