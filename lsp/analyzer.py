@@ -40,7 +40,6 @@ _CAPABILITIES = {
         "diagnostic": {},
         "definition": {"linkSupport": True},
         "hover": {"contentFormat": ["markdown"]},
-        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         # What is left to resolve is not sent, and the documentation is most of a completion's bytes.
         "completion": {
             "completionItem": {"labelDetailsSupport": True, "resolveSupport": {"properties": ["documentation"]}}

@@ -158,13 +158,6 @@ class Symbol(Shape, frozen=True):
     container_name: str | None = None
 
 
-class DocumentSymbol(Shape, frozen=True):
-    name: str
-    kind: int
-    selection_range: Range
-    children: list["DocumentSymbol"] = []
-
-
 class RangeEdit(Shape, frozen=True):
     range: Range
     new_text: str

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.dev.navigation.arguments import segments_of
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.oracle.subject import health_warning
-from rust_ai_native.lsp.messages import DocumentSymbol, Location, Symbol
+from rust_ai_native.adapters.source.crate_files import DeclarationIndex
+from rust_ai_native.adapters.source.module_walk import read_absolute
+from rust_ai_native.lsp.messages import Location, Range, Symbol
 from rust_ai_native.supervisor.errors import Refusal
 
-_CRATE, _VARIABLE, _IMPL = 4, 13, 19
-"""LSP's kinds of symbol, as the analyzer uses them."""
-_ALIAS = 0
+_CRATE, _ALIAS, _UNINDEXED = 4, 0, -1
+"""Kinds of symbol. The first is LSP's, as the analyzer uses it, and the others are ours."""
 _STD = ("std", "core", "alloc")
 _NEAREST = 8
 FACADE_RANK = 3
@@ -28,7 +28,9 @@ async def lookup(navigator: Navigator, name: str, *, local_first: bool = False) 
     """The definitions that fit `name` best, the workspace's first. With `local_first` those hide any others."""
     *qualifiers, last = segments_of(name)
     local = await _fitting(navigator, await bearing(navigator, last, "workspace"), qualifiers)
-    local = local or await _fitting(navigator, await _unindexed(navigator, last), qualifiers)
+    local = local or await _fitting(
+        navigator, await navigator.call.in_thread(list, _unindexed(navigator, last)), qualifiers
+    )
     skips_others = qualifiers[:1] == ["crate"] or (local_first and local)
     others = [] if skips_others else await bearing(navigator, last, "workspaceAndDependencies")
     others.sort(key=lambda symbol: not navigator.is_std(symbol.location))  # std's is likelier to be the one meant.
@@ -67,26 +69,21 @@ async def _search(navigator: Navigator, query: str, scope: str) -> list[Symbol]:
     return [symbol for symbol in found or () if symbol.kind != _CRATE]
 
 
-async def _unindexed(navigator: Navigator, name: str) -> list[Symbol]:
-    """What the index lacks: fields and disabled items, which each file's own outline has, and public aliases."""
-    introduced = rf"(?:fn|struct|enum|union|trait|type|const|static|mod|macro_rules!)\s+(?:r#)?{name}\b"
-    found: list[Symbol] = []
-    for path in await trio.to_thread.run_sync(navigator.files_with, re.compile(name)):
+def _unindexed(navigator: Navigator, name: str) -> Iterator[Symbol]:
+    """What the analyzer's index lacks, read from the source: fields, disabled items and public aliases. It blocks."""
+    call, files = navigator.call, [str(path) for path in navigator.files_with(re.compile(name))]
+    for file, declarations in read_absolute(call, call.shared(DeclarationIndex, call.root), files).items():
+        path = Path(file)
         text = navigator.text(path)
-        for alias in re.finditer(rf"\bpub use [^;]*\bas\s+({name})\b", text.content):
-            found.append(Symbol(name, _ALIAS, navigator.place(path, *alias.span(1))))
-        if re.search(rf"{introduced}|\b{name}\s*:[^:]", text.content):
-            params = {"textDocument": {"uri": path.as_uri()}}
-            outline = await navigator.analyzer.ask("textDocument/documentSymbol", params, list[DocumentSymbol] | None)
-            found += (symbol for symbol in _flat(path, outline or [], None) if symbol.name.removeprefix("r#") == name)
-    return found
-
-
-def _flat(path: Path, outline: list[DocumentSymbol], owner: str | None) -> Iterator[Symbol]:
-    for each in outline:
-        if each.kind not in (_VARIABLE, _IMPL):
-            yield Symbol(each.name, each.kind, Location(path.as_uri(), each.selection_range), owner)
-        yield from _flat(path, each.children, each.name.rpartition(" for ")[2].removeprefix("impl "))
+        for found in declarations.declared:
+            if found.name == name and not found.is_template:
+                is_raw = text.line(found.line).startswith("r#", found.character)
+                end = found.character + len(f"r#{name}" if is_raw else name)
+                span = Range(text.theirs(found.line, found.character), text.theirs(found.line, end))
+                owner = found.parents[-1] if found.parents else None
+                yield Symbol(
+                    name, _ALIAS if found.kind == "alias" else _UNINDEXED, Location(path.as_uri(), span), owner
+                )
 
 
 async def _fitting(navigator: Navigator, symbols: list[Symbol], qualifiers: list[str]) -> list[tuple[int, Symbol]]:
