@@ -195,7 +195,7 @@ def test_the_workspace_comes_first_and_a_cut_list_says_so(host):
         ("rename_preview", {"name": "Account", "new_name": "two words"}, "`two words` is not an identifier"),
         ("rename_preview", {"name": "Account", "new_name": "fn"}, "`fn` is a keyword"),
         ("rename_preview", {"name": "Account", "new_name": "Account"}, "has that name already"),
-        ("rename_preview", {"name": "door::close", "new_name": "open"}, "is taken by bank::door::open"),
+        ("rename_preview", {"name": "door::close", "new_name": "open"}, "`open` is defined multiple times"),
         ("rename_preview", {"name": "mint", "new_name": "forge"}, "`coins::mint` is declared outside the workspace"),
         ("rename_preview", {"file": MAIN, "position": "4:16", "new_name": "shove"}, "outside the workspace"),
         ("rename_preview", {"name": "made", "new_name": "built"}, "a macro or a manifest gives it"),

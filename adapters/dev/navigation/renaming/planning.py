@@ -12,7 +12,7 @@ from rust_ai_native.adapters.dev.navigation.mentions import (
     mentions_near,
     sort_mentions,
 )
-from rust_ai_native.adapters.dev.navigation.names import bearing, describe
+from rust_ai_native.adapters.dev.navigation.names import bearing
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Rewrite, Splice, Spot
 from rust_ai_native.adapters.dev.navigation.renaming.moving import moves_of
@@ -109,15 +109,8 @@ async def _require_renameable(navigator: Navigator, item: NamedItem, origins: li
         raise Refusal(f"{definition} does not have its name there: an alias, a macro or a manifest gives it; edit that")
     if item.word == "self":
         raise Refusal("`self` is a keyword, so it cannot be renamed; change the method's signature instead")
-    bare = new_name.removeprefix("r#")
-    if bare == item.word:
+    if new_name.removeprefix("r#") == item.word:
         raise Refusal(f"`{definition.name}` has that name already; give another `new_name`")
-    kinds = {each.kind for each in await bearing(navigator, item.word, "workspace") if each.location == item.place}
-    for rival in await bearing(navigator, bare, "workspace"):
-        if rival.kind in kinds and rival.location.uri == item.place.uri:
-            taken = await describe(navigator, rival)
-            if taken.name.rpartition("::")[0] == definition.name.rpartition("::")[0]:
-                raise Refusal(f"`{new_name}` is taken by {taken}; give another `new_name`")
 
 
 async def _changes(navigator: Navigator, item: NamedItem, new_name: str) -> list[Change]:
