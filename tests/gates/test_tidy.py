@@ -61,7 +61,7 @@ def test_fixes_keep_line_ends_and_one_that_breaks_a_configuration_is_taken_back(
     fixed = 'pub mod gated;\r\n\r\npub fn f() -> bool {\r\n    "é".is_empty()\r\n}\r\n'
     assert (root / "src/lib.rs").read_bytes().decode() == fixed and (root / "src/gated.rs").read_text() == gated
     assert (reply.status, reply.data["files"]) == ("red", ["src/lib.rs"])
-    assert "unused_imports in src/gated.rs was taken back" in reply.data["not_done"][0]
+    assert "the fixes in src/gated.rs were taken back" in reply.data["not_done"][0]
 
 
 def test_what_another_platform_needs_is_kept(project, serve):

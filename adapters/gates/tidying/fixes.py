@@ -1,8 +1,9 @@
 """Applying the suggestions that clippy and rustc mark as machine-applicable.
 
 Such a fix can still be wrong: an import that one build calls unused may be needed by another. So after each round of
-fixes every configuration is compiled, and what broke one is taken back. A fix can also bring a new warning with a fix
-of its own, and of two that overlap only one can go first, hence several rounds.
+fixes every configuration is compiled. A round that breaks one is taken back, and the fixed files with errors are left
+alone from then on. A fix can also bring a new warning with a fix of its own, and of two that overlap only one can go
+first, hence several rounds.
 """
 
 import os
@@ -27,9 +28,6 @@ from rust_ai_native.supervisor.tools.call import Call
 _MOST_ROUNDS = 8
 _UNUSED = ("unused_imports", "unused_mut", "unused_variables", "unused_extern_crates")
 
-_Kind = tuple[str | None, str]
-"""A file and a lint."""
-
 
 async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> None:
     compiled = await call.in_thread(_stamp_files, call)
@@ -37,14 +35,14 @@ async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> Non
     if errors:
         raise Refusal(f"the code does not compile: {_described(errors[0])}")
     rounds: list[_Round] = []
-    harmful: dict[_Kind, Diagnostic] = {}  # The fixes that were taken back, with the error that followed them.
-    count, one_at_a_time = 0, False
+    harmed: dict[str | None, Diagnostic] = {}  # The files whose fixes were taken back, with the error that followed.
+    count = 0
     try:
         for _ in range(_MOST_ROUNDS):
-            chosen = [each for each in warnings if certain_edits(each) and _kind(each) not in harmful]
+            chosen = [each for each in warnings if certain_edits(each) and each.file not in harmed]
             rounds.append(round_ := _Round(call, selection, compiled))
             try:
-                if not (applied := round_.apply_one_kind(chosen) if one_at_a_time else round_.apply(chosen)):
+                if not (applied := round_.apply(chosen)):
                     break
                 fixed = await call.in_thread(_stamp_files, call)
                 remaining, errors = await _compile(call, selection)
@@ -53,20 +51,19 @@ async def apply_fixes(call: Call, selection: Selection, changes: Changes) -> Non
                 raise
             if errors:
                 round_.take_back()
-                suspects = _suspects(applied, errors)
-                one_at_a_time = not suspects
-                harmful |= dict.fromkeys(suspects, errors[0])
+                files = {each.file for each in applied}
+                # If the errors are all elsewhere, any of the fixes may be the cause.
+                blamed = {error.file: error for error in reversed(errors) if error.file in files}
+                harmed |= blamed or dict.fromkeys(files, errors[0])
             else:
-                compiled, warnings, count, one_at_a_time = fixed, remaining, count + len(applied), False
+                compiled, warnings, count = fixed, remaining, count + len(applied)
     finally:
         changes.add(f"{count} warning(s) fixed", *(file for each in rounds for file in each.files()))
         changes.skipped += dict.fromkeys(rounds[-1].skipped)
     # A file that changed earlier was compiled again in a later round, and then fixed.
     faults = [*rounds[-1].edited_meanwhile, *(fault for each in rounds for fault in each.not_taken_back)]
-    for (file, lint_name), error in harmful.items():
-        faults.append(f"the fix of {lint_name} in {file} was taken back, as it broke the build: {_described(error)}")
-    if errors and not harmful:
-        faults.append(f"some fixes were taken back, as they broke the build: {_described(errors[0])}")
+    for file, error in harmed.items():
+        faults.append(f"the fixes in {file} were taken back, as the build broke: {_described(error)}")
     if faults:
         raise Refusal("; ".join(faults))
 
@@ -98,15 +95,6 @@ async def _compile(call: Call, selection: Selection) -> tuple[list[Diagnostic], 
     return [each for each in warnings if not (each.file in doubtful and each.code.startswith(_UNUSED))], []
 
 
-def _suspects(applied: list[Diagnostic], errors: list[Diagnostic]) -> set[_Kind]:
-    """The kinds of fix to blame, if that is plain: the only one applied, or the only one in a file that broke."""
-    kinds = set(map(_kind, applied))
-    if len(kinds) == 1:
-        return kinds
-    by_file = [{kind for kind in kinds if kind[0] == error.file} for error in errors]
-    return {kind for in_file in by_file if len(in_file) == 1 for kind in in_file}
-
-
 class _Round:
     """Fixes that are applied together, and can be taken back together."""
 
@@ -120,13 +108,6 @@ class _Round:
         self.skipped: list[str] = []
         self.edited_meanwhile: list[str] = []
         self.not_taken_back: list[str] = []
-
-    def apply_one_kind(self, warnings: list[Diagnostic]) -> list[Diagnostic]:
-        """The first kind of which some fix can be applied."""
-        for kind in dict.fromkeys(map(_kind, warnings)):
-            if applied := self.apply([each for each in warnings if _kind(each) == kind]):
-                return applied
-        return []
 
     def apply(self, warnings: list[Diagnostic]) -> list[Diagnostic]:
         """Gives those whose fixes were applied."""
@@ -177,10 +158,6 @@ class _Round:
 
     def _name(self, path: Path) -> str:
         return str(path.relative_to(self._call.root))
-
-
-def _kind(warning: Diagnostic) -> _Kind:
-    return warning.file, warning.code
 
 
 def _described(error: Diagnostic) -> str:
