@@ -1,7 +1,5 @@
 """Which recorded debts watch a file that has changed."""
 
-import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from pathlib import Path
 
@@ -55,16 +53,10 @@ def _fired(call: Call, debts: list[_Debt], matchers: _Matchers, changed: list[st
     touched = {}
     for wire, matches in matchers.items():
         call.checkpoint()
-        touched[wire] = list(filter(matches, _candidates(wire, changed)))
+        touched[wire] = list(filter(matches, changed))
     fired = []
     for debt in debts:
         if matched := [Wire(wire, touched[wire]) for wire in debt.tripwires if touched.get(wire)]:
             others = [wire for wire in debt.tripwires if wire not in touched]
             fired.append(FiredDebt(debt.id, debt.severity, debt.title, debt.disposition, matched, others))
     return fired
-
-
-def _candidates(wire: str, changed: list[str]) -> list[str]:
-    """The paths that start as the glob does. They lie together, as `changed` is sorted."""
-    start = re.split(r"[*?\[]", wire.removeprefix(_TOUCH), maxsplit=1)[0]
-    return changed[bisect_left(changed, start) : bisect_right(changed, start, key=lambda path: path[: len(start)])]
