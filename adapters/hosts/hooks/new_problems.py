@@ -81,14 +81,14 @@ async def _new_errors(call: Call, old: Mapping[str, str]) -> tuple[list[str], li
 
 
 async def _unchecked(probes: Probes, files: list[str]) -> list[str]:
-    reasons = []
-    for file in files:
-        if await probes.is_left_out(file):
-            reasons.append(
-                f"cargo does not compile {file}: a `cfg` turns it off, or it is in no crate of the workspace"
-            )
-        elif not probes.outcome.passed and await probes.is_hidden(file):
-            first = probes.outcome.errors[0]
+    left_out = [file for file in files if await probes.is_left_out(file)]
+    reasons = [
+        f"cargo does not compile {file}: a `cfg` turns it off, or it is in no crate of the workspace"
+        for file in left_out
+    ]
+    if not probes.outcome.passed:
+        first = probes.outcome.errors[0]
+        for file in await probes.hidden([file for file in files if file not in left_out]):
             reasons.append(f"rustc did not get to {file}; first fix {first.file}:{first.line} {first.message}")
     return reasons
 

@@ -12,7 +12,6 @@ from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
 from rust_ai_native.adapters.oracle.benchmark.arguments import BenchArgs
 from rust_ai_native.adapters.oracle.benchmark.results import Benched, CaseResult
 from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
-from rust_ai_native.adapters.oracle.validation import waits
 from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.engine import validate
@@ -139,7 +138,7 @@ async def _run(call: Call, draft: _Draft, engine: Engine) -> CaseResult:
 async def _timed(call: Call, file: str, text: str | None, engine: Engine) -> tuple[int, Validation]:
     started = time.perf_counter()
     drafts = Drafts({file: text})
-    while (answer := await validate(call, lambda: drafts, engine, waits.UNLIMITED)).status == "running":
+    while (answer := await validate(call, lambda: drafts, engine, math.inf)).status == "running":
         pass  # The analyzer is loading, and each call has waited for it.
     return round(1000 * (time.perf_counter() - started)), answer
 

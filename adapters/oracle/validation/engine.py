@@ -1,5 +1,7 @@
 """A verdict on drafts: a compiler's diagnostics, and beside them the conform gate's findings."""
 
+import math
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -9,14 +11,12 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.oracle import analyzer
-from rust_ai_native.adapters.oracle.errors import NotReady, OracleError, WorkspaceUnloadable
-from rust_ai_native.adapters.oracle.validation import waits
+from rust_ai_native.adapters.oracle.errors import NotReady, WorkspaceUnloadable
 from rust_ai_native.adapters.oracle.validation.arguments import Engine, ValidateArgs
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts, drafts_of
 from rust_ai_native.adapters.oracle.validation.enrichment import Enrichment, enrich
 from rust_ai_native.adapters.oracle.validation.results import Validation
 from rust_ai_native.adapters.oracle.validation.rustc import Compiled, compile_drafts
-from rust_ai_native.adapters.oracle.validation.waits import Waits
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.changes import Tracker
@@ -30,6 +30,9 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 from rust_ai_native.supervisor.tools.results import Status
 
+WAIT_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
+_DEFAULT_WAIT_SECS = 45
+"""Under the minute after which several hosts give up."""
 _SHORTEST_WAIT_SECS = 5
 _ANALYZER_MISSES = "rust-analyzer misses many errors (borrows, trait bounds, other files); `engine: rustc` finds them"
 
@@ -56,17 +59,28 @@ class _WarmUp:
 async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
     is_served = call.place.confined
     make_drafts = partial(drafts_of, call.root, args, overlays)
-    result = await validate(call, make_drafts, args.engine, waits.of_a_server() if is_served else waits.UNLIMITED, args)
+    # A command leaves no process behind to finish a build, so it waits however long that takes.
+    result = await validate(call, make_drafts, args.engine, _wait_secs() if is_served else math.inf, args)
     if is_served:
         call.shared(_WarmUp, call.root).start(call)
     return result
 
 
+def _wait_secs() -> float:
+    given = os.environ.get(WAIT_VARIABLE, str(_DEFAULT_WAIT_SECS))
+    if not given.replace(".", "", 1).isdecimal():
+        raise Refusal(f"{WAIT_VARIABLE} is `{given}`; set it to a number of seconds")
+    return float(given)
+
+
 async def validate(
-    call: Call, make_drafts: Callable[[], Drafts], engine: Engine, wait: Waits, features: FeatureArguments | None = None
+    call: Call, make_drafts: Callable[[], Drafts], engine: Engine, wait: float, features: FeatureArguments | None = None
 ) -> Validation:
-    """The verdict on the files as they are when it is given. Edits are applied anew if one changes meanwhile."""
-    deadline = trio.current_time() + wait.rustc
+    """The verdict on the files as they are when it is given. Edits are applied anew if one changes meanwhile.
+
+    `wait` is the seconds that a first build, or the analyzer's load, may take before the answer is `running`.
+    """
+    deadline = trio.current_time() + wait
     budget = BuildBudget()
     changed: list[str] = []
     for _ in range(MOST_PASSES):
@@ -84,7 +98,7 @@ async def _one_pass(
     call: Call,
     make_drafts: Callable[[], Drafts],
     engine: Engine,
-    wait: Waits,
+    wait: float,
     deadline: float,
     features: FeatureArguments | None,
     budget: BuildBudget,
@@ -98,12 +112,10 @@ async def _one_pass(
     judge_by_gate = partial(enrich, call, drafts.judged_texts(call.root), drafts.overlays)
     if engine == "analyzer":
         async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
-            compiled = await _by_analyzer(call, drafts, wait.analyzer)
+            compiled = await _by_analyzer(call, drafts, wait)
             gate = await gate_result()
     else:
         compiled, gate = await _by_rustc(call, drafts, judge_by_gate, wait, deadline, features, budget)
-    if compiled.needs_stand_in:
-        compiled = await _with_stand_in(call, drafts, compiled, wait.stand_in)
     if compiled.lacking != "running" and (changed := tracker.update(early)):
         raise _FilesChanged(sorted(changed))
     return _result(next(iter(drafts.judged)), compiled, gate)
@@ -113,18 +125,14 @@ async def _by_rustc(
     call: Call,
     drafts: Drafts,
     judge_by_gate: Callable[[], Enrichment],
-    wait: Waits,
+    wait: float,
     deadline: float,
     features: FeatureArguments | None,
     budget: BuildBudget,
 ) -> tuple[Compiled, Enrichment]:
-    async def prepare_stand_in() -> None:
-        await trio.sleep(wait.before_warm_up)
-        analyzer.warm_up(call)
-
-    time_left = max(deadline - trio.current_time(), min(wait.rustc, _SHORTEST_WAIT_SECS))
+    time_left = max(deadline - trio.current_time(), min(wait, _SHORTEST_WAIT_SECS))
     try:
-        async with meanwhile(call, prepare_stand_in), open_shadow(call, features, time_left, budget=budget) as shadow:
+        async with open_shadow(call, features, time_left, budget=budget) as shadow:
             async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
                 compiled = await compile_drafts(call, shadow, drafts)
                 gate = await gate_result()
@@ -134,24 +142,12 @@ async def _by_rustc(
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
     except StillBuilding:
-        reason = f"rustc has no answer after {wait.rustc:g} s, as a first build is still running; repeat the call"
-        compiled = Compiled("rustc", lacking="running", not_checked=[reason], needs_stand_in=True)
+        reason = f"rustc has no answer after {wait:g} s, as a first build is still running; repeat the call"
+        compiled = Compiled("rustc", lacking="running", not_checked=[reason], degraded=True)
         return compiled, await call.in_thread(judge_by_gate)
 
 
-async def _with_stand_in(call: Call, drafts: Drafts, compiled: Compiled, wait_secs: float | None) -> Compiled:
-    """The analyzer's errors make the answer red. Its silence changes nothing."""
-    try:
-        stand_in = await _by_analyzer(call, drafts, wait_secs)
-    except OracleError as error:
-        stand_in = Compiled("rustc", not_checked=[f"the analyzer cannot stand in: {error.kind} ({error.detail})"])
-    not_checked = compiled.not_checked + [each for each in stand_in.not_checked if each != _ANALYZER_MISSES]
-    return replace(
-        compiled, engine=stand_in.engine, diagnostics=stand_in.diagnostics, not_checked=not_checked, degraded=True
-    )
-
-
-async def _by_analyzer(call: Call, drafts: Drafts, wait_secs: float | None) -> Compiled:
+async def _by_analyzer(call: Call, drafts: Drafts, wait_secs: float) -> Compiled:
     compiled = Compiled("analyzer")
     for index, file in enumerate(drafts.judged):
         try:

@@ -40,9 +40,6 @@ class Probes(Struct, frozen=True):
         old = self.outcome.errors
         return all(error in old for error in probed.errors)
 
-    async def is_hidden(self, file: str) -> bool:
-        return bool(await self.hidden([file]))
-
     async def hidden(self, files: list[str]) -> list[str]:
         """The files whose errors, if they had any, would be hidden by those of other files. It takes one build."""
         doubtful = {file: needed for file in files if (needed := self._probes_needed(file)) is not None}

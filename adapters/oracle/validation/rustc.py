@@ -42,8 +42,6 @@ class Compiled(Struct):
     """The status to give in place of green, if some file was not checked. The first of `not_checked` says why."""
     not_checked: list[str] = []
     preexisting: list[ReportedDiagnostic] = []
-    needs_stand_in: bool = False
-    """rustc never got to a file that it would have compiled, so the analyzer may know more."""
     degraded: bool = False
     declared_in: list[str] = []
     """The files that were given a `mod` which they lack."""
@@ -169,7 +167,7 @@ class _Builds:
             fix = f"{words and f' {words}'}; first fix {first.lines()[0]}"
             compiled.not_checked = [f"rustc did not get to `{file}`{fix}" for file in hidden]
             compiled.not_checked += [_UNDECLARED_INPUT] if has_failed_build_code(probes.outcome.errors) else []
-            compiled.lacking, compiled.needs_stand_in = "refused", not words
+            compiled.lacking, compiled.degraded = "refused", True
         elif _BEHIND_OLD_ERRORS not in compiled.not_checked:
             compiled.not_checked.append(_BEHIND_OLD_ERRORS)
 

@@ -1,4 +1,4 @@
-"""The analyzer alone, in rustc's stead, and measured by `tcg_bench`. These tests share one analyzer."""
+"""The analyzer alone, and measured by `tcg_bench`. These tests share one analyzer."""
 
 import json
 
@@ -50,32 +50,16 @@ def test_the_analyzer_alone_names_itself(check, host, root):
     assert check(root, "loose/x.rs", BAD, engine="analyzer", host=host).status == "refused"
 
 
-def test_the_analyzer_stands_in_behind_a_broken_crate_and_is_never_green(check, host, root):
+def test_a_file_behind_a_broken_crate_is_refused_and_the_analyzer_can_be_asked(check, host, root):
     write(root, {"dep/src/lib.rs": BAD})
     try:
-        for text, status in ((BAD, "red"), (GOOD, "refused")):
+        for text in (BAD, GOOD):
             reply = check(root, "src/a.rs", text, host=host)
-            assert (reply.status, reply.data["engine"], reply.data["degraded"]) == (status, "analyzer", True)
+            assert (reply.status, reply.data["engine"], reply.data["degraded"]) == ("refused", "rustc", True)
             assert "dep/src/lib.rs:1" in reply.data["not_checked"][0]
+        assert check(root, "src/a.rs", BAD, engine="analyzer", host=host).codes == ["E0308"]
     finally:
         write(root, {"dep/src/lib.rs": GOOD})
-
-
-def test_the_analyzer_stands_in_during_a_first_build(check, project, serve, tmp_path):
-    # Only the shadow's build waits: the analyzer runs build scripts too.
-    waits = f"""fn main() {{
-        let shadowed = env!("CARGO_MANIFEST_DIR").contains("/shadow/tree/");
-        while shadowed && !std::path::Path::new(r"{tmp_path}/go").exists() {{
-            std::thread::sleep(std::time::Duration::from_millis(20))
-        }}
-    }}"""
-    root = project({"build.rs": waits})
-    host = serve(root, env={"RUST_AI_NATIVE_RUSTC_WAIT_SECS": "0.2"})
-    red = eventually(lambda: (reply := check(root, content=BAD, host=host)).status != "running" and reply)
-    assert (red.codes, red.data["engine"], red.data["degraded"]) == (["E0308"], "analyzer", True)
-    assert check(root, content=MOVED, host=host).status == "running"
-    (tmp_path / "go").touch()
-    assert eventually(lambda: check(root, content=MOVED, host=host).codes == ["E0382"])
 
 
 AGREED = [
