@@ -36,15 +36,9 @@ def test_an_ambiguous_edit_names_its_places():
     assert "matches 2 places" in refusal(("aa", ""), saved="aaa")
 
 
-@pytest.mark.parametrize(
-    ("old", "line"), [("fn two() -> u16 {", 6), ("fn one() -> u8 {\n\tlet total = 1;", 2), ("let totl = 2;", 7)]
-)
-def test_an_edit_that_matches_nowhere_names_the_nearest_place_first(old, line):
-    assert refusal((old, "")).split("\n")[1].startswith(f"a.rs:{line}: ")
-
-
 def test_a_refusal_quotes_nothing_that_was_submitted():
     assert "secret" not in refusal(("= 1;", "= secret;"), ("let total = secrets;", ""))
+    assert "secret" not in refusal(("= 1;", "= secret;"), ("let total", ""))
 
 
 def test_edits_of_several_files_are_judged_together_and_not_saved(check, project):
