@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from rust_ai_native.lsp.client import Client, Declined, Disconnected
 from rust_ai_native.lsp.documents import EDITOR_SETTINGS, Documents
 from rust_ai_native.lsp.limits import Limits, WaitBudget
-from rust_ai_native.lsp.messages import Greeting, Position, Progress, Status, decode
+from rust_ai_native.lsp.messages import Greeting, Position, Status, decode
 from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.children.capture import Capture
@@ -30,7 +30,6 @@ _STDERR_CHARACTERS = 1500
 _CAPABILITIES = {
     "general": {"positionEncodings": ["utf-8", "utf-16"]},
     "experimental": {"serverStatusNotification": True},
-    "window": {"workDoneProgress": True},
     "workspace": {
         # Claiming to watch files turns the server's watcher off.
         "didChangeWatchedFiles": {"dynamicRegistration": True},
@@ -101,9 +100,6 @@ class Analyzer:
         self.pending_reloads: set[str] = set()
         """Requests to reload something, made before the next question."""
         self.ending: Ending | None = None
-        self.activities: dict[int | str, str] = {}
-        """What it is busy with, in its own words."""
-        self._titles: dict[int | str, str] = {}
         self._output = Capture()
         self._wait_budget = WaitBudget(limits)
         self._readiness_changes = 0
@@ -230,15 +226,6 @@ class Analyzer:
             if status.quiescent != self.status.quiescent:
                 self._readiness_changes += 1
             self.status = status
-        elif method == "$/progress":
-            self._progressed(decode(params, Progress))
-
-    def _progressed(self, progress: Progress) -> None:
-        report, token = progress.value, progress.token
-        title = self._titles.setdefault(token, report.title or "")
-        self.activities[token] = f"{title}: {report.message}" if report.message else title
-        if report.kind == "end":
-            del self.activities[token], self._titles[token]
 
 
 def _has_bom(path: Path) -> bool:

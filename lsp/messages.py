@@ -47,17 +47,6 @@ class Status(Shape, frozen=True):
     message: str | None = None
 
 
-class ProgressReport(Shape, frozen=True):
-    kind: str = ""
-    title: str | None = None
-    message: str | None = None
-
-
-class Progress(Shape, frozen=True):
-    token: int | str
-    value: ProgressReport
-
-
 class TokenLegend(Shape, frozen=True):
     token_types: list[str] = []
 
