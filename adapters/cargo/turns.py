@@ -4,7 +4,7 @@ Cargo holds its own lock only while it compiles. After that, another checkout's 
 it has run. So our runs hold a lock of their own, which lies in the target folder, where each of them finds it.
 
 The wait is bounded, since the holder may be waiting for us: one of its tests can run this very program. After it, a run
-of the same checkout and settings joins the holder, as both build the same files. Any other builds in a private folder.
+builds in a private folder.
 
 A plain cargo takes no turn. We wait for its lock as another cargo would, unless a cargo started us: that one may be the
 holder, waiting for the build script that waits for us. Then this wait is bounded too.
@@ -23,7 +23,6 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.freshness import FolderBusy, review_after_run, review_builds
 from rust_ai_native.adapters.cargo.graph import PackageGraph
-from rust_ai_native.adapters.cargo.lock_holder import attempt_cargos_lock
 from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Build
@@ -64,7 +63,7 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
     with ExitStack() as held:
         holders.add(call.journal)
         held.callback(holders.discard, call.journal)
-        if obstacle := await _enter_own_folder(call, workspace, build, held):
+        if obstacle := await _enter_own_folder(call, workspace, held):
             workspace = await _enter_private_folder(call, workspace, build, held)
             call.journal.remarks.append(f"{obstacle}, so this one built in {workspace.built}")
         try:
@@ -74,16 +73,18 @@ async def _turn(call: Call, workspace: Workspace, build: Build, holders: set[Jou
                 await call.in_thread(review_after_run, call, workspace)
 
 
-async def _enter_own_folder(call: Call, workspace: Workspace, build: Build, held: ExitStack) -> str | None:
+async def _enter_own_folder(call: Call, workspace: Workspace, held: ExitStack) -> str | None:
     """Take the turn in the workspace's target folder and review it, or say what stood in the way."""
-    holder = _Holder(workspace.workspace_root, build)
+    checkout, is_shared = os.fsencode(workspace.workspace_root), False
     with ExitStack() as attempt:
         call.state.waiting_for = "another run in the target folder"
         try:
-            if not await holder.enter({workspace.built, Path(workspace.target_directory)}, _wait_secs(), attempt):
-                return "another run kept the target folder busy"
+            for folder in sorted({workspace.built.resolve(), Path(workspace.target_directory).resolve()}):
+                if (last := await _lock(folder, checkout, _wait_secs(), attempt)) is None:
+                    return "another run kept the target folder busy"
+                is_shared |= last not in (b"", checkout)
             call.state.waiting_for = None
-            await _review(call, workspace, is_shared=holder.follows_another_checkout)
+            await _review(call, workspace, is_shared=is_shared)
         except FolderBusy:
             return "a run of cargo kept the target folder busy"
         finally:
@@ -96,10 +97,9 @@ async def _enter_own_folder(call: Call, workspace: Workspace, build: Build, held
 
 async def _enter_private_folder(call: Call, workspace: Workspace, build: Build, held: ExitStack) -> Workspace:
     """The folders are kept in the cache, so the next run that needs one finds the dependencies built."""
-    holder = _Holder(workspace.workspace_root, build)
     for number in count(1):
         folder = project_cache(call.root, "targets") / str(number)
-        if await holder.enter({folder}, 0, held) and await call.in_thread(_is_idle, folder):
+        if await _lock(folder, os.fsencode(workspace.workspace_root), 0, held) is not None:
             break
     call.journal.environment.update(CARGO_TARGET_DIR=str(folder), CARGO_BUILD_BUILD_DIR=str(folder))
     workspace = await load_workspace(call)
@@ -107,12 +107,6 @@ async def _enter_private_folder(call: Call, workspace: Workspace, build: Build, 
         await _clean_local_packages(call, workspace, build)
     await _review(call, workspace, is_shared=False)
     return workspace
-
-
-def _is_idle(folder: Path) -> bool:
-    """The run that we would join there may be building, and one of its build scripts may be what started us."""
-    with attempt_cargos_lock(f"{folder}/debug") as is_free:
-        return is_free
 
 
 async def _review(call: Call, workspace: Workspace, *, is_shared: bool) -> None:
@@ -131,42 +125,22 @@ async def _clean_local_packages(call: Call, workspace: Workspace, build: Build) 
         raise Refusal(f"cargo cannot remove its old builds; fix what it names:\n{finished.output.text().strip()}")
 
 
-class _Holder:
-    """A run that wants the lock. Those who hold it share it, and its file names their checkout and settings."""
-
-    def __init__(self, root: str, build: Build) -> None:
-        self._checkout = os.fsencode(root) + b"\0"
-        self._identity = self._checkout + repr(build).encode()
-        self.follows_another_checkout = False
-
-    async def enter(self, folders: set[Path], wait_secs: float, held: ExitStack) -> bool:
-        """Lock all the folders for as long as `held` lasts, or none of them."""
-        with ExitStack() as attempt:
-            for folder in sorted({folder.resolve() for folder in folders}):
-                if not await self._lock(folder, wait_secs, attempt):
-                    return False
-            held.enter_context(attempt.pop_all())
-        return True
-
-    async def _lock(self, folder: Path, wait_secs: float, held: ExitStack) -> bool:
-        try:
-            descriptor = locks.open_file(_made(folder) / f".{NAME}-turn")
-        except OSError:
-            return True  # Cargo cannot build there either, and will say why.
-        held.callback(os.close, descriptor)
-        with trio.move_on_after(wait_secs) as waited:
-            await locks.wait_for(descriptor)
-        if not waited.cancelled_caught:
-            last = os.pread(descriptor, len(self._checkout), 0)
-            self.follows_another_checkout |= last not in (b"", self._checkout)
-            with suppress(OSError):  # On a full disk the file names nobody, and nobody joins.
-                os.ftruncate(descriptor, 0)
-                os.pwrite(descriptor, self._identity, 0)
-        # Changing a lock's kind is not atomic, so even the run that has just written the file reads it back.
-        if not locks.try_lock(descriptor, shared=True):
-            return False
-        named = os.pread(descriptor, len(self._identity) + 1, 0)
-        return named == self._identity or (not named and not waited.cancelled_caught)
+async def _lock(folder: Path, checkout: bytes, wait_secs: float, held: ExitStack) -> bytes | None:
+    """Lock a folder for as long as `held` lasts, and give the checkout that had it last. `None` if it stayed busy."""
+    try:
+        descriptor = locks.open_file(_made(folder) / f".{NAME}-turn")
+    except OSError:
+        return b""  # Cargo cannot build there either, and will say why.
+    held.callback(os.close, descriptor)
+    with trio.move_on_after(wait_secs) as waited:
+        await locks.wait_for(descriptor)
+    if waited.cancelled_caught:
+        return None
+    last = os.pread(descriptor, len(checkout) + 1, 0).partition(b"\0")[0]
+    with suppress(OSError):  # On a full disk the file names nobody.
+        os.ftruncate(descriptor, 0)
+        os.pwrite(descriptor, checkout + b"\0", 0)
+    return last
 
 
 def _made(folder: Path) -> Path:
