@@ -12,7 +12,6 @@ from rust_ai_native.supervisor.runs.fitting import cut_middle
 from rust_ai_native.supervisor.text import without_colours
 from rust_ai_native.supervisor.tools.call import Call
 
-KEPT_ERRORS = 20
 _ERROR_BYTES = 12_000
 _LINE_BYTES = 2000
 """A linker's command line can be far longer."""

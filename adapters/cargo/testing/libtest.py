@@ -20,7 +20,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.testing.binaries import TestBinary
-from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, Outcome, TestRun, name_of
+from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, Outcome, TestRun
 from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
 from rust_ai_native.adapters.cargo.testing.progress import ProgressFollower, drop_if_silent
 from rust_ai_native.adapters.cargo.testing.record import is_garbled
@@ -30,7 +30,6 @@ from rust_ai_native.supervisor.tools.call import Call
 
 TESTS_FAILED = 101
 """libtest's exit code."""
-_RECOVERED_OUTPUTS = 10
 _COMPLAINT = re.compile(r"--logfile|'logfile'")
 
 
@@ -138,7 +137,7 @@ def _minds_the_record(binary: TestBinary, attempt: _Attempt) -> bool:
 
 
 async def _run_the_rest(call: Call, binary: TestBinary, chosen: TestFilter, first: _Attempt, run: TestRun) -> None:
-    """Add an outcome for each test that `first` left without one, and the outputs that died with the process."""
+    """Add an outcome for each test that `first` left without one."""
     call.say(f"{binary.id}: {first.ending}")
     listed = await list_tests(call, binary, chosen)
     attempt, culprits = first, []
@@ -151,18 +150,6 @@ async def _run_the_rest(call: Call, binary: TestBinary, chosen: TestFilter, firs
             culprits.append(culprit)
     if not culprits:
         run.fail(f"{binary.id} {WHOLE_BINARY}", f"{first.death}\nNo test did that when the rest ran one at a time.")
-    await _recover_outputs(call, binary, run, culprits)
-
-
-async def _recover_outputs(call: Call, binary: TestBinary, run: TestRun, culprits: list[str]) -> None:
-    """libtest holds back what tests print until all have ended, so a crash loses it. Run them again, uncaptured."""
-    lost = [name_of(test_id) for test_id in run.named("failed") if test_id not in run.outputs]
-    for name in [*culprits, *lost][:_RECOVERED_OUTPUTS]:
-        arguments = [name, "--exact", "--include-ignored", "--nocapture"]
-        again = await call.run(binary.command(arguments, quiet=True, omit=PROGRESS))
-        if not again.ok:
-            ending = f"the test binary {again.ending}\n" if name in culprits else ""
-            run.outputs[f"{binary.id} {name}"] = ending + again.output.text()
 
 
 def _choosing(rest: list[str], listed: list[str], chosen: TestFilter) -> list[str]:

@@ -16,7 +16,6 @@ WHOLE_BINARY = "(whole binary)"
 """In place of a test's name, for a binary that names no tests, or that failed when none of its tests did."""
 KEPT_OUTPUTS = 200
 """How many tests of one binary keep their output. Memory stays flat when thousands fail."""
-FAILURE_BYTES = 16_000
 
 _BACKTRACE = re.compile(
     r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
@@ -46,8 +45,6 @@ class TestRun(Struct, kw_only=True):
     """The run ended at once, since a test that failed last time still does."""
     second_try: list[str] = []
     """Tests that count as passed, though they failed at first."""
-    pass_alone: list[str] = []
-    """Failed tests that passed in a process of their own."""
     runner: str = ""
     """`cargo test` or `nextest`."""
     messages: Messages | None = None
@@ -95,7 +92,6 @@ class TestRun(Struct, kw_only=True):
         self.not_run += other.not_run
         self.failed_again |= other.failed_again
         self.second_try += other.second_try
-        self.pass_alone += other.pass_alone
         self.runner = self.runner or other.runner
         self.messages = self.messages or other.messages
 

@@ -51,11 +51,6 @@ class PrintedReport:
     def outputs(self) -> dict[str, str]:
         return {name: section.text() for name, section in self._sections.items()}
 
-    def read(self, content: bytes) -> "PrintedReport":
-        for line in content.decode(errors="replace").split("\n"):
-            self.watch(line)
-        return self
-
     def watch(self, line: str) -> str | None:
         """Take one line. Gives a test's name if the line says that it has ended."""
         line = line.removesuffix("\r")

@@ -42,13 +42,10 @@ class ProgressFollower:
         self._done = 0
 
     def __enter__(self) -> None:
-        if not isinstance(self._state.name_tests, _RunningTests):
-            self._state.name_tests = _RunningTests()
-        self._running = self._state.name_tests
-        self._running.slow[self._binary.executable] = self._binary.id, self.printed.slow
+        self._state.name_tests = self._running_tests
 
     def __exit__(self, *exception: object) -> None:
-        self._running.slow.pop(self._binary.executable, None)
+        self._state.name_tests = None
 
     def read_record(self) -> dict[str, Outcome] | None:
         try:
@@ -77,26 +74,17 @@ class ProgressFollower:
         record = self.read_record()
         return record is None or name in record
 
+    def _running_tests(self, processes: "list[psutil.Process]") -> list[str]:
+        """For heartbeats and the deadline.
 
-class _RunningTests:
-    """Names the tests that a step's binaries are running, for heartbeats and the deadline.
-
-    libtest names each thread after its test, of which Linux keeps 15 bytes. After 60 s it prints the whole name too.
-    """
-
-    def __init__(self) -> None:
-        self.slow: dict[str, tuple[str, set[str]]] = {}
-        """By executable: the binary's id, and the tests that it has called slow."""
-
-    def __call__(self, processes: "list[psutil.Process]") -> list[str]:
-        running = []
-        for executable, (binary_id, slow) in list(self.slow.items()):
-            names = set(slow)
-            for thread in _thread_names(executable, processes):
-                if not any(name.startswith(thread) for name in slow):
-                    names.add(f"{thread}..." if len(thread) == _THREAD_NAME_BYTES else thread)
-            running += [f"{binary_id} {name}" for name in sorted(names)] if names else [binary_id]
-        return running
+        libtest names each thread after its test, of which Linux keeps 15 bytes. After 60 s it prints the whole name.
+        """
+        slow = set(self.printed.slow)
+        names = set(slow)
+        for thread in _thread_names(self._binary.executable, processes):
+            if not any(name.startswith(thread) for name in slow):
+                names.add(f"{thread}..." if len(thread) == _THREAD_NAME_BYTES else thread)
+        return [f"{self._binary.id} {name}" for name in sorted(names)] or [self._binary.id]
 
 
 def _thread_names(executable: str, processes: "list[psutil.Process]") -> set[str]:

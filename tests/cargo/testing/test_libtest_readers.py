@@ -87,7 +87,7 @@ def test_a_record_that_two_harnesses_wrote_over_each_other_is_noticed(content):
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_a_childs_report_changes_neither_the_count_nor_a_failures_output(line_end):
-    printed = PrintedReport(lambda name: name in ("parent", "fails", "slow")).read(REPORT.replace(b"\n", line_end))
+    printed = read_report(REPORT.replace(b"\n", line_end), lambda name: name in ("parent", "fails", "slow"))
     assert (printed.due, printed.slow, printed.summarised) == (3, {"slow"}, True)
     assert printed.outputs == {
         "fails": "first words\nfailures:\n    of the kind that a test prints\n---- nobody stdout ----\ncaf\ufffd\n\n"
@@ -97,7 +97,7 @@ def test_a_childs_report_changes_neither_the_count_nor_a_failures_output(line_en
 def test_the_outputs_of_passes_and_failures_are_kept_apart():
     report = b"running 2 tests\n\nsuccesses:\n\n---- a stdout ----\nhi\n\nsuccesses:\n    a\n\nfailures:\n\n"
     report += b"---- b stdout ----\nboom\n\nfailures:\n    b\n\ntest result: FAILED. 1 passed\n"
-    assert PrintedReport().read(report).outputs == {"a": "hi\n\n", "b": "boom\n\n"}
+    assert read_report(report).outputs == {"a": "hi\n\n", "b": "boom\n\n"}
 
 
 def test_passes_and_progress_are_not_shown():
@@ -112,7 +112,7 @@ def test_a_listing_gives_names_in_order():
 def test_an_output_too_long_to_keep_counts_all_that_was_left_out():
     report = b"running 1 test\n---- t stdout ----\n" + (b"x" * 99 + b"\n") * 10_000
     run = outcomes.TestRun()
-    run.fail("app t", PrintedReport().read(report).outputs["t"])
+    run.fail("app t", read_report(report).outputs["t"])
     (shown,) = run.failures(["app t"])
     (left_out,) = re.findall(r"\[(\d+) bytes left out", shown)
     assert abs(len(shown) + int(left_out) - 1_000_000) < 100
@@ -122,3 +122,10 @@ def test_a_failure_is_given_without_backtraces_and_colours():
     run = outcomes.TestRun()
     run.fail("app t", "\x1b[1mwhole\x1b[0m\n  left: 1\nstack backtrace:\n   0: frame\n      at x.rs:1\n")
     assert run.failures(["app t"]) == ["app t failed:\nwhole\n  left: 1"]
+
+
+def read_report(content, has_section=lambda name: True):
+    printed = PrintedReport(has_section)
+    for line in content.decode(errors="replace").split("\n"):
+        printed.watch(line)
+    return printed
