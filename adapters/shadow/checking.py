@@ -19,7 +19,6 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _BAD_METADATA = ("E0460", "E0514", "E0786")
 """A dependency's artifact is of another build or compiler, or is corrupt."""
-_REMEMBERED_BUILDS = 16
 
 
 class Checker:
@@ -44,10 +43,7 @@ class Checker:
         state = self._state
         outcome = await self._settled({})
         await self._call.in_thread(traces.keep_incremental_state, self._follower.home)
-        state.builds.pop(self._flags, None)
         state.builds[self._flags] = SavedBuild(state.version, time.time(), outcome.passed)
-        if len(state.builds) > _REMEMBERED_BUILDS:
-            del state.builds[next(iter(state.builds))]
         return outcome
 
     async def check_drafts(self, drafts: Drafted) -> Outcome:

@@ -33,8 +33,7 @@ def add_needed(call: Call, follower: ShadowUpdater, outcome: Outcome, drafts: Dr
     """Copy what this build may have read had it been there, and say whether there was any such thing."""
     state, tree, extra = follower.state, follower.tree, follower.state.extra
     for attempt in outcome.attempts:
-        for path in outcome.originals_read(attempt):
-            state.original_readers.setdefault(path, set()).add(attempt.unit.package)
+        state.originals_read.update(outcome.originals_read(attempt))
     before, named = extra.needed, _named(call, follower, outcome, drafts)
     extra.named |= named
     extra.compiled |= missing.missed_by_rustc(tree, outcome.errors) - set(drafts)

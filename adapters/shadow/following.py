@@ -72,9 +72,8 @@ class ShadowUpdater:
             state.workspace, state.listing = tree.workspace, TreeListing()
             tree.listing = state.listing
         self.copy_files(call)
-        changed = state.originals.update(state.original_readers)
-        if stale := {package for path in changed for package in state.original_readers.get(path, ())}:
-            self._invalidate(compiled=stale)
+        if state.originals.update(state.originals_read):
+            self.invalidate_all()
             state.version = os.urandom(8)
 
     def copy_files(self, call: Call) -> bool:
@@ -88,8 +87,7 @@ class ShadowUpdater:
         changes = self.tree.update(found, outdated)
         if is_fresh_copy or changes.relinked:
             state.expect_slow_build()
-            for unit in self.compiler.local_units():
-                unit.invalidate()
+            self.invalidate_all()
         else:
             self._react_to(call, changes)
         state.version = os.urandom(8) if changes.paths or not version else version
@@ -142,8 +140,9 @@ class ShadowUpdater:
         return concerned | read.keys()
 
     def invalidate_all(self) -> None:
-        local = self.compiler.graph().local
-        self._invalidate(local, local)
+        """The cure for every change whose readers are not known. Fetched packages and incremental state are kept."""
+        for unit in self.compiler.local_units():
+            unit.invalidate()
 
     def _built_units(self) -> list[BuiltUnit]:
         """The shadow's, with the user's paths for what rustc read."""
@@ -155,11 +154,11 @@ class ShadowUpdater:
 
     def _react_to(self, call: Call, changes: TreeChanges) -> None:
         state, extra = self.state, self.state.extra
-        if changes.paths or changes.restored:
-            self.invalidate_readers(call, [*changes.paths, *changes.restored], {})
+        if changes.paths:
+            self.invalidate_readers(call, changes.paths, {})
         # A build script wrote over a file that has just been put back, and cargo would not know to run it again.
         if any(path not in self.compiler.lock_files for path in changes.restored):
-            self._invalidate(scripts=self.compiler.graph().local)
+            self.invalidate_all()
         # Nothing tells who reads these.
         needed = tuple(f"{path}/" for path in extra.after_failure | extra.lent | extra.configured)
         if any(f"{path}/".startswith(needed) and not path.endswith(".rs") for path in changes.paths):
@@ -181,16 +180,6 @@ class ShadowUpdater:
         for path in strays:
             remove(tree.mirror(path))
         return bool(strays)
-
-    def _invalidate(self, scripts: Collection[str] = (), compiled: Collection[str] = ()) -> None:
-        """Make cargo run the build scripts of some packages again, and compile others again."""
-        for unit in self.compiler.local_units() if scripts or compiled else ():
-            if unit.is_script_run():
-                is_stale = unit.package in scripts
-            else:
-                is_stale = unit.package in compiled and not (unit.role() or "").startswith("build-script")
-            if is_stale:
-                unit.invalidate()
 
     def _scan(self, call: Call) -> Found:
         extra = self.state.extra

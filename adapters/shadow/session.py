@@ -31,7 +31,6 @@ from rust_ai_native.adapters.shadow.first_build import StillBuilding, run_first_
 from rust_ai_native.adapters.shadow.following import ShadowUpdater
 from rust_ai_native.adapters.shadow.lock import ShadowLock
 from rust_ai_native.adapters.shadow.outcome import Outcome
-from rust_ai_native.adapters.shadow.state import SavedBuild
 from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeListing
 from rust_ai_native.supervisor.cache import project_folder
 from rust_ai_native.supervisor.errors import Refusal
@@ -78,13 +77,6 @@ def last_seen(root: Path, path: Path) -> bytes | None:
     return None if (home / traces.LAID).exists() else ShadowTree(home / "tree", "", TreeListing()).content(str(path))
 
 
-class _SavedOutcomes:
-    """The latest checks of a root's saved files that this process made, by cargo's flags."""
-
-    def __init__(self, root: Path) -> None:
-        self.by_flags: dict[tuple[str, ...], tuple[SavedBuild, Outcome]] = {}
-
-
 class Shadow:
     """One caller's turn on the shadow, with one selection of packages, targets and features."""
 
@@ -97,7 +89,8 @@ class Shadow:
         self._state = follower.state
         self._flags = flags_of(selection)
         self._deadline = deadline
-        self._opened_at = time.time()
+        self._saved: Outcome | None = None
+        """The latest check of the saved files in this turn."""
         self._outcomes = outcomes
         """Of this whole turn."""
 
@@ -111,16 +104,16 @@ class Shadow:
         if drafts:
             outcome = await Checker(self._call, self._follower, self._flags).check_drafts(drafts)
         else:
-            outcome = self._remembered(since=self._opened_at) or await self._check_saved(self._call)
+            outcome = await self._check_saved(self._call)
         self._outcomes.append(outcome)
         return outcome
 
     async def saved_errors(self) -> list[Diagnostic]:
-        """Cargo's errors on the saved files, perhaps remembered from an earlier call."""
+        """Cargo's errors on the saved files. That there are none may be remembered from an earlier call."""
         built = self._state.builds.get(self._flags)
         if built and built.passed and built.version == self._state.version:
             return []
-        return (self._remembered(since=0) or await self._check_saved(self._call)).errors
+        return (await self._check_saved(self._call)).errors
 
     async def under(self, selection: Selection) -> "Shadow":
         """The same turn with another selection. After `StillBuilding`, neither may be used."""
@@ -158,20 +151,10 @@ class Shadow:
         await run_first_build(self._call, lock, seed_and_build, self._deadline)
 
     async def _check_saved(self, call: Call) -> Outcome:
-        outcome = await Checker(call, self._follower, self._flags).check_saved()
-        remembered = call.shared(_SavedOutcomes, call.root).by_flags
-        remembered[self._flags] = self._state.builds[self._flags], outcome
-        for flags in remembered.keys() - self._state.builds.keys():
-            del remembered[flags]
-        return outcome
-
-    def _remembered(self, since: float) -> Outcome | None:
-        """The latest check of the saved files, if it was this process's and they have not changed."""
-        built, outcome = self._call.shared(_SavedOutcomes, self._call.root).by_flags.get(self._flags, (None, None))
-        is_latest = built == self._state.builds.get(self._flags)
-        if built and is_latest and built.version == self._state.version and built.ended_at >= since:
-            return outcome
-        return None
+        built = self._state.builds.get(self._flags)
+        if not (self._saved and built and built.version == self._state.version):
+            self._saved = await Checker(call, self._follower, self._flags).check_saved()
+        return self._saved
 
 
 async def _select(call: Call, features: FeatureArguments | None) -> Selection:

@@ -49,10 +49,10 @@ class ShadowState(Struct):
     version: bytes = b""
     """Changes whenever a file of the copy does. Empty while the copy cannot be trusted."""
     extra: ExtraPaths = msgspec.field(default_factory=ExtraPaths)
-    originals: Tracker = msgspec.field(default_factory=Tracker)
+    originals_read: set[str] = set()
     """The files that rustc reads past the shadow, by an absolute path."""
-    original_readers: dict[str, set[str]] = {}
-    """The packages that read each of those."""
+    originals: Tracker = msgspec.field(default_factory=Tracker)
+    """Their stamps."""
     builds: dict[tuple[str, ...], SavedBuild] = {}
     """By cargo's flags. Emptied when a slow build may be due."""
     may_seed: bool = True
