@@ -51,13 +51,9 @@ class Sessions:
             self._by_root[root] = Session(root, self)
         return self._by_root[root]
 
-    @property
-    def has_room(self) -> bool:
-        return self._slots.value > 0
-
     async def take_slot(self) -> None:
         """At the cap, the analyzer that has been idle longest makes way. A busy one is waited for."""
-        while not self.has_room:
+        while self._slots.value == 0:
             if idle := [session for session in self._by_root.values() if session.is_idle]:
                 await min(idle, key=lambda session: session.last_used).stop("making room")
             else:
@@ -104,11 +100,6 @@ class Session:
             finally:
                 self.last_used = trio.current_time()
                 self._idling.deadline = self.last_used + self._limits.analyzer_idle_secs
-
-    async def warm_up(self, plan: Plan) -> None:
-        """Start an analyzer if there is none, and room for one."""
-        if self._analyzer is None and not self._turn.locked() and self._sessions.has_room:
-            await self.run(plan, lambda analyzer: trio.lowlevel.checkpoint())
 
     async def stop(self, reason: str) -> None:
         """Returns once its slot is free, or whoever waits for one would stop a second analyzer too."""

@@ -32,7 +32,6 @@ from rust_ai_native.lsp.session import Crashed, Session, Sessions
 from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor.children.command import NotStarted
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.tools.call import Call, Services
 
 T = TypeVar("T")
@@ -65,21 +64,6 @@ async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_sec
 
     text_of(call.root, file, drafts.get(file))
     return await consult(call, analyse, wait_secs)
-
-
-def warm_up(call: Call) -> None:
-    """Start the root's analyzer without waiting for it. A failure is left for the call that needs an answer.
-
-    No other root's analyzer is stopped for it.
-    """
-
-    async def start() -> None:
-        try:
-            await session_of(call).warm_up(partial(plan_launch, call))
-        except Exception as error:
-            refused(error, private=True)  # Logs it if it is a bug. Raising would end the root nursery.
-
-    call.nursery.start_soon(start)
 
 
 def session_of(call: Call) -> Session:

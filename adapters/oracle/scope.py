@@ -19,7 +19,6 @@ from rust_ai_native.adapters.source.index import parse
 from rust_ai_native.supervisor.tools.call import Call
 
 _MOST_SYMBOLS = 200
-_REMEMBERED = 64
 _VARIABLE, _KEYWORD, _SNIPPET = 6, 14, 15
 _INTRODUCED = re.compile(r"\n(?:pub\S* )?(use [^;]*|\w[\w !]*)")
 """A top-level import, or an item up to its name."""
@@ -50,7 +49,7 @@ async def scope(call: Call, args: ScopeArgs, overlays: Mapping[str, str]) -> Sco
         await flag_panics(call, symbols, subject, line)
         seam = await _seam(subject) or file
         texts = {file: text} | ({seam: text_of(call.root, seam, overlays.get(seam))} if seam != file else {})
-        branded = [Brand(name, owner) for owner, source in texts.items() for name in call.shared(_Newtypes).of(source)]
+        branded = [Brand(name, owner) for owner, source in texts.items() for name in _newtypes(source)]
         verdict = f"{counted(len(symbols), len(entries))} name(s) in scope in {file}"
         return ScopeAnswer(
             symbols=symbols, cell=cell, seam_file=seam, branded=branded, **outcome(subject.analyzer, verdict)
@@ -72,18 +71,6 @@ async def _seam(subject: Subject) -> str | None:
     if parent and parent.suffix == ".rs" and Path(os.path.realpath(parent)).is_relative_to(root):
         return parent.relative_to(root).as_posix()
     return None
-
-
-class _Newtypes:
-    """Remembered for the last few texts, by hash: parsing a long file takes longer than the rest of an answer."""
-
-    def __init__(self) -> None:
-        self._by_hash: dict[int, list[str]] = {}
-
-    def of(self, text: str) -> list[str]:
-        if (key := hash(text)) not in self._by_hash:
-            self._by_hash = {**dict(list(self._by_hash.items())[-_REMEMBERED:]), key: list(_newtypes(text))}
-        return self._by_hash[key]
 
 
 def _newtypes(text: str) -> Iterator[str]:

@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from support.host import Host
-from support.programs import cli, eventually
 from support.projects import crate, files_of, manifest, write
 
 FILES = files_of("""
@@ -122,7 +121,7 @@ def test_generated_code_follows_an_input_whose_path_is_computed(serve, project, 
     assert host.call("tcg_type", file="src/lib.rs", position="3:13").data["display"] == "let n: i8"
 
 
-def test_the_first_load_takes_the_users_builds_and_shows_as_a_run(serve, project, bare_std, tmp_path):
+def test_the_first_load_takes_the_users_builds(serve, project, bare_std, tmp_path):
     builds = tmp_path / "builds"
     script = f"""fn main() {{
         let before = std::fs::read_to_string({json.dumps(str(builds))}).unwrap_or_default();
@@ -137,7 +136,6 @@ def test_the_first_load_takes_the_users_builds_and_shows_as_a_run(serve, project
     host = serve(root, "--tools", "dev", env=bare_std)
     assert host.call("find_symbol", name="mint").status == "green"
     assert builds.read_text() == "x"
-    assert eventually(lambda: "the workspace is loaded" in cli(root, "runs").stdout, 20)
 
 
 def test_a_macros_expansion_follows_the_file_that_it_reads(serve, project, bare_std):

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 
 import trio
 from msgspec.structs import replace
@@ -44,26 +43,10 @@ class _FilesChanged(Exception):
         self.paths = paths
 
 
-class _WarmUp:
-    """Once is enough: an analyzer that stopped for want of use, or is missing, should not be tried after each call."""
-
-    def __init__(self, root: Path) -> None:
-        self._is_done = False
-
-    def start(self, call: Call) -> None:
-        if not self._is_done:
-            self._is_done = True
-            analyzer.warm_up(call)
-
-
 async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
-    is_served = call.place.confined
-    make_drafts = partial(drafts_of, call.root, args, overlays)
     # A command leaves no process behind to finish a build, so it waits however long that takes.
-    result = await validate(call, make_drafts, args.engine, _wait_secs() if is_served else math.inf, args)
-    if is_served:
-        call.shared(_WarmUp, call.root).start(call)
-    return result
+    wait = _wait_secs() if call.place.confined else math.inf
+    return await validate(call, partial(drafts_of, call.root, args, overlays), args.engine, wait, args)
 
 
 def _wait_secs() -> float:
