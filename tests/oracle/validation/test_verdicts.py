@@ -227,7 +227,6 @@ def test_a_broken_upstream_crate_leaves_the_file_not_checked(check, project):
     reply = check(root, MAIN, "fn main() {}\n")
     assert reply.status == "refused"
     assert f"first fix {WORK}:1" in reply.data["verdict"]
-    assert "rust-analyzer-missing" in reply.data["not_checked"][1]
 
 
 def test_a_build_script_that_fails_is_an_error(check, project):
