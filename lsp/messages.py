@@ -47,23 +47,9 @@ class Status(Shape, frozen=True):
     message: str | None = None
 
 
-class TokenLegend(Shape, frozen=True):
-    token_types: list[str] = []
-
-
-class TokenOptions(Shape, frozen=True):
-    legend: TokenLegend = TokenLegend()
-
-
-class SemanticTokens(Shape, frozen=True):
-    data: list[int]
-    """Five numbers a token: lines and units since the token before, its length, its type and its modifiers."""
-
-
 class Capabilities(Shape, frozen=True):
     position_encoding: Literal["utf-8", "utf-16"] = "utf-16"
     diagnostic_provider: dict[str, Any] | None = None
-    semantic_tokens_provider: TokenOptions = TokenOptions()
 
 
 class ServerInfo(Shape, frozen=True):

@@ -7,10 +7,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 import trio
-from msgspec import Struct
 
 from rust_ai_native.adapters.oracle.arguments import parse_position, relative_file, text_of
-from rust_ai_native.adapters.oracle.diagnostic import Category, ReportedDiagnostic
 from rust_ai_native.adapters.oracle.errors import (
     AnalyzerMissing,
     NotReady,
@@ -22,48 +20,16 @@ from rust_ai_native.adapters.oracle.errors import (
 from rust_ai_native.adapters.oracle.launch import plan_launch
 from rust_ai_native.adapters.oracle.loading import run_analyzer
 from rust_ai_native.adapters.oracle.subject import Subject, focus, health_warning
-from rust_ai_native.adapters.oracle.unresolved import unresolved_paths
 from rust_ai_native.adapters.oracle.watched import AnalyzerFiles
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.client import Declined
 from rust_ai_native.lsp.limits import Overdue
-from rust_ai_native.lsp.messages import Problem
 from rust_ai_native.lsp.session import Crashed, Session, Sessions
-from rust_ai_native.lsp.text import DocumentText
 from rust_ai_native.supervisor.children.command import NotStarted
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call, Services
 
 T = TypeVar("T")
-
-_CATEGORIES: dict[int | None, Category] = {1: "error", 2: "warning", 3: "information"}
-
-
-class Analysis(Struct, frozen=True):
-    diagnostics: list[ReportedDiagnostic]
-    unchecked: str | None
-    """Why the file got no more than a syntax check, if so. Its silence then means nothing."""
-    unhealthy: str | None
-    """What the analyzer lacks, with the fix, if anything. It may then miss errors and invent others."""
-
-
-async def diagnostics(call: Call, file: str, drafts: Mapping[str, str], wait_secs: float | None = None) -> Analysis:
-    """What the analyzer says of `file`, with `drafts` (root-relative file to text) over the disk for this call.
-
-    A file that no `mod` declares is declared hypothetically. Raises an `OracleError`; `NotReady` after `wait_secs`.
-    """
-
-    async def analyse(analyzer: Analyzer) -> Analysis:
-        subject = await focus(analyzer, call.root, file, drafts)
-        subject = await subject.declared() or subject
-        problems = await subject.problems()
-        if not health_warning(analyzer):
-            problems += await unresolved_paths(subject, problems)
-        found = [_diagnostic(subject.text, problem) for problem in problems]
-        return Analysis(found, await subject.unchecked(), health_warning(analyzer))
-
-    text_of(call.root, file, drafts.get(file))
-    return await consult(call, analyse, wait_secs)
 
 
 def session_of(call: Call) -> Session:
@@ -146,13 +112,6 @@ async def _on_a_workspace(operation: Callable[[Analyzer], Awaitable[T]], analyze
 def _require_workspace(analyzer: Analyzer) -> None:
     if analyzer.status.quiescent and analyzer.status.health == "error":
         raise WorkspaceUnloadable(f"{analyzer.status.message} {analyzer.stderr}".strip())
-
-
-def _diagnostic(text: DocumentText, problem: Problem) -> ReportedDiagnostic:
-    category = _CATEGORIES.get(problem.severity, "hint")
-    return ReportedDiagnostic(
-        str(problem.code), category, problem.message.partition("\n")[0], *text.ours(problem.range.start)
-    )
 
 
 def _crash_error(crash: Crashed) -> Refusal:

@@ -71,16 +71,9 @@ def test_a_projects_settings_for_editors_hide_no_error(host):
     assert errors(host, "pub fn f() -> u8 { true }") == ["expected u8, found bool"]
 
 
-@pytest.mark.parametrize(
-    ("content", "missing"),
-    [
-        ("pub fn f() -> u8 { crate::c::c() }", ["c"]),
-        ("mod m {}\npub fn f(_: Absent) { m::gone(); nowhere::f() }", ["Absent", "gone", "nowhere"]),
-        ("#[cfg(any())]\nfn f() { crate::c::c() }\npub trait T { type A; fn a(_: Self::A); }", []),
-    ],
-)
-def test_a_path_that_leads_nowhere_is_an_error(host, content, missing):
-    assert len(found := errors(host, content)) == len(missing), found
+def test_the_analyzer_says_that_it_misses_paths_that_lead_nowhere(host):
+    reply = host.call("tcg_validate", file="a/src/lib.rs", content="pub fn f() { crate::c::c() }", engine="analyzer")
+    assert "unknown paths" in reply.data["not_checked"][-1], reply
 
 
 def test_what_a_macro_prints_does_not_stop_its_expansion(host):

@@ -2,15 +2,15 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 
 import trio
-from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
-from rust_ai_native.adapters.oracle import analyzer
-from rust_ai_native.adapters.oracle.errors import NotReady, WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.validation.analysis import analyse_drafts
 from rust_ai_native.adapters.oracle.validation.arguments import Engine, ValidateArgs
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts, drafts_of
 from rust_ai_native.adapters.oracle.validation.enrichment import Enrichment, enrich
@@ -21,7 +21,7 @@ from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.project.changes import Tracker
 from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.first_build import StillBuilding
-from rust_ai_native.adapters.shadow.session import open_shadow
+from rust_ai_native.adapters.shadow.session import Shadow, open_shadow
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.runs.run import MOST_PASSES
@@ -33,14 +33,6 @@ WAIT_VARIABLE = "RUST_AI_NATIVE_RUSTC_WAIT_SECS"
 _DEFAULT_WAIT_SECS = 45
 """Under the minute after which several hosts give up."""
 _SHORTEST_WAIT_SECS = 5
-_ANALYZER_MISSES = "rust-analyzer misses many errors (borrows, trait bounds, other files); `engine: rustc` finds them"
-
-
-class _FilesChanged(Exception):
-    """Saved files changed during a check, so its verdict is about other code."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self.paths = paths
 
 
 async def validate_arguments(call: Call, args: ValidateArgs, overlays: Mapping[str, str]) -> Validation:
@@ -65,86 +57,52 @@ async def validate(
     """
     deadline = trio.current_time() + wait
     budget = BuildBudget()
-    changed: list[str] = []
     for _ in range(MOST_PASSES):
-        try:
-            return await _one_pass(call, make_drafts, engine, wait, deadline, features, budget)
-        except _FilesChanged as error:
-            changed = [path.removeprefix(f"{call.root}/") for path in error.paths]
+        drafts = await call.in_thread(make_drafts)
+        # These are read before the shadow is ours. A stamp must come before the read, so the drafts are made again.
+        early = [str(call.root / file) for file in (*drafts.judged, *configuration.OURS, *configuration.BASELINES)]
+        tracker = Tracker()
+        tracker.update(early)
+        drafts = await call.in_thread(make_drafts)
+        judge_by_gate = partial(call.in_thread, enrich, call, drafts.judged_texts(call.root), drafts.overlays)
+        changed: list[str] = []
+        if engine == "analyzer":
+            async with meanwhile(call, judge_by_gate) as gate_result:
+                compiled = await analyse_drafts(call, drafts, wait)
+                gate = await gate_result()
+        else:
+            time_left = max(deadline - trio.current_time(), min(wait, _SHORTEST_WAIT_SECS))
+            turn = open_shadow(call, features, time_left, budget)
+            compiled, gate, changed = await _by_rustc(call, turn, drafts, judge_by_gate, wait)
+        changed = changed or sorted(tracker.update(early))
+        if compiled.lacking == "running" or not changed:
+            return _result(next(iter(drafts.judged)), compiled, gate)
+    last = some_of([path.removeprefix(f"{call.root}/") for path in changed])
     raise Refusal(
-        f"there is no current verdict: files changed during each of {MOST_PASSES} checks, last {some_of(changed)}; "
+        f"there is no current verdict: files changed during each of {MOST_PASSES} checks, last {last}; "
         "repeat the call once they are at rest"
     )
 
 
-async def _one_pass(
-    call: Call,
-    make_drafts: Callable[[], Drafts],
-    engine: Engine,
-    wait: float,
-    deadline: float,
-    features: FeatureArguments | None,
-    budget: BuildBudget,
-) -> Validation:
-    drafts = await call.in_thread(make_drafts)
-    # These are read before the shadow is ours. A stamp must come before the read, so the drafts are made again.
-    early = [str(call.root / file) for file in (*drafts.judged, *configuration.OURS, *configuration.BASELINES)]
-    tracker = Tracker()
-    tracker.update(early)
-    drafts = await call.in_thread(make_drafts)
-    judge_by_gate = partial(enrich, call, drafts.judged_texts(call.root), drafts.overlays)
-    if engine == "analyzer":
-        async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
-            compiled = await _by_analyzer(call, drafts, wait)
-            gate = await gate_result()
-    else:
-        compiled, gate = await _by_rustc(call, drafts, judge_by_gate, wait, deadline, features, budget)
-    if compiled.lacking != "running" and (changed := tracker.update(early)):
-        raise _FilesChanged(sorted(changed))
-    return _result(next(iter(drafts.judged)), compiled, gate)
-
-
 async def _by_rustc(
     call: Call,
+    turn: AbstractAsyncContextManager[Shadow],
     drafts: Drafts,
-    judge_by_gate: Callable[[], Enrichment],
+    judge_by_gate: Callable[[], Awaitable[Enrichment]],
     wait: float,
-    deadline: float,
-    features: FeatureArguments | None,
-    budget: BuildBudget,
-) -> tuple[Compiled, Enrichment]:
-    time_left = max(deadline - trio.current_time(), min(wait, _SHORTEST_WAIT_SECS))
+) -> tuple[Compiled, Enrichment, list[str]]:
+    """Also gives the saved files that changed during the check, which make its verdict one about other code."""
     try:
-        async with open_shadow(call, features, time_left, budget=budget) as shadow:
-            async with meanwhile(call, partial(call.in_thread, judge_by_gate)) as gate_result:
+        async with turn as shadow:
+            async with meanwhile(call, judge_by_gate) as gate_result:
                 compiled = await compile_drafts(call, shadow, drafts)
                 gate = await gate_result()
-            if changed := await shadow.changed_files():
-                raise _FilesChanged(changed)
-            return compiled, gate
+            return compiled, gate, await shadow.changed_files()
     except Unloadable as error:
         raise WorkspaceUnloadable(str(error)) from None
     except StillBuilding:
         reason = f"rustc has no answer after {wait:g} s, as a first build is still running; repeat the call"
-        compiled = Compiled("rustc", lacking="running", not_checked=[reason], degraded=True)
-        return compiled, await call.in_thread(judge_by_gate)
-
-
-async def _by_analyzer(call: Call, drafts: Drafts, wait_secs: float) -> Compiled:
-    compiled = Compiled("analyzer")
-    for index, file in enumerate(drafts.judged):
-        try:
-            analysis = await analyzer.diagnostics(call, file, drafts.texts, wait_secs)
-        except NotReady as error:
-            return replace(compiled, lacking="running", not_checked=[str(error)], degraded=True)
-        compiled.diagnostics += [replace(each, file=file if index else None) for each in analysis.diagnostics]
-        for gap in (analysis.unchecked, analysis.unhealthy):
-            if gap and gap not in compiled.not_checked:
-                compiled.not_checked.append(gap)
-                compiled.lacking, compiled.degraded = "refused", True
-    compiled.diagnostics.sort(key=lambda each: each.category != "error")
-    compiled.not_checked.append(_ANALYZER_MISSES)
-    return compiled
+        return Compiled("rustc", lacking="running", not_checked=[reason], degraded=True), await judge_by_gate(), []
 
 
 def _result(file: str, compiled: Compiled, gate: Enrichment) -> Validation:
