@@ -7,8 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.oracle.arguments import relative_file, text_of
-from rust_ai_native.adapters.oracle.validation.arguments import ValidateArgs
-from rust_ai_native.adapters.oracle.validation.edits import EditedFile
+from rust_ai_native.adapters.oracle.validation.arguments import TextEdit, ValidateArgs
 from rust_ai_native.supervisor.errors import Refusal
 
 
@@ -39,15 +38,28 @@ def drafts_of(root: Path, args: ValidateArgs, overlays: Mapping[str, str]) -> Dr
         if judged.get(file := relative_file(root, draft.file)) is not None:
             raise Refusal(f"`{file}` has two drafts; give each file once")
         judged[file] = draft.content
-    edited: dict[str, EditedFile] = {}
+    edited: dict[str, str] = {}
     for index, edit in enumerate(args.edits):
         file = relative_file(root, edit.file or args.file)
         if judged.get(file) is not None:
             raise Refusal(f"`{file}` has both a whole draft and edits; give one or the other")
         if file not in edited:
-            edited[file] = EditedFile(file, text_of(root, file, overlays.get(file)))
-        edited[file].replace(edit.old, edit.new, f"edits[{index}]")
-    judged |= {file: each.text for file, each in edited.items()}
+            edited[file] = text_of(root, file, overlays.get(file))
+        edited[file] = with_edit(edited[file], edit, f"edits[{index}]", file)
+    judged |= edited
     if judged[first] is None:
         judged[first] = overlays.get(first)
     return Drafts(judged, {file: text for file, text in overlays.items() if file not in judged})
+
+
+def with_edit(text: str, edit: TextEdit, label: str, file: str) -> str:
+    """`label` and `file` name the edit in a refusal. That quotes no text, since no draft may reach a log."""
+    old, new = edit.old.replace("\r\n", "\n"), edit.new.replace("\r\n", "\n")
+    if (first := text.find(old)) < 0:
+        raise Refusal(f"{label}: `old` matches nowhere in {file}; copy it exactly from the file")
+    # An overlapping match counts, since either could be meant.
+    if (second := text.find(old, first + 1)) >= 0:
+        lines = " and ".join(str(text.count("\n", 0, start) + 1) for start in (first, second))
+        fix = "add the lines around it, so that it matches once"
+        raise Refusal(f"{label}: `old` matches more than once in {file}, first at lines {lines}; {fix}")
+    return text.replace(old, new)

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from rust_ai_native.adapters.oracle.validation.edits import EditedFile
+from rust_ai_native.adapters.oracle.validation.arguments import TextEdit
+from rust_ai_native.adapters.oracle.validation.drafts import with_edit
 from rust_ai_native.supervisor.errors import Refusal
 from support.programs import cli
 from support.projects import tree
@@ -13,10 +14,10 @@ SAVED = "fn one() -> u8 {\n    let total = 1;\n    total\n}\n\nfn two() -> u8 {\
 
 
 def edited(*edits, saved=SAVED):
-    file = EditedFile("a.rs", saved)
+    text = saved
     for old, new in edits:
-        file.replace(old, new, "edit")
-    return file.text
+        text = with_edit(text, TextEdit(old=old, new=new), "edit", "a.rs")
+    return text
 
 
 def refusal(*edits, saved=SAVED):
@@ -31,9 +32,8 @@ def test_edits_apply_in_order_whatever_their_line_ends():
 
 
 def test_an_ambiguous_edit_names_its_places():
-    said = refusal(("let total", ""))
-    assert "matches 2 places" in said and "a.rs:2:     let total = 1;\na.rs:7:     let total = 2;" in said
-    assert "matches 2 places" in refusal(("aa", ""), saved="aaa")
+    assert "more than once in a.rs, first at lines 2 and 7" in refusal(("let total", ""))
+    assert "more than once" in refusal(("aa", ""), saved="aaa")
 
 
 def test_a_refusal_quotes_nothing_that_was_submitted():
