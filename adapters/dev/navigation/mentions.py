@@ -79,24 +79,15 @@ async def sort_mentions(
             return None
         return not goal.isdisjoint(defined) or not goal.isdisjoint(await navigator.follow("declaration", place))
 
-    unseen = []
-    for place, context in mentions.items():
-        if (navigator.real(place.path), place.range.end) in taken:
-            continue
-        can_be_asked = context != "example" and place.path.suffix == ".rs"
-        is_use = await means_the_item(place) if can_be_asked else None
-        if context == "link":
-            found.links += [place] if is_use else []
-        elif is_use:
-            found.uses.append(place)
-        elif is_use is False or (context != "example" and cannot_mean(navigator, item, place)):
-            found.has_namesakes = True
-        else:
-            unseen.append(place)
-    async with spelled_out(navigator, {place: mentions[place] for place in unseen}) as repeated:
-        for place in unseen:
-            is_use = await means_the_item(repeated[place]) if place in repeated else None
-            if is_use:
+    unknown = [place for place in mentions if (navigator.real(place.path), place.range.end) not in taken]
+    async with spelled_out(navigator, [place for place in unknown if mentions[place] == "example"]) as repeated:
+        for place in unknown:
+            asked_at = repeated.get(place, place)
+            can_be_asked = place in repeated or (mentions[place] != "example" and place.path.suffix == ".rs")
+            is_use = await means_the_item(asked_at) if can_be_asked else None
+            if mentions[place] == "link":
+                found.links += [place] if is_use else []
+            elif is_use:
                 found.uses.append(place)
             elif is_use is False or cannot_mean(navigator, item, place):
                 found.has_namesakes = True

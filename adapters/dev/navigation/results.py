@@ -74,7 +74,7 @@ class References(Navigation, kw_only=True):
     references: list[FileUses]
     implementations: list[FileUses]
     unresolved: list[FileUses]
-    """The same word where the analyzer is blind: under a `cfg` that is off, after a `$variable`, in an attribute."""
+    """The same word where the analyzer is blind: under a `cfg` that is off, in a macro's body, in an attribute."""
 
     def lines(self) -> Iterator[str]:
         yield from listed("", self.references)

@@ -214,7 +214,6 @@ def test_references_by_file_with_their_source(host, item):
             "file": "bank/src/account.rs",
             "uses": [{"line": 9, "character": 36, "source": "pub fn open() -> Account { Account::open(0) }"}],
         },
-        {"file": "bank/src/lib.rs", "uses": [{"line": 32, "character": 21, "source": "Account::open(0).len()"}]},
         {
             "file": MAIN,
             "uses": [{"line": 3, "character": 32, "source": 'let (_, a) = ("😀", Account::open(bank::rate!()));'}],
@@ -229,8 +228,6 @@ def test_references_by_file_with_their_source(host, item):
         ({"name": "mint"}, [("bank/src/lib.rs", 12)]),
         ({"name": "made"}, [(MAIN, 5)]),
         ({"name": "length"}, [(MAIN, 5)]),
-        ({"name": "door::open"}, [("bank/src/lib.rs", 31)]),
-        ({"name": "Account::len"}, [("bank/src/lib.rs", 32)]),
         ({"name": "first"}, []),
         ({"file": MAIN, "position": "5:20"}, [(MAIN, 5)]),
     ],
@@ -246,15 +243,16 @@ def test_a_trait_has_its_implementations(host, name, lines):
     assert MAIN in [each["file"] for each in found["references"]]
 
 
-def test_uses_in_doc_examples_and_in_macro_bodies_are_found(host):
+def test_uses_in_doc_examples_are_found_and_those_in_macro_bodies_are_listed_apart(host):
     reply = host.call("find_references", name="interest_rate")
-    assert places(reply.data["references"]) == [("bank/src/lib.rs", line) for line in (19, 23, 25)]
+    assert places(reply.data["references"]) == [("bank/src/lib.rs", line) for line in (19, 25)]
+    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23)]
 
 
 def test_what_the_analyzer_cannot_see_is_listed_apart(host):
     reply = host.call("find_references", name="door::open")
-    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23)]
-    assert "1 mention(s) that cannot be resolved" in reply.text
+    assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23), ("bank/src/lib.rs", 31)]
+    assert "2 mention(s) that cannot be resolved" in reply.text
 
 
 @pytest.mark.parametrize(
