@@ -120,7 +120,7 @@ class Analyzer:
         """Whether its procedural macro server has died."""
         return re.search("proc-macro server for .* exited", self.status.message or "") is not None
 
-    async def run(self, prepare: Callable[[], Awaitable[None]]) -> None:
+    async def run(self, prepare: Callable[[Launch], Awaitable[None]]) -> None:
         """Await `prepare`, and then be the process's parent task until it ends or is stopped.
 
         It is killed, not asked to leave: it keeps no state on disk, and a busy one takes seconds to listen.
@@ -131,7 +131,7 @@ class Analyzer:
         try:
             temporary.mkdir(parents=True)
             with self._life:
-                await prepare()
+                await prepare(self.launch)
                 async with open_peer(replace(command, scrap=[temporary])) as child, trio.open_nursery() as nursery:
                     self._output = child.output
                     nursery.start_soon(self._initialize)

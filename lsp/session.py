@@ -36,12 +36,12 @@ class Sessions:
         self,
         nursery: trio.Nursery,
         watch: Callable[[Launch], WatchedFiles],
-        run_analyzer: Callable[[Analyzer], Awaitable[None]],
+        prepare: Callable[[Launch], Awaitable[None]],
     ) -> None:
-        """`run_analyzer` must await the analyzer's `run`, and may do what it likes beside that."""
+        """`prepare` is awaited before each analyzer starts."""
         self.nursery = nursery
         self.watch = watch
-        self.run_analyzer = run_analyzer
+        self.prepare = prepare
         self.limits: Limits = limits_from_environment()
         self._slots = trio.Semaphore(self.limits.max_analyzers)
         self._by_root: dict[Path, Session] = {}
@@ -168,7 +168,7 @@ class Session:
         logs.event("analyzer.started", root=str(self._root))
         try:
             with idling:
-                await self._sessions.run_analyzer(analyzer)
+                await analyzer.run(self._sessions.prepare)
         finally:
             self._sessions.free_slot()
             slot_freed.set()

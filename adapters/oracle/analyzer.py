@@ -18,7 +18,7 @@ from rust_ai_native.adapters.oracle.errors import (
     WorkspaceUnloadable,
 )
 from rust_ai_native.adapters.oracle.launch import plan_launch
-from rust_ai_native.adapters.oracle.loading import run_analyzer
+from rust_ai_native.adapters.oracle.loading import seed_analyzer
 from rust_ai_native.adapters.oracle.subject import Subject, focus, health_warning
 from rust_ai_native.adapters.oracle.watched import AnalyzerFiles
 from rust_ai_native.lsp.analyzer import Analyzer
@@ -38,7 +38,7 @@ def session_of(call: Call) -> Session:
 
 def _sessions(services: Services) -> Sessions:
     assert services.nursery
-    return Sessions(services.nursery, partial(AnalyzerFiles, services), partial(run_analyzer, services))
+    return Sessions(services.nursery, partial(AnalyzerFiles, services), partial(seed_analyzer, services))
 
 
 async def consult(call: Call, operation: Callable[[Analyzer], Awaitable[T]], wait_secs: float | None = None) -> T:

@@ -43,7 +43,8 @@ async def plan_launch(call: Call) -> Launch:
         meanwhile(call, partial(_program, call)) as found_program,
         meanwhile(call, partial(_says, call, "rustc --print sysroot")) as found_sysroot,
     ):
-        workspace, program, sysroot = await _workspace(call), await found_program(), Path(await found_sysroot() or "/")
+        workspace = await loadable_workspace(call)
+        program, sysroot = await found_program(), Path(await found_sysroot() or "/")
     library = Path(os.environ.get("RUST_SRC_PATH") or sysroot / toolchain.STD_SOURCE).absolute()
     home = Path(workspace.workspace_root)
     cache = project_cache(root, "analyzer")
@@ -99,7 +100,7 @@ def _options(home: Path, build: Build, target: str, library: Path, sources: watc
     }
 
 
-async def _workspace(call: Call) -> Workspace:
+async def loadable_workspace(call: Call) -> Workspace:
     try:
         return await load_workspace(call)
     except Refusal as refusal:

@@ -1,8 +1,7 @@
-"""The start of an analyzer, after seeding its target folder."""
+"""Seeding an analyzer's target folder before it starts."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.settings import load_build
 from rust_ai_native.adapters.shadow.seeding import seed
-from rust_ai_native.lsp.analyzer import Analyzer
+from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call, Services
@@ -20,13 +19,10 @@ from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal
 
 
-async def run_analyzer(services: Services, analyzer: Analyzer) -> None:
-    call = Call(Place(analyzer.launch.command.cwd, confined=False), services, Journal("rust-analyzer"))
-    await analyzer.run(partial(_seed, call, Path(analyzer.launch.options["cargo"]["targetDir"])))
-
-
-async def _seed(call: Call, target: Path) -> None:
+async def seed_analyzer(services: Services, launch: Launch) -> None:
     """Most of a first load is the build of macros and build scripts, which the user has usually built already."""
+    call = Call(Place(launch.command.cwd, confined=False), services, Journal("rust-analyzer"))
+    target = Path(launch.options["cargo"]["targetDir"])
     with suppress(Refusal, OSError):  # Seeding only saves time. The analyzer will meet the same fault, and name it.
         workspace, build = await load_workspace(call), load_build(call.root)
         ours = replace(workspace, target_directory=str(target), build_directory=None)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.dev.navigation.arguments import SymbolArgs, segments_of
 from rust_ai_native.adapters.dev.navigation.declared import Declared, declared_as
 from rust_ai_native.adapters.dev.navigation.names import FACADE_RANK, describe, lookup, rank_of, with_short_docs
@@ -15,11 +14,10 @@ from rust_ai_native.adapters.dev.navigation.results import Definition, Symbols
 from rust_ai_native.adapters.oracle.analyzer import consult, outcome
 from rust_ai_native.adapters.oracle.completion import counted
 from rust_ai_native.adapters.oracle.crates import crate_roots
-from rust_ai_native.adapters.oracle.errors import WorkspaceUnloadable
+from rust_ai_native.adapters.oracle.launch import loadable_workspace
 from rust_ai_native.adapters.source.crate_files import CrateFiles, crate_files
 from rust_ai_native.adapters.source.declarations import Declaration, declarations_in
 from rust_ai_native.lsp.analyzer import Analyzer
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -46,10 +44,7 @@ async def find(call: Call, args: SymbolArgs) -> Symbols:
 
 
 async def _in_the_source(call: Call, name: str) -> list[Declared]:
-    try:
-        workspace = await load_workspace(call)
-    except Refusal as refusal:
-        raise WorkspaceUnloadable(str(refusal)) from None
+    workspace = await loadable_workspace(call)
     tree = await call.in_thread(crate_files, call, crate_roots(workspace), segments_of(name)[-1])
     return _best_fits(tree, name)
 
