@@ -36,7 +36,7 @@ async def explain(call: Call, topic: str) -> Explained:
     compiler = await call.shared(CompilerFinder).compiler()
     topic = _DECORATION.sub("", topic.strip("` \t\r\n")).replace(".", "::")
     if code := _ERROR_CODE.fullmatch(topic):
-        return await _error_code(compiler, int(code[1]))
+        return await _error_code(compiler, f"E{int(code[1]):04}")
     if text := explain_rule(topic):
         return _found(compiler, "rule", f"conform rule `{topic}`", text)
     lints = await call.shared(_LintCache, compiler).lints()
@@ -58,15 +58,10 @@ async def explain(call: Call, topic: str) -> Explained:
     return _unknown(compiler, f"no topic `{topic}`{unread}", nearest)
 
 
-async def _error_code(compiler: SnippetCompiler, number: int) -> Explained:
-    async def text_of(number: int) -> str:
-        return (await compiler.ask("rustc", "--explain", f"E{number:04}")).stdout.decode().strip()
-
-    if text := await text_of(number):
-        return _found(compiler, "error_code", f"error E{number:04}", text)
-    # rustc cannot list its codes, so ask for the neighbours.
-    neighbours = [each for each in (number - 1, number + 1) if each > 0 and await text_of(each)]
-    return _unknown(compiler, f"no error code E{number:04}", [f"E{each:04}" for each in neighbours])
+async def _error_code(compiler: SnippetCompiler, code: str) -> Explained:
+    if text := (await compiler.ask("rustc", "--explain", code)).stdout.decode().strip():
+        return _found(compiler, "error_code", f"error {code}", text)
+    return _unknown(compiler, f"no error code {code}", [])
 
 
 async def _lint(compiler: SnippetCompiler, lint: Lint, lints: dict[str, Lint]) -> Explained:

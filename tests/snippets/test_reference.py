@@ -46,7 +46,6 @@ def test_known_topic(server, topic, kind, words):
 @pytest.mark.parametrize(
     ("topic", "nearest"),
     [
-        ("E0006", "E0005"),
         ("needles_return", "clippy::needless_return"),
         ("no-unwrap-in-domian", "no-unwrap-in-domain"),
         ("mtach", "match"),
@@ -67,6 +66,8 @@ def test_every_namesake_leads_to_another_page(server, topic):
     assert others and all(each.status == "green" and each.data["verdict"] != reply.data["verdict"] for each in others)
 
 
-@pytest.mark.parametrize("topic", ["--help", "clippy::--version", "../../etc", "::", "<>", "RawVec", "(((", "é"])
+@pytest.mark.parametrize(
+    "topic", ["E0006", "--help", "clippy::--version", "../../etc", "::", "<>", "RawVec", "(((", "é"]
+)
 def test_other_text_is_no_topic(server, topic):
     assert server.call("snippet_reference", topic=topic).status == "red"
