@@ -10,12 +10,6 @@ _FREEZE = f"`{NAME} conform freeze`"
 
 
 def notes_on(findings: list[Finding], new: list[Finding], frozen: Collection[str], stale: list[str]) -> Iterator[str]:
-    in_reference = {each.fingerprint for each in new if not each.hit.missed_by_reference}
-    if added := [each for each in new if each.fingerprint not in in_reference]:
-        yield (
-            f"{len(added)} of the new finding(s) are of kinds that the reference (1.0.0) did not detect; if they are "
-            f"old code that it passed, one {_FREEZE} accepts them"
-        )
     stale_names = {_without_module(fingerprint) for fingerprint in stale}
     if rekeyed := sum(_without_module(each.fingerprint) in stale_names for each in new if "::" in each.fingerprint):
         yield f"{rekeyed} of the new finding(s) are frozen under another module path; one {_FREEZE} renames them"

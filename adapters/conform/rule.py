@@ -31,7 +31,6 @@ class Hit(Struct, frozen=True, gc=False):
     evidence: str
     reason: str | None = None
     """That of the deviation which acknowledges it."""
-    missed_by_reference: bool = False
 
 
 class Advice(Struct, frozen=True):
@@ -78,10 +77,8 @@ class Ordinals:
         return f"{series}{self._counts[series] - 1}"
 
 
-def production_sites(
-    project: "Project", file: "ScannedFile", sites: "list[Site]"
-) -> Iterator[tuple["Site", str, bool]]:
-    """Each site of `src/` outside test code, with its key and whether the reference numbers it."""
+def production_sites(project: "Project", file: "ScannedFile", sites: "list[Site]") -> Iterator[tuple["Site", str]]:
+    """Each site of `src/` outside test code, with its key."""
     if not file.in_src or all(site.in_test for site in sites) or file.path in project.test_files:
         return
     ordinals = Ordinals()
@@ -91,14 +88,13 @@ def production_sites(
         if in_reference or not site.in_test:
             key = ordinals.key(site.name, in_reference=in_reference)
             if not site.in_test:
-                yield site, key, in_reference
+                yield site, key
 
 
-def site_hit(file: "ScannedFile", site: "Site", key: str, in_reference: bool, fact: str, problem: str, fix: str) -> Hit:
+def site_hit(file: "ScannedFile", site: "Site", key: str, fact: str, problem: str, fix: str) -> Hit:
     """A finding that a deviation acknowledges, if that gives its reason."""
     flags = f"test={str(site.in_test).lower()},dev={str(bool(site.reason)).lower()}"
     if site.reason == "":
         problem, fix = f"{problem}, under a deviation with no reason", 'add `reason = "..."` to the deviation'
-    missed_by_reference = not in_reference or site.reason == ""
     evidence = f"{fact}({site.name},{flags})"
-    return Hit(file.path, site.line, key, problem, fix, evidence, site.reason or None, missed_by_reference)
+    return Hit(file.path, site.line, key, problem, fix, evidence, site.reason or None)

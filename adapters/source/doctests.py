@@ -54,11 +54,6 @@ def has_doctest(docs: list[str]) -> bool:
     return any(example.is_fenced and "ignore" not in example.tags for example in examples_in_docs(docs))
 
 
-def has_fence(docs: list[str]) -> bool:
-    """What the reference takes for a doctest."""
-    return any(doc.lstrip().startswith("```") for doc in docs)
-
-
 def _examples(lines: list[Line]) -> Iterator[Example]:
     margin = min((len(line.text) - len(line.text.lstrip()) for line in lines if line.text.strip()), default=0)
     for block in code_blocks([line.without(margin) for line in lines]):

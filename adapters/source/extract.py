@@ -32,7 +32,6 @@ def extract(root: Node, source: bytes) -> FileFacts:
         facts.modules.append(module)
     facts.test_only = context.test_only
     facts.test_spans = _lines(text, context.tests.merged)
-    facts.test_spans_in_reference = _lines(text, context.tests_in_reference.merged)
     facts.deviation_spans = _lines(text, ((start, end) for start, end, reason in context.deviations if reason))
 
     sites = SiteFinder(root, text, context, items.members)

@@ -29,7 +29,6 @@ class ItemFact(Fact):
     attrs: tuple[str, ...]
     """Its `spec`, `cell` and `verifies` attributes, as in `cell(seam = "S" , variant = "v")`."""
     has_doctest: bool
-    doctest_in_reference: bool
     in_test: bool = False
 
     @property
@@ -95,7 +94,6 @@ class ErrorVariant(Fact):
     variant: str
     message: str
     owner_attrs: tuple[str, ...]
-    raw: bool
 
     @property
     def name(self) -> str:
@@ -172,7 +170,6 @@ class FileFacts(Struct, array_like=True):
     test_only: bool = False
     """The file starts with `#![cfg(test)]`."""
     test_spans: list[Lines] = []
-    test_spans_in_reference: list[Lines] = []
     deviation_spans: list[Lines] = []
 
     @property

@@ -127,7 +127,6 @@ class ItemReader:
             is_pub,
             tags,
             bool(docs) and doctests.has_doctest(docs),
-            bool(docs) and doctests.has_fence(docs),
         )
         self._facts.items.append(item)
         if item.kind == "struct" and b"error" in written:
@@ -185,11 +184,10 @@ class ItemReader:
                 continue
             strings = [self._slice(each) for each in arguments.children if each.type.endswith("string_literal")]
             plain = next((each for each in strings if each.startswith(b'"')), None)
-            raw = string_value(strings[0]) if strings and not plain else None
+            raw = string_value(strings[0]) if strings else None
             message = plain.strip(b'"').decode() if plain else (raw or "")
             line = self._text.line(name.start_byte)
-            found = ErrorVariant(line, name.start_byte, owner.name, variant, message, owner.attrs, raw is not None)
-            self._facts.errors.append(found)
+            self._facts.errors.append(ErrorVariant(line, name.start_byte, owner.name, variant, message, owner.attrs))
 
     def _import(self, node: Node, before: list[Node], within: tuple[str, ...]) -> None:
         if argument := node.child_by_field_name("argument"):

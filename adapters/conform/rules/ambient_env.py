@@ -24,7 +24,7 @@ def check(project: Project) -> Iterator[Hit]:
     for file in project.gated():
         if not file.facts.env_reads or project.may_read_env(file):
             continue
-        for site, key, in_reference in production_sites(project, file, file.facts.env_reads):
+        for site, key in production_sites(project, file, file.facts.env_reads):
             problem = f"`env::{site.name}` reaches for the environment"
             fix = f"pass the value in, list the file in `env_roots`, or {DEVIATE}"
-            yield site_hit(file, site, key, in_reference, "EnvRead", problem, fix)
+            yield site_hit(file, site, key, "EnvRead", problem, fix)

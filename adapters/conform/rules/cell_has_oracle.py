@@ -24,20 +24,11 @@ def check(project: Project) -> Iterator[Hit]:
         line = next(each.line for each in file.facts.items if each.name == name)
         problem = f"cell `{name}` has no test"
         fix = f"add a test under `tests/` of `{crate.name}` that imports or constructs it"
-        missed = any(_mentions(test.facts, name) for test in tests)
         evidence = f"Item({name}) with no test that uses it"
-        yield Hit(file.path, line, name, problem, fix, evidence, missed_by_reference=missed)
+        yield Hit(file.path, line, name, problem, fix, evidence)
 
 
 def _exercises(test: FileFacts, name: str) -> bool:
     imported = (path for use in test.imports if name in use.tree for path, _ in use.leaves())
-    return name in test.built or any(name in path for path in imported) or _calls_new(test, name)
-
-
-def _mentions(test: FileFacts, name: str) -> bool:
-    """What the reference takes for an oracle."""
-    return any(name in use.tree for use in test.imports) or _calls_new(test, name)
-
-
-def _calls_new(test: FileFacts, name: str) -> bool:
-    return any(ctor.type_name == name for ctor in test.ctors)
+    is_constructed = name in test.built or any(ctor.type_name == name for ctor in test.ctors)
+    return is_constructed or any(name in path for path in imported)

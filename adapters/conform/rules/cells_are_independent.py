@@ -38,9 +38,7 @@ def check(project: Project) -> Iterator[Hit]:
             reached = [_cell_module(path, own, use.within, names) for path, _ in use.leaves()]
             for name in filter(None, [by_reference, *reached]):
                 problem, fix = f"a cell imports its sibling `{name}`", "go through the seam's trait"
-                evidence = f"Import({use.path})"
-                hit = Hit(file.path, use.line, name, problem, fix, evidence, missed_by_reference=name != by_reference)
-                found.setdefault((use.line, name), hit)
+                found.setdefault((use.line, name), Hit(file.path, use.line, name, problem, fix, f"Import({use.path})"))
         yield from found.values()
 
 

@@ -25,9 +25,9 @@ def check(project: Project) -> Iterator[Hit]:
     for file in project.judged:
         if crate not in file.crate.names or file.path == project.spelled(registry):
             continue
-        places = [(ctor.type_name, ctor.line, False) for ctor in file.facts.ctors if ctor.type_name in cells]
-        places += [(name, line, True) for name in cells & file.facts.built.keys() for line in file.facts.built[name]]
-        for name, line, missed in places:
+        places = [(ctor.type_name, ctor.line) for ctor in file.facts.ctors if ctor.type_name in cells]
+        places += [(name, line) for name in cells & file.facts.built.keys() for line in file.facts.built[name]]
+        for name, line in places:
             problem = f"cell `{name}` is constructed outside the registry"
             fix = f"construct it in {registry}"
-            yield Hit(file.path, line, name, problem, fix, f"Ctor({name})", missed_by_reference=missed)
+            yield Hit(file.path, line, name, problem, fix, f"Ctor({name})")

@@ -16,7 +16,6 @@ from rust_ai_native.adapters.source.facts import ErrorVariant
 
 @rule("error-enum-cites-req", DIAGNOSTICS, CITE_REQUIREMENT)
 def check(project: Project) -> Iterator[Hit]:
-    reported: set[str] = set()
     for file in project.gated():
         first: dict[str, ErrorVariant] = {}
         for error in sorted(file.facts.errors, key=lambda error: not error.variant):
@@ -26,7 +25,5 @@ def check(project: Project) -> Iterator[Hit]:
             symbol = file.symbol(error.owner)
             problem = f"error type `{error.owner}` cites no requirement"
             fix = 'add `// @spec(implements = "spec://...")` to it'
-            missed = symbol in reported or not error.variant
             evidence = f"ErrorVariant({file.symbol(error.name)})"
-            yield Hit(file.path, error.line, symbol, problem, fix, evidence, missed_by_reference=missed)
-            reported.add(symbol)
+            yield Hit(file.path, error.line, symbol, problem, fix, evidence)

@@ -21,5 +21,4 @@ def check(project: Project) -> Iterator[Hit]:
                 problem = f"the message of `{error.name}` cites no requirement"
                 fix = "put its `spec://` URI in the text"
                 evidence = f"ErrorVariant({file.symbol(error.name)})"
-                missed = error.raw or not error.variant
-                yield Hit(file.path, error.line, error.name, problem, fix, evidence, missed_by_reference=missed)
+                yield Hit(file.path, error.line, error.name, problem, fix, evidence)

@@ -36,12 +36,7 @@ def check(project: Project) -> Iterator[Hit]:
             if comment.real and facts.lines // 3 < line <= 2 * facts.lines // 3 and not covers(facts.test_spans, line):
                 problem = f"the `{marker}` comment on line {line} of {facts.lines} is in the file's middle third"
                 fix = "move it to the first or last third, or split the file"
-                missed = (
-                    not comment.in_reference
-                    or covers(facts.test_spans_in_reference, line)
-                    or file.path in project.test_files_in_reference
-                )
-                yield Hit(file.path, line, key, problem, fix, f"InvariantComment({marker})", missed_by_reference=missed)
+                yield Hit(file.path, line, key, problem, fix, f"InvariantComment({marker})")
 
 
 def _comments_with(markers: list[str], source: bytes) -> list[Comment]:

@@ -24,6 +24,6 @@ _ADVICE = Advice(
 @rule("no-unwrap-in-domain", BANS, _ADVICE)
 def check(project: Project) -> Iterator[Hit]:
     for file in project.gated():
-        for site, key, in_reference in production_sites(project, file, file.facts.unwraps):
+        for site, key in production_sites(project, file, file.facts.unwraps):
             problem, fix = f"`.{site.name}()` in domain code", f"return an error, or {DEVIATE}"
-            yield site_hit(file, site, key, in_reference, "UnwrapUse", problem, fix)
+            yield site_hit(file, site, key, "UnwrapUse", problem, fix)

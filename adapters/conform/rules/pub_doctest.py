@@ -25,6 +25,5 @@ def check(project: Project) -> Iterator[Hit]:
                 symbol = file.symbol(item.name)
                 problem = f"public {item.kind} `{item.name}` has no doctest"
                 fix = 'add an example that compiles, or `// @spec(documents = "spec://...")`'
-                missed = item.doctest_in_reference or item.kind == "union" or "documents" in "".join(item.attrs)
                 evidence = f"Item({item.kind}:{symbol})"
-                yield Hit(file.path, item.line, symbol, problem, fix, evidence, missed_by_reference=missed)
+                yield Hit(file.path, item.line, symbol, problem, fix, evidence)

@@ -23,6 +23,5 @@ def check(project: Project) -> Iterator[Hit]:
             if (is_root or item.kind == "trait") and not item.has_doctest:
                 symbol = file.symbol(item.name)
                 problem, fix = f"public {item.kind} `{item.name}` has no doctest", "add an example that compiles"
-                missed = item.doctest_in_reference or item.kind == "union"
                 evidence = f"Item({item.kind}:{symbol})"
-                yield Hit(file.path, item.line, symbol, problem, fix, evidence, missed_by_reference=missed)
+                yield Hit(file.path, item.line, symbol, problem, fix, evidence)

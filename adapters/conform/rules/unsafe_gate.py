@@ -24,4 +24,4 @@ def check(project: Project) -> Iterator[Hit]:
         for site in file.facts.unsafes:
             key = ordinals.key(site.name, in_reference=site.in_reference)
             problem, fix = f"`unsafe` {site.name} outside an audit crate", f"move it to an audit crate, or {DEVIATE}"
-            yield site_hit(file, project.placed(file, site), key, site.in_reference, "UnsafeUse", problem, fix)
+            yield site_hit(file, project.placed(file, site), key, "UnsafeUse", problem, fix)
