@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,9 +25,6 @@ from rust_ai_native.adapters.specmap.messages import ScanMessages, unreadable
 from rust_ai_native.adapters.specmap.stores import SchemaStore
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
-
-FileFilter = Callable[[str, str], bool]
-"""Asked with a Rust file's path and its module."""
 
 SCHEMA_SUFFIX = ".jtd.json"
 
@@ -59,23 +55,14 @@ class ScannedCode(Struct):
 
 
 def read_code(
-    call: Call,
-    config: Config,
-    committed: CommittedIndex,
-    messages: ScanMessages,
-    *,
-    root_crate: str | None = None,
-    only: FileFilter | None = None,
+    call: Call, config: Config, committed: CommittedIndex, messages: ScanMessages, root_crate: str | None
 ) -> ScannedCode:
-    listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, messages, root_crate)]
-    if only:
-        listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
-    paths = [path for _, path, _ in listed]
+    listed = _source_paths(call, config, messages, root_crate)
+    paths = [path for _, path in listed]
     messages.note_overlaps(paths)
     facts = call.shared(SourceIndex, call.root).read(call, paths)
-    code = ScannedCode(
-        [SourceFile(crate, path, module, facts[path]) for crate, path, module in listed], files=len(paths)
-    )
+    sources = [SourceFile(crate, path, crate.module(path), facts[path]) for crate, path in listed]
+    code = ScannedCode(sources, files=len(paths))
     for source in code.sources:
         if damage := source.facts.damage:
             _report_damage(call.root, source, damage, messages)
