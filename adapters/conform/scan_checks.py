@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rust_ai_native.adapters.conform.project import Project, ScannedFile
-from rust_ai_native.adapters.project.manifests import member_folders
-from rust_ai_native.adapters.project.paths import CONFORM_POLICY, SPECMARK
+from rust_ai_native.adapters.conform.unscanned import unscanned_members
+from rust_ai_native.adapters.project.paths import CONFORM_POLICY
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -68,25 +68,9 @@ def scan_warnings(project: Project) -> Iterator[str]:
             yield file.facts.damage.describe(file.path) + ("" if file.facts.parsed else "; it was skipped")
     for entry in project.missing_roots:
         yield f"root `{entry}` is not a folder, so nothing was scanned there; correct `[rust] roots`"
-    yield from _missed_members(project)
+    yield from unscanned_members(project.call)
     if project.links:
         yield f"symlink(s) not followed, so not scanned: {', '.join(project.links)}"
-
-
-def _missed_members(project: Project) -> Iterator[str]:
-    root = project.call.root
-    reached = {file.crate.folder for file in project.scanned}
-    try:
-        missed = [folder for folder in member_folders(root) if folder not in reached and folder != SPECMARK]
-    except Refusal as error:
-        missed = []
-        yield f"the workspace's members are unknown: {error}"
-    listed = {crate.folder for crate in project.crates}
-    if outside := [folder for folder in missed if folder not in listed]:
-        yield f"workspace member(s) not scanned: {', '.join(outside)}; add them to `[rust] roots` in {CONFORM_POLICY}"
-    excluded = {crate.folder for crate in project.crates for path in project.excluded if path.startswith(crate.prefix)}
-    if empty := [folder for folder in missed if folder in listed - excluded]:
-        yield f"workspace member(s) not scanned, having no Rust file under `src/` or `tests/`: {', '.join(empty)}"
 
 
 def policy_warnings(project: Project) -> Iterator[str]:

@@ -13,8 +13,12 @@ def unscanned_members(call: Call, files: Collection[str] | None = None) -> list[
     """No line, or one. With `files`, given from the root, it names only the members that hold them."""
     try:
         rust = policy_of(call).rust
-        missed = layout.members_outside(call.root, layout.crates(call.root, rust.roots, rust.skip_dirs), files)
+        crates = layout.crates(call.root, rust.roots, rust.skip_dirs)
     except Refusal:
         return []  # Conform itself refuses, and says why.
+    try:
+        missed = layout.members_outside(call.root, crates, files)
+    except Refusal as refusal:
+        return [f"the workspace's members are unknown: {refusal}"]
     setting = f"`[rust] roots` in {CONFORM_POLICY}"
     return [layout.unscanned_line(call.root, "conform", missed, setting)] if missed else []

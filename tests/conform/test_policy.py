@@ -93,7 +93,7 @@ def test_what_the_scan_misses_is_named(app):
     (app.root / "src/linked.rs").symlink_to("lib.rs")
     text = app.check().text
     assert "root `typo` is not a folder" in text
-    assert "not scanned: deep/b, libs/a; add them" in text and "`tests/`: libs/custom" in text
+    assert "does not scan: deep/b, libs/a, libs/custom" in text
     assert "symlink(s) not followed, so not scanned: src/linked.rs" in text
 
 
