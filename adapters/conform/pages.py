@@ -8,7 +8,7 @@ _INTRODUCTION = """\
 The 15 rules of `conform_check`. [conform.md](conform.md) covers the policy keys, test code, deviations and baselines.
 A finding's fingerprint is `RULE|FILE|KEY`.
 
-This page is made from the rules' docstrings: `python -m rust_ai_native.adapters.conform.pages > docs/rules.md`.
+This page is made from the rules' docstrings: `python scripts/rule_reference.py > docs/rules.md`.
 """
 
 
@@ -20,7 +20,3 @@ def explain(name: str) -> str | None:
 
 def rules_page() -> str:
     return "\n".join([_INTRODUCTION, *filter(None, map(explain, RULES))])
-
-
-if __name__ == "__main__":
-    print(rules_page(), end="")

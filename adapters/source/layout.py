@@ -14,6 +14,7 @@ from rust_ai_native.adapters.project import walk as walking
 from rust_ai_native.adapters.project.manifests import member_folders, package_name
 from rust_ai_native.adapters.project.paths import SPECMARK
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 SCANNED = ("src", "tests")
@@ -80,10 +81,9 @@ def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str]
 def unscanned_line(root: Path, scanner: str, folders: list[str], setting: str) -> str:
     """For `not_checked`. It stays short however large the workspace is, and those that `setting` would cover lead."""
     with_src = [folder for folder in folders if os.path.isdir(f"{root}/{folder}/src")]
-    names = ", ".join([*dict.fromkeys([*with_src, *folders])][:_NAMED_FOLDERS])
-    more = f" and {len(folders) - _NAMED_FOLDERS} more" if len(folders) > _NAMED_FOLDERS else ""
+    names = some_of([*dict.fromkeys([*with_src, *folders])], _NAMED_FOLDERS)
     why = f"add to {setting}" if with_src else "no src/ folder"
-    return f"members that {scanner} does not scan: {names}{more} ({why})"
+    return f"members that {scanner} does not scan: {names} ({why})"
 
 
 def require_inside(call: Call, crate: Crate) -> None:

@@ -33,16 +33,9 @@ def rival_of(file: str) -> str:
     return file.removesuffix(".rs") + "/mod.rs"
 
 
-def child_folder(parent_folder: str, inline: Sequence[str], name: str) -> str:
-    """The module folder of `mod name;`, from inside the `inline` modules of a file with `parent_folder`."""
-    if inline:
-        return posixpath.normpath(posixpath.join(parent_folder, *inline, name))
-    return f"{parent_folder}/{name}"
-
-
 def default_locations(parent_folder: str, inline: Sequence[str], name: str) -> list[Location]:
-    """Where `mod name;` may lead."""
-    folder = child_folder(parent_folder, inline, name)
+    """Where `mod name;` may lead, from inside the `inline` modules of a file with `parent_folder`."""
+    folder = posixpath.normpath(posixpath.join(parent_folder, *inline, name)) if inline else f"{parent_folder}/{name}"
     beside, inside = files_owning(folder)
     return [(beside, folder), (inside, folder)]
 

@@ -47,10 +47,7 @@ class ConditionalStore(FileStore[ConditionalCode]):
         super().__init__(root, "conditional", ConditionalCode, ("rust_ai_native.adapters.source.tokens",))
 
     def compute(self, path: str, content: bytes) -> ConditionalCode:
-        try:
-            content.decode()
-        except UnicodeDecodeError as error:
-            return self.unreadable(error)
+        content.decode()
         return read_conditional(content) if any(word in content for word in _WORTH_READING) else ConditionalCode()
 
     def unreadable(self, error: OSError | UnicodeDecodeError) -> ConditionalCode:

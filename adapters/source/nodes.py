@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from rust_ai_native.adapters.source.tokens.lexer import doc_text
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _COMMENTS = ("line_comment", "block_comment")
 _INNER = ("inner_attribute_item", *_COMMENTS)
 
 
-def members(body: "Node") -> Iterator[tuple["Node", list["Node"]]]:
+def members(body: Node) -> Iterator[tuple[Node, list[Node]]]:
     """Each item, field or variant of `body`, with the attributes and comments before it."""
     before: list[Node] = []
     for node in body.named_children:
@@ -25,7 +23,7 @@ def members(body: "Node") -> Iterator[tuple["Node", list["Node"]]]:
             before = []
 
 
-def first_node(node: "Node", before: list["Node"], source: bytes) -> "Node":
+def first_node(node: Node, before: list[Node], source: bytes) -> Node:
     """Where an item starts: at its first outer attribute or doc comment."""
     for each in before:
         text = source[each.start_byte : each.end_byte]
@@ -34,13 +32,13 @@ def first_node(node: "Node", before: list["Node"], source: bytes) -> "Node":
     return node
 
 
-def inner_attributes(item: "Node") -> list["Node"]:
+def inner_attributes(item: Node) -> list[Node]:
     """The `#![...]` that open an item's body."""
     body = item.child_by_field_name("body")
     return list(takewhile(lambda node: node.type in _INNER, body.named_children)) if body else []
 
 
-def attributes(nodes: list["Node"], source: bytes) -> Iterator[tuple[bytes, "Node | None", "Node"]]:
+def attributes(nodes: list[Node], source: bytes) -> Iterator[tuple[bytes, Node | None, Node]]:
     """Each attribute among `nodes`: the last segment of its path, its bracketed arguments, and itself."""
     for node in nodes:
         if node.type in ("attribute_item", "inner_attribute_item"):
@@ -49,19 +47,19 @@ def attributes(nodes: list["Node"], source: bytes) -> Iterator[tuple[bytes, "Nod
                     yield last_segment(meta.children[0], source), meta.child_by_field_name("arguments"), node
 
 
-def last_segment(path: "Node", source: bytes) -> bytes:
+def last_segment(path: Node, source: bytes) -> bytes:
     last = path.child_by_field_name("name") or path
     return source[last.start_byte : last.end_byte]
 
 
-def field_text(node: "Node", field: str, source: bytes) -> str:
+def field_text(node: Node, field: str, source: bytes) -> str:
     child = node.child_by_field_name(field)
     return source[child.start_byte : child.end_byte].decode(errors="replace") if child else ""
 
 
-def first_line(node: "Node") -> int:
+def first_line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def last_line(node: "Node") -> int:
+def last_line(node: Node) -> int:
     return node.end_point[0] + 1

@@ -47,7 +47,7 @@ class FileStore(ABC, Generic[T]):
 
     @abstractmethod
     def compute(self, path: str, content: bytes) -> T:
-        """The value of a file with this `normalised` content. It may run in a worker process."""
+        """The value of a file with this `normalised` content. It may run in a worker, and may fail to decode it."""
 
     @abstractmethod
     def unreadable(self, error: OSError | UnicodeDecodeError) -> T:
@@ -119,7 +119,10 @@ class FileStore(ABC, Generic[T]):
         old = self._entries and self._entries.get(path)
         if old and old.digest == digest and self.still_holds(path, old.value):
             return StoredValue(stamped, digest, old.value), None
-        value = from_worker.value if from_worker and from_worker.digest == digest else self.compute(path, content)
+        try:
+            value = from_worker.value if from_worker and from_worker.digest == digest else self.compute(path, content)
+        except UnicodeDecodeError as error:
+            value = self.unreadable(error)
         return StoredValue(stamped, digest, value), content
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from rust_ai_native.adapters.project.targets import TARGET_FOLDERS
 from rust_ai_native.adapters.source.facts import FileFacts, Module
 from rust_ai_native.adapters.source.module_files import (
-    child_folder,
+    default_locations,
     explicit_location,
     files_owning,
     module_folder,
@@ -65,6 +65,6 @@ def test_files_in_reference(files: Mapping[str, FileFacts]) -> set[str]:
 
 def _possible_files(parent: str, parent_folder: str, module: Module) -> tuple[str, ...]:
     if module.path is None:
-        return files_owning(child_folder(parent_folder, module.within, module.name))
+        return tuple(file for file, _ in default_locations(parent_folder, module.within, module.name))
     file, _ = explicit_location(parent, parent_folder, module.within, module.path)
     return (file,) if file.endswith(".rs") else files_owning(file)

@@ -63,28 +63,22 @@ def read_code(
     facts = call.shared(SourceIndex, call.root).read(call, paths)
     sources = [SourceFile(crate, path, crate.module(path), facts[path]) for crate, path in listed]
     code = ScannedCode(sources, files=len(paths))
+    tagged_files = []
     for source in code.sources:
         if damage := source.facts.damage:
             _report_damage(call.root, source, damage, messages)
         if tagged := source.facts.tagged:
+            tagged_files.append(TaggedFile(source.crate.name, source.path, tagged))
             code.add(source.crate.name, source.path, source.module, tagged)
             messages.take(source.path, tagged.warnings, tagged.notes)
             for remark in tagged.invalid_comments:
                 messages.invalid_tags.append(ScanMessage(remark.code, source.path, remark.line, remark.message))
-    code.items += command_items(_files_with_commands(code), messages)
+    code.items += command_items(tagged_files, messages)
     _add_schemas(call, config, code, messages)
     for source in code.sources:
         if (damage := source.facts.damage) and damage.spans and committed.index:
             _keep_unread_entries(call.root, source.path, damage, committed.index, code)
     return code
-
-
-def _files_with_commands(code: ScannedCode) -> list[TaggedFile]:
-    return [
-        TaggedFile(source.crate.name, source.path, tags)
-        for source in code.sources
-        if (tags := source.facts.tagged) and (tags.command_roots or tags.command_enums)
-    ]
 
 
 def _source_paths(

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from rust_ai_native.adapters.specmap.index import SCHEMA, CodeItem, Edge, Index, SpecUnit
 from rust_ai_native.adapters.specmap.scan import Scan
 from rust_ai_native.adapters.specmap.units import BadKind, kind_line
+from rust_ai_native.supervisor.quantities import some_of
 
 _NAMED = 8
 
@@ -98,5 +99,4 @@ def _by_file(what: str, places: list[tuple[str, str]]) -> Iterator[str]:
     for file, name in places:
         files[file][f"`{name}`"] = None
     for file, names in files.items():
-        rest = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-        yield f"{what} in {file}: {', '.join(list(names)[:_NAMED])}{rest}"
+        yield f"{what} in {file}: {some_of(list(names), _NAMED)}"

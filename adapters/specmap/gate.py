@@ -19,6 +19,7 @@ from rust_ai_native.adapters.specmap.results import Counts, Ratchet, SpecmapRepo
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import write_if_unchanged
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
@@ -143,8 +144,7 @@ def _with_verdict(report: SpecmapReport, command: str, faults: list[str], otherw
 
 def _scan_faults(found: Scan) -> list[str]:
     if unread := list(found.messages.unread):
-        more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
-        return [f"could not read {unread[0]}{more}; fix what is listed as unread"]
+        return [f"could not read {some_of(unread, 1)}; fix what is listed as unread"]
     if not found.code.files and not found.specs.files:
         return [f"found no Rust file, schema or spec document; name their folders in {SPECMAP_CONFIG}"]
     return []

@@ -17,10 +17,7 @@ class DocumentStore(FileStore[SpecDocument]):
         from rust_ai_native.adapters.specmap.formats.markdown import parse_markdown
         from rust_ai_native.adapters.specmap.formats.xml_spec import parse_xml
 
-        try:
-            text = content.decode()
-        except UnicodeDecodeError as error:
-            return self.unreadable(error)
+        text = content.decode()
         return parse_xml(text) if path.endswith(".xml") else parse_markdown(text)
 
     def unreadable(self, error: OSError | UnicodeDecodeError) -> SpecDocument:
@@ -34,10 +31,7 @@ class SchemaStore(FileStore[FileTags]):
     def compute(self, path: str, content: bytes) -> FileTags:
         from rust_ai_native.adapters.specmap.formats.schemas import parse_schema
 
-        try:
-            return parse_schema(content.decode())
-        except UnicodeDecodeError as error:
-            return self.unreadable(error)
+        return parse_schema(content.decode())
 
     def unreadable(self, error: OSError | UnicodeDecodeError) -> FileTags:
         return FileTags(warnings=_unreadable(error))

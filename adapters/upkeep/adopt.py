@@ -14,6 +14,7 @@ from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.policy import policy_of
+from rust_ai_native.adapters.gates import ledger_views
 from rust_ai_native.adapters.gates.adoption.accept import accept_today
 from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
@@ -22,7 +23,6 @@ from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.specmap import gate as specmap
 from rust_ai_native.adapters.specmap.config import load_config
 from rust_ai_native.adapters.specmap.documents import has_spec
-from rust_ai_native.adapters.upkeep import ledger
 from rust_ai_native.adapters.upkeep.results import Adopted, InitReport
 from rust_ai_native.adapters.upkeep.survey import units
 from rust_ai_native.adapters.upkeep.writer import Writer
@@ -137,7 +137,7 @@ def _orphans_debt(call: Call, writer: Writer, report: InitReport) -> str:
         {"id": debt, "kind": "orphan-code", "severity": "P3", "title": _ORPHANS_TITLE, "disposition": "accepted"}
     )
     writer.update(paths.DEBT, pretty_json(registry).decode() + "\n")
-    if (call.root / ledger.DEBT.path).exists():
+    if (call.root / ledger_views.DEBT.path).exists():
         report.notes.append(f"next: `{NAME} ledger render` shows the new debt {debt}")
     return debt
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.project.globs import BadGlob, compile_glob
-from rust_ai_native.adapters.upkeep.registries import read_registry
+from rust_ai_native.adapters.upkeep.ledger import read_registry
 from rust_ai_native.adapters.upkeep.results import FiredDebt, TripwireReport, Wire
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call

@@ -99,12 +99,14 @@ def test_a_file_as_users_save_it_gives_the_clean_result(app):
 
 
 def test_extreme_files_get_a_verdict(app):
-    deep = "mod m {" * 1500 + UNWRAP + "}" * 1500
+    deep = "mod m {" * 300 + UNWRAP + "}" * 300
     chained = "fn g() { x" + ".unwrap()" * 3000 + "; }"
     assert len(app.write({"src/a.rs": deep, "src/b.rs": chained}).new()) == 3001
     assert "src/b.rs:" in app.write({"src/b.rs": "fn g() {" + "m!( #[a \n" * 300}).check().data["unchecked"][0]
     os.truncate(app.root / "src/b.rs", store.FILE_BYTES + 1)
     assert "src/b.rs cannot be read: it is over the limit of 16 MiB" in app.check().text
+    deeper = app.write({"src/a.rs": "mod m {" * 1500 + "}" * 1500}).check()
+    assert deeper.status == "red" and "src/a.rs cannot be read: it is nested too deeply" in deeper.text
 
 
 def test_a_damaged_or_unwritable_cache_is_only_a_miss(app, tmp_path):

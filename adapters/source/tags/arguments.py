@@ -2,7 +2,12 @@
 
 from rust_ai_native.adapters.source.tags.facts import Tag
 from rust_ai_native.adapters.source.tags.uri import MAX_REVISION, STORED_CITATION, VERBS, WHITESPACE, BadTag, split_uri
-from rust_ai_native.adapters.source.tokens.lexer import COMMENT, PUNCTUATION, WORD, integer_value, lex, string_value
+from rust_ai_native.adapters.source.tokens.lexer import (
+    WORD,
+    integer_value,
+    significant_tokens,
+    string_value,
+)
 
 _CELL_KEYS = ("seam", "variant", "replaces", "flag")
 
@@ -68,14 +73,8 @@ def _options(reader: "_ArgumentReader", *, is_spec: bool) -> tuple[int | None, s
 
 class _ArgumentReader:
     def __init__(self, source: bytes, start: int, end: int) -> None:
-        self.rest: list[tuple[int, bytes]] = []
+        self.rest = [(kind, text) for kind, text, _ in reversed(significant_tokens(source, start, end))]
         """The tokens left, last first."""
-        for kind, text, _ in lex(source, start, end):
-            if kind == PUNCTUATION:
-                self.rest += [(kind, text[at : at + 1]) for at in range(len(text))]
-            elif kind != COMMENT:
-                self.rest.append((kind, text))
-        self.rest.reverse()
 
     def skip(self, sign: bytes) -> bool:
         """Take the next token if it is this sign, and say whether it was."""

@@ -7,16 +7,14 @@ compiler checks a comment. One that is malformed, or stands where no tag can, is
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from rust_ai_native.adapters.source.tags.arguments import check_cell, parse_tag
 from rust_ai_native.adapters.source.tags.facts import Remark
 from rust_ai_native.adapters.source.tags.reading import ITEM_KINDS
 from rust_ai_native.adapters.source.tags.uri import STORED_CITATION, BadTag
 from rust_ai_native.adapters.source.tokens.lexer import CLOSE, COMMENT, OPEN, Token, doc_text, lex
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _NAME = re.compile(rb"@(spec|verifies|cell|scope)[ \t]*\(")
 _OPENER = re.compile(rb"//[/!]?[ \t]*")
@@ -25,7 +23,7 @@ _TAGGABLE = {*ITEM_KINDS, "function_signature_item"}
 _COMMENTS = ("line_comment", "block_comment")
 
 
-def with_tags_as_code(root: "Node", source: bytes) -> tuple[bytes, list[Remark]]:
+def with_tags_as_code(root: Node, source: bytes) -> tuple[bytes, list[Remark]]:
     """The respelled source of the tree `root`, and a remark for each tag that could not be."""
     replacements, faults = [], []
     for name, comment in _tag_comments(root, source):
@@ -52,7 +50,7 @@ def with_tags_as_code(root: "Node", source: bytes) -> tuple[bytes, list[Remark]]
     return bytes(respelled), faults
 
 
-def _tag_comments(root: "Node", source: bytes) -> Iterator[tuple[str, "Node"]]:
+def _tag_comments(root: Node, source: bytes) -> Iterator[tuple[str, Node]]:
     for found in _NAME.finditer(source):
         node = root.descendant_for_byte_range(found.start(), found.start() + 1)
         if node and node.type == "doc_comment":
@@ -61,7 +59,7 @@ def _tag_comments(root: "Node", source: bytes) -> Iterator[tuple[str, "Node"]]:
             yield found[1].decode(), node
 
 
-def _whole_tag(comment: "Node", source: bytes) -> tuple[list[tuple[int, int]], list[bytes]]:
+def _whole_tag(comment: Node, source: bytes) -> tuple[list[tuple[int, int]], list[bytes]]:
     """The range and the text of each comment line up to the tag's closing bracket."""
     lines: list[tuple[int, int]] = []
     bodies: list[bytes] = []
@@ -102,7 +100,7 @@ def _check_arguments(name: str, tag: bytes) -> None:
         parse_tag(name, tag, start, end, 0)
 
 
-def _check_place(name: str, comment: "Node", source: bytes) -> None:
+def _check_place(name: str, comment: Node, source: bytes) -> None:
     start, holder = comment.start_byte, comment.parent
     if source[source.rfind(b"\n", 0, start) + 1 : start].strip():
         raise BadTag("it follows code on its line; put it on a line of its own")
@@ -121,7 +119,7 @@ def _check_place(name: str, comment: "Node", source: bytes) -> None:
             raise BadTag("only items and methods carry it; put it above one, or tag a module with `@scope`")
 
 
-def _interrupts_an_item(comment: "Node", source: bytes) -> bool:
+def _interrupts_an_item(comment: Node, source: bytes) -> bool:
     """Whether it stands between an item and that item's attributes or documentation."""
     node = comment.prev_named_sibling
     while node and node.type in _COMMENTS:

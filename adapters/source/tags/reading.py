@@ -5,8 +5,9 @@ Every cold scan pays for this, so a text search finds the tags first, and only b
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from tree_sitter import Node
 
 from rust_ai_native.adapters.source.nodes import (
     attributes,
@@ -25,9 +26,6 @@ from rust_ai_native.adapters.source.tags.uri import BadTag
 from rust_ai_native.adapters.source.tokens.cfg import requires_test
 from rust_ai_native.adapters.source.tokens.fingerprint import fingerprint
 from rust_ai_native.adapters.source.tokens.lexer import COMMENT, WORD, lex
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 ITEM_KINDS = {
     "function_item": "fn",
@@ -54,14 +52,9 @@ class _EnclosingModule(NamedTuple):
     in_tests: bool = False
 
 
-def read_tags(root_node: "Node", source: bytes) -> FileTags:
+def read_tags(root_node: Node, source: bytes) -> FileTags:
     reader = _TagReader(root_node, source)
-    pending: list[Iterator[tuple[Node, _EnclosingModule]]] = [iter([(root_node, _EnclosingModule())])]
-    while pending:  # Not recursion: modules may nest deeper than Python's stack.
-        if inner := next(pending[-1], None):
-            pending.append(reader.module(*inner))
-        else:
-            pending.pop()
+    reader.module(root_node, _EnclosingModule())
     reader.note_unread_tags()
     reader.keep_reexports()
     return reader.found
@@ -79,8 +72,16 @@ def _advice_for_unread(node_type: str, text: bytes, in_arguments: bool) -> str |
     return None
 
 
+def _last_of_call(call: Node) -> Node:
+    """A macro call's `;` belongs to it, but is a node of its own."""
+    following = call.next_sibling
+    while following and following.is_extra:
+        following = following.next_sibling
+    return following if following and following.type in (";", "empty_statement") else call
+
+
 class _TagReader:
-    def __init__(self, root: "Node", source: bytes) -> None:
+    def __init__(self, root: Node, source: bytes) -> None:
         self.root = root
         self.source = source
         self.found = FileTags()
@@ -91,33 +92,19 @@ class _TagReader:
         self.in_private_modules: list[PublicItem] = []
         self.exports: list[Node] = []
 
-    def module(self, body: "Node", module: _EnclosingModule) -> Iterator[tuple["Node", _EnclosingModule]]:
-        """Read the items of a module, and yield each inline module as it is met."""
-        # A macro call's `;` may be the next node. It belongs to the call, so the call waits until that is known.
-        waiting_call = None
+    def module(self, body: Node, module: _EnclosingModule) -> None:
         for node, before in members(body):
             node_type = node.type
-            if waiting_call:
-                call, before_call = waiting_call
-                self._scope(call, before_call, node if node_type == "empty_statement" else call, module)
-                waiting_call = None
             if kind := ITEM_KINDS.get(node_type):
-                if inner := self._read_item(node, before, kind, module):
-                    yield inner
+                self._read_item(node, before, kind, module)
             elif node_type == "macro_invocation":
-                waiting_call = (node, before)
+                self._scope(node, before, module)
             elif node_type == "expression_statement":
-                self._scope(node.children[0], before, node, module)
+                self._scope(node.children[0], before, module)
             elif node_type == "use_declaration" and self._is_pub(node):
                 self.exports.append(node)
-        if waiting_call:
-            call, before_call = waiting_call
-            self._scope(call, before_call, call, module)
 
-    def _read_item(
-        self, node: "Node", before: list["Node"], kind: str, module: _EnclosingModule
-    ) -> tuple["Node", _EnclosingModule] | None:
-        """For an inline module, gives its body, which is still to be read."""
+    def _read_item(self, node: Node, before: list[Node], kind: str, module: _EnclosingModule) -> None:
         source = self.source
         if kind == "struct" and (root := command_root(node, before, source)):
             self.found.command_roots.append(root)
@@ -126,10 +113,10 @@ class _TagReader:
         may_hold_a_tag = self._may_hold_a_tag(before[0] if before else node, node)
         is_pub = self._is_pub(node)
         if not (may_hold_a_tag or is_pub or kind == "mod"):
-            return None
+            return
         if kind == "impl":
             self._impl(node, before, module.path)
-            return None
+            return
         path = f"{module.path}::{field_text(node, 'name', source)}"
         if may_hold_a_tag:
             self._read_tags_on(node, before, path, kind)
@@ -137,13 +124,12 @@ class _TagReader:
                 self._methods(node, path)
         if kind == "mod":
             if body := node.child_by_field_name("body"):
-                return body, self._inner_module(module, path, before + inner_attributes(node), is_pub)
+                self.module(body, self._inner_module(module, path, before + inner_attributes(node), is_pub))
         elif is_pub and not module.in_tests:
             line = first_line(first_node(node, before, source))
             blocking = module.blocking and not module.private and kind in _RATCHETED
             publics = self.in_private_modules if module.private else self.found.publics
             publics.append(PublicItem(path, kind, line, blocking))
-        return None
 
     def note_unread_tags(self) -> None:
         """Report each tag that stands where none is read."""
@@ -176,7 +162,7 @@ class _TagReader:
             if f"{module}::*" in named or (name in named and module in named):
                 self.found.publics.append(public)
 
-    def _inner_module(self, outer: _EnclosingModule, path: str, own: list["Node"], is_pub: bool) -> _EnclosingModule:
+    def _inner_module(self, outer: _EnclosingModule, path: str, own: list[Node], is_pub: bool) -> _EnclosingModule:
         blocking, in_tests = outer.blocking, outer.in_tests
         for name, arguments, _ in attributes(own, self.source):
             if name == b"cfg" and arguments and b"test" in self.source[arguments.start_byte : arguments.end_byte]:
@@ -184,13 +170,13 @@ class _TagReader:
                 in_tests |= requires_test(self.source, arguments.start_byte, arguments.end_byte)
         return _EnclosingModule(path, outer.private or not is_pub, blocking, in_tests)
 
-    def _impl(self, node: "Node", before: list["Node"], module: str) -> None:
+    def _impl(self, node: Node, before: list[Node], module: str) -> None:
         target, trait = (self._without_spaces(node.child_by_field_name(field)) for field in ("type", "trait"))
         header = f"{trait} for {target}" if trait else target
         self._read_tags_on(node, before, f"{module}::<impl {header}>", "impl")
         self._methods(node, f"{module}::{target}")
 
-    def _methods(self, owner: "Node", path: str) -> None:
+    def _methods(self, owner: Node, path: str) -> None:
         methods = ("function_item", "function_signature_item") if owner.type == "trait_item" else ("function_item",)
         body = owner.child_by_field_name("body")
         if body is None or not self._may_hold_a_tag(body, body):
@@ -199,7 +185,7 @@ class _TagReader:
             if node.type in methods and self._may_hold_a_tag(before[0] if before else node, node):
                 self._read_tags_on(node, before, f"{path}::{field_text(node, 'name', self.source)}", "fn")
 
-    def _read_tags_on(self, node: "Node", before: list["Node"], path: str, kind: str) -> None:
+    def _read_tags_on(self, node: Node, before: list[Node], path: str, kind: str) -> None:
         tags = []
         for name, arguments, attribute in attributes(before + inner_attributes(node), self.source):
             if name not in (b"spec", b"verifies"):
@@ -217,7 +203,7 @@ class _TagReader:
         if tags:
             self._keep(first_node(node, before, self.source), node, path, kind, tags)
 
-    def _scope(self, call: "Node", before: list["Node"], last: "Node", module: _EnclosingModule) -> None:
+    def _scope(self, call: Node, before: list[Node], module: _EnclosingModule) -> None:
         macro = call.child_by_field_name("macro")
         if macro is None or last_segment(macro, self.source) != b"scope":
             return
@@ -228,24 +214,24 @@ class _TagReader:
         except BadTag as fault:
             self.found.notes.append(Remark("invalid-scope", first_line(call), f"scope!(...) does not parse: {fault}"))
         else:
-            self._keep(first, last, module.path, "mod", [tag])
+            self._keep(first, _last_of_call(call), module.path, "mod", [tag])
 
-    def _keep(self, first: "Node", last: "Node", path: str, kind: str, tags: list[Tag]) -> None:
+    def _keep(self, first: Node, last: Node, path: str, kind: str, tags: list[Tag]) -> None:
         tokens = fingerprint(self.root, self.source, first.start_byte, last.end_byte)
         self.found.items.append(TaggedItem(path, kind, first_line(first), last_line(last), tokens, tags))
 
-    def _may_hold_a_tag(self, first: "Node", last: "Node") -> bool:
+    def _may_hold_a_tag(self, first: Node, last: Node) -> bool:
         if not self.tag_offsets:
             return False
         at = bisect_left(self.tag_offsets, first.start_byte)
         return at < len(self.tag_offsets) and self.tag_offsets[at] < last.end_byte
 
-    def _is_pub(self, node: "Node") -> bool:
+    def _is_pub(self, node: Node) -> bool:
         if not self.source.startswith(b"pub", node.start_byte):
             return False
         visibility = node.child(0)
         return visibility is not None and visibility.end_byte - visibility.start_byte == len(b"pub")
 
-    def _without_spaces(self, node: "Node | None") -> str:
+    def _without_spaces(self, node: Node | None) -> str:
         tokens = lex(self.source, node.start_byte, node.end_byte) if node else ()
         return b"".join(text for kind, text, _ in tokens if kind != COMMENT).replace(b" ", b"").decode(errors="replace")

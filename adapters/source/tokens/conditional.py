@@ -5,6 +5,7 @@ Brackets are matched first. The extent of whatever follows an attribute is then 
 its `;` or its closing brace, and a field, variant, arm or argument also at a comma.
 """
 
+import re
 from bisect import bisect_left
 
 from msgspec import Struct
@@ -12,13 +13,11 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.source.tokens.lexer import (
     CLOSE,
-    COMMENT,
     LITERAL,
     OPEN,
-    PUNCTUATION,
     WORD,
     Token,
-    lex,
+    significant_tokens,
     string_value,
 )
 
@@ -79,9 +78,9 @@ class _TokenScope(Struct, frozen=True):
 
 class _ConditionalReader:
     def __init__(self, source: bytes) -> None:
-        self._tokens = _significant_tokens(source)
+        self._tokens = significant_tokens(source, 0, len(source))
         self._closing = _match_brackets(self._tokens)
-        self._line_ends = _line_ends(source)
+        self._line_ends = [found.start() for found in re.finditer(rb"\n", source)]
         self._found = ConditionalCode()
         self._scopes = [_TokenScope(len(self._tokens), (), (), (), False)]
         self._paths: list[tuple[str, str | None]] = []
@@ -260,18 +259,6 @@ class _ConditionalReader:
         return bisect_left(self._line_ends, end) + 1
 
 
-def _significant_tokens(source: bytes) -> list[Token]:
-    """Without comments, and with each sign of punctuation by itself."""
-    tokens: list[Token] = []
-    for token in lex(source, 0, len(source)):
-        kind, text, end = token
-        if kind == PUNCTUATION and len(text) > 1:
-            tokens += [(kind, text[offset : offset + 1], end) for offset in range(len(text))]
-        elif kind != COMMENT:
-            tokens.append(token)
-    return tokens
-
-
 def _match_brackets(tokens: list[Token]) -> dict[int, int]:
     """By the index of each opening bracket, that of its partner. One that is never closed ends with the file."""
     closing, unclosed = {}, []
@@ -281,11 +268,3 @@ def _match_brackets(tokens: list[Token]) -> dict[int, int]:
         elif kind == CLOSE and unclosed:
             closing[unclosed.pop()] = index
     return closing | dict.fromkeys(unclosed, len(tokens) - 1)
-
-
-def _line_ends(source: bytes) -> list[int]:
-    ends, offset = [], source.find(b"\n")
-    while offset >= 0:
-        ends.append(offset)
-        offset = source.find(b"\n", offset + 1)
-    return ends

@@ -15,7 +15,8 @@ import hashlib
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from rust_ai_native.adapters.source.tokens import rewrites
 from rust_ai_native.adapters.source.tokens.escapes import quoted
@@ -31,9 +32,6 @@ from rust_ai_native.adapters.source.tokens.lexer import (
     lex,
 )
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 _OPERATOR = re.compile(rb"\.\.[.=]?|::|[-=]>|<<=?|>>=?|&&|\|\||[-+*/%^&|!=<>]=|.")
 # These may be one operator, or two signs that happen to touch, as in `Vec<Vec<u8>>`, `&&x` and `|| 1`.
 _AMBIGUOUS = re.compile(rb"<<|>[>=]|&&|\|\|")
@@ -44,7 +42,7 @@ _DONE = b"\0"
 _BLOCKS = re.compile(r"(const_|unsafe_)?block|(for|if|loop|match|while)_expression")
 
 
-def fingerprint(root: "Node", source: bytes, start: int, end: int) -> str:
+def fingerprint(root: Node, source: bytes, start: int, end: int) -> str:
     """Of `source[start:end]`, which holds whole items of the tree `root`."""
     pieces = _split(root, source, lex(source, start, end))
     if rewrites.may_apply(source, start, end):
@@ -54,7 +52,7 @@ def fingerprint(root: "Node", source: bytes, start: int, end: int) -> str:
     return "tok1:" + hashlib.sha256(b"".join(encoded)).hexdigest()
 
 
-def _split(root: "Node", source: bytes, tokens: Iterator[Token]) -> list[bytes]:
+def _split(root: Node, source: bytes, tokens: Iterator[Token]) -> list[bytes]:
     """The text of each word, operator and bracket. Literals, docs and unparsed groups come as `_DONE` pieces."""
     pieces = [_DONE] * rewrites.PADDING
     add = pieces.append
@@ -120,7 +118,7 @@ def _encode_unparsed_group(bracket: bytes, source: bytes, tokens: Iterator[Token
     return b"".join(encoded)
 
 
-def _split_operators(root: "Node", run: bytes, offset: int) -> list[bytes]:
+def _split_operators(root: Node, run: bytes, offset: int) -> list[bytes]:
     if not _AMBIGUOUS.search(run):
         return _OPERATOR.findall(run)
     operators = []
@@ -132,7 +130,7 @@ def _split_operators(root: "Node", run: bytes, offset: int) -> list[bytes]:
     return operators
 
 
-def _is_one_operator(root: "Node", offset: int, length: int) -> bool:
+def _is_one_operator(root: Node, offset: int, length: int) -> bool:
     """Whether the `length` signs at `offset` are one binary operator. The tree says, except where it is wrong."""
     leaf = root.descendant_for_byte_range(offset, offset + 1)
     if leaf is None or leaf.start_byte != offset or leaf.end_byte != offset + length:

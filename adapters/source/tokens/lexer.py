@@ -56,6 +56,18 @@ def lex(source: bytes, start: int, end: int) -> Iterator[Token]:
             return
 
 
+def significant_tokens(source: bytes, start: int, end: int) -> list[Token]:
+    """Without comments, and with each sign of punctuation by itself."""
+    tokens: list[Token] = []
+    for token in lex(source, start, end):
+        kind, text, token_end = token
+        if kind == PUNCTUATION and len(text) > 1:
+            tokens += [(kind, text[offset : offset + 1], token_end) for offset in range(len(text))]
+        elif kind != COMMENT:
+            tokens.append(token)
+    return tokens
+
+
 def doc_text(comment: bytes) -> bytes | None:
     """The text of a doc comment, or `None` for a plain one."""
     if comment.startswith((b"///", b"//!")) and not comment.startswith(b"////"):

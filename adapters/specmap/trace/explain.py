@@ -14,6 +14,7 @@ from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.adapters.specmap.trace import plain
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _NAMED = 30
@@ -86,10 +87,9 @@ def _uri(found: Scan, target: str) -> str:
     alike = [known for known in found.specs.known if known.endswith(f"#{anchor}")]
     alike = alike or [known for known in found.specs.known if known.startswith(f"{document}#")]
     dangling = [f"{edge.file}:{edge.line}" for edge in found.index.edges if edge.uri == uri]
-    advice = (
-        f"similar: {_listed(alike)}" if alike else f"this project's URIs start with {SCHEME}{found.config.namespace}/"
-    )
-    tagged = f". Tagged at {_listed(dangling)}" if dangling else ""
+    own = f"{SCHEME}{found.config.namespace}/"
+    advice = f"similar: {some_of(alike, _NAMED)}" if alike else f"this project's URIs start with {own}"
+    tagged = f". Tagged at {some_of(dangling, _NAMED)}" if dangling else ""
     raise _not_found(found, f"no spec unit is `{uri}`; {advice}{tagged}")
 
 
@@ -100,7 +100,7 @@ def _symbols(found: Scan, target: str, *, only_one: bool) -> set[str]:
     if only_one and target in symbols:
         return {target}
     if only_one and len(symbols) > 1:
-        raise Refusal(f"`{target}` is ambiguous; give one of: {_listed(sorted(symbols))}")
+        raise Refusal(f"`{target}` is ambiguous; give one of: {some_of(sorted(symbols), _NAMED)}")
     return symbols
 
 
@@ -116,7 +116,3 @@ def _units(found: Scan, uris: set[str], target: str | None) -> list[SpecUnit]:
 def _not_found(found: Scan, message: str) -> Refusal:
     dropped = [str(each) for each in found.index.warnings if each.code in (*UNREAD, "pair-collision")]
     return Refusal("\n".join([message, *(f"Not searched: {each}" for each in dropped[:5])]))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
