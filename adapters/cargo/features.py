@@ -92,12 +92,12 @@ def _flags(selection: Selection) -> list[str]:
 
 def _deciding_inputs(call: Call, workspace: Workspace, folders: Iterable[str], copy: str) -> object:
     root = Path(workspace.workspace_root)
-    others = sorted(set(folders) - {str(member.folder) for member in workspace.members})
-    manifests = [file for each in (root, *map(Path, others)) for file in configuration.at_and_above(each, (MANIFEST,))]
+    packages = (root, *map(Path, folders))
+    manifests = sorted({file for each in packages for file in configuration.at_and_above(each, (MANIFEST,))})
     files = [*(copy + file for file in manifests), *config_files(call.root), str(_lock_file_for(root, copy))]
     config = CargoConfig(call.root)
     platform = (config.get("build", "target"), config.possible_rustflags(), config.compiler_identity())
-    return workspace.packages, [digest_of(file) for file in files], platform
+    return [digest_of(file) for file in files], platform
 
 
 def _lock_file_for(root: Path, copy: str) -> Path:
