@@ -5,8 +5,10 @@ import time
 from contextlib import suppress
 from functools import partial
 
+import trio
+
 from rust_ai_native.adapters.cargo.build import Unloadable
-from rust_ai_native.adapters.shadow import extras, seeding, traces
+from rust_ai_native.adapters.shadow import extras, missing, seeding, traces
 from rust_ai_native.adapters.shadow.drafting import check_drafts
 from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
@@ -54,21 +56,40 @@ class Checker:
 
     async def _settled(self, drafts: Drafted) -> Outcome:
         """Build again after each thing that was put right in the shadow. The call's budget bounds the runs."""
-        call, follower = self._call, self._follower
+        call, follower, extra = self._call, self._follower, self._state.extra
         is_wiped = False
-        while True:
-            try:
-                outcome = await self._run(drafts)
-            except Unloadable as error:
-                if await call.in_thread(extras.add_packages, call, follower, str(error)):
+        try:
+            while True:
+                try:
+                    outcome = await self._run(drafts)
+                except Unloadable as error:
+                    if await call.in_thread(extras.add_packages, call, follower, str(error)):
+                        continue
+                    raise
+                if not is_wiped and self._has_bad_artifacts(outcome):
+                    self._state.may_seed, is_wiped = False, True
+                    self._state.expect_slow_build()
+                    await call.in_thread(remove, follower.compiler.target)
+                elif await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
                     continue
-                raise
-            if not is_wiped and self._has_bad_artifacts(outcome):
-                self._state.may_seed, is_wiped = False, True
-                self._state.expect_slow_build()
-                await call.in_thread(remove, follower.compiler.target)
-            elif not await call.in_thread(extras.add_needed, call, follower, outcome, drafts):
-                return outcome
+                elif not await self._lend_after(outcome):
+                    return outcome
+        finally:
+            if extra.lent:
+                take_back = partial(extras.take_back_lent, call, follower, keeps_what_was_read=not drafts)
+                with trio.CancelScope(shield=True):
+                    await call.in_thread(take_back)
+
+    async def _lend_after(self, outcome: Outcome) -> bool:
+        """Say whether the build is worth another try, with files that it has not asked for."""
+        follower, extra = self._follower, self._state.extra
+        if follower.has_lent_in_vain or not missing.has_failed_build_code(outcome.errors):
+            return False
+        if extra.lent:
+            follower.has_lent_in_vain = True
+            return False
+        await self._call.in_thread(extras.lend_the_rest, self._call, follower)
+        return bool(extra.lent)
 
     async def _run(self, drafts: Drafted) -> Outcome:
         call, follower = self._call, self._follower

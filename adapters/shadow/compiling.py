@@ -16,7 +16,6 @@ from rust_ai_native.adapters.cargo.units import HASH, Unit, profiles, units_in
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.environment import GIT_REPOSITORY_VARIABLES
 from rust_ai_native.adapters.shadow.budget import BuildBudget
-from rust_ai_native.adapters.shadow.missing import with_hint
 from rust_ai_native.adapters.shadow.outcome import Attempt, Outcome
 from rust_ai_native.adapters.shadow.redirects import Redirects
 from rust_ai_native.adapters.shadow.tree import ShadowTree
@@ -103,8 +102,7 @@ class Compiler(Struct, frozen=True):
         )
         await call.in_thread(self._keep_resolution)
         attempts = await call.in_thread(self._attempts, built.messages, bare_stamp(started).modified)
-        diagnostics = list(map(with_hint, built.messages.diagnostics))
-        return Outcome(built.passed, diagnostics, attempts, built.messages.artifacts, tree)
+        return Outcome(built.passed, built.messages.diagnostics, attempts, built.messages.artifacts, tree)
 
     def _keep_resolution(self) -> None:
         if self._lock_file.exists():

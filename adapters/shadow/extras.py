@@ -1,15 +1,23 @@
 """Deciding which ignored or outside files the shadow holds: those that the build is known to need, and no others.
 
 Cargo and rustc say what they missed, and a build script what it watches. `cargo.macro_reads` says what macros are told
-to read. Anything else must be listed in `[build] inputs`. The functions block.
+to read. A build script or a macro that fails all the same is lent the rest of the checkout for one build, and only what
+it then reads stays. The functions block.
 """
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
+from rust_ai_native.adapters.cargo.inputs import all_inputs
+from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.tree import contents_of
+from rust_ai_native.adapters.project.walk import files_at
 from rust_ai_native.adapters.shadow import missing
 from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.scanning import is_too_large
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -35,6 +43,39 @@ def add_needed(call: Call, follower: ShadowUpdater, outcome: Outcome, drafts: Dr
     if outcome.passed and not drafts:
         _drop_unneeded(call, follower, named)
     return False
+
+
+def lend_the_rest(call: Call, follower: ShadowUpdater) -> None:
+    """Copy what git ignores, the checkout around the workspace, and what the user's own builds of scripts watch."""
+    tree, extra = follower.tree, follower.state.extra
+    rest = {path for path in follower.on_demand | all_inputs(follower.workspace).watched if not tree.holds(path)}
+    rest = {path for path in rest if tree.can_copy(path) and not is_too_large([path])}
+    if (top := top_of(Path(tree.workspace))) and str(top) != tree.workspace:
+        around = {path for path in contents_of(call, [str(top)]).files if not tree.holds(path)}
+        rest |= set() if is_too_large(around) else around
+    extra.lent = rest - extra.needed
+    if extra.lent:
+        with suppress(Refusal):  # Together they can be more than the shadow may hold.
+            follower.copy_files(call)
+            return
+        extra.lent = set()
+
+
+def take_back_lent(call: Call, follower: ShadowUpdater, *, keeps_what_was_read: bool) -> None:
+    """Where a file system notes no reads, nothing stays, and the files are lent again at the next failure."""
+    extra = follower.state.extra
+    if keeps_what_was_read:
+        for path in extra.lent:
+            if any(map(_was_read, files_at(follower.tree.mirror(os.path.realpath(path))))):
+                extra.after_failure.add(path)
+    extra.lent = set()
+    follower.copy_files(call)
+    follower.invalidate_all()
+
+
+def _was_read(copy: str) -> bool:
+    status = os.lstat(copy)
+    return status.st_atime_ns > status.st_mtime_ns
 
 
 def _named(call: Call, follower: ShadowUpdater, outcome: Outcome, drafts: Drafted) -> set[str]:

@@ -49,6 +49,8 @@ class ShadowUpdater:
         self._built_here = replace(workspace, build_directory=str(self.compiler.target))
         self.on_demand: set[str] = set()
         """As the latest scan found it."""
+        self.has_lent_in_vain = False
+        """Build code failed even with the rest of the checkout, so this turn does not try that again."""
 
     def save(self) -> None:
         self._stored.forget()  # If the new state cannot be saved, the old one must not pass for it.
@@ -63,6 +65,7 @@ class ShadowUpdater:
             state.expect_slow_build()
         if is_reconfigured:
             state.extra.too_large, state.extra.after_failure = set(), set()
+        state.extra.lent = set()
         self._follow_settings(call, is_reconfigured=is_reconfigured)
         if not state.version or state.workspace != tree.workspace or not os.path.isdir(tree.folder):
             remove(tree.folder)
@@ -157,7 +160,7 @@ class ShadowUpdater:
         if any(path not in self.compiler.lock_files for path in changes.restored):
             self.invalidate_all()
         # Nothing tells who reads these.
-        needed = tuple(f"{path}/" for path in extra.after_failure | extra.configured)
+        needed = tuple(f"{path}/" for path in extra.after_failure | extra.lent | extra.configured)
         if any(f"{path}/".startswith(needed) and not path.endswith(".rs") for path in changes.paths):
             self.invalidate_all()
         targets = (target for package in self.workspace.members for target in package.targets)

@@ -5,15 +5,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from rust_ai_native.adapters.cargo.inputs import declared_by
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.shadow.tree import ShadowTree
 from rust_ai_native.adapters.source.module_walk import declared_files
 from rust_ai_native.supervisor.text import saved_text
 
-UNDECLARED_INPUT = "if plain cargo passes, the build reads a file that was not copied; list it in `[build] inputs`"
 _UNREAD = re.compile(r"(?:failed to|couldn't) read (?:`([^`]+)`|(\S+): )")
 _MODULE_FILES = re.compile(r'create file "([^"]+)" or "([^"]+)"')
 _WORD = re.compile(r"[^\s`'\"():,<>]+")
@@ -48,13 +45,11 @@ def watched_by_failed_scripts(errors: list[Diagnostic]) -> set[str]:
     return watched
 
 
-def with_hint(said: Diagnostic) -> Diagnostic:
-    """A build script that failed, or a macro that panicked, may have missed a file that nothing names."""
-    is_of_a_script = said.file is None and bool(said.files)
-    is_of_a_macro = not said.code and said.message.endswith(" panicked")
-    if said.is_error and (is_of_a_script or is_of_a_macro):
-        return replace(said, notes=[*said.notes, UNDECLARED_INPUT])
-    return said
+def has_failed_build_code(errors: list[Diagnostic]) -> bool:
+    """Whether a build script failed, or a macro panicked."""
+    scripts = [error for error in errors if error.file is None and error.files]
+    macros = [error for error in errors if error.file and not error.code and error.message.endswith(" panicked")]
+    return bool(scripts or macros)
 
 
 def missed_by_macros(tree: ShadowTree, errors: list[Diagnostic]) -> set[str]:

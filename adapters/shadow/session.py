@@ -14,11 +14,14 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
+from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
+from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.project.arguments import FeatureArguments
 from rust_ai_native.adapters.shadow import traces
 from rust_ai_native.adapters.shadow.budget import BuildBudget
@@ -42,11 +45,14 @@ async def open_shadow(
     call: Call,
     features: FeatureArguments | None = None,
     wait_limit: float = math.inf,
+    *,
+    build: Build | None = None,
     budget: BuildBudget | None = None,
 ) -> AsyncIterator["Shadow"]:
     """The shadow, equal to the saved files and built. Raises `StillBuilding` after `wait_limit` seconds.
 
-    A call that takes several turns gives each the same `budget`.
+    `build` takes the place of the project's settings and of `features`. A call that takes several turns gives each
+    the same `budget`.
     """
     deadline, lock = trio.current_time() + wait_limit, call.shared(ShadowLock, call.root)
     with trio.move_on_at(deadline) as waiting:
@@ -58,7 +64,7 @@ async def open_shadow(
         follower = await call.in_thread(ShadowUpdater, call, home, selection.workspace, budget or BuildBudget())
         lock.before_unlock = follower.save
         await call.in_thread(follower.catch_up, call)
-        shadow = Shadow(call, follower, selection, deadline, [])
+        shadow = Shadow(call, follower, replace(selection, build=build or selection.build), deadline, [])
         await shadow.build_if_due()
         yield shadow
     finally:
@@ -114,6 +120,10 @@ class Shadow:
         other = Shadow(self._call, self._follower, selection, self._deadline, self._outcomes)
         await other.build_if_due()
         return other
+
+    async def needs_plain_build(self) -> bool:
+        """Whether the libraries have other features without the dev-dependencies, and so need a check of their own."""
+        return await dev_dependencies_change_features(self._call, self.selection)
 
     async def changed_files(self) -> list[str]:
         """The saved files that have changed since this turn began, and that its verdicts may depend on."""

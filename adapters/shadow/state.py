@@ -23,7 +23,9 @@ class ExtraPaths(Struct):
     compiled: set[str] = set()
     """rustc asked for these."""
     after_failure: set[str] = set()
-    """A macro's error named these."""
+    """A build script or a macro failed without these."""
+    lent: set[str] = set()
+    """These are there for one build, to see whether it failed for want of them."""
     named: set[str] = set()
     """A build script watches these, or a macro is told of them."""
     too_large: set[str] = set()
@@ -36,7 +38,7 @@ class ExtraPaths(Struct):
     @property
     def needed(self) -> set[str]:
         """Copied whole, whatever git ignores in them."""
-        return self.compiled | self.after_failure | self.named | self.configured
+        return self.compiled | self.after_failure | self.lent | self.named | self.configured
 
 
 class ShadowState(Struct):

@@ -82,20 +82,12 @@ def test_a_script_that_fails_after_declaring_a_file_gets_it(check, project):
     assert check(project({"build.rs": SCRIPT.format(reads), "../far.txt": "xx"}), content=expects(2)).status == "green"
 
 
-@pytest.mark.parametrize("needed", ["../VERSION", "ignored.bin"])
-def test_a_script_that_fails_for_an_undeclared_file_gets_it_from_the_settings(check, project, holders, needed):
-    reads, secret = f'found = fs::read_to_string("{needed}").unwrap();', mark()
-    files = {".gitignore": "ignored.bin\n.env\n", needed: "xx", ".env": secret, "../web/page": secret}
-    root = project(files | {"build.rs": SCRIPT.format(reads)}, "top/rust")
+def test_a_failing_script_gets_a_file_of_the_checkout_around_the_workspace(check, project, holders):
+    reads, other = 'found = fs::read_to_string("../VERSION").unwrap();', mark()
+    root = project({"build.rs": SCRIPT.format(reads), "../VERSION": "xx", "../web/page": other}, "top/rust")
     commit_all(root.parent)
-    for file in ("src/lib.rs", "build.rs"):
-        reply = check(root, file)
-        assert reply.status != "green" and "list it in `[build] inputs`" in reply.text, reply
-    write(root, {"rust-ai-native.toml": f'[build]\ninputs = ["{needed}"]\n'})
     assert check(root, content=expects(2)).status == "green"
-    write(root, {needed: "xxx"})
-    assert check(root, content=expects(3)).status == "green"
-    assert holders(secret) == []
+    assert holders(other) == []
 
 
 def test_a_quiet_script_runs_again_when_a_file_of_its_package_goes(check, project):
@@ -105,7 +97,19 @@ def test_a_quiet_script_runs_again_when_a_file_of_its_package_goes(check, projec
     assert check(root, "build.rs").status == "red"
 
 
-def test_a_macro_that_panics_for_a_file_that_nothing_names_gets_it_from_the_settings(check, project):
+def test_a_failing_script_gets_the_ignored_file_that_it_reads_and_no_other(check, project, holders):
+    reads = 'found = fs::read_to_string("needed.bin").unwrap();'
+    secret = mark()
+    files = {".gitignore": "needed.bin\n.env\ntoken\n", "needed.bin": "xx", ".env": secret, "token": secret}
+    root = project(files | {"build.rs": SCRIPT.format(reads)})
+    commit_all(root)
+    assert check(root, content=expects(2)).status == "green"
+    write(root, {"needed.bin": "xxx"})
+    assert check(root, content=expects(3)).status == "green"
+    assert holders(secret) == []
+
+
+def test_a_failing_macro_gets_the_file_whose_name_it_never_spells(check, project):
     macro = "#[proc_macro] pub fn load(name: T) -> T { read_to_string(name.to_string()).unwrap().parse().unwrap() }\n"
     root = project(
         {
@@ -117,8 +121,6 @@ def test_a_macro_that_panics_for_a_file_that_nothing_names_gets_it_from_the_sett
             "m/src/lib.rs": f"use {{proc_macro::TokenStream as T, std::fs::read_to_string}};\n{macro}",
         }
     )
-    assert "list it in `[build] inputs`" in check(root).text
-    write(root, {"rust-ai-native.toml": '[build]\ninputs = ["number"]\n'})
     assert check(root).status == "green"
 
 

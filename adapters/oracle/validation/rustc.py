@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
+from rust_ai_native.adapters.cargo.dev_features import without_dev_dependencies
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.oracle import modules
 from rust_ai_native.adapters.oracle.diagnostic import ReportedDiagnostic
@@ -19,7 +19,7 @@ from rust_ai_native.adapters.oracle.validation.arguments import Engine
 from rust_ai_native.adapters.oracle.validation.blame import assign_blame, diagnostics_in
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
-from rust_ai_native.adapters.shadow.missing import UNDECLARED_INPUT
+from rust_ai_native.adapters.shadow.missing import has_failed_build_code
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow
 from rust_ai_native.adapters.unchecked.drafts import cover_drafts
@@ -29,6 +29,7 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.meanwhile import meanwhile
 
 _BEHIND_OLD_ERRORS = "lints and dependent crates, behind the old errors"
+_UNDECLARED_INPUT = "if plain cargo passes, the build reads a file that was not copied; list it in `[build] inputs`"
 _WITHOUT_DEV_FEATURES = "without the features of dev-dependencies"
 
 
@@ -76,9 +77,7 @@ async def _in_each_build(call: Call, shadow: Shadow, drafts: Drafts) -> Compiled
     judged = {file: texts.get(file, text) for file, text in drafts.judged_texts(call.root).items()}
     cover = await cover_drafts(call, shadow.selection, judged, overlays=overlays)
     further = {f"in the configuration `{each.name}`": shadow.selection.under(each) for each in cover.configurations}
-    if _is_outside_tests(call, outcome, builds.files) and await dev_dependencies_change_features(
-        call, shadow.selection
-    ):
+    if _is_outside_tests(call, outcome, builds.files) and await shadow.needs_plain_build():
         further[_WITHOUT_DEV_FEATURES] = without_dev_dependencies(shadow.selection)
     for words, selection in further.items():
         other = await shadow.under(selection)
@@ -167,8 +166,7 @@ class _Builds:
         if hidden := await probes.hidden(candidates):
             fix = f"{words and f' {words}'}; first fix {first.lines()[0]}"
             compiled.not_checked = [f"rustc did not get to `{file}`{fix}" for file in hidden]
-            if UNDECLARED_INPUT in (first.notes or ()):
-                compiled.not_checked.append(UNDECLARED_INPUT)
+            compiled.not_checked += [_UNDECLARED_INPUT] if has_failed_build_code(probes.outcome.errors) else []
             compiled.lacking, compiled.degraded = "refused", True
         elif _BEHIND_OLD_ERRORS not in compiled.not_checked:
             compiled.not_checked.append(_BEHIND_OLD_ERRORS)

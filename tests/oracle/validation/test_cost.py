@@ -47,9 +47,9 @@ def test_no_call_takes_more_than_ten_builds_and_the_next_goes_on(check, project,
     assert counted(check, host, root) == ("green", 4)
 
 
-def test_a_script_that_fails_is_not_tried_again_with_ignored_files(check, project, serve, no_analyzer, holders):
+def test_a_script_that_fails_anyway_is_lent_the_ignored_files_once(check, project, serve, no_analyzer, holders):
     secret = f"m{os.urandom(6).hex()}"
     root = project({".gitignore": ".env\n", ".env": secret, "build.rs": "fn main() { panic!() }"})
     commit_all(root)
-    assert counted(check, serve(root, env=no_analyzer), root, content=GOOD) == ("refused", 2)
+    assert counted(check, serve(root, env=no_analyzer), root, content=GOOD) == ("refused", 3)
     assert holders(secret) == []

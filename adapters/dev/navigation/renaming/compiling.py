@@ -14,7 +14,6 @@ from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Spot
 from rust_ai_native.adapters.dev.navigation.renaming.files import formatted_texts
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
-from rust_ai_native.adapters.shadow.missing import UNDECLARED_INPUT
 from rust_ai_native.adapters.shadow.outcome import Outcome
 from rust_ai_native.adapters.shadow.session import Shadow, open_shadow
 from rust_ai_native.supervisor.tools.call import Call
@@ -88,8 +87,7 @@ class _Build:
     def listed(self, diagnostics: list[Diagnostic]) -> str:
         lines = self.lines(diagnostics)
         more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-        hint = [UNDECLARED_INPUT] if any(UNDECLARED_INPUT in said.notes for said in diagnostics) else []
-        return "".join(f"\n- {line}" for line in [*lines[:_SHOWN], *more, *hint])
+        return "".join(f"\n- {line}" for line in [*lines[:_SHOWN], *more])
 
     def _line(self, said: Diagnostic) -> str:
         place = f"{self._plan.file(self.path_of(said))}:{said.line}:{said.character}" if said.file else "cargo"
