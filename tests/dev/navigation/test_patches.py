@@ -5,17 +5,16 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile
-from rust_ai_native.adapters.dev.navigation.renaming.patches import patch
+from rust_ai_native.adapters.dev.navigation.renaming.patches import lines_of, patch
 from support.projects import write
 
 
 @settings(max_examples=40)
 @given(st.lists(st.sampled_from(["same\n", "same\r\n", "old\n", "split\n", "gone\n"]), max_size=12), st.booleans())
 def test_git_applies_any_patch(tmp_path_factory, lines, final_newline):
-    before = "".join(lines) + "old" + "\n" * final_newline
-    after = before.replace("old", "new").replace("split", "a\nb").replace("gone\n", "")
-    root = write(tmp_path_factory.mktemp("patch"), {'a "b"\t.rs': before})
-    diff = patch(root, [ChangedFile(root / 'a "b"\t.rs', root / "é.rs", before.encode(), after.encode())])
+    before = lines_of("".join(lines) + "old" + "\n" * final_newline)
+    after = [line.replace("old", "new").replace("split", "a\nb").replace("gone\n", "") for line in before]
+    root = write(tmp_path_factory.mktemp("patch"), {'a "b"\t.rs': "".join(before)})
+    diff = patch(root, [(root / 'a "b"\t.rs', root / "é.rs", (before, after))])
     subprocess.run(["git", "apply"], cwd=root, input=diff.encode(), check=True)
-    assert (root / "é.rs").read_bytes() == after.encode()
+    assert (root / "é.rs").read_bytes() == "".join(after).encode()

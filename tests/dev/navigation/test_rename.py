@@ -175,7 +175,7 @@ def test_a_rename_that_changes_the_program_is_refused(host, root, name, new_name
         ("captures: across } =", "x", ["let Point { across: x } = Point { across: 1 }; drop(Some(x));"]),
         ("Tally::tally", "count", ["$jar.count()"]),
         ("LIMIT", "CAP", ['format!("{CAP} {{LIMIT}}")']),
-        ("gated::open", "unlock", ["+pub fn unlock() {}\n #[cfg(not", "+pub fn unlock() {}\n+pub fn opened"]),
+        ("gated::open", "unlock", ["+pub fn unlock() {}\n #[cfg(not", "+pub fn unlock() {}\n-pub fn opened"]),
         ("gated: level", "height", ["let depth = height + depth"]),
         ("hour", "time", ["pub time: u8"]),
         (

@@ -41,7 +41,7 @@ class _CheckedRename(Struct, frozen=True):
 
 async def preview(call: Call, args: RenameArgs) -> RenamePreview:
     checked = await _checked(call, args)
-    diff = await call.in_thread(patch, call.root, checked.files)
+    diff = patch(call.root, [(file.old_path, file.new_path, file.texts) for file in checked.files])
     return RenamePreview(diff=diff, **_fields(checked, "would rename"))
 
 

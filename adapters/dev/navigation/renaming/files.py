@@ -1,24 +1,25 @@
 """The bytes that a rename leaves in each file: formatted if the file was, and with its own BOM and line ends."""
 
 import os
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
+from rust_ai_native.adapters.dev.navigation.renaming.patches import Texts, lines_of
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
 from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.manifests import edition_of
 from rust_ai_native.supervisor.tools.call import Call
+
+_BOM = "\ufeff"
 
 
 class ChangedFile(Struct, frozen=True):
     old_path: Path
     new_path: Path
-    before: bytes = b""
-    after: bytes = b""
-    """Both are empty if it only moves."""
+    texts: Texts | None
+    """`None` if it only moves."""
 
 
 async def formatted_texts(call: Call, plan: RenamePlan) -> dict[Path, str]:
@@ -42,13 +43,42 @@ async def _formatted(call: Call, path: Path, text: str) -> str | None:
 
 def changed_files(plan: RenamePlan, texts: dict[Path, str]) -> list[ChangedFile]:
     """It blocks."""
-    files = []
-    for path in plan.rewrite.files:
-        file = ChangedFile(path, plan.rewrite.new_path(path))
-        if path in texts:
-            original = read_for_edit(path)
-            if original.content is None or original.text != plan.rewrite.saved[path]:
-                raise plan.refusal(f"{plan.file(path)} changed during the call; ask again")
-            file = replace(file, before=original.content, after=original.encoded(texts[path]))
-        files.append(file)
-    return files
+    rewrite = plan.rewrite
+    return [
+        ChangedFile(path, rewrite.new_path(path), _lines(plan, path, texts[path]) if path in texts else None)
+        for path in rewrite.files
+    ]
+
+
+def _lines(plan: RenamePlan, path: Path, text: str) -> Texts:
+    on_disk = path.read_bytes().decode(errors="surrogateescape")
+    saved = plan.rewrite.saved[path]
+    if on_disk.removeprefix(_BOM).replace("\r\n", "\n") != saved:
+        raise plan.refusal(f"{plan.file(path)} changed during the call, or is not UTF-8; save it, and ask again")
+    before, edited = lines_of(on_disk), lines_of(plan.rewrite.edited(path).text)
+    # Replacing names seldom adds or drops a line, and difflib is slow to pair thousands of changed ones.
+    after = _paired(edited if len(edited) == len(before) else lines_of(saved), lines_of(text))
+    end = "\n"
+    for row, line in enumerate(before):
+        if line.endswith("\n"):
+            end = "\r\n" if line.endswith("\r\n") else "\n"
+        after[row] = after[row].replace("\n", end)
+    if on_disk.startswith(_BOM):
+        first = next(row for row, line in enumerate(after) if line)
+        after[first] = _BOM + after[first]
+    return before, after
+
+
+def _paired(old: list[str], new: list[str]) -> list[str]:
+    """For each old line, the new lines that take its place, joined."""
+    if old == new:
+        return new
+    paired = [""] * len(old)
+    for kind, first, past, new_first, new_past in SequenceMatcher(None, old, new).get_opcodes():
+        if kind == "equal":
+            for row, line in enumerate(new[new_first:new_past], start=first):
+                paired[row] += line
+        else:
+            row = first if first < past else max(first - 1, 0)
+            paired[row] += "".join(new[new_first:new_past])
+    return paired

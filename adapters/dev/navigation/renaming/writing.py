@@ -31,7 +31,7 @@ class RenameWriter:
         self._tracker.update(self._sources())
 
     async def write(self, files: list[ChangedFile]) -> None:
-        edits = [FileEdit(os.fsencode(file.old_path), file.before, file.after) for file in files if file.after]
+        edits = [FileEdit(os.fsencode(file.old_path), *map(_joined, file.texts)) for file in files if file.texts]
         moved = [file for file in files if file.new_path != file.old_path]
         record = RenameRecord(edits, [(os.fsencode(file.old_path), os.fsencode(file.new_path)) for file in moved])
         # A file that the rename leaves alone may have gained a use of the old name.
@@ -59,3 +59,7 @@ class RenameWriter:
     def _refuse_changed(self, files: Iterable[str]) -> None:
         if names := sorted(os.path.relpath(file, self._call.root) for file in files):
             raise Refusal(f"nothing was renamed, as {some_of(names)} changed during the call; repeat it")
+
+
+def _joined(lines: list[str]) -> bytes:
+    return "".join(lines).encode()
