@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +26,9 @@ from rust_ai_native.adapters.specmap.messages import ScanMessages, unreadable
 from rust_ai_native.adapters.specmap.stores import SchemaStore
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+
+FileFilter = Callable[[str, str], bool]
+"""Asked with a Rust file's path and its module."""
 
 SCHEMA_SUFFIX = ".jtd.json"
 
@@ -55,13 +59,21 @@ class ScannedCode(Struct):
 
 
 def read_code(
-    call: Call, config: Config, committed: CommittedIndex, messages: ScanMessages, root_crate: str | None
+    call: Call,
+    config: Config,
+    committed: CommittedIndex,
+    messages: ScanMessages,
+    *,
+    root_crate: str | None = None,
+    only: FileFilter | None = None,
 ) -> ScannedCode:
-    listed = _source_paths(call, config, messages, root_crate)
-    paths = [path for _, path in listed]
+    listed = [(crate, path, crate.module(path)) for crate, path in _source_paths(call, config, messages, root_crate)]
+    if only:
+        listed = [(crate, path, module) for crate, path, module in listed if only(path, module)]
+    paths = [path for _, path, _ in listed]
     messages.note_overlaps(paths)
     facts = call.shared(SourceIndex, call.root).read(call, paths)
-    sources = [SourceFile(crate, path, crate.module(path), facts[path]) for crate, path in listed]
+    sources = [SourceFile(crate, path, module, facts[path]) for crate, path, module in listed]
     code = ScannedCode(sources, files=len(paths))
     tagged_files = []
     for source in code.sources:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source.tags.uri import VERBS
-from rust_ai_native.adapters.specmap.code import ScannedCode, read_code
+from rust_ai_native.adapters.specmap.code import FileFilter, ScannedCode, read_code
 from rust_ai_native.adapters.specmap.committed import CommittedIndex
 from rust_ai_native.adapters.specmap.config import DEFAULTS, Config, load_config
 from rust_ai_native.adapters.specmap.documents import Specs, read_specs
@@ -27,15 +27,17 @@ class Scan(Struct):
     """Those of the index, and those whose unit's revision it does not store."""
 
 
-def scan(call: Call, committed: CommittedIndex, *, root_crate: str | None = None) -> Scan:
-    """`root_crate` is another name for a crate at the root."""
+def scan(
+    call: Call, committed: CommittedIndex, *, root_crate: str | None = None, only: FileFilter | None = None
+) -> Scan:
+    """`root_crate` is another name for a crate at the root. With `only`, the other Rust files are left out."""
     config = load_config(call) or DEFAULTS
     messages = ScanMessages()
     if config is DEFAULTS:
         messages.note(
             "no-config", SPECMAP_CONFIG, 0, "no such file, so defaults apply; `rust-ai-native init` writes one"
         )
-    code = read_code(call, config, committed, messages, root_crate)
+    code = read_code(call, config, committed, messages, root_crate=root_crate, only=only)
     specs = read_specs(call, config, messages)
     for link in dict.fromkeys(messages.links):
         messages.note("symlink", link, 0, "links below a root are not followed, so this was not read")

@@ -139,6 +139,7 @@ def test_items_that_share_a_symbol_show_their_own_edges(app):
 
 
 def test_a_trace_that_could_not_read_a_file_says_so(app):
+    assert app.edit({"src/b.rs": "fn f( {"}).trace("parse").status == "green"  # Its text rules it out.
     reply = app.edit({"src/b.rs": '#[verifies("spec://n/A#a")] fn f( {'}).trace("parse")
     assert reply.status == "red" and "code item `app::parse`" in reply.text and "incomplete: src/b.rs" in reply.text
     assert "src/b.rs" in app.trace("f").text

@@ -1,18 +1,22 @@
 """The edges around one spec unit or symbol, from a fresh scan."""
 
+from functools import cache
 from typing import Literal
 
 import msgspec
 
 from rust_ai_native.adapters.project.documents import pretty_json
 from rust_ai_native.adapters.source.tags.uri import SCHEME, BadTag, split_uri
+from rust_ai_native.adapters.specmap.code import read_code
 from rust_ai_native.adapters.specmap.committed import CommittedIndex
+from rust_ai_native.adapters.specmap.config import DEFAULTS, load_config
 from rust_ai_native.adapters.specmap.documents import with_kind
 from rust_ai_native.adapters.specmap.index import SpecUnit
-from rust_ai_native.adapters.specmap.messages import UNREAD
+from rust_ai_native.adapters.specmap.messages import UNREAD, ScanMessages
 from rust_ai_native.adapters.specmap.results import Subgraph, Trace
 from rust_ai_native.adapters.specmap.scan import Scan, scan
 from rust_ai_native.adapters.specmap.trace import plain
+from rust_ai_native.adapters.specmap.trace.search import TextSearch, files_holding
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
@@ -21,7 +25,7 @@ _NAMED = 30
 
 
 def explain(call: Call, target: str, form: Literal["text", "json", "prose"]) -> Trace:
-    found = scan(call, CommittedIndex(call))
+    found = _scan_around(call, target)
     uri = _uri(found, target) if target.startswith(SCHEME) else None
     near = _neighbourhood(found, target, uri, only_one_symbol=form == "text")
     graph = msgspec.convert({"target": target, **msgspec.structs.asdict(near)}, Subgraph, from_attributes=True)
@@ -66,6 +70,20 @@ def _neighbourhood(found: Scan, target: str, uri: str | None, *, only_one_symbol
         _units(found, uris, uri),
         [each for each in found.suspects if each.from_symbol in symbols or each.uri in uris],
     )
+
+
+def _scan_around(call: Call, target: str) -> Scan:
+    """Parse only the Rust files that can hold the target's edges, then those that can hold their neighbours."""
+    committed, search = CommittedIndex(call), TextSearch(call.root)
+    uris = {target, target.rpartition("~")[0]} - {""}  # With and without a pin.
+    is_uri = target.startswith(SCHEME)
+    nearest = cache(search.files_citing(uris) if is_uri else search.files_declaring(target))
+    edges = read_code(call, load_config(call) or DEFAULTS, committed, ScanMessages(), only=nearest).edges
+    if is_uri:
+        further = files_holding(edge.from_symbol for edge in edges if edge.uri in uris)
+    else:
+        further = search.files_citing(edge.uri for edge in edges if _refers_to(target, edge.from_symbol))
+    return scan(call, committed, only=lambda path, module: nearest(path, module) or further(path, module))
 
 
 def _refers_to(target: str, symbol: str) -> bool:
