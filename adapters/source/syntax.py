@@ -6,12 +6,6 @@ from collections.abc import Iterable, Iterator
 from tree_sitter import Node
 
 
-def token_at(tree: Node, row: int, before: str) -> Node | None:
-    """The token on line `row`, from 0, that follows the text `before`."""
-    column = len(before.encode())
-    return tree.descendant_for_point_range((row, column), (row, column + 1))
-
-
 def descendants(node: Node, end: int) -> Iterator[Node]:
     """The node, and all in it that starts before the byte `end`."""
     pending = [node]

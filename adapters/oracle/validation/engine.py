@@ -72,7 +72,7 @@ async def validate(
                 gate = await gate_result()
         else:
             time_left = max(deadline - trio.current_time(), min(wait, _SHORTEST_WAIT_SECS))
-            turn = open_shadow(call, features, time_left, budget)
+            turn = open_shadow(call, features, time_left, budget=budget)
             compiled, gate, changed = await _by_rustc(call, turn, drafts, judge_by_gate, wait)
         changed = changed or sorted(tracker.update(early))
         if compiled.lacking == "running" or not changed:
