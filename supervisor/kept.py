@@ -8,8 +8,8 @@ from typing import Literal, get_args
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.cache import CACHE_VARIABLE, cache_home, project_folder
 
-Part = Literal["allowed", "rename"]
-"""The loosenings that a person has allowed, and the record that undoes an unfinished rename."""
+Part = Literal["allowed", "rename", "paused"]
+"""The loosenings that a person has allowed, the record that undoes an unfinished rename, and a pause of the hooks."""
 
 
 def kept_folder(root: Path, part: Part) -> Path:

@@ -79,6 +79,13 @@ class TestSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """`None` leaves it to the project: nextest if it has a nextest configuration."""
 
 
+class StopSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """`[stop]`."""
+
+    deadline_secs: Annotated[int, Meta(ge=1)] | None = None
+    """`None` limits the tests by what they last took."""
+
+
 class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
     """`[[configuration]]`: one more way to build, which the floor runs as a step. `Selection.under` applies it."""
 
@@ -118,6 +125,7 @@ class ProjectSettings(
 ):
     build: Build = Build()
     test: TestSettings = TestSettings()
+    stop: StopSettings = StopSettings()
     configurations: tuple[Configuration, ...] = ()
     commands: tuple[ProjectCommand, ...] = ()
 
@@ -130,6 +138,7 @@ _TABLES: dict[str, type[Struct]] = {
     "": ProjectSettings,
     "build": Build,
     "test": TestSettings,
+    "stop": StopSettings,
     "configuration": Configuration,
     "command": ProjectCommand,
 }

@@ -93,7 +93,7 @@ class _Search:
             folder = self._ownership.folder_of(file)
             if file in settings or configuration.is_one_of(file, _SETTINGS_ANYWHERE):
                 raise AffectsAll(f"{self.shown(file)} changed")
-            if self._is_prose(file):
+            if self._is_prose(file) or self._is_page(file, folder):
                 continue
             if folder in self._included:
                 yield _Reader(self._ownership.packages[folder], file, not self._is_only_for_tests(file, folder))
@@ -166,6 +166,10 @@ class _Search:
 
     def _is_prose(self, file: str) -> bool:
         return self._ownership.is_prose(file) or self.shown(file) in _READ_BY_THE_SCANS
+
+    def _is_page(self, file: str, folder: str | None) -> bool:
+        """Markdown affects only the code that is found to read it. Among tests it is more likely a fixture."""
+        return file.endswith(".md") and not (folder and self._is_only_for_tests(file, folder))
 
     def _is_only_for_tests(self, file: str, folder: str) -> bool:
         """By its place. If the library reads it all the same, that is found too."""

@@ -9,6 +9,7 @@ Cargo still builds the whole workspace, so the features are the workspace's. Wha
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -59,6 +60,13 @@ async def select(
     return selection, notes
 
 
+async def select_affected(call: Call, everything: Selection, files: set[str]) -> Selection:
+    """The packages that a change of these files can affect. The paths are absolute."""
+    with suppress(AffectsAll):
+        return (await _narrow_to(call, everything, files))[0]
+    return everything
+
+
 def floor_checks(*, tests: bool, fast_loop: bool, both_runners: bool) -> list[str]:
     """The checks that a floor with these steps runs."""
     checks = {"floor": True, "tests": tests, "fast loop": fast_loop, "both runners": both_runners}
@@ -73,15 +81,20 @@ async def _narrow(call: Call, everything: Selection, base: str | None, names: li
         files = unseen | {f"{call.root}/{file}" for file in await git.changed_files(call, base)}
     if files is None:
         raise AffectsAll("no floor has been green here with these settings")
-    if Path(workspace.workspace_root) != call.root:
+    selection, notes = await _narrow_to(call, everything, files)
+    if not files:
+        notes.append(f"nothing changed since {base or 'the last green floor'}")
+    return selection, notes
+
+
+async def _narrow_to(call: Call, everything: Selection, files: set[str]) -> tuple[Selection, list[str]]:
+    if Path(everything.workspace.workspace_root) != call.root:
         raise AffectsAll("the root is not the workspace's")
     affected = await call.in_thread(affected_by, call, everything, files)
     packages = [package for package in everything.packages if package.name in affected.packages]
     if packages == everything.packages:
         raise AffectsAll("the change can affect them all")
     notes = [f"changed, but read by no package: {some_of(affected.unread)}"] if affected.unread else []
-    if not files:
-        notes.append(f"nothing changed since {base or 'the last green floor'}")
     return replace(everything, packages=packages, whole=False, builds_workspace=True), notes
 
 

@@ -8,7 +8,7 @@ from rust_ai_native.adapters.cargo.metadata import Package, with_path_dependenci
 from rust_ai_native.adapters.cargo.output import Excerpt
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.project import toolchain
+from rust_ai_native.adapters.project import configuration, toolchain
 from rust_ai_native.supervisor.tools.call import Call
 
 _DIFF = re.compile(r"Diff in (.+?)(?::| at line )\d+:$|Incorrect newline style in (.+)$")
@@ -31,6 +31,11 @@ async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
         return StepOutcome("red", "rustfmt cannot read the code", errors=output.errors)
     note = f"{len(output.files)} file(s) are not formatted; run `tidy` or `cargo fmt --all`"
     return StepOutcome("red", note, [f"UNFORMATTED {file}" for file in output.files], output.errors)
+
+
+def uses_rustfmt(root: Path, files: int, unformatted: int) -> bool:
+    """A project does if it configures rustfmt, or if at least half of its files are formatted."""
+    return any((root / name).exists() for name in configuration.RUSTFMT) or 2 * unformatted <= files
 
 
 def crate_roots_by_edition(packages: list[Package]) -> dict[str, list[str]]:

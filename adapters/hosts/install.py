@@ -74,8 +74,8 @@ def _hook_edits(folder: Path, args: InstallArgs) -> list[tuple[str, _Edit]]:
     # A host runs the hooks of both files, so one that the team's file has is not added again.
     shared = []
     with suppress(Refusal, ValueError, RecursionError):
-        shared = registering.registered_moments(host, read_text(folder / host.shared_file))
-    local = [moment for moment in host.events if moment not in shared]
+        shared = registering.registered_events(host, read_text(folder / host.shared_file))
+    local = [event for event in host.events if event not in shared]
     edits: list[tuple[str, _Edit]] = []
     if shared and is_on_path(NAME):
         edits.append((host.shared_file, partial(registering.with_hooks, host, NAME, shared)))

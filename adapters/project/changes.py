@@ -81,6 +81,11 @@ def is_young(changed_at: int) -> bool:
     return time.time_ns() - changed_at <= SETTLING_NS
 
 
+def digest_of_content(content: bytes) -> bytes:
+    """The same as `digest_of` a file that holds it."""
+    return hashlib.sha256(content).digest()[:16]
+
+
 def digest_of(path: str | Path) -> bytes:
     """Empty if the file cannot be read."""
     try:

@@ -33,6 +33,12 @@ def is_linked_worktree(top: str) -> bool:
     return folder is not None and folder.parent.name == "worktrees"
 
 
+def made_at(folder: Path) -> int:
+    """When the linked worktree that holds `folder` was added, in nanoseconds. It is 0 for any other checkout."""
+    top = top_of(folder)
+    return (top / ".git").stat().st_mtime_ns if top and is_linked_worktree(str(top)) else 0
+
+
 def in_each_checkout(project: Path) -> list[Path]:
     """The same project in each checkout of its repository."""
     top = top_of(project)

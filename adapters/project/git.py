@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.environment import GIT_REPOSITORY_VARIABLES
@@ -21,6 +23,14 @@ from rust_ai_native.supervisor.text import decoded
 from rust_ai_native.supervisor.tools.call import Call
 
 _FIX_BASE = "give a commit, branch or tag that shares history with HEAD (a shallow clone may need a deeper fetch)"
+_REFLOG_ENTRIES = 200
+
+
+class ReflogEntry(Struct, frozen=True):
+    commit: str
+    time: str
+    action: str
+    """Such as `commit (amend)`, `checkout` or `pull --rebase (finish)`."""
 
 
 async def changed_files(call: Call, base: str | None = None) -> list[str]:
@@ -61,6 +71,27 @@ async def blobs_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str,
 async def commit_id(call: Call, revision: str) -> str:
     answer = await _git(call, call.root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     return answer.decode().strip()
+
+
+async def tree_id(call: Call, revision: str) -> str | None:
+    """`None` if there is no such revision."""
+    with suppress(Refusal):
+        answer = await _git(call, call.root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+        return answer.decode().strip()
+    return None
+
+
+async def reflog(call: Call) -> list[ReflogEntry]:
+    """The latest places of `HEAD` in this checkout, newest first."""
+    options = (f"--max-count={_REFLOG_ENTRIES}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature", "-z")
+    lines = _names(await _git(call, call.root, "log", "--walk-reflogs", *options, "HEAD", "--"))
+    fields = (line.split(" ", 2) for line in lines)
+    return [ReflogEntry(commit, time, action.partition(":")[0]) for commit, time, action in fields]
+
+
+async def tracked_files(call: Call) -> list[str]:
+    """Those of submodules too."""
+    return _names(await _git(call, call.root, "ls-files", "-z", "--recurse-submodules"))
 
 
 async def _uncommitted(call: Call, folder: Path) -> set[str]:
@@ -105,7 +136,7 @@ async def _into_submodules(call: Call, folder: Path, revision: str | None, chang
 
 
 async def _blobs_in(call: Call, folder: Path, revision: str, paths: Sequence[str]) -> dict[str, bytes]:
-    names = [f"{revision}^{{commit}}", *(f"{revision}:./{path}" for path in paths)]
+    names = [f"{revision}^{{tree}}", *(f"{revision}:./{path}" for path in paths)]
     if broken := next((name for name in names if "\n" in name), None):
         raise Refusal(f"git cannot look up {broken!r}, which holds a line break; rename it")
     answers = io.BytesIO(await _git(call, folder, "cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n")))

@@ -5,12 +5,12 @@ All functions but `remember_when_green` block.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, stamp
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, digest_of_content, stamp
 from rust_ai_native.adapters.staleness.inputs import input_files
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
@@ -28,6 +28,9 @@ class _Version(Struct, array_like=True, frozen=True, gc=False):
     """Empty if the content is not known."""
 
 
+_ABSENT = _Version(MISSING, b"")
+
+
 class _Mark(Struct):
     """Paths are bytes, since a name need not be UTF-8."""
 
@@ -35,10 +38,15 @@ class _Mark(Struct):
     files: dict[bytes, _Version]
 
 
-def remember(call: Call, name: str) -> None:
-    """Mark the inputs as they are now."""
-    inputs = input_files(call)
-    save(call, name, inputs.tops, {path: stamp(path) for path in inputs.in_tree | inputs.known_to_be_read})
+def advance(call: Call, name: str) -> list[str] | None:
+    """Mark the inputs as they are now, and give what `changed_since` would have given. No write falls in between."""
+    inputs, mark = input_files(call), _stored(call.root, name).load()
+    before = {os.fsdecode(path): version for path, version in mark.files.items()} if mark else {}
+    stamps = {path: stamp(path) for path in inputs.in_tree | inputs.known_to_be_read}
+    if mark and stamps == {path: version.stamp for path, version in before.items()}:
+        return []
+    save(call, name, inputs.tops, stamps)
+    return _changed(before, before.keys() | stamps.keys()) if mark else None
 
 
 def remember_when_green(call: Call, name: str) -> None:
@@ -46,13 +54,18 @@ def remember_when_green(call: Call, name: str) -> None:
     call.journal.marks_when_green.add(name)
 
 
-def changed_since(call: Call, name: str) -> list[str] | None:
-    """The absolute paths of the inputs that are new, gone or different. `None` if there is no such mark."""
+def changed_since(call: Call, name: str, instead: Mapping[str, bytes | None] | None = None) -> list[str] | None:
+    """The absolute paths of the inputs that are new, gone or different. `None` if there is no such mark.
+
+    The files in `instead` are taken to have that content, or to be absent.
+    """
     if (mark := _stored(call.root, name).load()) is None:
         return None
     before = {os.fsdecode(path): version for path, version in mark.files.items()}
     paths = before.keys() | input_files(call, set(map(os.fsdecode, mark.tops))).in_tree
-    return sorted(path for path in paths if _has_changed(path, before.get(path, _Version(MISSING, b""))))
+    instead = instead or {}
+    differing = [path for path, content in instead.items() if not _holds(before.get(path, _ABSENT), content)]
+    return sorted([*differing, *_changed(before, paths - instead.keys())])
 
 
 def save(call: Call, name: str, tops: set[str], stamps: Mapping[str, Stamp]) -> None:
@@ -70,6 +83,14 @@ def _version(path: str, stamped: Stamp) -> _Version:
         return _Version(stamped, stamped.digest)
     digest = digest_of(path)
     return _Version(stamped, b"" if differs(path, stamped, stamp(path)) else digest)
+
+
+def _changed(before: Mapping[str, _Version], paths: Iterable[str]) -> list[str]:
+    return sorted(path for path in paths if _has_changed(path, before.get(path, _ABSENT)))
+
+
+def _holds(version: _Version, content: bytes | None) -> bool:
+    return version.stamp == MISSING if content is None else version.digest == digest_of_content(content)
 
 
 def _has_changed(path: str, before: _Version) -> bool:

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -112,18 +112,20 @@ class Program(Struct, frozen=True, kw_only=True):
                 raise Refusal(f"`{parser.prog}` takes no operand and no option, but got `{argv[0]}`")
             with GeneralOptions().logging(by_default=True):
                 return command.main(Path("/"), Arguments())
-        parser.declare(parameters_of(command.arguments))
-        self._declare_common(parser, rooted=True)
+        own = parameters_of(command.arguments)
+        parser.declare(own)
+        self._declare_common(parser, rooted=True, declared={parameter.name for parameter in own})
         namespace = parser.parse_intermixed_args(argv)
         args = parser.options(command.arguments, namespace)
         with parser.options(GeneralOptions, namespace).logging(by_default=False):
             start = _folder(namespace.root)
             return command.main(self.find_root(start) if command.rooted else start, args)
 
-    def _declare_common(self, parser: Parser, *, rooted: bool) -> None:
+    def _declare_common(self, parser: Parser, *, rooted: bool, declared: Collection[str] = ()) -> None:
         doc = "The project, or a folder in it. Default: `.`." if rooted else argparse.SUPPRESS
         parser.add_argument(self.root_flag, dest="root", default=".", metavar="DIR", help=doc)
-        parser.declare(parameters_of(GeneralOptions), "general options")
+        general = (parameter for parameter in parameters_of(GeneralOptions) if parameter.name not in declared)
+        parser.declare(general, "general options")
 
     def _spellings(self, first: str | None) -> list[_Spelling]:
         """Those of the group that has the word `first`, or else all."""

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import trio
 
-from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.eviction import trim
-from rust_ai_native.supervisor.runs.lifetime import supervise
+from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
 from rust_ai_native.supervisor.runs.rules import Rules
 from rust_ai_native.supervisor.runs.run import Queue, Request, Run
 from rust_ai_native.supervisor.tools.call import Services
@@ -31,8 +30,7 @@ def run_supervised(tool: Tool, args: Arguments, place: Place, rules: Rules) -> t
             nursery.cancel_scope.cancel()
         return run
 
-    if (run := supervise(main)) is None:
-        raise Refusal("interrupted by a signal, so there is no verdict")
+    run = supervise_to_end(main)
     if tool.rooted:
         trim()
     return run.result, run.journal, run.recorder.log if run.recorder else None

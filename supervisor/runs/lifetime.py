@@ -8,6 +8,7 @@ from typing import TypeVar
 import trio
 
 from rust_ai_native.supervisor import logs
+from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Services
 
 T = TypeVar("T")
@@ -46,3 +47,14 @@ def supervise(main: Callable[[Services], Awaitable[T]]) -> T | None:
     if isinstance(outcome[0], Exception):
         raise outcome[0]
     return outcome[0]
+
+
+def supervise_to_end(main: Callable[[Services], Awaitable[T]]) -> T:
+    """`supervise`, for a caller that needs the answer. A signal is a refusal."""
+
+    async def boxed(services: Services) -> list[T]:
+        return [await main(services)]
+
+    if (answer := supervise(boxed)) is None:
+        raise Refusal("interrupted by a signal, so there is no verdict")
+    return answer[0]

@@ -58,11 +58,16 @@ async def log_heartbeats(call: Call) -> None:
 async def wait_for_deadline(call: Call, seconds: float) -> Refused:
     """The result of a run that is still going after `seconds`. It names the steps and tests that are running."""
     await trio.sleep(seconds)
+    return Refused(
+        verdict=f"no verdict: the deadline of {seconds:g} s interrupted {await what_is_running(call)}. "
+        "Fix what hangs, or raise --deadline-secs"
+    )
+
+
+async def what_is_running(call: Call) -> str:
+    """The run's active steps, each with its running tests."""
     steps = []
     for step in call.journal.active():
         tests = (await call.in_thread(vitals.Meter().read, step)).tests if step.pids else []
         steps.append(f"{step}, running {', '.join(tests)}" if tests else str(step))
-    return Refused(
-        verdict=f"no verdict: the deadline of {seconds:g} s interrupted {'; '.join(steps)}. "
-        "Fix what hangs, or raise --deadline-secs"
-    )
+    return "; ".join(steps)

@@ -1,5 +1,7 @@
 """The floor's steps that lint and test, in the main build and in each configuration."""
 
+import time
+
 import trio
 from msgspec.structs import replace
 
@@ -12,6 +14,7 @@ from rust_ai_native.adapters.gates.floor.configurations import (
     for_tests,
     needs_plain_build,
 )
+from rust_ai_native.adapters.gates.floor.history import remember_test_seconds
 from rust_ai_native.adapters.gates.lints import check_lints
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing import test_gate
@@ -29,6 +32,7 @@ class Checks:
         self.known = known
         self.keep_going = keep_going
         self.scans_done = trio.Event()
+        self.tests_began = trio.Event()
         self._gated: TestRun | None = None
         """The main build's tests under the project's own runner, without the doctests."""
 
@@ -38,15 +42,26 @@ class Checks:
     async def run_tests(
         self, call: Call, selection: Selection, *, doctests: bool, runner: Runner | None = None
     ) -> tuple[TestRun, TestRun]:
-        return await run_suite(
+        began_at = 0.0
+
+        async def before_running() -> None:
+            nonlocal began_at
+            await self.scans_done.wait()
+            began_at = time.monotonic()
+            self.tests_began.set()
+
+        tested, documented = await run_suite(
             call,
             for_tests(selection),
             self.known,
             doctests=doctests,
             keep_going=self.keep_going,
             runner=runner,
-            before_running=self.scans_done.wait,
+            before_running=before_running,
         )
+        if began_at and doctests and not tested.not_run:
+            remember_test_seconds(call.root, selection, time.monotonic() - began_at)
+        return tested, documented
 
     async def test(self, call: Call, selection: Selection, *, both_runners: bool) -> StepOutcome:
         self._gated, documented = await self.run_tests(call, selection, doctests=True)

@@ -10,13 +10,12 @@ from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
-from rust_ai_native.adapters.gates.floor.plan import plan_floor, require_a_step, standing_skip_reasons
+from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor, require_a_step, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.results import FloorReport
 from rust_ai_native.adapters.gates.floor.steps import run_steps
-from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.gates.tidying.results import Tidied
-from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
+from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -34,8 +33,7 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     checked = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
     selection, notes = await select(call, args, checked, marks=True, was_red=bool(last_red))
     selection = await take_turn(call, selection)
-    known = {} if "test-gate" in skip_reasons else load_known(call.path(TESTS_BASELINE))
-    checks = Checks(known, keep_going=args.keep_going)
+    checks = Checks(known_failures(call), keep_going=args.keep_going)
     plan = plan_floor(call, args, settings, selection, checks)
     await run_steps(call, plan, checks.scans_done, keep_going=args.keep_going, last_red=last_red)
     remember_red_steps(call.root, last_red, plan)

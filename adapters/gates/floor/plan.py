@@ -16,7 +16,7 @@ from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.loosening.check import check_loosening
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
-from rust_ai_native.adapters.gates.testing.known import Known
+from rust_ai_native.adapters.gates.testing.known import Known, load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
@@ -57,7 +57,7 @@ def plan_floor(
         plan.append(PlannedStep(configuration.name, activity, work, configured))
     for command in settings.commands:
         work = partial(run_command, workspace=selection.workspace, command=command)
-        plan.append(PlannedStep(command.name, Activity.RUNS_TESTS, work, depends_on_earlier=True))
+        plan.append(PlannedStep(command.name, Activity.RUNS_TESTS, work, depends_on_earlier=True, is_command=True))
     if args.fast_loop:
         work = partial(_fast_loop, selection=selection, known=checks.known)
         plan.append(PlannedStep("fast-loop", Activity.RUNS_TESTS, work, selection, depends_on_earlier=True))
@@ -81,6 +81,10 @@ def standing_skip_reasons(call: Call) -> dict[str, str]:
         if not any(call.path(file).exists() for file in files):
             reasons[name] = "not set up; run `init`"
     return reasons | {name: f"disabled: {reason}" for name, reason in disabled_steps(call).items()}
+
+
+def known_failures(call: Call) -> Known:
+    return {} if "test-gate" in standing_skip_reasons(call) else load_known(call.path(paths.TESTS_BASELINE))
 
 
 def disabled_steps(call: Call) -> dict[str, str]:

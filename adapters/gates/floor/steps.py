@@ -16,6 +16,7 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.journal import Step
+from rust_ai_native.supervisor.tools.results import Status
 
 STOPPED = "stopped"
 """The skip reason of a step that gave way to one that is not green."""
@@ -48,6 +49,8 @@ class PlannedStep:
     """It gives way to an earlier step that is not green."""
     is_gate: bool = True
     """Otherwise it only adds to the report, which does not list it as a step."""
+    is_command: bool = False
+    stops_others_if: tuple[Status, ...] = ("red", "refused")
     skip_reason: str | None = None
     is_disabled: bool = False
     outcome: StepOutcome | None = None
@@ -55,8 +58,8 @@ class PlannedStep:
 
     @property
     def has_failed(self) -> bool:
-        """It is a gate that is red, or gave no verdict."""
-        return self.is_gate and self.outcome is not None and self.outcome.status != "green"
+        """It is a gate whose outcome stops the steps that follow."""
+        return self.is_gate and self.outcome is not None and self.outcome.status in self.stops_others_if
 
 
 async def run_steps(

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.features import Unresolvable, enabled_features, features_or_none
@@ -30,11 +31,20 @@ class SinceRevision(Struct, frozen=True):
     loosenings: list[Loosening]
     to_review: list[str]
     unchecked: str | None
+    explained: list[str]
 
 
 async def check_loosening(call: Call, base: str | None, *, may_build: bool = False) -> LooseningOutcome:
     """A caller that gates on the answer sets `may_build`."""
-    found = await find_loosenings(call, base, may_build=may_build)
+    return _outcome(call, await find_loosenings(call, base, may_build=may_build), base)
+
+
+async def judge_edits(call: Call, workspace: Workspace, edits: Edits) -> LooseningOutcome:
+    """For an earlier side that is no commit."""
+    return replace(_outcome(call, await _loosenings_in(call, workspace, edits, None, True), None), remarks=[])
+
+
+def _outcome(call: Call, found: SinceRevision, base: str | None) -> LooseningOutcome:
     allowed = [each.line for each in found.loosenings if is_allowed(call.root, each)]
     failed = [each.line for each in found.loosenings if each.line not in allowed]
     note = f"{len(failed) or 'no'} loosening(s) since {base or 'HEAD'}"
@@ -48,12 +58,18 @@ async def check_loosening(call: Call, base: str | None, *, may_build: bool = Fal
         to_review=found.to_review,
         allowed=allowed,
         unchecked=found.unchecked,
+        explained=found.explained,
     )
 
 
 async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> SinceRevision:
     workspace = await load_workspace(call)
-    edits = await read_edits(call, workspace, base)
+    return await _loosenings_in(call, workspace, await read_edits(call, workspace, base), base, may_build)
+
+
+async def _loosenings_in(
+    call: Call, workspace: Workspace, edits: Edits, base: str | None, may_build: bool
+) -> SinceRevision:
     findings, unchecked = Findings(), None
     if edits.before:
         findings, unchecked = await _compare_sides(call, workspace, edits, base, may_build)
@@ -63,7 +79,8 @@ async def find_loosenings(call: Call, base: str | None, *, may_build: bool) -> S
 
     entries = dict.fromkeys([*findings.loosened, *findings.doubtful])
     loosenings = [Loosening(f"{file}: {what}", edits.before.get(file) or b"") for file, what in entries]
-    return SinceRevision(loosenings, _review_lines(findings), unchecked)
+    explained = [f"{file}: {what}" for file, what in findings.explained]
+    return SinceRevision(loosenings, _review_lines(findings), unchecked, explained)
 
 
 async def _compare_sides(

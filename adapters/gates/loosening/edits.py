@@ -1,6 +1,7 @@
-"""Which files differ from a revision, and what they held there."""
+"""Which files differ from a revision, or from the project without an agent's work, and what they held there."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.cargo.config_files import config_files
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.project import configuration, git
+from rust_ai_native.adapters.project.changes import bare_stamp, digest_of_content
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.tree import Contents, contents_of
 from rust_ai_native.supervisor.text import decoded
@@ -19,11 +21,14 @@ _INHERITED = (*configuration.CLIPPY, *configuration.RUSTFMT)
 
 class Edits(Struct, frozen=True):
     revision: str
+    """As git names it, or else a digest that stands for all the files of the earlier side."""
     before: dict[str, bytes | None]
     """By the path from the root of each file that differs. `None` for one that is new."""
     contents: Contents
     elsewhere: list[str]
     """The configuration files outside the repository that apply to the project."""
+
+    is_commit: bool = True
 
     @property
     def texts(self) -> dict[str, str | None]:
@@ -59,3 +64,15 @@ async def read_edits(call: Call, workspace: Workspace, base: str | None) -> Edit
         elif link not in changed and target in before:
             before[link] = before[target]
     return Edits(revision, before, contents, [path for path in inherited if not Path(path).is_relative_to(top)])
+
+
+async def edits_of_work(call: Call, workspace: Workspace, before: Mapping[str, bytes | None]) -> Edits:
+    """`before` has what some files would hold without an agent's work, by their absolute paths."""
+    build_output = (workspace.target_directory, str(workspace.built))
+    contents = await call.in_thread(contents_of, call, [str(call.root)], build_output)
+    top = top_of(call.root) or call.root
+    inside = {os.path.relpath(path, call.root): old for path, old in before.items() if Path(path).is_relative_to(top)}
+    elsewhere = [path for path in before if not Path(path).is_relative_to(top) and os.path.isfile(path)]
+    others = [(path, bare_stamp(path)) for path in sorted(contents.files - before.keys())]
+    digest = digest_of_content(repr((others, sorted(inside.items()))).encode(errors="surrogatepass"))
+    return Edits(digest.hex(), inside, contents, elsewhere, is_commit=False)

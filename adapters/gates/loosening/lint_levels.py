@@ -32,6 +32,7 @@ class LintSetting(Struct, frozen=True):
     spelling: str
     """How a report names it."""
     in_manifest: bool = False
+    gives_reason: bool = False
 
 
 def compare_lints(before: ProjectRevision, now: ProjectRevision, files: Sequence[str], findings: Findings) -> None:
@@ -64,6 +65,8 @@ def compare_lints(before: ProjectRevision, now: ProjectRevision, files: Sequence
         fresh = (each for each in new.of_manifest(package) if each.level == 0 and before.text(each.file) is None)
         weaker |= {(setting, True): None for setting in fresh}
     findings.loosened += [(setting.file, _described(setting, is_new)) for setting, is_new in weaker]
+    explained = (setting for setting, is_new in weaker if is_new and setting.gives_reason)
+    findings.explained += [(setting.file, _described(setting, True)) for setting in explained]
 
 
 class _Levels:
@@ -121,7 +124,7 @@ class _Levels:
 
     def _settings(self, item: SourceItem, annotation: Annotation, place: str) -> Iterator[LintSetting]:
         name, words = annotation.name, words_of(annotation.arguments)
-        escape = None
+        escape, gives_reason = None, _gives_reason(annotation)
         if name in ("rustfmt::skip", "rustfmt_skip") or name.startswith("rustfmt::skip::"):
             escape = "rustfmt::skip"
         elif annotation.last_name == "spec" and "deviates" in words:
@@ -131,12 +134,17 @@ class _Levels:
         elif name == "automatically_derived":
             escape = name
         if escape:
-            yield LintSetting(escape, 0, item.file, f"#[{escape}]{place}")
+            yield LintSetting(escape, 0, item.file, f"#[{escape}]{place}", gives_reason=gives_reason)
         elif name in LEVELS and (applies := self.revision.holds(item.file, annotation.conditions)) is not False:
             # A lint that only some builds raise is a little weaker than one that all do.
             level = max(LEVELS[name] - (applies is None), 0)
             for lint in ("".join(words_of(part)) for part in split_at_commas(annotation.arguments) if "=" not in part):
-                yield LintSetting(lint, level, item.file, f"#[{name}({lint})]{place}")
+                yield LintSetting(lint, level, item.file, f"#[{name}({lint})]{place}", gives_reason=gives_reason)
+
+
+def _gives_reason(annotation: Annotation) -> bool:
+    arguments = map(words_of, split_at_commas(annotation.arguments))
+    return any(words[:2] == ("reason", "=") and "".join(words[2:]).strip('" ') for words in arguments)
 
 
 def _paired(old: _Levels, new: _Levels, files: Sequence[str]) -> Pairing[SourceItem]:

@@ -62,7 +62,8 @@ async def list_now(call: Call, now: ProjectRevision) -> Listing:
 async def list_before(call: Call, before: ProjectRevision, now: ProjectRevision, edits: Edits) -> Listing:
     folder = project_cache(call.root, CACHE_PART)
     flags = [[*each.flags(), *each.test_target_flags()] for each in before.tested_selections]
-    identity = (await git.commit_id(call, edits.revision), flags, CargoConfig(call.root).possible_rustflags())
+    revision = await git.commit_id(call, edits.revision) if edits.is_commit else edits.revision
+    identity = (revision, flags, CargoConfig(call.root).possible_rustflags())
     stored = Stored(call.root, CACHE_PART, "listing", Listing, version=repr(identity))
     if (kept := stored.load()) is not None:
         return kept

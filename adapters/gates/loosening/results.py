@@ -14,12 +14,16 @@ class LooseningOutcome(StepOutcome, frozen=True):
     """Loosenings that a person has allowed."""
     unchecked: str | None = None
     """What could not be compared, and why."""
+    explained: list[str] = []
+    """The loosenings that are suppressions with a reason."""
 
 
 class Findings(Struct):
     """Each entry is a file and what happened in it. None has a line number, so it stays the same as code moves."""
 
     loosened: list[tuple[str, str]] = []
+    explained: list[tuple[str, str]] = []
+    """Those of `loosened` that are suppressions with a reason."""
     doubtful: list[tuple[str, str]] = []
     """Loosenings unless a build shows otherwise."""
     to_review: list[tuple[str, str]] = []

@@ -6,11 +6,12 @@ rustfmt would empty each file and write it again, whatever was saved there meanw
 import codecs
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition
+from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition, uses_rustfmt
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import Original, read_for_edit
@@ -22,7 +23,8 @@ _VISITED = b"Formatting "
 _QUOTED_LINES = 12
 
 
-async def format_code(call: Call, selection: Selection, changes: Changes) -> None:
+async def format_code(call: Call, selection: Selection, changes: Changes, only: Collection[str] | None = None) -> None:
+    """With `only`, just those files are formatted, and only if the project's other files show that it uses rustfmt."""
     roots = crate_roots_by_edition(await with_path_dependencies(call, selection.workspace))
     formatted: set[str] = set()
     faults: list[str] = []
@@ -32,6 +34,10 @@ async def format_code(call: Call, selection: Selection, changes: Changes) -> Non
             lines = listing.splitlines()
             visited = [line.removeprefix(_VISITED) for line in lines if line.startswith(_VISITED)]
             differing = {line.removeprefix(_NEWLINES) for line in lines}.intersection(visited)
+            if only is not None:
+                others = {name for name in visited if str(_path(name)) not in only}
+                is_wanted = uses_rustfmt(call.root, len(others), len(differing & others))
+                differing = differing - others if is_wanted else set()
             if not differing:
                 continue
             originals = {_path(name): read_for_edit(_path(name)) for name in sorted(differing)}

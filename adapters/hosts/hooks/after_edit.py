@@ -1,41 +1,41 @@
 """Telling an agent at once what its last edit broke, and what of it could not be checked."""
 
 import os
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-from rust_ai_native.adapters.hosts.hooks.agents import Agent
+from rust_ai_native.adapters.authorship.contents import is_stand_in
+from rust_ai_native.adapters.authorship.looks import Change
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
+from rust_ai_native.adapters.hosts.hooks.places import projects_in
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.runs.fitting import take_lines
-from rust_ai_native.supervisor.text import saved_text
+from rust_ai_native.supervisor.text import decoded
 
 _PROBLEM_BYTES = 7000
 _ASIDE_BYTES = 1500
 
 
-def after_file_edit(root: Path, event: HookEvent, path: Path) -> HookAnswer:
-    Agent(root, event.session_id).remember("last edit")
-    return _check(root, {path.relative_to(root).as_posix(): event.text_before(saved_text(path) or "")})
-
-
-def after_shell_command(root: Path, event: HookEvent) -> HookAnswer:
+def after_call(event: HookEvent, claimed: dict[Path, list[Change]], seconds: float) -> Iterator[HookAnswer]:
     """Most commands edit no Rust, and then nothing is built."""
-    agent = Agent(root, event.session_id)
-    if (changed := agent.changed_since("last edit")) == []:
-        return HookAnswer()
-    if changed is None:
-        changed = agent.changed_since_head() or []
-    agent.remember("last edit")
-    ours = (path for path in changed if path.startswith(f"{root}/") and path.endswith((".rs", f"/{MANIFEST}")))
-    files = [os.path.relpath(path, root) for path in ours]
-    return _check(root, dict.fromkeys(files)) if files else HookAnswer()
+    texts_before: dict[Path, dict[str, str]] = defaultdict(dict)
+    for project, changes in claimed.items():
+        for change in changes:
+            path = Path(os.fsdecode(change.path))
+            if (path.suffix == ".rs" or path.name == MANIFEST) and not is_stand_in(change.old):
+                # A file that was edited by name is checked in its own workspace, which may lie inside the project.
+                roots = projects_in(path.parent) if event.file_edit else [project]
+                for root in filter(path.is_relative_to, roots):
+                    texts_before[root].setdefault(path.relative_to(root).as_posix(), decoded(change.old or b""))
+    return (_check(root, texts, seconds) for root, texts in texts_before.items())
 
 
-def _check(root: Path, texts_before: dict[str, str | None]) -> HookAnswer:
+def _check(root: Path, texts_before: dict[str, str], seconds: float) -> HookAnswer:
     from rust_ai_native.adapters.hosts.hooks.new_problems import find_new_problems
 
-    problems, unchecked = find_new_problems(root, texts_before)
+    problems, unchecked = find_new_problems(root, texts_before, seconds)
     aside = "\n".join(take_lines([f"{root}: not checked: {reason}" for reason in unchecked], _ASIDE_BYTES)[0])
     if not problems:
         return HookAnswer(aside=aside)

@@ -1,13 +1,15 @@
-"""What is remembered about one agent's work on one project, from one hook to the next."""
+"""What is remembered about one agent and its subagents, from one hook to the next."""
 
-from contextlib import suppress
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.project import git
-from rust_ai_native.adapters.staleness import states
-from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor import locks
+from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
@@ -16,38 +18,46 @@ from rust_ai_native.supervisor.tools.journal import Journal
 _KEPT_AGENTS = 100
 
 
-class AgentRecord(Struct):
-    first_commit: str | None = None
-    """`HEAD` when it began. An agent may commit what it loosened."""
+class LastStop(Struct, frozen=True):
+    """The last stop at which the work was checked."""
+
+    at: int = 0
+    folder: str = ""
     times_sent_back: int = 0
-    still_red: str = ""
-    """The verdict at its last stop, if that was not green."""
+    """In a row, up to and with this stop."""
+    sent_back_for: str = ""
 
 
-class Agent:
-    def __init__(self, root: Path, session: str) -> None:
-        self.call = Call(Place(root, confined=False), Services(), Journal("hook"))
-        self._session = session
-        self._record = Stored(root, "agents", session, AgentRecord, most=_KEPT_AGENTS)
+class AgentRecord(Struct):
+    """Times are in nanoseconds."""
 
-    def remember(self, moment: str) -> None:
-        states.remember(self.call, f"{moment} of {self._session}")
+    began: int
+    last_event: int = 0
+    running_calls: dict[str, int] = {}
+    """When each began, by its id."""
+    projects: list[bytes] = []
+    """Where it has changed a file."""
+    stops: dict[str, LastStop] = {}
+    """By the subagent's id. The main agent's is empty."""
+    loosenings_raised: set[str] = set()
+    """Those for which it has been sent back."""
 
-    def changed_since(self, moment: str) -> list[str] | None:
-        """Absolute paths; `None` if that moment was not remembered."""
-        return states.changed_since(self.call, f"{moment} of {self._session}")
+    def roots(self) -> list[Path]:
+        return [root for root in map(Path, map(os.fsdecode, self.projects)) if root.is_dir()]
 
-    def changed_since_head(self) -> list[str] | None:
-        """`None` if git cannot tell."""
-        import trio
 
-        with suppress(Refusal):
-            return [str(self.call.root / file) for file in trio.run(git.changed_files, self.call)]
-        return None
+@asynccontextmanager
+async def agent_record(repository: Path, session: str) -> AsyncIterator[AgentRecord]:
+    """The record is saved after the block. Meanwhile no other hook reads or writes what is known of the repository.
 
-    def load(self) -> AgentRecord | None:
-        return self._record.load()
+    A failure to save must reach the caller: an agent whose stops cannot be counted could be sent back for ever.
+    """
+    stored = Stored(repository, "agents", session, AgentRecord, most=_KEPT_AGENTS)
+    async with locks.holding(locks.open_file(project_cache(repository, "hooks") / "lock")):
+        record = stored.load() or AgentRecord(time.time_ns())
+        yield record
+        stored.save_or_raise(record)
 
-    def save(self, record: AgentRecord) -> None:
-        """A failure must reach the caller: an agent whose refusals cannot be counted could be sent back for ever."""
-        self._record.save_or_raise(record)
+
+def call_in(root: Path, services: Services) -> Call:
+    return Call(Place(root, confined=False), services, Journal("hook"))

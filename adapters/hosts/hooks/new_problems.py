@@ -7,42 +7,44 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import trio
+
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
+from rust_ai_native.adapters.hosts.hooks.agents import call_in
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
 from rust_ai_native.adapters.oracle.validation.rustc import check_declared
-from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
-from rust_ai_native.adapters.shadow.session import last_seen, open_shadow
+from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.runs.lifetime import supervise
+from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
 from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call, Services
-from rust_ai_native.supervisor.tools.fields import Place
-from rust_ai_native.supervisor.tools.journal import Journal
 
 T = TypeVar("T")
 _MOST_PROBED = 5
 """A probe can take a build, and a command such as `git checkout` changes many files."""
 
 
-def find_new_problems(root: Path, texts_before: Mapping[str, str | None]) -> tuple[list[str], list[str]]:
+def find_new_problems(root: Path, old: Mapping[str, str], seconds: float) -> tuple[list[str], list[str]]:
     """One text for each new error and finding, and one for each file that was not checked.
 
-    `texts_before` has each edited file, with its old text if that is known.
+    `old` has each edited file's old text.
     """
 
     async def main(services: Services) -> tuple[list[str], list[str]]:
-        call = Call(Place(root, confined=False), services, Journal("hook"))
-        old = {file: await _recalled(call, file) if text is None else text for file, text in texts_before.items()}
+        call = call_in(root, services)
         try:
-            errors, unchecked = await _new_errors(call, old)
+            with trio.fail_after(seconds):
+                errors, unchecked = await _new_errors(call, old)
+        except trio.TooSlowError:
+            errors, unchecked = [], [f"the build did not end within {seconds:g} s"]
         except Unloadable as error:
             is_its_doing = not all(file.endswith(".rs") for file in old)
             errors, unchecked = (
@@ -52,18 +54,7 @@ def find_new_problems(root: Path, texts_before: Mapping[str, str | None]) -> tup
             errors, unchecked = [], [str(refusal)]
         return [*errors, *await call.in_thread(_new_findings, call, old)], unchecked
 
-    if (found := supervise(main)) is None:
-        raise Refusal("interrupted by a signal, so the edit was not checked")
-    return found
-
-
-async def _recalled(call: Call, file: str) -> str:
-    """The latest earlier text that we know of. With none, the whole file is new."""
-    if (seen := last_seen(call.root, call.root / file)) is not None:
-        return seen.decode(errors="replace")
-    with suppress(Refusal):
-        return await git.text_at(call, "HEAD", file) or ""
-    return ""
+    return supervise_to_end(main)
 
 
 async def _new_errors(call: Call, old: Mapping[str, str]) -> tuple[list[str], list[str]]:

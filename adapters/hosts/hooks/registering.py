@@ -10,17 +10,17 @@ from rust_ai_native.adapters.hosts.hooks.events import HookFormat, Moment
 from rust_ai_native.supervisor import NAME
 
 OPENCODE_PLUGIN = f".opencode/plugins/{NAME}.js"
-_SECONDS: dict[Moment, int] = {"start": 60, "edit": 600, "stop": 3600}
+_SECONDS: dict[Moment, int] = {"start": 60, "before call": 60, "after call": 600, "stop": 3600}
 """The first edit may have to build every dependency, and a stop runs the floor."""
 _OUR_COMMAND = re.compile(rf"{NAME}['\"]? hook$")
 
 
-def with_hooks(host: HookFormat, program: str, moments: list[Moment], text: str) -> str:
-    """A settings file's text with our hook at each of `moments`. One that is there already is brought up to date."""
+def with_hooks(host: HookFormat, program: str, events: list[str], text: str) -> str:
+    """A settings file's text with our hook at each of `events`. One that is there already is brought up to date."""
     text, command = jsonc.with_document(text), shlex.join([program, "hook"])
-    for moment in moments:
-        path = ("hooks", host.events[moment])
-        matcher = {"matcher": host.editing_tools} if moment == "edit" else {}
+    for event in events:
+        path, moment = ("hooks", event), host.events[event]
+        matcher = {"matcher": tools} if (tools := host.matcher(moment)) else {}
         groups = jsonc.value_at(jsonc.loads(text), path, list)
         if (place := _find_ours(groups)) is None:
             hook = {"type": "command", "command": command, "timeout": _SECONDS[moment] * host.units_per_second}
@@ -33,10 +33,10 @@ def with_hooks(host: HookFormat, program: str, moments: list[Moment], text: str)
     return text
 
 
-def registered_moments(host: HookFormat, text: str) -> list[Moment]:
+def registered_events(host: HookFormat, text: str) -> list[str]:
     document = jsonc.loads(jsonc.with_document(text))
-    groups = {moment: jsonc.value_at(document, ("hooks", event), list) for moment, event in host.events.items()}
-    return [moment for moment in groups if _find_ours(groups[moment])]
+    groups = {event: jsonc.value_at(document, ("hooks", event), list) for event in host.events}
+    return [event for event in host.events if _find_ours(groups[event])]
 
 
 def opencode_plugin(program: str, text: str) -> str:

@@ -1,112 +1,135 @@
-"""An agent cannot call its work done on a red floor, and is never trapped by one."""
+"""At a stop, an agent answers for its own work. It is sent back only for what it can fix, and is never trapped."""
 
-from contextlib import AsyncExitStack, suppress
+import time
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.hosts.hooks.agents import Agent, AgentRecord
+from rust_ai_native.adapters.authorship.contents import Content, is_stand_in
+from rust_ai_native.adapters.authorship.looks import Changes
+from rust_ai_native.adapters.authorship.work import Work
+from rust_ai_native.adapters.hosts.hooks.agents import LastStop, agent_record, call_in
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
-from rust_ai_native.adapters.project import toolchain
-from rust_ai_native.adapters.staleness import states
+from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
+from rust_ai_native.adapters.hosts.hooks.places import Places
+from rust_ai_native.adapters.hosts.hooks.verdicts import Verdict, for_the_agent, for_the_person
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.tools.call import Call, Services
+from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
+from rust_ai_native.supervisor.tools.call import Services
 
 MOST_REFUSALS = 3
-_REPORT_BYTES = 6000
 
 
-class _Judgement(Struct, frozen=True):
-    verdict: str = ""
-    """Empty if the floor is green."""
-    report: str = ""
-    allowed: list[str] = []
-
-
-def at_start(root: Path, event: HookEvent) -> HookAnswer:
-    """Hosts also send this when a conversation is resumed or compacted, which is no new start."""
-    agent = Agent(root, event.session_id)
-    if agent.load() is None or not event.session_id:
-        agent.remember("start")
-        agent.remember("last edit")
-        agent.save(AgentRecord(first_commit=_git(agent.call, "rev-parse", "--verify", "HEAD")))
-    return HookAnswer()
-
-
-def at_stop(root: Path, event: HookEvent) -> HookAnswer:
-    agent = Agent(root, event.session_id)
-    record = agent.load() or AgentRecord()
-    if agent.changed_since("last stop") == []:
-        return _let_go(agent, record, "it stopped again without an edit") if record.times_sent_back else HookAnswer()
-    changed = agent.changed_since("start")
-    if (agent.changed_since_head() if changed is None else changed) == []:
+def at_stop(event: HookEvent, places: Places, deadline_secs: int | None) -> HookAnswer:
+    if any(map(is_paused, places.here)):
+        return HookAnswer(for_the_person=f"{NAME}: paused, so nothing was checked; `{NAME} resume` ends that")
+    if event.waits_for_subagents or not places.repository.is_dir():
         return HookAnswer()
-    judgement = _judge(agent.call, record.first_commit)
-    agent.remember("last stop")
-    record.still_red = judgement.verdict
-    if not judgement.verdict:
-        record.times_sent_back = 0
-        agent.save(record)
-        # An agent with a shell could forge an allowance, so none passes unseen.
-        allowed = "; ".join(judgement.allowed)
-        return HookAnswer(for_the_person=f"{NAME}: green, with these loosenings allowed: {allowed}" if allowed else "")
-    if record.times_sent_back >= MOST_REFUSALS:
-        return _let_go(agent, record, f"it was sent back {MOST_REFUSALS} times")
-    record.times_sent_back += 1
-    agent.save(record)
-    advice = "Your work is not done: the floor is not green. Fix the code, and weaken no test or gate."
-    return HookAnswer(problems=f"{advice} If you cannot, say why and stop again.\n{judgement.report}")
+    return _Stop(event, places, deadline_secs).answer()
 
 
-def _let_go(agent: Agent, record: AgentRecord, why: str) -> HookAnswer:
-    record.times_sent_back = 0
-    agent.save(record)
-    return HookAnswer(for_the_person=f"{NAME} let the agent stop, since {why}. Still not green: {record.still_red}")
+def what_to_do(last: LastStop, event: HookEvent, last_changed: int) -> Literal["check", "let go", "nothing"]:
+    """A stop that only repeats one which was sent back is deliberate."""
+    if last_changed > last.at:
+        return "check"
+    if not last.times_sent_back:
+        return "nothing"
+    return "let go" if event.stop_hook_active or event.cwd == last.folder else "check"
 
 
-def _judge(call: Call, first_commit: str | None) -> _Judgement:
-    from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
-    from rust_ai_native.adapters.gates.floor.results import FloorReport
-    from rust_ai_native.adapters.gates.floor.tools import floor
-    from rust_ai_native.adapters.staleness.watching import WatchedInputs
-    from rust_ai_native.supervisor.cli.supervised import run_supervised
-    from rust_ai_native.supervisor.runs.report import render
-    from rust_ai_native.supervisor.runs.rules import Rules
+class _Found(Struct):
+    """What the records say as the stop begins."""
 
-    head = _git(call, "rev-parse", "--verify", "HEAD")
-    # After a rebase or a change of branch, the first commit is no longer where the agent's own work begins.
-    is_behind = first_commit != head and first_commit and _git(call, "merge-base", first_commit, "HEAD") == first_commit
-    base = first_commit if is_behind else None
-    if states.changed_since(call, states.GREEN_FLOOR) == []:
-        allowed = [] if head is None else _allowed_loosenings(call, base)
-        if allowed is not None:
-            return _Judgement(allowed=allowed)
-    args = FloorArgs(no_loosening=head is not None, base=base, quiet=True)
-    result, journal, log = run_supervised(floor, args, call.place, Rules(snapshot=WatchedInputs))
-    if isinstance(result, FloorReport) and result.status == "green":
-        return _Judgement(allowed=result.allowed or [])
-    journal.brief = True
-    report = render(result, call.root, journal, budget=_REPORT_BYTES, log=lambda needed: log)
-    return _Judgement(result.verdict, report.text)
+    at: int
+    last: LastStop
+    last_changed: int
+    roots: list[Path]
+    loosenings_raised: set[str]
 
 
-def _allowed_loosenings(call: Call, base: str | None) -> list[str] | None:
-    """`None` if there are others too, or if that is not known."""
-    from rust_ai_native.adapters.gates.loosening.check import check_loosening
-    from rust_ai_native.supervisor.runs.lifetime import supervise
+class _Stop:
+    def __init__(self, event: HookEvent, places: Places, deadline_secs: int | None) -> None:
+        self._event = event
+        self._places = places
+        self._deadline_secs = deadline_secs
+        self._subagent = event.stopping_subagent
+        self._name = "" if self._subagent is None else f"subagent {self._subagent}"
+        self._record = partial(agent_record, places.repository, event.session_id)
 
-    async def check(services: Services) -> list[str] | None:
-        async with AsyncExitStack() as held:
-            call.journal.held = held
-            outcome = await check_loosening(Call(call.place, services, call.journal), base, may_build=True)
-        return outcome.allowed if outcome.status == "green" else None
+    def answer(self) -> HookAnswer:
+        found = supervise_to_end(self._read_records)
+        action = what_to_do(found.last, self._event, found.last_changed)
+        if action == "let go":
+            return self._let_go(found)
+        return self._judge(found) if action == "check" else HookAnswer()
 
-    with suppress(Refusal):
-        return supervise(check)
-    return None
+    def _let_go(self, found: _Found) -> HookAnswer:
+        supervise_to_end(partial(self._write_records, LastStop(found.at), []))
+        let_go = f"{NAME}: the agent stopped again without an edit, and was let go"
+        return HookAnswer(for_the_person=f"{let_go}. Still {found.last.sent_back_for}")
 
+    def _judge(self, found: _Found) -> HookAnswer:
+        verdicts = [verdict for root in found.roots if (verdict := self._check(root))]
+        faults = [verdict for verdict in verdicts if verdict.faults(found.loosenings_raised)]
+        sends_back = bool(faults) and found.last.times_sent_back < MOST_REFUSALS
+        reasons = "; ".join(fault for verdict in faults for fault in verdict.faults(found.loosenings_raised))
+        stop = LastStop(found.at, self._event.cwd, found.last.times_sent_back + 1 if sends_back else 0, reasons)
+        supervise_to_end(partial(self._write_records, stop, verdicts))
+        ending = "sent back" if sends_back else f"let go after it was sent back {MOST_REFUSALS} times" if faults else ""
+        return HookAnswer(
+            problems=for_the_agent(faults, found.loosenings_raised) if sends_back else "",
+            for_the_person=for_the_person(verdicts, self._places.here, ending),
+        )
 
-def _git(call: Call, *arguments: str) -> str | None:
-    finished = call.run_blocking(toolchain.command(call.root, "git", *arguments, stdout="keep", quiet=True))
-    return finished.stdout.decode().strip() if finished.ok else None
+    def _check(self, root: Path) -> Verdict | None:
+        """`None` if nothing is left of the work there."""
+        from rust_ai_native.adapters.gates.stop.engine import OwnWork
+        from rust_ai_native.adapters.gates.stop.running import check_own_work
+
+        if not (files := self._own_files(root)):
+            return None
+        started = time.monotonic()
+        formatted = supervise_to_end(partial(self._format, root, files))
+        files = self._own_files(root) if formatted else files
+        known = {path: before for path, before in files.items() if not is_stand_in(before)}
+        report, text = check_own_work(root, OwnWork(set(files), known), started, self._deadline_secs)
+        return Verdict(root, report, text, formatted)
+
+    def _own_files(self, root: Path) -> dict[str, Content]:
+        return Work(root, self._event.session_id).files(self._subagent)
+
+    async def _format(self, root: Path, files: dict[str, Content], services: Services) -> list[str]:
+        """What that changes is part of the agent's work, and no reason to check it again."""
+        from rust_ai_native.adapters.gates.stop.formatting import format_own_files
+
+        call = call_in(root, services)
+        async with self._record():
+            changes, work, began = Changes(call), Work(root, self._event.session_id), time.time_ns()
+            if formatted := await format_own_files(call, files.keys(), before_writing=partial(changes.look, began)):
+                await changes.look(began)
+                for file in formatted:
+                    if change := changes.claim_file(root / file, began):
+                        work.add(change, {})
+                work.save()
+            changes.save()
+        return formatted
+
+    async def _read_records(self, services: Services) -> _Found:
+        async with self._record() as record:
+            roots = [root for root in record.roots() if not is_paused(root)]
+            times = [Work(root, self._event.session_id).last_changed(self._subagent) for root in roots]
+            record.last_event = time.time_ns()
+            last = record.stops.get(self._name, LastStop())
+            return _Found(record.last_event, last, max(times, default=0), roots, set(record.loosenings_raised))
+
+    async def _write_records(self, stop: LastStop, verdicts: list[Verdict], services: Services) -> None:
+        async with self._record() as record:
+            record.stops[self._name] = stop
+            for verdict in verdicts:
+                if self._subagent is None and verdict.is_settled(record.loosenings_raised):
+                    work = Work(verdict.root, self._event.session_id)
+                    work.forget_until(stop.at)
+                    work.save()
+                record.loosenings_raised |= verdict.unexplained_loosenings

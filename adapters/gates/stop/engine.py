@@ -1,0 +1,162 @@
+"""Checking what one agent's work can affect: the floor's plan on those packages, with the quick steps first.
+
+A failure counts against the work unless the project has it without the work too. Only such a failure stops the steps
+that follow. Formatting is no step here, since the agent's files have been formatted for it.
+"""
+
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
+from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.cargo.turns import take_turn
+from rust_ai_native.adapters.gates.changed import select_affected
+from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
+from rust_ai_native.adapters.gates.floor.checks import Checks
+from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor
+from rust_ai_native.adapters.gates.floor.report import report_on
+from rust_ai_native.adapters.gates.floor.steps import STOPPED, Activity, PlannedStep, run_steps
+from rust_ai_native.adapters.gates.loosening.check import judge_edits
+from rust_ai_native.adapters.gates.loosening.edits import Edits, edits_of_work
+from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
+from rust_ai_native.adapters.gates.results import StepOutcome
+from rust_ai_native.adapters.gates.stop.earlier import step_symptoms, symptoms_before
+from rust_ai_native.adapters.gates.stop.limits import TimedChecks
+from rust_ai_native.adapters.gates.stop.results import StopReport
+from rust_ai_native.adapters.gates.stop.symptoms import split_off_old
+from rust_ai_native.adapters.project import configuration
+from rust_ai_native.adapters.project.toolchain import Missing
+from rust_ai_native.adapters.staleness import states
+from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
+
+_GREEN_STOP = "green stop"
+"""The mark of a tree on which every step but formatting is known to pass."""
+_ARGS = FloorArgs(no_loosening=True)
+_LOOSENING = "loosening"
+
+
+class OwnWork(Struct, frozen=True):
+    files: set[str]
+    """Absolute paths."""
+    before: dict[str, bytes | None]
+    """What they would hold without the work, where that is known. `None` for a file that would not exist."""
+
+
+def is_known_green(call: Call, instead: dict[str, bytes | None] | None = None) -> bool:
+    """Whether the floor's steps have passed on these very files, some of which may hold something else `instead`."""
+    return any(states.changed_since(call, mark, instead) == [] for mark in (states.GREEN_FLOOR, _GREEN_STOP))
+
+
+class StopCheck:
+    """If the tree `has_passed` already, only loosenings are looked for."""
+
+    def __init__(self, call: Call, work: OwnWork, *, has_passed: bool, limits_tests: bool) -> None:
+        self._call = call
+        self._work = work
+        self._has_passed = has_passed
+        self._limits_tests = limits_tests
+        self._red_anyway: list[str] = []
+
+    async def run(self) -> StopReport:
+        call, work = self._call, self._work
+        try:
+            selection = await select_affected(call, await select_workspace(call), work.files)
+            if selection.packages and not self._has_passed:
+                selection = await take_turn(call, selection)
+            checks = self._checks(call)
+            plan = self._plan(call, selection, checks)
+        except Refusal as refusal:
+            if isinstance(refusal, Missing) or not self._may_have_broken_the_set_up():
+                raise
+            verdict, errors = "stop: the project cannot be loaded", [str(refusal)]
+            return StopReport(status="red", verdict=verdict, full=False, steps=[], errors=errors, red=["loading"])
+        was_green = await call.in_thread(is_known_green, call, work.before)
+        edits = await edits_of_work(call, selection.workspace, work.before)
+        for step in plan:
+            step.stops_others_if = ("red",)
+            if step.name == _LOOSENING:
+                step.work = partial(judge_edits, workspace=selection.workspace, edits=edits)
+            elif self._has_passed:
+                step.skip_reason = step.skip_reason or "it has passed on these files"
+            elif step.is_gate and not was_green:
+                step.work = partial(self._without_old_failures, step, step.work, selection, edits)
+        await run_steps(call, plan, checks.scans_done, keep_going=False)
+        if selection.whole or was_green:
+            states.remember_when_green(call, _GREEN_STOP)
+        return self._report(plan, selection)
+
+    def _checks(self, call: Call) -> Checks:
+        known = known_failures(call)
+        return TimedChecks(known, self._call.root) if self._limits_tests else Checks(known, keep_going=True)
+
+    def _plan(self, call: Call, selection: Selection, checks: Checks) -> list[PlannedStep]:
+        plan = plan_floor(call, _ARGS, load_settings(call.root), selection, checks)
+        for step in plan:
+            if step.is_command and not selection.packages:
+                step.skip_reason = "no package is affected"
+        *gates, gaps, loosening = (step for step in plan if step.name != "fmt")
+        return [*sorted(gates, key=lambda step: step.activity is Activity.RUNS_TESTS), gaps, loosening]
+
+    def _plan_for_the_copy(self, copy: Call, selection: Selection) -> list[PlannedStep]:
+        checks = self._checks(copy)
+        checks.scans_done.set()
+        return self._plan(copy, selection, checks)
+
+    async def _without_old_failures(
+        self,
+        step: PlannedStep,
+        work: Callable[[Call], Awaitable[StepOutcome]],
+        selection: Selection,
+        edits: Edits,
+        call: Call,
+    ) -> StepOutcome:
+        outcome = await work(call)
+        if outcome.status != "red":
+            return outcome
+        now = step_symptoms(step, outcome, selection.workspace)
+        before = await symptoms_before(call, step, selection, edits, self._plan_for_the_copy)
+        new, old = split_off_old(outcome, now, before, is_command=step.is_command)
+        self._red_anyway += old
+        if new is None:
+            self._red_anyway += [] if old else [f"{step.name} ({outcome.note})"]
+            step.stops_others_if = ()
+        return new or replace(outcome, failed=[], errors=[])
+
+    def _may_have_broken_the_set_up(self) -> bool:
+        files = self._work.files
+        return any(configuration.is_one_of(file, configuration.ALL) or not os.path.exists(file) for file in files)
+
+    def _report(self, plan: list[PlannedStep], selection: Selection) -> StopReport:
+        report = StopReport(**asdict(report_on(plan, selection, _ARGS)))
+        for step in (step for step in plan if step.is_gate):
+            outcome = step.outcome
+            if isinstance(outcome, LooseningOutcome):
+                report.explained = outcome.explained
+            elif outcome is None:
+                report.not_reached += [step.name] if step.skip_reason == STOPPED else []
+            elif outcome.status == "green":
+                report.passed.append(f"{step.name} ({outcome.note})" if step.name == "test" else step.name)
+            elif outcome.status == "refused":
+                report.no_verdict.append(f"{step.name}: {outcome.note}")
+            elif step.has_failed:
+                report.red.append(step.name)
+        report.red_anyway = list(dict.fromkeys(self._red_anyway))
+        if self._has_passed:
+            report.passed = ["the floor, earlier on these files"]
+        elif not selection.packages:
+            report.left_out, report.not_checked = [], []
+        report.verdict = _verdict(report)
+        return report
+
+
+def _verdict(report: StopReport) -> str:
+    parts = [f"red at {', '.join(report.red)}"] if report.red else []
+    parts += [f"{len(report.red_anyway)} failure(s) that the work did not cause"] if report.red_anyway else []
+    parts += [f"no verdict from {each}" for each in report.no_verdict]
+    parts += [f"{len(report.loosened)} loosening(s)"] if report.loosened else []
+    return f"stop: {'; '.join(parts) or 'green'}"

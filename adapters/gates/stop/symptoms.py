@@ -1,0 +1,65 @@
+"""Which of a step's failures are new, beside those of the same step on another version of the project. No I/O.
+
+A failure is known by its line in the report and, for a test, by where and why it panicked. Where a step lists no
+failures, each line of its output counts as one. Line numbers do not count, since they move with every edit.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from rust_ai_native.adapters.gates.results import StepOutcome
+
+_LINE_NUMBER = re.compile(r":\d+|\(line \d+\)")
+_PANIC = re.compile(r"panicked at .*\n.*")
+_VARYING = re.compile(r"[0-9a-f]{16}|\d+|\s+")
+"""Hashes, times, counts, and the width of a margin."""
+
+
+def symptoms_of(outcome: StepOutcome, folders: Sequence[str], *, is_command: bool) -> list[str]:
+    """`folders` are the root and the target folder, which differ between the two versions."""
+    if outcome.status != "red":
+        return []
+    if _is_listed(outcome, is_command):
+        panics = (found[0] if (found := _PANIC.search(error)) else "" for error in outcome.errors)
+        pairs = zip(outcome.failed, panics, strict=True)
+        return [_LINE_NUMBER.sub("", _without(folders, line)) + _steady(folders, panic) for line, panic in pairs]
+    lines = (line for error in (*outcome.failed, *outcome.errors) for line in error.splitlines())
+    return [_steady(folders, line) for line in lines]
+
+
+def split_off_old(
+    outcome: StepOutcome, now: Sequence[str], before: Sequence[str], *, is_command: bool
+) -> tuple[StepOutcome | None, list[str]]:
+    """The outcome with only its new failures, or `None` if there are none; and the lines of the old ones."""
+    left, is_new = Counter(before), []
+    for symptom in now:
+        left[symptom] -= 1
+        is_new.append(left[symptom] < 0)
+    if not before or all(is_new):
+        return outcome, []
+    if not any(is_new):
+        return None, outcome.failed
+    if not _is_listed(outcome, is_command):
+        return outcome, []
+    failed = [line for line, new in zip(outcome.failed, is_new, strict=True) if new]
+    errors = [error for error, new in zip(outcome.errors, is_new, strict=True) if new]
+    old = [line for line, new in zip(outcome.failed, is_new, strict=True) if not new]
+    return replace(outcome, failed=failed, errors=errors), old
+
+
+def _is_listed(outcome: StepOutcome, is_command: bool) -> bool:
+    """Each failure has its own line and its own error."""
+    return not is_command and len(outcome.failed) == len(outcome.errors) > 0
+
+
+def _steady(folders: Sequence[str], text: str) -> str:
+    return _VARYING.sub("", _without(folders, text))
+
+
+def _without(folders: Sequence[str], text: str) -> str:
+    for folder in folders:
+        text = text.replace(f"{folder}/", "").replace(folder, "")
+    return text

@@ -1,0 +1,89 @@
+"""Following an agent's tool calls, to learn which files they change.
+
+A tool that names its file changed that file. Any other changed whatever changed while it ran. If the host did not say
+when it began, it began at the agent's last event.
+"""
+
+import os
+import time
+from pathlib import Path
+
+from rust_ai_native.adapters.authorship.contents import ContentReader
+from rust_ai_native.adapters.authorship.looks import Change, Changes
+from rust_ai_native.adapters.authorship.work import Work
+from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, agent_record, call_in
+from rust_ai_native.adapters.hosts.hooks.events import HookEvent
+from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
+from rust_ai_native.adapters.hosts.hooks.places import Places
+from rust_ai_native.adapters.project.checkouts import made_at
+from rust_ai_native.adapters.project.editing import Original
+from rust_ai_native.supervisor.stored import Stored
+from rust_ai_native.supervisor.text import decoded
+from rust_ai_native.supervisor.tools.call import Services
+
+_MOST_RUNNING_CALLS = 100
+"""A call that the person refused never ends."""
+
+
+async def follow(event: HookEvent, places: Places, services: Services) -> dict[Path, list[Change]]:
+    """Take in an event other than a stop. After a call, this gives what it changed in each project."""
+    claimed: dict[Path, list[Change]] = {}
+    async with agent_record(places.repository, event.session_id) as record:
+        is_after = event.moment == "after call"
+        began = record.running_calls.pop(event.call_id, record.last_event) if is_after else time.time_ns()
+        file = places.edited_file() if is_after else None
+        for root in _projects_to_look_at(event, places, record, file):
+            changes = Changes(call_in(root, services))
+            await changes.look(began or time.time_ns())
+            if is_after:
+                claimed[root] = _claim_edit(changes, event, file, began) if file else changes.claim_since(began)
+                _add_to_work(root, claimed[root], event, record)
+            changes.save()
+        record.last_event = time.time_ns()
+        if event.moment == "before call":
+            record.running_calls[event.call_id] = record.last_event
+            record.running_calls = dict(list(record.running_calls.items())[-_MOST_RUNNING_CALLS:])
+    return claimed
+
+
+def _projects_to_look_at(event: HookEvent, places: Places, record: AgentRecord, file: Path | None) -> list[Path]:
+    """A person or another agent may be at work in another checkout. So a call that names no file counts only where it
+    runs, in the checkouts that it names, and in those that were added for this agent."""
+    if event.file_edit:
+        roots = places.holding(file) if file else []
+    else:
+        for root in places.here:
+            if (first := _first_agent_in(root)).load() is None:
+                first.save(event.session_id)
+        added = [root for root in places.everywhere if made_at(root) >= record.began]
+        roots = [*places.here, *places.named()]
+        roots += [root for root in added if _first_agent_in(root).load() in (None, event.session_id)]
+    return [root for root in dict.fromkeys(roots) if not is_paused(root)]
+
+
+def _first_agent_in(root: Path) -> Stored[str]:
+    """The session of the first agent that ran there."""
+    return Stored(root, "looks", "first agent", str)
+
+
+def _claim_edit(changes: Changes, event: HookEvent, file: Path, began: int) -> list[Change]:
+    """The host knows best what the file held: a person may have saved it since our last look."""
+    if event.has_failed:
+        return []
+    seen = changes.claim_file(file, began)
+    now = ContentReader().of_file(str(file))
+    told = event.text_before(decoded(now or b""))
+    if told is None or (seen and told == decoded(seen.old or b"")):
+        return [seen] if seen else []
+    old = Original(file, now).encoded(decoded(told.encode(errors="replace"))) if told else None
+    return [Change(os.fsencode(file), old, now, time.time_ns())]
+
+
+def _add_to_work(root: Path, changes: list[Change], event: HookEvent, record: AgentRecord) -> None:
+    if changes:
+        work = Work(root, event.session_id)
+        for change in changes:
+            work.add(change, {event.agent_id: time.time_ns()})
+        work.save()
+        if os.fsencode(root) not in record.projects:
+            record.projects.append(os.fsencode(root))
