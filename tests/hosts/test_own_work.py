@@ -1,0 +1,157 @@
+"""An agent answers for what its own tool calls changed, and for nothing else."""
+
+import subprocess
+
+import pytest
+
+from support.agents import Agent
+from support.programs import commit_all, git
+from support.projects import manifest, write
+from support.suites import FAIL, PASS, lib
+
+GOOD, BROKEN = lib(PASS)["src/lib.rs"], lib(FAIL)["src/lib.rs"]
+ITEM, SPARE = "\npub fn more() {}\n", "\n#[allow(dead_code)]\nfn spare() {}\n"
+FILES = {
+    "Cargo.toml": manifest(extra="[lib]\ndoctest = false\n"),
+    "src/lib.rs": "pub mod a;\npub mod b;\n",
+    "src/a.rs": GOOD,
+    "src/b.rs": GOOD,
+    ".gitignore": "target\nCargo.lock\ntrees\n",
+}
+
+
+@pytest.fixture
+def root(project):
+    root = project(FILES)
+    commit_all(root)
+    return root
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def test_what_a_person_or_another_agent_changed_runs_nothing(root):
+    write(root, {"src/a.rs": BROKEN})
+    reader, writer = Agent(root, "reader"), Agent(root, "writer")
+    write(root, {"src/new.rs": "not Rust"})
+    reader.send("PreToolUse", tool_name="Bash", tool_use_id="refused by the person")
+    append(root / "src/a.rs", SPARE)
+    assert reader.runs(lambda: writer.writes("src/b.rs", BROKEN)) == {}
+    assert reader.stops().is_silent and not (root / "target/debug").exists()
+
+
+def test_work_that_was_undone_runs_nothing(root):
+    append(root / "src/a.rs", SPARE)
+    agent = Agent(root)
+    agent.runs(lambda: git(root, "stash"))
+    agent.runs(lambda: git(root, "stash", "pop"))
+    assert agent.stops().is_silent
+
+
+def test_an_older_failure_is_told_to_the_person_and_hides_no_new_one(root):
+    write(root, {"src/a.rs": BROKEN + "\nfn unused() {}\n"})
+    agent = Agent(root)
+    agent.writes("src/a.rs", f"// A comment.\n{BROKEN}\nfn unused() {{}}\n")
+    stop = agent.stops()
+    assert not stop.is_sent_back and "red without the agent's work too: LINT src/a.rs" in stop.line
+    assert "FAILED app a::t0" in stop.line
+    agent.writes("src/b.rs", BROKEN)
+    stop = agent.stops()
+    assert "app b::t0 failed" in stop.reason and "app a::t0 failed" not in stop.reason
+
+
+def test_two_authors_in_one_file(root):
+    agent = Agent(root)
+    append(root / "src/a.rs", SPARE)
+    agent.runs(lambda: append(root / "src/a.rs", SPARE.replace("spare", "its_own")))
+    append(root / "src/a.rs", SPARE.replace("spare", "later"))
+    loosened = [line for line in agent.stops().reason.splitlines() if line.startswith("LOOSENED")]
+    assert loosened == ["LOOSENED src/a.rs: new #[allow(dead_code)] on fn its_own"]
+
+
+@pytest.fixture
+def clone(root, tmp_path):
+    """Its origin is a commit ahead, which has a loosening."""
+    git(tmp_path, "clone", "-q", root, "clone")
+    append(root / "src/a.rs", SPARE)
+    commit_all(root)
+    return tmp_path / "clone"
+
+
+def test_what_a_pull_or_a_change_of_branch_brought_runs_nothing(clone):
+    agent = Agent(clone)
+    agent.runs(lambda: git(clone, "pull", "-q", "--ff-only"))
+    agent.runs(lambda: git(clone, "checkout", "-q", "-b", "older", "HEAD~"))
+    agent.runs(lambda: git(clone, "checkout", "-q", "-"))
+    assert agent.stops().is_silent
+
+
+def test_its_own_commit_counts_beside_a_pull_in_the_same_call(clone):
+    def edit_commit_and_pull():
+        write(clone, {"src/a.rs": "// A first line.\n" + GOOD, "src/b.rs": BROKEN})
+        commit_all(clone)
+        git(clone, "commit", "-q", "--amend", "-m", "amended")
+        git(clone, "pull", "-q", "--rebase")
+
+    agent = Agent(clone)
+    agent.runs(edit_commit_and_pull)
+    stop = agent.stops()
+    assert "FAILED app b::t0" in stop.reason and "loosened" not in stop.line
+
+
+def test_a_merge_that_stops_at_a_conflict_and_is_given_up(clone):
+    def pull():
+        with pytest.raises(subprocess.CalledProcessError):
+            git(clone, "pull", "-q", "--no-rebase")
+
+    append(clone / "src/a.rs", ITEM)
+    commit_all(clone)
+    agent = Agent(clone)
+    agent.runs(pull)
+    assert "<<<<" in (clone / "src/a.rs").read_text() and agent.stops().is_silent
+    agent.runs(lambda: git(clone, "merge", "--abort"))
+    assert agent.stops().is_silent
+
+
+def test_work_in_a_worktree_that_one_call_made_and_committed(root):
+    def work():
+        git(root, "worktree", "add", "-q", "trees/job")
+        commit_all(write(root / "trees/job", {"src/a.rs": BROKEN}))
+
+    agent = Agent(root)
+    agent.runs(work)
+    stop = agent.stops()
+    assert stop.is_sent_back and f"in {root}/trees/job," in stop.line
+
+
+def test_a_call_counts_only_in_the_checkouts_that_it_runs_in_or_names(root):
+    git(root, "worktree", "add", "-q", "trees/job")
+    agent = Agent(root)
+    agent.cwd = root / "trees/job"
+    agent.runs(lambda: write(root, {"src/a.rs": BROKEN}), f"cd {agent.cwd} && cargo test")
+    assert agent.stops().is_silent
+    agent.runs(lambda: write(root, {"src/b.rs": BROKEN}), "sed -i s/1/2/ '../../src/b.rs'")
+    stop = agent.stops()
+    assert "app b::t0 failed" in stop.reason and "app a::t0 failed" not in stop.reason
+
+
+def test_a_subagent_answers_for_its_files_and_its_parent_for_all(root):
+    agent = Agent(root)
+    agent.writes("src/a.rs", BROKEN, agent_id="busy")
+    running = [{"id": "busy", "type": "subagent", "status": "running"}]
+    assert agent.stops(background_tasks=running).is_silent
+    assert agent.stops("SubagentStop", agent_id="idle", background_tasks=running).is_silent
+    assert agent.stops("SubagentStop", agent_id="busy", background_tasks=running).is_sent_back
+    assert agent.stops(background_tasks=[{"id": "server", "type": "shell", "status": "running"}]).is_sent_back
+
+
+@pytest.mark.parametrize("tool", ["Bash", "mcp__rust-ai-native__tidy"])
+def test_a_call_that_failed_or_went_to_an_mcp_tool_counts_also_without_git(project, tool):
+    root = project(FILES)
+    agent = Agent(root)
+    agent.send("PreToolUse", tool_name=tool, tool_input={"edits": 1})
+    write(root, {"src/é.rs": b"\xef\xbb\xbf\r\n", "src/a.rs": b"\xef\xbb\xbffn f() { nope }\r\n"})
+    said = agent.send("PostToolUseFailure", tool_name=tool, tool_input={"edits": 1})
+    assert "E0425" in said["hookSpecificOutput"]["additionalContext"]
+    assert "nope" in agent.stops().reason
