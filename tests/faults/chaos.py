@@ -7,6 +7,7 @@ The seed fixes the call, the victim and the delay. What the victim is doing just
 import argparse
 import os
 import random
+import re
 import tempfile
 import time
 from collections import Counter
@@ -187,7 +188,7 @@ def _role(process, server):
         if process.ppid() == server.pid:
             return "keeper"
         arguments = process.cmdline()[1:]
-        if "/debug/deps/" in process.exe():
+        if re.search(r"/debug/(deps|build/.+/out)/(?!build_script)", process.exe()):  # Either of cargo's layouts.
             return None if "--list" in arguments else "test"
         return None if process.name() == "rust-analyzer" and arguments else process.name()
 

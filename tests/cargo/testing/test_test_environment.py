@@ -1,6 +1,7 @@
 """A test that we start gets what cargo would give it: variables, folder and target runner."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -51,7 +52,9 @@ def test_variables_and_folder_are_those_of_cargo(project, tmp_path, monkeypatch,
     env = {"REPORT_TO": f"{tmp_path}/", "ODD-NAME": "a\nb=c", "CARGO_TERM_COLOR": "always", "LANG": locale}
 
     def reported(name):
-        return {line for line in (tmp_path / name).read_text().splitlines() if "RUST_AI_NATIVE_CHILD" not in line}
+        # Under its new layout, cargo 1.95 puts the folder of one unit on the library path, and another each time.
+        text = re.sub(r"(?<=/debug/build/app/)\w+(?=/out:)", "UNIT", (tmp_path / name).read_text())
+        return {line for line in text.splitlines() if "RUST_AI_NATIVE_CHILD" not in line}
 
     subprocess.run(["cargo", "test"], cwd=root, env=os.environ | env, check=True, capture_output=True)
     test, doctest = reported("test"), reported("doctest")
