@@ -12,13 +12,14 @@ TOOLCHAIN = ("rust-toolchain", "rust-toolchain.toml")
 CLIPPY = ("clippy.toml", ".clippy.toml")
 RUSTFMT = ("rustfmt.toml", ".rustfmt.toml")
 NEXTEST = ".config/nextest.toml"
+INSTA = (".config/insta.yaml", "insta.yaml", ".insta.yaml")
 OURS = (paths.SETTINGS, paths.CONFORM_POLICY, paths.SPECMAP_CONFIG)
 BASELINES = (paths.CONFORM_BASELINE, paths.SPECMAP_INDEX, paths.TESTS_BASELINE, paths.CLIPPY_BASELINE)
 
 SHAPES_THE_BUILD = (MANIFEST, LOCK_FILE, *CARGO, *TOOLCHAIN)
 INHERITED = (*SHAPES_THE_BUILD, *CLIPPY, *RUSTFMT)
 """Looked for in a folder and in each above it."""
-ALL = (*INHERITED, NEXTEST, *OURS, *BASELINES)
+ALL = (*INHERITED, NEXTEST, *INSTA, *OURS, *BASELINES)
 
 
 def is_one_of(path: str, names: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
-"""Changes to the configuration of cargo, clippy, rustfmt, nextest and the toolchain."""
+"""Changes to the configuration of cargo, clippy, rustfmt, nextest, insta and the toolchain."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import Any
@@ -33,6 +34,10 @@ def _flags(key: str) -> Rule:
 
 def _usual_linker(old: Any, new: Any) -> bool:
     return new is None or new in _USUAL_LINKERS or str(new).removeprefix("/usr/bin/") in _USUAL_LINKERS
+
+
+def _accepts_no_snapshot(old: Any, new: Any) -> bool:
+    return new in (None, "", "0", "false", "no", "new", "auto")
 
 
 _PROFILES: Rules = {
@@ -80,6 +85,8 @@ _CARGO_ELSEWHERE: Rules = {
     "build.rustflags|rustdocflags": lambda old, new: _silencing_flags(new),
     "target.*.rustflags|rustdocflags": lambda old, new: _silencing_flags(new),
     "alias.clippy|fmt|nextest": rules.counts,
+    "env.*.force|relative": harmless,
+    "env.INSTA_UPDATE|INSTA_FORCE_PASS|INSTA_FORCE_UPDATE|INSTA_FORCE_UPDATE_SNAPSHOTS": _accepts_no_snapshot,
     **_PROFILES,
     "*": harmless,
 }
@@ -101,6 +108,14 @@ _NEXTEST: Rules = {
     "store|nextest-version": harmless,
 }
 _RUSTFMT: Rules = {"edition|style_edition": _raised_or_first, "ignore": rules.shrunk}
+_INSTA: Rules = {
+    "force_pass|force_update|update|auto_accept_unseen": _accepts_no_snapshot,
+    "require_full_match": lambda old, new: old != "true",
+    "output|glob_fail_fast|runner|runner_fallback|auto_review": harmless,
+    "include_ignored|include_hidden|warn_undiscovered": harmless,
+}
+_YAML_COMMENT = re.compile(r"(?<!\S)#.*")
+_YAML_SETTING = re.compile(r"(\w+)\s*:\s*([^\s:,{}]++)(?!\s*:)")
 # In the order in which each tool prefers them.
 _NAMES = {
     "cargo": configuration.CARGO,
@@ -108,6 +123,7 @@ _NAMES = {
     "clippy": configuration.CLIPPY[::-1],
     "rustfmt": configuration.RUSTFMT[::-1],
     "nextest": (configuration.NEXTEST,),
+    "insta": configuration.INSTA,
 }
 
 
@@ -169,20 +185,28 @@ def _changes(before: ProjectRevision, now: ProjectRevision, tool: str, path: str
         yield from loosened_keys(old, new, {f"alias.{'|'.join(used)}": rules.counts, **_CARGO})
         yield from _overridden_flags(old, new)
     else:
-        by_tool = {"toolchain": _TOOLCHAIN, "rustfmt": _RUSTFMT, "nextest": _NEXTEST, "clippy": _clippy_rules(old, new)}
-        yield from loosened_keys(old, new, by_tool[tool])
+        by_tool = {"toolchain": _TOOLCHAIN, "rustfmt": _RUSTFMT, "nextest": _NEXTEST, "insta": _INSTA}
+        yield from loosened_keys(old, new, _clippy_rules(old, new) if tool == "clippy" else by_tool[tool])
 
 
 def _in_force(revision: ProjectRevision, tool: str, folder: str) -> Document:
     """The file that a tool obeys in a folder. Clippy and rustfmt take the nearest, and merge nothing."""
     for path in (folder + name for name in _NAMES[tool]):
         if (text := revision.text(path)) is not None:
+            if tool == "insta":
+                return _insta_settings(text)
             is_bare_channel = tool == "toolchain" and "[" not in text
             return {"toolchain": {"channel": text.strip()}} if is_bare_channel else revision.document(path)
     if tool in ("clippy", "rustfmt") and folder and not folder.startswith(".."):
         parent = os.path.dirname(folder.rstrip("/"))
         return _in_force(revision, tool, parent and f"{parent}/")
     return {}
+
+
+def _insta_settings(text: str) -> Document:
+    """Each is one word under a name that no other section has, so this needs no parser of YAML."""
+    bare = _YAML_COMMENT.sub("", text).replace('"', "").replace("'", "")
+    return dict(_YAML_SETTING.findall(bare))
 
 
 def _clippy_rules(old: Document, new: Document) -> Rules:
