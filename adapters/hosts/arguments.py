@@ -1,17 +1,20 @@
-"""The arguments of `install`."""
+"""The arguments of `install` and `uninstall`."""
 
 from typing import Annotated, Literal
 
 from rust_ai_native.supervisor.tools.fields import Arguments, Field, not_blank
 
 
-class InstallArgs(Arguments, frozen=True, kw_only=True):
+class HostArgs(Arguments, frozen=True, kw_only=True):
     host: Annotated[
         Literal["claude-code", "codex", "cursor", "gemini", "opencode", "vscode", "zed"],
         Field("One of claude-code, codex, cursor, gemini, opencode, vscode, zed.", positional=True),
     ]
+
+
+class InstallArgs(HostArgs, frozen=True, kw_only=True):
     hook: Annotated[
-        bool, Field("Also report new errors after each edit, and send an agent back that stops on a red floor.")
+        bool, Field("Also report new errors after each edit, and send an agent back if its work broke a check.")
     ] = False
     shared: Annotated[bool, Field("Write no path of this machine, so that a team can commit the files.")] = False
     tools: Annotated[

@@ -1,6 +1,7 @@
 """Where each agent host keeps a project's servers, and what our entry there says."""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -28,13 +29,32 @@ _WAIT_SECS = _CALL_SECS - 30
 
 # Where things are, and never a secret: these values are written into the file.
 _PLACES = ("CARGO_HOME", "RUSTUP_HOME", "RUST_AI_NATIVE_CACHE", "XDG_CACHE_HOME")
+_C_TOOLS = ("CC", "CXX", "AR", "RANLIB", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "ARFLAGS", "CXXSTDLIB")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+# What builds need. Only these names are written, and the host passes on whichever are set when it starts the server.
 _FORWARDED = (
     *_PLACES,
     *("RUSTUP_TOOLCHAIN", "RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC_WRAPPER", "RUST_SRC_PATH", "RUST_AI_NATIVE_CACHE_MB"),
     *("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET", "CARGO_BUILD_JOBS", "CARGO_INCREMENTAL", "CARGO_NET_OFFLINE"),
+    *("RUSTC", "RUSTDOC", "RUST_MIN_STACK", "XDG_STATE_HOME", "XDG_CONFIG_HOME"),
+    *_C_TOOLS,
+    *("PKG_CONFIG", "PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_SYSROOT_DIR", "PKG_CONFIG_ALLOW_CROSS"),
+    *("PKG_CONFIG_ALL_STATIC", "OPENSSL_DIR", "OPENSSL_LIB_DIR", "OPENSSL_INCLUDE_DIR", "OPENSSL_STATIC"),
+    *("OPENSSL_NO_VENDOR", "LIBCLANG_PATH", "CLANG_PATH", "LLVM_CONFIG_PATH", "BINDGEN_EXTRA_CLANG_ARGS"),
+    *("CMAKE", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "CMAKE_GENERATOR", "PROTOC", "PROTOC_INCLUDE"),
+    *("LIBRARY_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
+    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SDKROOT", "DEVELOPER_DIR", "MACOSX_DEPLOYMENT_TARGET"),
+    *("PYO3_PYTHON", "VIRTUAL_ENV", "JAVA_HOME", "SQLX_OFFLINE"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "CARGO_HTTP_PROXY"),
+    *_PROXIES,
+    *map(str.lower, _PROXIES),
 )
-_FAMILIES = ("CARGO_", "RUST", "NEXTEST_", "SCCACHE_")
-_SECRETS = ("TOKEN", "SECRET", "PASSWORD", "KEY")
+# Names that hold a target's or a library's, such as `CC_aarch64_linux_android` or `PQ_LIB_DIR`, cannot be listed ahead.
+_FAMILIES = re.compile(
+    rf"RUST.*|(CARGO|NEXTEST|SCCACHE|PKG_CONFIG|BINDGEN|CMAKE|NIX|{'|'.join(_C_TOOLS)})_.*"
+    rf"|(HOST|TARGET)_({'|'.join(_C_TOOLS)})|(.*_)?OPENSSL_.*|.*_(LIB_DIR|INCLUDE_DIR|STATIC|PKG_CONFIG)"
+)
+_SECRETS = re.compile("TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
 class HostEntry(Struct, frozen=True):
@@ -64,8 +84,7 @@ HOSTS = {
     "codex": HostEntry(
         (".codex/config.toml",),
         "mcp_servers",
-        # Unless a server is `required`, a turn begins without it after a second.
-        {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": _CALL_SECS},
+        {"startup_timeout_sec": 30, "tool_timeout_sec": _CALL_SECS},
         _WAIT_SECS,
         steps=(
             "Trust the project when Codex asks, or it does not read this entry",
@@ -132,7 +151,11 @@ def server_entry(plan: EntryPlan, present: dict[str, Any]) -> dict[str, Any]:
         variables = _pinned_variables() | variables
     if variables or key in present:
         entry[key] = variables
-    if name == "codex":  # It clears every variable that is not named.
+    if name == "codex":
+        # A turn waits only a second for a server that is not required. But Codex does not start at all without one
+        # that is, and not everyone in a team has the program.
+        settings["required"] = False if plan.args.shared else present.get("required", True)
+        # It clears every variable that is not named.
         listed = list(present.get("env_vars", []))
         needed = _FORWARDED if plan.is_portable else _forwarded_names()
         settings["env_vars"] = listed + [each for each in needed if each not in listed]
@@ -180,8 +203,8 @@ def _pinned_variables() -> dict[str, str]:
 
 
 def _forwarded_names() -> list[str]:
-    in_use = (name for name in sorted(os.environ) if name.startswith(_FAMILIES))
-    return list(dict.fromkeys([*_FORWARDED, *(name for name in in_use if not any(word in name for word in _SECRETS))]))
+    in_use = (name for name in sorted(os.environ) if _FAMILIES.fullmatch(name) and not _SECRETS.search(name))
+    return list(dict.fromkeys([*_FORWARDED, *in_use]))
 
 
 def _strings(value: Any) -> list[str]:

@@ -11,7 +11,7 @@ from rust_ai_native.adapters.hosts import jsonc
 from rust_ai_native.adapters.hosts.arguments import InstallArgs
 from rust_ai_native.adapters.hosts.entries import HOSTS, SERVER, SERVER_VARIABLE, EntryPlan, is_on_path, server_entry
 from rust_ai_native.adapters.hosts.hooks import registering
-from rust_ai_native.adapters.hosts.hooks.events import FORMATS
+from rust_ai_native.adapters.hosts.hooks.events import FORMATS, HookFormat
 from rust_ai_native.adapters.hosts.jsonc import value_at
 from rust_ai_native.adapters.hosts.results import Installation, Placement
 from rust_ai_native.adapters.project.documents import read_text
@@ -33,8 +33,7 @@ def install_for(place: Place, args: InstallArgs) -> Installation:
     name, host = args.host, HOSTS[args.host]
     if args.hook and name not in _HOSTS_WITH_HOOKS:
         raise Refusal(f"--hook is for {', '.join(_HOSTS_WITH_HOOKS)}, not for {name}; leave it out")
-    # A host is opened at the top of a repository, even if the workspace is in a folder below.
-    folder = place.start if place.start and place.root.is_relative_to(place.start) else place.root
+    folder = host_folder(place)
     has_local_file = name in FORMATS and FORMATS[name].local_file is not None
     plan = EntryPlan(place.root, args, is_portable=args.shared or has_local_file)
     if not plan.is_portable and name not in ("codex", "zed"):
@@ -55,8 +54,14 @@ def install_for(place: Place, args: InstallArgs) -> Installation:
         return Installation(status="red", verdict=f"{'; '.join(failed)}. Add the printed entry by hand", files=files)
     if args.print:
         return Installation(status="green", verdict=f"this belongs in {' and '.join(edits)}", files=files)
+    with_entries = [each.file for each in files if each.entry]
     verdict = f"{NAME} is set up for {name}; restart the host to load it"
-    return Installation(status="green", verdict=verdict, files=files, notes=_steps_left(plan, list(edits)))
+    return Installation(status="green", verdict=verdict, files=files, notes=_steps_left(plan, with_entries))
+
+
+def host_folder(place: Place) -> Path:
+    """A host is opened at the top of a repository, even if the workspace is in a folder below."""
+    return place.start if place.start and place.root.is_relative_to(place.start) else place.root
 
 
 def _refuse_variables(host: str, paths: str) -> None:
@@ -69,19 +74,30 @@ def _hook_edits(folder: Path, args: InstallArgs) -> list[tuple[str, _Edit]]:
     if args.host == "opencode":
         return [(registering.OPENCODE_PLUGIN, partial(registering.opencode_plugin, program))]
     host = FORMATS[args.host]
-    if args.shared or host.local_file is None:
-        return [(host.shared_file, partial(registering.with_hooks, host, program, list(host.events)))]
-    # A host runs the hooks of both files, so one that the team's file has is not added again.
-    shared = []
-    with suppress(Refusal, ValueError, RecursionError):
-        shared = registering.registered_events(host, read_text(folder / host.shared_file))
-    local = [event for event in host.events if event not in shared]
+    in_shared, in_local = (_registered(folder, file, host) for file in (host.shared_file, host.local_file))
+    commands = registering.commands_for(host, program, in_local | in_shared)
+    if host.local_file is None:
+        return [(host.shared_file, partial(registering.with_hooks, host, commands))]
+    # A host runs the hooks of both files, so each event is in only one: the team's, if that has it.
+    shared = commands
+    if not args.shared:
+        updated = registering.commands_for(host, NAME if is_on_path(NAME) else None, in_shared)
+        shared = {event: command for event, command in updated.items() if event in in_shared}
     edits: list[tuple[str, _Edit]] = []
-    if shared and is_on_path(NAME):
-        edits.append((host.shared_file, partial(registering.with_hooks, host, NAME, shared)))
-    if local:
-        edits.append((host.local_file, partial(registering.with_hooks, host, program, local)))
+    if shared:
+        edits.append((host.shared_file, partial(registering.with_hooks, host, shared)))
+    if doubled := [event for event in shared if event in in_local]:
+        edits.append((host.local_file, partial(registering.without_hooks, doubled)))
+    if local := {event: command for event, command in commands.items() if event not in shared}:
+        edits.append((host.local_file, partial(registering.with_hooks, host, local)))
     return edits
+
+
+def _registered(folder: Path, file: str | None, host: HookFormat) -> dict[str, str]:
+    """A fault in the file is reported when it is edited."""
+    with suppress(Refusal, ValueError, RecursionError):
+        return registering.registered(host.events, read_text(folder / file)) if file else {}
+    return {}
 
 
 def _with_server_variable(text: str) -> str:
@@ -136,31 +152,10 @@ def _in_json(table: str, entry: Callable[[Any], dict[str, Any]], text: str) -> s
 
 def _in_toml(table: str, entry: Callable[[Any], dict[str, Any]], text: str) -> str:
     import tomli
-    import tomlkit
 
-    before = tomli.loads(text)
-    present = _checked(value_at(before, (table, NAME), dict))
-    document = tomlkit.parse(text)
-    ours = document.setdefault(table, tomlkit.table(is_super_table=True)).setdefault(NAME, {})
-    _merge_table(ours, wanted := entry(present))
-    # tomlkit can misplace a key among dotted keys and tables out of order, so a second parser reads the result back.
-    before.setdefault(table, {})[NAME] = present | wanted
-    if tomli.loads(text := document.as_string()) != before:
-        raise Refusal("its layout would not take the entry")
-    return text
+    from rust_ai_native.adapters.hosts.toml_entry import with_entry
 
-
-def _merge_table(table: Any, wanted: dict[str, Any]) -> None:
-    """Member by member, so that the comments between them stay."""
-    for key, value in wanted.items():
-        if key in table and isinstance(value, dict):
-            for gone in table[key].keys() - value.keys():
-                del table[key][gone]
-            _merge_table(table[key], value)
-        elif isinstance(value, list) and key in table and table[key] == value[: len(table[key])]:
-            table[key].extend(value[len(table[key]) :])
-        elif table.get(key) != value:
-            table[key] = value
+    return with_entry(table, entry(_checked(value_at(tomli.loads(text), (table, NAME), dict))), text)
 
 
 def _checked(present: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Changing one value in JSON that may hold comments and trailing commas, and no other byte."""
+"""Changing or removing one value in JSON that may hold comments and trailing commas, and no other byte."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rust_ai_native.supervisor.errors import Refusal
 
@@ -14,6 +14,14 @@ _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 Key = str | int
+
+
+class _Span(NamedTuple):
+    """Where a member's key starts, and where its value starts and ends."""
+
+    key: int
+    start: int
+    end: int
 
 
 def loads(text: str) -> Any:
@@ -52,12 +60,45 @@ def put(text: str, path: Sequence[Key], value: Any) -> str:
     for depth, key in enumerate(path):
         members = dict(_members(strict, start))
         if key not in members:
-            last = max((span[1] for span in members.values()), default=None)
+            last = max((span.end for span in members.values()), default=None)
             return _add(text, start, end, last, key, _nested(path[depth + 1 :], value))
-        start, end = members[key]
+        _, start, end = members[key]
     if json.loads(strict[start:end]) == value:
         return text
     return text[:start] + _written(value, _indent_at(text, start), _step(text)) + text[end:]
+
+
+def remove(text: str, path: Sequence[Key]) -> str:
+    """Undo `put`: take away the value at `path`, and each container that then holds neither a member nor a comment."""
+    strict = _strict(text)
+    member = _Span(0, len(strict) - len(strict.lstrip()), len(strict.rstrip()))
+    for key in path:
+        container = member
+        members = dict(_members(strict, container.start))
+        member = members[key]
+    previous = max((span.end for span in members.values() if span.end < member.end), default=None)
+    shorter = _without(text, member, previous)
+    inside = shorter[container.start + 1 : container.end - 1 - (len(text) - len(shorter))]
+    if inside.strip():
+        return shorter
+    return remove(text, path[:-1]) if path[:-1] else text[: container.start + 1] + text[container.end - 1 :]
+
+
+def _without(text: str, member: _Span, previous: int | None) -> str:
+    """Its comma goes with it, or else that of the member which ends at `previous`."""
+    bare = _blanked(_COMMENT, text)
+    before, after = text[: member.key], text[member.end :]
+    if bare[member.end :].lstrip().startswith(","):
+        comma = bare.index(",", member.end)
+        after = text[member.end : comma] + text[comma + 1 :]
+    elif previous is not None:
+        comma = bare.index(",", previous)
+        before = text[:comma] + text[comma + 1 : member.key]
+    following = after.lstrip(" \t")
+    follows_a_line_comment = _blanked(_COMMENT, f"{before.rstrip()}]").endswith(" ")
+    if following[0] == "\n" or (following[0] in "]}" and not follows_a_line_comment):
+        return before.rstrip() + after
+    return before + following
 
 
 def _nested(path: Sequence[Key], value: Any) -> Any:
@@ -73,7 +114,7 @@ def _add(text: str, start: int, end: int, last: int | None, key: Key, value: Any
     label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
     member = f"\n{outer}{step}{label}{_written(value, outer + step, step)}"
     close = len(text[: end - 1].rstrip())
-    tail = text[close:] if "\n" in text[close : end - 1] else f"\n{outer}{text[end - 1 :]}"
+    tail = f"\n{outer}{text[end - 1 :]}" if close == start + 1 else text[close:]
     if last is None:
         return text[:close] + member + tail
     if "," in _blanked(_COMMENT, text[last:close]):
@@ -81,16 +122,17 @@ def _add(text: str, start: int, end: int, last: int | None, key: Key, value: Any
     return f"{text[:last]},{text[last:close]}{member}{tail}"
 
 
-def _members(strict: str, start: int) -> Iterator[tuple[Key, tuple[int, int]]]:
-    """Each key or index of the container at `start`, with its value's span."""
+def _members(strict: str, start: int) -> Iterator[tuple[Key, _Span]]:
+    """Each key or index of the container at `start`, with the member's place."""
     position, index = start + 1, 0
     while strict[position := _skip(strict, position)] not in "]}":
         key: Key = index
+        key_start = position
         if strict[start] == "{":
             key, position = _DECODER.raw_decode(strict, position)
         first = _skip(strict, position)
         position, index = _DECODER.raw_decode(strict, first)[1], index + 1
-        yield key, (first, position)
+        yield key, _Span(key_start, first, position)
 
 
 def _skip(strict: str, position: int) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
-from rust_ai_native.adapters.hosts.arguments import InstallArgs
-from rust_ai_native.adapters.hosts.results import Installation
+from rust_ai_native.adapters.hosts.arguments import HostArgs, InstallArgs
+from rust_ai_native.adapters.hosts.results import Installation, Uninstallation
 from rust_ai_native.supervisor import NAME
 from rust_ai_native.supervisor.cli.program import StreamCommand
 from rust_ai_native.supervisor.tools.call import Call
@@ -26,7 +26,15 @@ def commands(compose: Callable[[list[str]], Registry]) -> list[Tool | StreamComm
             compose(args.tools.split(","))
         return install_for(call.place, args)
 
-    return [install, pause, resume, _HOOK]
+    return [install, uninstall, pause, resume, _HOOK]
+
+
+@tool("uninstall", effects=WRITES, example="claude-code")
+def uninstall(call: Call, args: HostArgs) -> Uninstallation:
+    """Remove the server and the hooks that `install` added for an agent host. The rest of each file stays as it is."""
+    from rust_ai_native.adapters.hosts.uninstall import uninstall_from
+
+    return uninstall_from(call.place, args.host)
 
 
 @tool("pause", effects=WRITES)

@@ -12,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.hosts import jsonc
+from rust_ai_native.adapters.hosts.hooks import registering
+from rust_ai_native.adapters.hosts.hooks.events import FORMATS
 from support.programs import cli, commit_all, executable
 from support.projects import tree, write
 
@@ -137,12 +139,16 @@ def hooks_in(path):
     return {event: [hook["command"] for group in groups for hook in group["hooks"]] for event, groups in events}
 
 
+USUAL_EVENTS = ["PostToolUse", "SessionStart", "PreToolUse", "Stop"]
+CLAUDE_EVENTS = [*USUAL_EVENTS, "PostToolUseFailure", "SubagentStop"]
+
+
 @pytest.mark.parametrize(
     ("host", "file", "events"),
     [
-        ("claude-code", ".claude/settings.local.json", ["PostToolUse", "SessionStart", "Stop"]),
-        ("codex", ".codex/hooks.json", ["PostToolUse", "SessionStart", "Stop"]),
-        ("gemini", ".gemini/settings.json", ["AfterTool", "SessionStart", "AfterAgent"]),
+        ("claude-code", ".claude/settings.local.json", CLAUDE_EVENTS),
+        ("codex", ".codex/hooks.json", USUAL_EVENTS),
+        ("gemini", ".gemini/settings.json", ["AfterTool", "SessionStart", "BeforeTool", "AfterAgent"]),
     ],
 )
 def test_the_hooks_are_added_once_beside_the_users(project, host, file, events):
@@ -150,9 +156,97 @@ def test_the_hooks_are_added_once_beside_the_users(project, host, file, events):
     root = project({file: json.dumps({"hooks": {events[0]: [other]}})})
     for _ in range(2):
         install(root, host, "--hook")
-    ours = shlex.join([executable(), "hook"])
-    assert hooks_in(root / file) == {events[0]: ["true", ours], events[1]: [ours], events[2]: [ours]}
+    hooks = hooks_in(root / file)
+    (ours,) = hooks["SessionStart"]
+    assert ours.startswith(f"{shlex.quote(executable())} hook || ")
+    assert hooks == {event: [ours] for event in events} | {events[0]: ["true", ours]}
     assert entry_of(root, host)["args"]
+
+
+def settings_with(**commands):
+    """Each event has one group, with the matcher of an earlier release."""
+    groups = {
+        event: [{"matcher": "Edit", "hooks": [{"type": "command", "command": command} for command in group]}]
+        for event, group in commands.items()
+    }
+    return json.dumps({"hooks": groups}, indent=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("/old/rust-ai-native hook", "rust-ai-native hook || exit 1"),
+        ("rust-ai-native hook --deadline-secs 300", "rust-ai-native hook --deadline-secs 300 || exit 1"),
+        ("A='b c' D= '/o l'\"'\"'d/rust-ai-native' hook -v || exit 1", "A='b c' D= rust-ai-native hook -v || exit 1"),
+        ('env A=1 "$B"/rust-ai-native --path a hook || true', "env A=1 rust-ai-native --path a hook || true"),
+        ("uvx rust-ai-native hook", "uvx rust-ai-native hook"),
+        ("rust-ai-native hook; say done", "rust-ai-native hook; say done"),
+    ],
+)
+def test_our_hook_is_recognised_and_keeps_what_a_person_added(old, new):
+    others = ["not-rust-ai-native hook", "rust-ai-native hooks", "rust-ai-native floor"]
+    present = registering.registered(["Stop"], settings_with(Stop=[*others, old]))
+    assert registering.commands_for(FORMATS["claude-code"], "rust-ai-native", present)["Stop"] == new
+
+
+def test_the_hooks_of_an_earlier_release_are_brought_up_to_date(project):
+    old, file = "CC=clang rust-ai-native hook", ".claude/settings.json"
+    root = project({file: settings_with(PostToolUse=[old, "true"], Stop=[f"{old} --deadline-secs 300"])})
+    install(root, "claude-code", "--hook", "--shared")
+    assert hooks_in(root / file) == {event: [f"{old} || exit 1"] for event in CLAUDE_EVENTS} | {
+        "PostToolUse": ["true", f"{old} || exit 1"],
+        "Stop": [f"{old} --deadline-secs 300 || exit 1"],
+    }
+    groups = json.loads((root / file).read_text())["hooks"]["PostToolUse"]
+    assert [group["matcher"] for group in groups] == ["Edit", FORMATS["claude-code"].matcher("after call")]
+
+
+def test_claude_code_has_each_hook_in_only_one_of_its_files(project):
+    shared, local = ".claude/settings.json", ".claude/settings.local.json"
+    root = project({shared: settings_with(Stop=["rust-ai-native hook"])})
+    write(root, {local: settings_with(PostToolUse=["/old/rust-ai-native hook --deadline-secs 9"])})
+    install(root, "claude-code", "--hook", env={"PATH": "/usr/bin:/bin"})
+    assert hooks_in(root / shared) == {"Stop": ["rust-ai-native hook || exit 1"]}
+    assert hooks_in(root / local).keys() == set(CLAUDE_EVENTS) - {"Stop"}
+    install(root, "claude-code", "--hook", "--shared")
+    assert hooks_in(root / shared)["PostToolUse"] == ["rust-ai-native hook --deadline-secs 9 || exit 1"]
+    assert hooks_in(root / shared).keys() == set(CLAUDE_EVENTS) and "hooks" not in (root / local).read_text()
+
+
+@pytest.mark.parametrize(
+    ("folder", "flag", "words"), [("/nowhere", "", "not found"), (os.path.dirname(executable()), " --typo", "--typo")]
+)
+def test_a_missing_program_or_an_unknown_flag_blocks_nothing(project, folder, flag, words):
+    root = project({".gemini/settings.json": settings_with(AfterAgent=[f"rust-ai-native hook{flag}"])})
+    install(root, "gemini", "--hook", "--shared")
+    (command,) = hooks_in(root / ".gemini/settings.json")["AfterAgent"]
+    done = subprocess.run(command, shell=True, env={"PATH": folder}, input="{}", capture_output=True, text=True)
+    assert done.returncode == 1 and words in done.stderr
+
+
+def test_codex_is_told_in_words_that_the_program_is_missing(project):
+    root = project()
+    install(root, "codex", "--hook", "--shared")
+    (command,) = hooks_in(root / ".codex/hooks.json")["Stop"]
+    done = subprocess.run(command, shell=True, env={"PATH": "/nowhere"}, input="{}", capture_output=True, text=True)
+    assert done.returncode == 0 and "not installed" in json.loads(done.stdout)["systemMessage"]
+
+
+def test_codex_requires_the_server_only_where_it_is_known_to_be_installed(project):
+    root = project()
+    for flags, is_required in (([], True), (["--shared"], False)):
+        install(root, "codex", *flags)
+        assert entry_of(root, "codex")["required"] is is_required
+
+
+def test_codex_passes_on_what_builds_need_and_no_secret(project):
+    root = project()
+    needed = ["CC_wasm32_wasip1", "TARGET_CFLAGS", "PQ_LIB_DIR", "PKG_CONFIG_PATH_aarch64", "AARCH64_OPENSSL_DIR"]
+    others = ["CARGO_REGISTRIES_A_TOKEN", "SCCACHE_REDIS_PASSWORD", "OPENSSL_key", "CCTV", "DATABASE_URL"]
+    install(root, "codex", env=dict.fromkeys([*needed, *others, "https_proxy"], "hidden"))
+    names = set(entry_of(root, "codex")["env_vars"])
+    assert names >= {*needed, "PKG_CONFIG_PATH", "CXX", "LIBCLANG_PATH", "SSL_CERT_FILE", "HTTPS_PROXY", "no_proxy"}
+    assert names.isdisjoint(others) and "hidden" not in (root / ".codex/config.toml").read_text()
 
 
 @pytest.mark.parametrize("host", FILES)
@@ -226,7 +320,7 @@ VALUES = st.recursive(TEXT | st.integers() | st.none(), lambda inner: st.lists(i
 
 
 @given(st.dictionaries(TEXT, VALUES), TEXT, VALUES, st.sampled_from(["", " // ,}", ' /* " */']), st.booleans())
-def test_adding_a_member_only_adds(document, key, value, comment, trailing):
+def test_adding_a_member_only_adds_and_can_be_undone(document, key, value, comment, trailing):
     document.pop(key, None)
     lines = json.dumps(document, indent=1).split("\n")
     if trailing and document:
@@ -234,3 +328,7 @@ def test_adding_a_member_only_adds(document, key, value, comment, trailing):
     old = "".join(f"{line}{comment}\n" for line in lines)
     new = jsonc.merge(old, [key], value)
     assert jsonc.loads(new) == document | {key: value} and is_within(old, new)
+    if document:
+        assert jsonc.remove(new, [key]) == old
+    for each in document:
+        assert jsonc.loads(jsonc.remove(old, [each])) == {name: document[name] for name in document if name != each}
