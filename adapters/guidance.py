@@ -43,8 +43,9 @@ _ADOPT = Prompt(
     description="Put an existing Cargo project under the floor, accepting what is there today.",
     text="""Put this Rust project under the verification floor.
 
-1. Call `init` with `adopt: true`. It writes the policies, and records today's findings, failing tests and clippy \
-warnings as accepted. If its status is `running`, repeat the call.
+1. Call `init` with `adopt: true`. It adopts the project's own standards, and records today's failing tests and clippy \
+warnings as accepted. Add `discipline: true` only if I ask for conform's rules or for tracing to a spec. If its status \
+is `running`, repeat the call.
 2. Fix what it says it could not accept: formatting, compile errors, failing doctests. Then call it again.
 3. Call `floor`, which must be green.
 4. Tell me which files to commit, and how much was accepted of each kind. Do not start paying that debt unasked.""",

@@ -21,6 +21,8 @@ TARGET_KINDS = ("lib", "bins", "tests", "examples", "benches")
 SINGLE_TARGETS = {"bin": "bins", "test": "tests", "example": "examples", "bench": "benches"}
 """The prefixes that name one target, as in `bench:parse`, and the kind that each belongs to."""
 FLOOR_STEPS = ("fmt", "test", "clippy", "conform", "specmap", "test-gate", "fast-loop")
+ADOPTION_HEADING = "# How `rust-ai-native floor` builds and checks this project.\n"
+"""The first line of a file that adoption made."""
 _RESERVED_NAMES = (*FLOOR_STEPS, "tidy", "build", "loosening")
 
 Runner = Literal["cargo", "nextest"]
@@ -126,6 +128,8 @@ class ProjectSettings(
     build: Build = Build()
     test: TestSettings = TestSettings()
     stop: StopSettings = StopSettings()
+    disabled: dict[str, str] = {}
+    """The floor's steps that never run, each with the reason."""
     configurations: tuple[Configuration, ...] = ()
     commands: tuple[ProjectCommand, ...] = ()
 

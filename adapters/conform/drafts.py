@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from rust_ai_native.adapters.conform.acceptance import accept
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import findings_of
 from rust_ai_native.adapters.conform.policy import policy_of
@@ -14,7 +15,7 @@ from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.adapters.source import layout
 from rust_ai_native.adapters.source.facts import Damage, Fact, FileFacts, covers
 from rust_ai_native.adapters.source.index import SourceIndex
-from rust_ai_native.supervisor.text import normalised
+from rust_ai_native.supervisor.text import normalised, saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 
@@ -38,14 +39,14 @@ def judge(call: Call, drafts: Mapping[str, str]) -> dict[str, JudgedDraft]:
     paths = {file: layout.relative(call.root, file) for file in drafts}
     sources = {paths[file]: normalised(text.encode()) for file, text in drafts.items() if file.endswith(".rs")}
     project = Project(call, policy_of(call), sources)
-    frozen = set(load_baseline(call.path(CONFORM_BASELINE)))
     findings = findings_of(project)
+    saved = {path: saved_text(call.root / path) or "" for path in sources} if findings else {}
+    listed_entries = load_baseline(call.path(CONFORM_BASELINE))
+    new = set(accept(project, findings, listed_entries, before_the_edit=saved).new) if findings else set()
     judged = {}
     for file, path in paths.items():
         own = [
-            DraftFinding(each.rule, each.message, each.line, not each.is_live or each.fingerprint in frozen)
-            for each in findings
-            if each.file == path
+            DraftFinding(each.rule, each.message, each.line, each not in new) for each in findings if each.file == path
         ]
         facts = project.drafted.get(path)
         listed = _listed(project, path, facts) if facts and facts.parsed else []

@@ -1,6 +1,7 @@
 """Checking a project against its baseline, and freezing one. Both block: call them in a thread."""
 
 from rust_ai_native.adapters.conform import scan_checks
+from rust_ai_native.adapters.conform.acceptance import accept
 from rust_ai_native.adapters.conform.baseline import count_by_rule, file_of, load_baseline, render_baseline, rule_of
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.ingest import OWN_REPORT
@@ -29,9 +30,8 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
 
     call.reads(call.path(baseline))
     listed = load_baseline(call.path(baseline))
-    frozen = set(listed)
-    new = [each for each in findings if each.is_live and each.fingerprint not in frozen]
-    gone = frozen - {each.fingerprint for each in findings}
+    accepted = accept(project, findings, listed, baseline)
+    new, gone = accepted.new, accepted.unused
     stale = sorted(each for each in gone - _unjudged(project, gone) if in_scope(file_of(each)))
     unchecked = scan_checks.blocking_damage(project)
 
@@ -52,10 +52,10 @@ def check(call: Call, scope: str | None = None, baseline: str = CONFORM_BASELINE
         totals=totals,
         unchecked=unchecked,
         new=[NewFinding(each.rule, each.file, each.line, each.message, each.fingerprint) for each in new],
-        notes=list(notes_on(findings, new, frozen, stale)),
+        notes=list(notes_on(accepted, stale)),
         warnings=warnings,
         stale=stale,
-        frozen_counts=list(frozen_counts(findings, frozen)),
+        frozen_counts=list(frozen_counts(findings, accepted.frozen)),
         findings=len(findings),
         by_rule=by_rule,
         frozen=len(listed),
@@ -77,14 +77,16 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
     project = _project(call)
     findings = findings_of(project)
     live = {each.fingerprint for each in findings if each.is_live}
-    _require_everything_read(project, before - live)
-    after = (live & before if prune_only else live) | _unjudged(project, before)
+    accepted = accept(project, findings, before, baseline)
+    _require_everything_read(project, accepted.unused)
+    after = (accepted.frozen - accepted.unused if prune_only else live) | _unjudged(project, accepted.frozen)
+    left_out = sorted({each.fingerprint for each in accepted.new}) if prune_only else []
     original.write(render_baseline(after))
 
     added, removed, by_rule = sorted(after - before), sorted(before - after), count_by_rule(after)
     verdict = (
         f"conform freeze: {len(after)} fingerprint(s) frozen ({_as_rust_map(by_rule)}) in {baseline}; "
-        f"{len(added)} added, {len(removed)} removed{f', {len(live - after)} still new' if prune_only else ''}."
+        f"{len(added)} added, {len(removed)} removed{f', {len(left_out)} still new' if prune_only else ''}."
     )
     return FreezeReport(
         status="green",
@@ -94,7 +96,7 @@ def freeze(call: Call, baseline: str = CONFORM_BASELINE, prune_only: bool = Fals
         by_rule=by_rule,
         added=added,
         removed=removed,
-        left_out=sorted(live - after),
+        left_out=left_out,
         warnings=_warnings(project),
         scan=_scan(project),
     )

@@ -3,19 +3,35 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from rust_ai_native.adapters.conform.acceptance import Acceptance
+from rust_ai_native.adapters.conform.baseline import kind_of
 from rust_ai_native.adapters.conform.findings import Finding
 from rust_ai_native.supervisor import NAME
 
 _FREEZE = f"`{NAME} conform freeze`"
+_ON_TAGS = (
+    "a tag's URI names a heading of the spec; if the project has no spec, any URI of that form will do. "
+    "Code in a macro call outside any function must first move into one. "
+    f"After adding a tag, run `{NAME} tidy`"
+)
 
 
-def notes_on(findings: list[Finding], new: list[Finding], frozen: Collection[str], stale: list[str]) -> Iterator[str]:
-    stale_names = {_without_module(fingerprint) for fingerprint in stale}
-    if rekeyed := sum(_without_module(each.fingerprint) in stale_names for each in new if "::" in each.fingerprint):
-        yield f"{rekeyed} of the new finding(s) are frozen under another module path; one {_FREEZE} renames them"
+def notes_on(accepted: Acceptance, stale: list[str]) -> Iterator[str]:
+    if any("spec://" in each.hit.fix for each in accepted.new):
+        yield _ON_TAGS
+    stale_kinds = Counter(map(kind_of, stale))
+    if rekeyed := (stale_kinds & Counter(kind_of(each.fingerprint) for each in accepted.new)).total():
+        yield (
+            f"{rekeyed} of the new finding(s) are frozen under another module path; "
+            f"one {_FREEZE} renames them, if that code has only moved"
+        )
     if any(each.startswith("lint-suppression-needs-reason|") and "|file:" in each for each in stale):
         yield f"suppressions are now keyed by their path from the root; one {_FREEZE} renames the `file:` entries"
-    yield from _shared_keys(findings, new, frozen)
+    for sites in accepted.in_doubt:
+        name, lines = sites[0].fingerprint.rpartition("#")[0], ", ".join(f"{each.file}:{each.line}" for each in sites)
+        yield f"`{name}` is numbered by position, so what is new may be any of its sites: {lines}"
+    if accepted.moved:
+        yield f"{accepted.moved} baseline entry(ies) followed a file that was moved; `{NAME} tidy` records that"
     if stale:
         yield f"{len(stale)} baseline entry(ies) no longer occur; `{NAME} conform freeze --prune-only` removes them"
 
@@ -25,24 +41,3 @@ def frozen_counts(findings: list[Finding], frozen: Collection[str]) -> Iterator[
     repeats = Counter(each.fingerprint for each in covered if each.rule in ("R-001", "R-002"))
     yield from (f"{fingerprint}: now {count} site(s)" for fingerprint, count in repeats.items())
     yield from (f"{each.fingerprint}: now {each.hit.problem}" for each in covered if each.rule == "file-length")
-
-
-def _shared_keys(findings: list[Finding], new: list[Finding], frozen: Collection[str]) -> Iterator[str]:
-    """Numbers go by position, so a site added above a frozen one gets its number, and the old site is blamed."""
-    series: dict[str, list[Finding]] = {each.fingerprint.rpartition("#")[0]: [] for each in new if _is_numbered(each)}
-    for finding in findings:
-        if (name := finding.fingerprint.rpartition("#")[0]) in series:
-            series[name].append(finding)
-    for name, sites in series.items():
-        if any(each.fingerprint in frozen for each in sites):
-            lines = ", ".join(f"{each.file}:{each.line}{'' if each.is_live else ' (acknowledged)'}" for each in sites)
-            yield f"`{name}` is numbered by position, so what is new may be any of its sites: {lines}"
-
-
-def _is_numbered(finding: Finding) -> bool:
-    return (finding.hit.key or "").rpartition("#")[2].lstrip("+").isdigit()
-
-
-def _without_module(fingerprint: str) -> tuple[str, str]:
-    place, _, key = fingerprint.rpartition("|")
-    return place, key.rpartition("::")[2]

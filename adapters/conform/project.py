@@ -78,7 +78,15 @@ class Project:
         return [item for item in file.facts.items if item.is_pub and not item.in_test]
 
     def placed(self, file: ScannedFile, site: Site) -> Site:
-        """A site as it stands in the project: it is test code if its whole file is."""
+        """A site as it stands in the project: it is test code if its whole file is.
+
+        One that lies in no function which could carry a deviation gets that of the item around it.
+        """
+        if site.reason is None and file.facts.tagged:
+            holders = ("fn", "const", "static", *(["impl"] if site.name == "impl" else []))
+            around = (each for each in file.facts.tagged.items if each.line <= site.line <= each.end_line)
+            tags = (tag for item in around if item.kind in holders for tag in item.tags if tag.verb == "deviates")
+            site = replace(site, reason=next((tag.reason for tag in tags if (tag.reason or "").strip()), None))
         return replace(site, in_test=True) if file.path in self.test_files else site
 
     def may_read_env(self, file: ScannedFile) -> bool:

@@ -17,7 +17,8 @@ BANS = DISCIPLINE + "guide#bans-and-escape-hatches"
 SURFACE = DISCIPLINE + "guide#surface-form"
 DOCTESTS = DISCIPLINE + "cards/scaffold-g-doctests#ops"
 DIAGNOSTICS = DISCIPLINE + "cards/scaffold-f-structured-diagnostics#ops"
-DEVIATE = 'put `// @spec(deviates = "spec://...", reason = "...")` above the function'
+URI = "spec://PROJECT/DOC#ANCHOR"
+DEVIATE = f'put `// @spec(deviates = "{URI}", reason = "...")` above the function or item that holds it'
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -88,7 +89,7 @@ def production_sites(project: "Project", file: "ScannedFile", sites: "list[Site]
         if in_reference or not site.in_test:
             key = ordinals.key(site.name, in_reference=in_reference)
             if not site.in_test:
-                yield site, key
+                yield project.placed(file, site), key
 
 
 def site_hit(file: "ScannedFile", site: "Site", key: str, fact: str, problem: str, fix: str) -> Hit:

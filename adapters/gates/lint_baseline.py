@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
+from rust_ai_native.adapters.source.moves import Moves
 
 _GROUPED = ("dead_code", "unused_imports")
 _QUOTED = re.compile(r"`([^`]*)`")
@@ -104,6 +105,16 @@ def load_baseline(path: Path) -> Baseline | None:
 
 def encoded(baseline: Baseline) -> bytes:
     return pretty_json(LintBaseline(1, dict(sorted((each.key, count) for each, count in baseline.items())))) + b"\n"
+
+
+def after_moves(baseline: Baseline, moves: Moves) -> Baseline:
+    """A message may also name the file, as the place of a closure. No count grows."""
+    renamed = Baseline()
+    for entry, count in baseline.items():
+        file = moves.file(entry.file)
+        moved = replace(entry, file=file, message=entry.message.replace(f"@{entry.file}:", f"@{file}:"))
+        renamed[moved] = max(renamed[moved], count)
+    return renamed
 
 
 def entries_for(warnings: Iterable[Diagnostic]) -> Baseline:

@@ -25,6 +25,7 @@ from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.lint_baseline import (
     Baseline,
     Comparison,
+    after_moves,
     compare,
     encoded,
     entries_for,
@@ -33,6 +34,7 @@ from rust_ai_native.adapters.gates.lint_baseline import (
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
+from rust_ai_native.adapters.source.moves import moves_since
 from rust_ai_native.supervisor.tools.call import Call
 
 _DENY_WARNINGS = (("-D", "warnings"), ("--deny", "warnings"), ("-Dwarnings",), ("--deny=warnings",))
@@ -77,6 +79,8 @@ async def judge_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
     linted = await lint(call, selection, tolerant=baseline is not None, keep_going=keep_going)
     if baseline is None or not linted.passed:
         return linted, None
+    if not all((call.root / file).exists() for file in {entry.file for entry in baseline}):
+        baseline = after_moves(baseline, await call.in_thread(moves_since, call, CLIPPY_BASELINE))
     return linted, await call.in_thread(compare, linted.diagnostics, baseline)
 
 

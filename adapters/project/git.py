@@ -7,15 +7,19 @@ at a revision holds the files of the commit that the revision recorded for it.
 
 import io
 import os
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
 
 from msgspec import Struct
 
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.documents import read_bytes
 from rust_ai_native.adapters.project.environment import GIT_REPOSITORY_VARIABLES
 from rust_ai_native.supervisor.children.scratch import scratch
 from rust_ai_native.supervisor.errors import Refusal
@@ -24,6 +28,9 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _FIX_BASE = "give a commit, branch or tag that shares history with HEAD (a shallow clone may need a deeper fetch)"
 _REFLOG_ENTRIES = 200
+_ONLY_RENAMES = ("--find-renames", "--diff-filter=R", "--name-status", "-z")
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 
 class ReflogEntry(Struct, frozen=True):
@@ -87,6 +94,52 @@ async def reflog(call: Call) -> list[ReflogEntry]:
     lines = _names(await _git(call, call.root, "log", "--walk-reflogs", *options, "HEAD", "--"))
     fields = (line.split(" ", 2) for line in lines)
     return [ReflogEntry(commit, time, action.partition(":")[0]) for commit, time, action in fields]
+
+
+async def last_change_of(call: Call, path: str) -> str | None:
+    """The latest commit that changed a file."""
+    options = ("--max-count=1", "--format=%H", "--no-follow", "--no-show-signature")
+    return (await _git(call, call.root, "log", *options, "--", path)).decode().strip() or None
+
+
+async def renames_since_change_of(call: Call, path: str, suffix: str) -> list[tuple[str, str]]:
+    """The old and new names of files with this suffix, oldest first: from `path`'s last commit to the working tree."""
+    renames = []
+    if commit := await last_change_of(call, path):
+        options = ("--reverse", "--topo-order", "--format=", "--relative", "--no-show-signature", *_ONLY_RENAMES)
+        renames = _renames(await _git(call, call.root, "log", *options, "HEAD", "--not", f"{commit}^@", "--"))
+    changed = [each for each in await changed_files(call) if each.endswith(suffix)]
+    return [pair for pair in renames if pair[0].endswith(suffix)] + await _uncommitted_renames(call, changed)
+
+
+async def _uncommitted_renames(call: Call, changed: list[str]) -> list[tuple[str, str]]:
+    """git pairs no untracked file with a deleted one, so it is given both kinds as two plain folders."""
+    present = {path for path in changed if os.path.isfile(call.root / path) and call.place.holds(path)}
+    if not present or len(present) == len(changed):
+        return []
+    committed = await blobs_at(call, "HEAD", changed)
+    files = {f"old/{path}": content for path, content in committed.items() if path not in present}
+    files |= {f"new/{path}": read_bytes(call.root / path) for path in present - committed.keys()}
+    with scratch() as folder:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.replace(b"\r\n", b"\n"))
+        argv = ("git", "diff", "--no-index", *_ONLY_RENAMES, "old", "new")
+        env = dict.fromkeys(GIT_REPOSITORY_VARIABLES)
+        finished = await call.run(toolchain.command(folder, *argv, env=env, stdout="keep", quiet=True))
+    return [(old.removeprefix("old/"), new.removeprefix("new/")) for old, new in _renames(finished.stdout)]
+
+
+def _renames(listing: bytes) -> list[tuple[str, str]]:
+    return re.findall(r"R\d+\0([^\0]+)\0([^\0]+)\0", os.fsdecode(listing))
+
+
+def blocking(call: Call, question: Callable[[Call, *Ts], Awaitable[T]], *arguments: *Ts) -> T:
+    """Ask one of this module's questions from a tool's thread."""
+    import trio
+
+    ask = partial(question, call, *arguments)
+    return trio.from_thread.run(ask) if call.services.nursery else trio.run(ask)
 
 
 async def tracked_files(call: Call) -> list[str]:

@@ -5,6 +5,8 @@ CONFORM_POLICY = "conform.toml"
 CONFORM_BASELINE = "conform-baseline.json"
 SPECMAP_CONFIG = "specmap.toml"
 SPECMAP_INDEX = "specmap.json"
+DISCIPLINE = (CONFORM_POLICY, CONFORM_BASELINE, SPECMAP_CONFIG, SPECMAP_INDEX)
+"""A project that has one of these has chosen the discipline."""
 TESTS_BASELINE = "discipline/registry/tests-baseline.json"
 CLIPPY_BASELINE = "discipline/registry/clippy-baseline.json"
 DEBT = "discipline/registry/debt.json"

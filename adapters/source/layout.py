@@ -62,7 +62,7 @@ def crates(root: Path, roots: Iterable[str], skip_dirs: Collection[str] = ()) ->
         elif os.path.isdir(root / entry):
             literal[relative(root, entry)] = True
     ordered = sorted(literal, key=lambda folder: [] if folder == "." else folder.split("/"))
-    return [_crate(root, folder, literal[folder]) for folder in ordered]
+    return [crate_at(root, folder, literal[folder]) for folder in ordered]
 
 
 def members_outside(root: Path, scanned: Iterable[Crate], files: Collection[str] | None = None) -> list[str]:
@@ -128,7 +128,7 @@ def relative(root: Path, path: str) -> str:
     return os.path.relpath(path, root) if os.path.isabs(path) else posixpath.normpath(path)
 
 
-def _crate(root: Path, folder: str, literal: bool) -> Crate:
+def crate_at(root: Path, folder: str, literal: bool = True) -> Crate:
     base = os.path.basename(os.path.normpath(root / folder))
     name = (package_name(root) or base) if folder == "." else base
     return Crate(folder, name, frozenset({name, base}), literal)

@@ -3,6 +3,9 @@
 A tag is bad if it names no unit of the project's own namespace, or if it is a comment that is no valid tag. Those that
 were already bad at `HEAD`, or where `base` forked off, do not fail the gate. Only files that differ from that revision
 can have made a tag bad, so only their old text is read. The index that was committed is not trusted to be current.
+
+A project with no spec document has no unit that a tag could name, and conform asks for tags all the same. So there a
+new tag may name anything.
 """
 
 import os
@@ -51,7 +54,8 @@ def find_bad_tags(call: Call, scan: Scan, base: str | None) -> BadTags:
     tagged = {path: _tags_in(call, path, text) for path, text in before.items()}
     old_tags = Counter(tag.uri for each in tagged.values() for item in each.items for tag in item.tags)
     changed_tags = Counter(edge.uri for edge in dangling if edge.file in before)
-    lost_units, added_tags = _earlier_units(call, scan, before), changed_tags - old_tags
+    lost_units = _earlier_units(call, scan, before)
+    added_tags = changed_tags - old_tags if scan.specs.files else Counter()
     new = [edge for edge in dangling if edge.uri in lost_units or (edge.file in before and edge.uri in added_tags)]
 
     old_faults = Counter(remark.message for each in tagged.values() for remark in each.invalid_comments)
@@ -69,17 +73,15 @@ def _earlier_texts(call: Call, base: str | None) -> dict[str, str]:
     """Of each changed file that can hold a tag or a unit. That of a new file is empty."""
     if top_of(call.root) is None:
         raise Refusal(f"{call.root} is in no git repository, so there is no `{base}` to compare with")
-    import trio
-
     from rust_ai_native.adapters.project import git
 
-    async def ask_git() -> dict[str, str]:
+    async def ask_git(call: Call) -> dict[str, str]:
         suffixes = (".rs", SCHEMA_SUFFIX, ".md", ".xml", SPECMAP_CONFIG)
         paths = [path for path in await git.changed_files(call, base) if path.endswith(suffixes)]
         paths += [SPECMAP_INDEX] if SPECMAP_CONFIG in paths else []
         return dict.fromkeys(paths, "") | await git.texts_at(call, await git.fork_point(call, base), paths)
 
-    return trio.from_thread.run(ask_git) if call.services.nursery else trio.run(ask_git)
+    return git.blocking(call, ask_git)
 
 
 def _tags_in(call: Call, path: str, text: str) -> FileTags:

@@ -39,7 +39,7 @@ def check(call: Call, base: str | None = None) -> SpecmapReport:
         found.messages.note("root-crate-name", SPECMAP_INDEX, 0, message)
         is_current = committed.equals(found.index)
 
-    report = _report(found, with_ratchet=is_current)
+    report = _report(call, found, with_ratchet=is_current)
     faults = _scan_faults(found)
     if committed.content is None:
         faults.append(f"{SPECMAP_INDEX} is missing; {_WRITE}")
@@ -59,7 +59,7 @@ def write(call: Call) -> SpecmapReport:
     """Orphans and suspects are listed, and fail only a check: the index must be able to record them."""
     committed = CommittedIndex(call)
     found = scan(call, committed)
-    report = _report(found, with_ratchet=True)
+    report = _report(call, found, with_ratchet=True)
     faults = _scan_faults(found)
     if committed.index and (loss := _reason_not_to_write(call.root, found, committed.index)):
         return _with_verdict(report, "specmap", [f"{SPECMAP_INDEX} was left as it is: {loss}", *faults], "")
@@ -77,7 +77,7 @@ def write(call: Call) -> SpecmapReport:
 
 def gate(call: Call, base: str | None = None) -> SpecmapReport:
     found = _scan_for_ratchet(call)
-    report = _report(found, with_ratchet=True)
+    report = _report(call, found, with_ratchet=True)
     faults = _scan_faults(found) + _bad_tag_faults(call, found, base, report) + _orphan_faults(report)
     return _with_verdict(
         report, "specmap --gate", faults, f"no blocking orphan; {SPECMAP_INDEX} and suspects were not judged"
@@ -86,14 +86,14 @@ def gate(call: Call, base: str | None = None) -> SpecmapReport:
 
 def blocking_orphans(call: Call) -> list[str]:
     """The symbols that fail the ratchet today, each once."""
-    orphans = ratchet.orphans(_scan_for_ratchet(call))
+    orphans = ratchet.orphans(call, _scan_for_ratchet(call))
     return list(dict.fromkeys(orphan.symbol for orphan in orphans if orphan.debt is None))
 
 
 def paid_off_dispositions(call: Call) -> set[str]:
     """The symbols under `dispositioned` that are orphans no more."""
     found = _scan_for_ratchet(call)
-    ratchet.orphans(found)
+    ratchet.orphans(call, found)
     return found.messages.unused_dispositions
 
 
@@ -104,14 +104,14 @@ def _scan_for_ratchet(call: Call) -> Scan:
     return found
 
 
-def _report(found: Scan, *, with_ratchet: bool) -> SpecmapReport:
+def _report(call: Call, found: Scan, *, with_ratchet: bool) -> SpecmapReport:
     index, messages = found.index, found.messages
     counts = Counts(
         len(index.spec_units), len(index.code_items), len(index.edges), len(found.suspects), len(index.warnings)
     )
     report = SpecmapReport(status="green", verdict="", counts=counts, suspects=found.suspects)
     if with_ratchet and found.config is not DEFAULTS:
-        for orphan in ratchet.orphans(found):
+        for orphan in ratchet.orphans(call, found):
             if orphan.debt is None:
                 report.orphans.append(orphan)
             else:

@@ -5,21 +5,27 @@ from collections.abc import Iterator
 
 from rust_ai_native.adapters.project.paths import SPECMAP_CONFIG
 from rust_ai_native.adapters.source.layout import Crate
+from rust_ai_native.adapters.source.moves import Moves, moves_since
 from rust_ai_native.adapters.source.tags.facts import PublicItem
 from rust_ai_native.adapters.source.test_files import test_files
 from rust_ai_native.adapters.specmap.code import SourceFile
 from rust_ai_native.adapters.specmap.config import Disposition
 from rust_ai_native.adapters.specmap.results import Orphan
 from rust_ai_native.adapters.specmap.scan import Scan
+from rust_ai_native.supervisor.tools.call import Call
 
 
-def orphans(scan: Scan) -> list[Orphan]:
+def orphans(call: Call, scan: Scan) -> list[Orphan]:
     """In scan order, with its debt if it has one. What does not block is added to the scan's notes."""
     crates = {source.crate for source in scan.code.sources}
-    dispositions = _Dispositions(scan.config.dispositioned, crates)
+    untraced = list(_untraced(scan))
+    dispositions = _Dispositions(scan.config.dispositioned, crates, Moves(call.root))
+    in_use = {dispositions.find(source.module + public.path, source.crate) for source, public in untraced}
+    if not in_use.issuperset(scan.config.dispositioned):
+        dispositions = _Dispositions(scan.config.dispositioned, crates, moves_since(call, SPECMAP_CONFIG))
     found = []
     used = set()
-    for source, public in _untraced(scan):
+    for source, public in untraced:
         symbol = source.module + public.path
         entry = dispositions.find(symbol, source.crate)
         if entry:
@@ -36,8 +42,9 @@ def orphans(scan: Scan) -> list[Orphan]:
 class _Dispositions:
     """A crate at the root has had several names (its package's, its folder's, none), and an entry may use any."""
 
-    def __init__(self, entries: list[Disposition], crates: set[Crate]) -> None:
-        self._by_symbol = {entry.symbol: entry for entry in reversed(entries)}  # Of two for a symbol, the first wins.
+    def __init__(self, entries: list[Disposition], crates: set[Crate], moves: Moves) -> None:
+        # Of two for a symbol, the first wins.
+        self._by_symbol = {moves.symbol(entry.symbol): entry for entry in reversed(entries)}
         self._by_path_in_root_crate = {}
         other_crates = {crate.name.replace("-", "_") for crate in crates if crate.prefix}
         for symbol, entry in self._by_symbol.items():

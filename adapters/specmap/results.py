@@ -70,8 +70,10 @@ class SpecmapReport(Result, kw_only=True):
         if self.orphans:
             yield (
                 '  Put `// @spec(implements = "URI")` above each one or `// @scope("URI")` in its module, or list it '
-                "with a debt under `dispositioned` in specmap.toml."
+                "with a debt under `dispositioned` in specmap.toml. A URI is spec://NAMESPACE/DOC#ANCHOR."
             )
+        if self.bad_tags or self.suspects or self.orphans:
+            yield "  After changing a tag or the spec, run `rust-ai-native tidy`, which writes the index again."
         yield from (f"  drift: {each}" for each in self.drift)
         yield from (f"not checked: {line}" for line in self.not_checked)
         if self.ratchet:

@@ -14,8 +14,9 @@ from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.policy import policy_of
-from rust_ai_native.adapters.gates import ledger_views
+from rust_ai_native.adapters.gates import ledger_views, lint_baseline
 from rust_ai_native.adapters.gates.adoption.accept import accept_today
+from rust_ai_native.adapters.gates.moved import renamed_baselines
 from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
@@ -42,6 +43,7 @@ def require_readable(call: Call, force: bool) -> None:
     require_manifest(call.root)
     _stored(call)
     load_settings(call.root)
+    lint_baseline.load_baseline(call.path(paths.CLIPPY_BASELINE))
     load_baseline(call.path(paths.CONFORM_BASELINE))
     if not force:
         policy_of(call)
@@ -58,16 +60,17 @@ async def require_known_names(call: Call) -> None:
         await select_workspace(call)
 
 
-async def adopt(call: Call, writer: Writer, report: InitReport, search_secs: int) -> None:
+async def adopt(call: Call, writer: Writer, report: InitReport, search_secs: int, *, discipline: bool) -> None:
     adopted = report.adopted = Adopted()
     before = _stored(call)
     call.journal.brief = True  # What was accepted is counted, and its output stays in the log.
-    for name, accept in (("conform", _accept_findings), ("specmap", _accept_orphans)):
+    await call.in_thread(_record_moves, call, writer)
+    for name, accept in (("conform", _accept_findings), ("specmap", _accept_orphans)) if discipline else ():
         try:
             await call.in_thread(accept, call, writer, report, adopted)
         except Refusal as refusal:
             report.not_accepted.append(f"{name}: {refusal}")
-    today = await accept_today(call, search_secs)
+    today = await accept_today(call, search_secs, demands_rustfmt=discipline)
     adopted.failing_tests, adopted.clippy_warnings = today.failing_tests, today.clippy_warnings
     report.not_accepted += today.not_accepted
     report.configurations = today.configurations or None
@@ -85,6 +88,12 @@ def _stored(call: Call) -> dict[str, bytes]:
     """The files that the gates write for us."""
     names = (paths.SETTINGS, paths.CONFORM_BASELINE, paths.SPECMAP_INDEX, paths.TESTS_BASELINE, paths.CLIPPY_BASELINE)
     return {name: call.path(name).read_bytes() for name in names if call.path(name).exists()}
+
+
+def _record_moves(call: Call, writer: Writer) -> None:
+    for original, content in renamed_baselines(call):
+        original.write(content)
+        writer.changed(original.path.relative_to(call.root).as_posix(), existed=True)
 
 
 def _accept_findings(call: Call, writer: Writer, report: InitReport, adopted: Adopted) -> None:

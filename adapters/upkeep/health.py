@@ -83,8 +83,10 @@ def _crate_health(project: Project, files: list[ScannedFile], budget: Budget) ->
     documented = sum(item.is_documented for item in types)
     errors = [(file.symbol(each.owner), each.cites) for file in files for each in file.facts.errors if each.variant]
     production = [file for file in files if file.path not in project.test_files]
-    env_reads = (site for file in production if not project.may_read_env(file) for site in file.facts.env_reads)
-    unsafes = (site for file in files if not file.is_in(rust.audit_crates) for site in file.facts.unsafes)
+    confined = [file for file in production if not project.may_read_env(file)]
+    unaudited = [file for file in files if not file.is_in(rust.audit_crates)]
+    env_reads = (project.placed(file, site) for file in confined for site in file.facts.env_reads)
+    unsafes = (project.placed(file, site) for file in unaudited for site in file.facts.unsafes)
     lengths = [FileLength(file.path, file.facts.lines) for file in files]
     return CrateHealth(
         crate=first.crate.name,
@@ -97,7 +99,7 @@ def _crate_health(project: Project, files: list[ScannedFile], budget: Budget) ->
         error_enums_missing_req=sorted({symbol for symbol, cites in errors if not cites}),
         cells=sum(item.cell is not None for item in tagged),
         deviations=sum(item.has_edge("deviates") for item in tagged),
-        unwrap_domain=_count_live(site for file in production for site in file.facts.unwraps),
+        unwrap_domain=_count_live(project.placed(file, site) for file in production for site in file.facts.unwraps),
         env_nonroot=_count_live(env_reads),
         unsafe_nonaudit=sum(not site.reason for site in unsafes),
         danger_files=[each for each in lengths if budget.danger_floor <= each.lines <= budget.file_length],

@@ -1,5 +1,6 @@
 """Setting a project up."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,16 +28,29 @@ class _Named(Struct):
 
 
 async def set_up(
-    call: Call, namespace: str | None, *, force: bool, with_specmark: bool, adopting: bool, search_secs: int
+    call: Call,
+    namespace: str | None,
+    *,
+    force: bool,
+    with_specmark: bool,
+    adopting: bool,
+    discipline: bool,
+    search_secs: int,
 ) -> InitReport:
+    """A namespace and `specmark` serve only the discipline, so they ask for it too."""
+    has_discipline = any(os.path.lexists(call.root / name) for name in paths.DISCIPLINE)
+    discipline = discipline or has_discipline or with_specmark or namespace is not None or not adopting
     if adopting:
         from rust_ai_native.adapters.upkeep import adopt
 
         await call.in_thread(adopt.require_readable, call, force)
         await adopt.require_known_names(call)
-    writer, report = await call.in_thread(_scaffold, call, namespace, force, with_specmark)
+    if discipline:
+        writer, report = await call.in_thread(_scaffold, call, namespace, force, with_specmark)
+    else:
+        writer, report = Writer(call, {}), InitReport(status="green", verdict="", files=[], notes=[])
     if adopting:
-        await adopt.adopt(call, writer, report, search_secs)
+        await adopt.adopt(call, writer, report, search_secs, discipline=discipline)
     else:
         report.notes += await call.in_thread(_first_index, call, writer)
     report.files = list(writer.actions.values())

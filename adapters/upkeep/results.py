@@ -27,15 +27,17 @@ class Adopted(Struct):
     clippy_warnings: int = 0
 
     def __str__(self) -> str:
-        return (
-            f"gated {self.gated_crates} crate(s) and accepted {self.conform_findings} conform finding(s), "
-            f"{self.orphans} orphan(s), {self.failing_tests} failing test(s), {self.clippy_warnings} clippy warning(s)"
-        )
+        own = f"{self.failing_tests} failing test(s), {self.clippy_warnings} clippy warning(s)"
+        if not self.gated_crates:
+            return f"adopted the project's own standards, and accepted {own}"
+        findings = f"{self.conform_findings} conform finding(s), {self.orphans} orphan(s)"
+        return f"gated {self.gated_crates} crate(s) and accepted {findings}, {own}"
 
 
 class InitReport(Result, kw_only=True):
-    namespace: str
-    roots: list[str]
+    namespace: str | None = None
+    """`None` without the discipline."""
+    roots: list[str] = []
     not_accepted: list[str] = []
     adopted: Adopted | None = None
     configurations: list[str] | None = None

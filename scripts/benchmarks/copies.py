@@ -96,7 +96,7 @@ class Copy:
 
 
 def adopted(bench, project):
-    """Our copy, after `init --adopt`."""
+    """Our copy, after adoption."""
     copy = Copy(bench, project, "ours")
     if not copy.is_ready:
         adopt(copy)
@@ -104,7 +104,9 @@ def adopted(bench, project):
 
 
 def adopt(copy):
-    done = subprocess.run([executable(), "init", "--adopt"], cwd=copy.root, capture_output=True, text=True)
+    """With the discipline, since the reference's floor always runs those gates."""
+    argv = [executable(), "init", "--adopt", "--discipline"]
+    done = subprocess.run(argv, cwd=copy.root, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"cannot adopt {copy.root}:\n{done.stdout}{done.stderr}")
     copy.mark_ready()

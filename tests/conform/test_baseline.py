@@ -122,10 +122,10 @@ def test_a_broken_fixture_is_named_and_keeps_its_entries(app):
     assert app.freeze().data["removed"] == [] and len(frozen(app)) == 1
 
 
-def test_every_site_of_a_numbered_key_is_listed(app):
+def test_without_git_every_site_of_a_numbered_key_is_listed(app):
     app.write({"src/a.rs": UNWRAP}).freeze()
-    reply = app.write({"src/a.rs": f'#[spec(deviates, reason = "r")] {UNWRAP}\n{UNWRAP}'}).check()
-    assert "any of its sites: src/a.rs:1 (acknowledged), src/a.rs:3" in reply.text
+    reply = app.write({"src/a.rs": f"{UNWRAP}\n{UNWRAP}"}).check()
+    assert "any of its sites: src/a.rs:1, src/a.rs:3" in reply.text
 
 
 def test_what_one_entry_covers_is_counted(app):

@@ -213,7 +213,7 @@ def try_project(folder, seed, changes, tally):
     states, truth = ["good"] * len(sites), Truth(folder, sites)
     assert truth.of(states) == (True, True), f"seed {seed} makes a project that does not start good"
     if chance.random() < 0.5:
-        assert cli(root, "init", "--adopt").returncode == 0
+        assert cli(root, "init", "--adopt", "--discipline").returncode == 0
     commit_all(root)
     with Host(root, env={"RUST_AI_NATIVE_ANALYZER": "false"}) as host:
         for number in range(changes):

@@ -156,6 +156,8 @@ def test_disabled_steps_are_announced_even_when_quiet(project):
         (disabling("fmt", "test", "clippy", "conform", "specmap", "test-gate"), "nothing ran"),
         (disabling("fmt", reason=" "), "reason"),
         (disabling("lint"), "lint"),
+        ({"rust-ai-native.toml": '[disabled]\nlint = "why"'}, "unknown step `lint`"),
+        ({"rust-ai-native.toml": '[disabled]\nfmt = ""'}, "blank reason"),
         ({"conform.toml": "max_file_lines ="}, "conform.toml"),
         ({"Cargo.toml": "[package"}, "unclosed table"),
         ({"rust-ai-native.toml": "[build]\nfeature = []"}, "feature"),

@@ -27,7 +27,7 @@ REGISTRY = "discipline/registry"
 
 def test_it_drops_what_is_paid_off_lists_each_file_and_accepts_nothing(project, serve):
     root = project(UNTIDY)
-    assert cli(root, "init", "--adopt").returncode == 0
+    assert cli(root, "init", "--adopt", "--discipline").returncode == 0
     commit_all(root)
     host = serve(root, "--tools", "core,dev")
     write(root, {"src/a.rs": PAID_OFF})

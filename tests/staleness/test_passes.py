@@ -193,7 +193,7 @@ def test_a_spec_outside_the_usual_folder_is_an_input_even_if_git_ignores_it(root
 
 
 def test_a_red_adoption_is_not_handed_over_after_the_fault_is_fixed(project, serve):
-    root = project({"src/lib.rs": "pub fn  f() {}\n"})
+    root = project({"rustfmt.toml": "", "src/lib.rs": "pub fn  f() {}\n"})
     host = serve(root)
     assert host.call("init", adopt=True, wait_secs=0).status == "running"
     assert eventually(lambda: host.events("run.ended"))[0]["status"] == "red"

@@ -12,6 +12,7 @@ import tomli
 from support.programs import HANG_SECS, cli, commit_all, executable
 from support.projects import tree, write
 
+SETTINGS = "rust-ai-native.toml"
 FLAWED = """\
 pub fn port(text: &str) -> u16 {
     return text.parse().unwrap();
@@ -29,10 +30,66 @@ NEW_FAULTS = {
 }
 
 
+def test_a_sound_project_gets_one_file_and_no_rule_that_it_did_not_choose(project, serve):
+    root = project({".gitignore": "target\n", "Cargo.lock": ""})
+    server = serve(root)
+    assert server.call("init", adopt=True).data["files"] == [{"path": SETTINGS, "action": "wrote"}]
+    assert tree(root).keys() == {".gitignore", "Cargo.lock", "Cargo.toml", "src/lib.rs", SETTINGS}
+    write(root, {"src/lib.rs": "pub fn port(text: &str) -> u16 {\n    text.parse().unwrap()\n}\n"})
+    reply = server.call("floor")
+    assert reply.status == "green" and [step["name"] for step in reply.data["steps"]] == ["fmt", "test", "clippy"]
+    assert "not run" not in reply.text and server.call("test_gate").status == "green"
+
+
+def test_without_the_discipline_only_what_is_accepted_has_a_baseline(project, serve):
+    root = project({".gitignore": "target\n", "src/lib.rs": FLAWED})
+    commit_all(root)
+    server = serve(root)
+    written = {each["path"] for each in server.call("init", adopt=True).data["files"]}
+    assert written == {SETTINGS, "discipline/registry/tests-baseline.json", "discipline/registry/clippy-baseline.json"}
+    reply = server.call("floor", no_loosening=True)
+    assert reply.status == "green" and "1 known to fail" in reply.text, reply
+
+    commit_all(root)
+    write(root, {"src/lib.rs": f"{NEW_FAULTS['app fresh']}\n{FLAWED}"})
+    assert server.call("floor").data["failed"] == ["FAILED app fresh"]
+    assert server.call("init", adopt=True).status == "green" and not (root / "conform.toml").exists()
+    assert "failing-known app fresh" in server.call("floor").data["loosened"][0]
+
+
+def test_a_project_without_rustfmt_adopts_with_that_step_off(project, serve):
+    source = "pub fn  one() {}\n"
+    root = project({".gitignore": "target\n", "src/lib.rs": source})
+    commit_all(root)
+    server = serve(root, "--tools", "core,dev")
+    reply = server.call("init", adopt=True)
+    assert reply.status == "green" and "the `fmt` step is off" in reply.text, reply
+    reply = server.call("floor", no_loosening=True, tidy=True)
+    assert reply.status == "green" and "not run: fmt (disabled: the project does not use rustfmt)" in reply.text
+    assert (root / "src/lib.rs").read_text() == source
+
+    commit_all(root)
+    write(root, {SETTINGS: (root / SETTINGS).read_text() + 'clippy = "too noisy"\n'})
+    assert server.call("floor").data["loosened"] == [f"{SETTINGS}: disabled step clippy"]
+
+
+def test_a_few_unformatted_files_are_named_and_left(project, serve):
+    files = {"src/lib.rs": "mod a;\nmod b;\n", "src/a.rs": "//! A.\n", "src/b.rs": "const _:  u8 = 0;\n"}
+    root = project(files | {".gitignore": "target\n"})
+    server = serve(root)
+    reply = server.call("init", adopt=True)
+    assert reply.status == "red" and "src/b.rs" in reply.text and "run `cargo fmt --all`" in reply.text
+    assert (root / "src/b.rs").read_text() == files["src/b.rs"]
+    commit_all(root)
+    write(root, {SETTINGS: '[disabled]\nfmt = "later"\n'})
+    reply = server.call("floor")
+    assert reply.status == "green" and reply.data["loosened"] == [f"{SETTINGS}: disabled step fmt"]
+
+
 def test_after_adoption_only_a_new_fault_is_red(project, serve):
     root = project({"src/lib.rs": FLAWED})
     server = serve(root)
-    reply = server.call("init", adopt=True)
+    reply = server.call("init", adopt=True, discipline=True)
     assert reply.status == "green", reply
     counts = {"gated_crates": 1, "conform_findings": 2, "orphans": 0, "failing_tests": 1, "clippy_warnings": 1}
     assert reply.data["adopted"] == counts and "To start that ratchet" in reply.text
@@ -75,7 +132,7 @@ def test_existing_policies_are_edited_and_orphans_get_a_debt(project, serve):
 def test_what_cannot_be_accepted_is_named(project, serve):
     root = project({"src/lib.rs": "/// ```\n/// panic!();\n/// ```\npub fn  f() {}\n"})
     server = serve(root)
-    reply = server.call("init", adopt=True)
+    reply = server.call("init", adopt=True, discipline=True)
     faults = "\n".join(reply.data["not_accepted"])
     assert reply.status == "red" and "cargo fmt" in faults and "doctest" in faults
 

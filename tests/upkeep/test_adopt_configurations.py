@@ -77,7 +77,7 @@ def test_a_member_is_built_apart_from_those_that_turn_its_features_on(project, s
     files["user/Cargo.toml"] = manifest("user", '[dependencies]\nbase = { path = "../base" }\n')
     root = project(files)
     host = serve(root)
-    assert host.call("init", adopt=True, search_secs=0).status == "green" and not (root / SETTINGS).exists()
+    assert host.call("init", adopt=True, search_secs=0).status == "green" and settings(root) == {}
     assert host.call("init", adopt=True).data["configurations"] == ["no-default-features (check)"]
     write(root, {"base/src/lib.rs": files["base/src/lib.rs"] + "pub use builtin as always;\n"})
     assert host.call("floor").data["verdict"] == "floor: red at no-default-features"
@@ -97,7 +97,7 @@ def test_an_ordinary_error_in_an_example_is_shown_and_never_left_out(project, se
     root = project({"examples/demo.rs": "fn main() {\n    missing();\n}\n"})
     reply = serve(root).call("init", adopt=True)
     assert reply.status == "red" and "examples/demo.rs:2" in reply.text and "E0425" in reply.text
-    assert not (root / SETTINGS).exists()
+    assert settings(root) == {}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ Test code, `audit_crates` and the files in `env_roots` are left alone.
 Why: the environment is an input that no signature shows.
 
 Fix: read it once in a file of `env_roots` and pass the value in, or mark the function
-`// @spec(deviates = "spec://...", reason = "...")`.
+`// @spec(deviates = "spec://PROJECT/DOC#ANCHOR", reason = "...")`.
 
 Key: the function, and its number among the file's uses outside test code.
 """

@@ -24,6 +24,8 @@ def check(project: Project) -> Iterator[Hit]:
         line = next(each.line for each in file.facts.items if each.name == name)
         problem = f"cell `{name}` has no test"
         fix = f"add a test under `tests/` of `{crate.name}` that imports or constructs it"
+        if project.rust.registry_file is not None and project.rust.registry_gated_crate in crate.names:
+            fix = f"add a test under `tests/` of `{crate.name}` that imports it by name, and gets it from the registry"
         evidence = f"Item({name}) with no test that uses it"
         yield Hit(file.path, line, name, problem, fix, evidence)
 

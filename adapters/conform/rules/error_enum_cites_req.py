@@ -2,7 +2,7 @@
 
 Why: an error exists because some requirement was broken, and the edge says which.
 
-Fix: add `// @spec(implements = "spec://...")` to the type.
+Fix: add `// @spec(implements = "spec://PROJECT/DOC#ANCHOR")` to the type.
 
 Key: the type's symbol.
 """
@@ -10,7 +10,7 @@ Key: the type's symbol.
 from collections.abc import Iterator
 
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, Hit, rule
+from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, URI, Hit, rule
 from rust_ai_native.adapters.source.facts import ErrorVariant
 
 
@@ -24,6 +24,6 @@ def check(project: Project) -> Iterator[Hit]:
         for error in first.values():
             symbol = file.symbol(error.owner)
             problem = f"error type `{error.owner}` cites no requirement"
-            fix = 'add `// @spec(implements = "spec://...")` to it'
+            fix = f'add `// @spec(implements = "{URI}")` above the type'
             evidence = f"ErrorVariant({file.symbol(error.name)})"
             yield Hit(file.path, error.line, symbol, problem, fix, evidence)

@@ -10,7 +10,7 @@ Key: `Enum::Variant`, or the struct's name.
 from collections.abc import Iterator
 
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, Hit, rule
+from rust_ai_native.adapters.conform.rule import CITE_REQUIREMENT, DIAGNOSTICS, URI, Hit, rule
 
 
 @rule("error-message-cites-req", DIAGNOSTICS, CITE_REQUIREMENT)
@@ -19,6 +19,6 @@ def check(project: Project) -> Iterator[Hit]:
         for error in file.facts.errors:
             if error.message and "spec://" not in error.message:
                 problem = f"the message of `{error.name}` cites no requirement"
-                fix = "put its `spec://` URI in the text"
+                fix = f"put its URI, `{URI}`, in the text"
                 evidence = f"ErrorVariant({file.symbol(error.name)})"
                 yield Hit(file.path, error.line, error.name, problem, fix, evidence)

@@ -24,6 +24,6 @@ def check(project: Project) -> Iterator[Hit]:
         for each in suppressions:
             lint = f"{each.tool}:{each.rule}"
             problem = f"`{lint}` is suppressed on line {each.line} ({' '.join(each.message.split())})"
-            fix = "give the suppression a reason, or fix what it hides"
+            fix = "give the suppression a reason, or fix what it hides; then write the SARIF report again"
             evidence = f"LintDiagnosis({lint},suppressed=true)"
             yield Hit(file, each.line, ordinals.key(lint), problem, fix, evidence, each.reason)

@@ -5,7 +5,7 @@ That includes calls in a macro's arguments, and the forms `Option::unwrap` and `
 Why: a panic takes the decision about a failure away from the caller.
 
 Fix: return an error, or make the bad state impossible with a type. If the panic is right, mark its function
-`// @spec(deviates = "spec://...", reason = "...")`.
+`// @spec(deviates = "spec://PROJECT/DOC#ANCHOR", reason = "...")`.
 
 Key: the method, and its number among the file's calls outside test code.
 """

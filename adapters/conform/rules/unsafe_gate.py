@@ -2,7 +2,8 @@
 
 Why: unsafe code stays reviewable only while it is gathered in a few known places.
 
-Fix: move it to a crate in `audit_crates`, or mark its function `// @spec(deviates = "spec://...", reason = "...")`.
+Fix: move it to a crate in `audit_crates`, or mark its function or `impl`
+`// @spec(deviates = "spec://PROJECT/DOC#ANCHOR", reason = "...")`.
 
 Key: `block`, `fn NAME` or `impl`, and its number in the file.
 """
@@ -23,5 +24,6 @@ def check(project: Project) -> Iterator[Hit]:
         ordinals = Ordinals()
         for site in file.facts.unsafes:
             key = ordinals.key(site.name, in_reference=site.in_reference)
-            problem, fix = f"`unsafe` {site.name} outside an audit crate", f"move it to an audit crate, or {DEVIATE}"
+            problem = f"`unsafe` {site.name} outside an audit crate"
+            fix = f"move it to a crate of `audit_crates`, or {DEVIATE}"
             yield site_hit(file, project.placed(file, site), key, "UnsafeUse", problem, fix)

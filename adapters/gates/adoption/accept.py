@@ -22,8 +22,10 @@ from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.plan import plan_floor, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.steps import run_steps
+from rust_ai_native.adapters.gates.formatting import uses_rustfmt
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.known import load_known
+from rust_ai_native.adapters.gates.tidying.formatting import count_unformatted
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
@@ -45,10 +47,12 @@ class Accepted(Struct):
     notes: list[str] = []
 
 
-async def accept_today(call: Call, search_secs: float) -> Accepted:
-    """The tests baseline must exist. Its entries are all kept."""
+async def accept_today(call: Call, search_secs: float, *, demands_rustfmt: bool) -> Accepted:
+    """The entries of a tests baseline are all kept."""
     with call.only_reading():
         adoption = _Adoption(call, await take_turn(call, await select_workspace(call)))
+        if not demands_rustfmt:
+            await adoption.leave_out_unused_rustfmt()
         await adoption.leave_out_unbuildable_targets()
         if await adoption.run_the_floor() and search_secs:
             await adoption.find_configurations(search_secs)
@@ -61,9 +65,22 @@ class _Adoption:
         self._main = selection
         self._settings = load_settings(call.root)
         self._skipped = standing_skip_reasons(call)
-        self._checks = AcceptingChecks(load_known(call.path(TESTS_BASELINE)))
+        self._checks = AcceptingChecks(load_known(baseline) if (baseline := call.path(TESTS_BASELINE)).exists() else {})
         self._accepted = Accepted(notes=self._checks.notes)
         self._found: list[Configuration] = []
+        self._no_rustfmt: str | None = None
+
+    async def leave_out_unused_rustfmt(self) -> None:
+        if "fmt" in self._skipped:
+            return
+        with suppress(Refusal):  # The floor will report it.
+            files, unformatted = await count_unformatted(self._call, self._main)
+            if not uses_rustfmt(self._call.root, files, unformatted):
+                self._no_rustfmt = "the project does not use rustfmt"
+                self._accepted.notes.append(
+                    f"the `fmt` step is off, as {self._no_rustfmt}: it would change {unformatted} of {files} file(s). "
+                    f"To turn it on, run `cargo fmt --all` and remove `fmt` under [disabled] in {SETTINGS}"
+                )
 
     async def leave_out_unbuildable_targets(self) -> None:
         """Clippy builds every target, and the floor's run of it then has nothing left to do."""
@@ -79,7 +96,8 @@ class _Adoption:
     async def run_the_floor(self) -> bool:
         """Says whether the main build is sound enough to try others."""
         plan = plan_floor(self._call, FloorArgs(keep_going=True), self._settings, self._main, self._checks)
-        steps = [step for step in plan if step.is_gate and step.name not in _ADOPTED_EARLIER]
+        left_out = (*_ADOPTED_EARLIER, "fmt") if self._no_rustfmt else _ADOPTED_EARLIER
+        steps = [step for step in plan if step.is_gate and step.name not in left_out]
         await run_steps(self._call, steps, self._checks.scans_done, keep_going=True)
         for step in steps:
             if step.outcome and step.has_failed:
@@ -106,13 +124,14 @@ class _Adoption:
 
     def record(self) -> Accepted:
         accepted, call, checks = self._accepted, self._call, self._checks
-        targets = self._main.build.targets
-        record_settings(call.path(SETTINGS), targets if targets != self._settings.build.targets else None, self._found)
+        targets = self._main.build.targets if self._main.build.targets != self._settings.build.targets else None
+        record_settings(call.path(SETTINGS), targets, self._found, self._no_rustfmt)
         accepted.configurations = [f"{each.name} ({each.run})" for each in self._found]
         if checks.failing:
             accepted.failing_tests = len(checks.failing)
             original = read_for_edit(call.path(TESTS_BASELINE))
-            registry = read_json(call.path(TESTS_BASELINE), dict[str, Any])
+            empty: dict[str, Any] = {"schema": 1, "entries": []}
+            registry = read_json(original.path, dict[str, Any]) if original.content else empty
             # Of two entries for one test the last wins, so a `passing` one can stay.
             registry["entries"] += [{"test": name, "status": checks.known[name]} for name in checks.failing]
             original.write(pretty_json(registry) + b"\n")
@@ -122,6 +141,11 @@ class _Adoption:
 
     def _cannot_accept(self, step: str, outcome: StepOutcome) -> None:
         """Steps fail alike when the code does not compile, so each error is given once."""
+        if step == "fmt" and outcome.failed:
+            self._accepted.notes.append(
+                "adoption formats nothing: run `cargo fmt --all`, or else turn the step off with "
+                f'`fmt = "your reason"` under [disabled] in {SETTINGS}'
+            )
         said = "\n".join(self._accepted.not_accepted)
         errors = [error.removeprefix(f"[{step}] ") for error in outcome.errors or outcome.failed]
         shown = [error for error in errors if error not in said]

@@ -7,18 +7,20 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array
 
-from rust_ai_native.adapters.cargo.settings import Configuration
+from rust_ai_native.adapters.cargo.settings import ADOPTION_HEADING, Configuration
 from rust_ai_native.adapters.project.editing import read_for_edit
 
-_HEADING = "# How `rust-ai-native floor` builds and checks this project.\n\n"
 _LONGEST_LINE = 100
 
 
-def record_settings(path: Path, targets: Sequence[str] | None, configurations: Sequence[Configuration]) -> None:
-    if not targets and not configurations:
-        return
+def record_settings(
+    path: Path, targets: Sequence[str] | None, configurations: Sequence[Configuration], no_rustfmt: str | None = None
+) -> None:
+    """The file is made even if there is nothing to record, since it shows that the project has been adopted."""
     original = read_for_edit(path)
-    document = tomlkit.parse(_HEADING if original.content is None else original.text)
+    document = tomlkit.parse(f"{ADOPTION_HEADING}\n" if original.content is None else original.text)
+    if no_rustfmt:
+        document.setdefault("disabled", tomlkit.table())["fmt"] = no_rustfmt
     if targets:
         document.setdefault("build", tomlkit.table())["targets"] = _array(targets)
     for configuration in configurations:
@@ -26,7 +28,10 @@ def record_settings(path: Path, targets: Sequence[str] | None, configurations: S
         table = tomlkit.inline_table() if isinstance(listed, Array) else tomlkit.table()
         table.update(_keys_of(configuration))
         listed.append(table)
-    original.rewrite(document.as_string())
+    if original.content is None:
+        original.rewrite(document.as_string().rstrip("\n") + "\n")
+    elif no_rustfmt or targets or configurations:
+        original.rewrite(document.as_string())
 
 
 def _keys_of(configuration: Configuration) -> dict[str, Any]:

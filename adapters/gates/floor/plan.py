@@ -1,11 +1,13 @@
 """The floor's plan: its steps in the order of the report, and why some of them will not run."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, ProjectSettings, Verb
+from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.commands import run_command
@@ -14,6 +16,7 @@ from rust_ai_native.adapters.gates.floor.gaps import survey_gaps
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.loosening.check import check_loosening
+from rust_ai_native.adapters.gates.moved import follow_tests
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
 from rust_ai_native.adapters.gates.testing.known import Known, load_known
@@ -27,6 +30,7 @@ _SET_UP_BY = {
     "specmap": (paths.SPECMAP_CONFIG, paths.SPECMAP_INDEX),
     "test-gate": (paths.TESTS_BASELINE,),
 }
+_NOT_SET_UP = "not set up; run `init`"
 _FAST_LOOP_BUDGET_SECS = 60
 
 
@@ -61,6 +65,8 @@ def plan_floor(
     if args.fast_loop:
         work = partial(_fast_loop, selection=selection, known=checks.known)
         plan.append(PlannedStep("fast-loop", Activity.RUNS_TESTS, work, selection, depends_on_earlier=True))
+    if call.path(paths.SETTINGS).exists():  # The project has been adopted, with the gates that it wants.
+        plan = [step for step in plan if skip_reasons.get(step.name) != _NOT_SET_UP]
     # Whoever turns both off wants nothing compiled.
     if {"test", "clippy"} <= skip_reasons.keys() or not selection.packages:
         plan = [step for step in plan if step.name != "build"]
@@ -68,6 +74,8 @@ def plan_floor(
     for step in plan:
         step.skip_reason = skip_reasons.get(step.name)
         step.is_disabled = step.name in disabled
+        if checks.known and step.activity is Activity.RUNS_TESTS and not step.is_command:
+            step.work = partial(_with_moved_tests, step.work, checks.known)
         covered = selection if step.name == "fmt" else step.selection
         if covered and not covered.packages:
             step.skip_reason = step.skip_reason or "no package is affected"
@@ -79,7 +87,7 @@ def standing_skip_reasons(call: Call) -> dict[str, str]:
     reasons = {}
     for name, files in _SET_UP_BY.items():
         if not any(call.path(file).exists() for file in files):
-            reasons[name] = "not set up; run `init`"
+            reasons[name] = _NOT_SET_UP
     return reasons | {name: f"disabled: {reason}" for name, reason in disabled_steps(call).items()}
 
 
@@ -87,25 +95,10 @@ def known_failures(call: Call) -> Known:
     return {} if "test-gate" in standing_skip_reasons(call) else load_known(call.path(paths.TESTS_BASELINE))
 
 
-def disabled_steps(call: Call) -> dict[str, str]:
-    """Each with the project's reason."""
-    from rust_ai_native.adapters.conform.policy import policy_of
-
-    reasons = {}
-    for entry in policy_of(call).rust.floor_disable:
-        if entry.step not in FLOOR_STEPS:
-            steps = ", ".join(FLOOR_STEPS)
-            raise Refusal(f"conform.toml disables an unknown step `{entry.step}`; the steps are {steps}")
-        if not entry.reason.strip():
-            raise Refusal(f"conform.toml disables the step `{entry.step}` with a blank reason; say why")
-        reasons[entry.step] = entry.reason
-    return reasons
-
-
 def require_a_step(skip_reasons: dict[str, str], settings: ProjectSettings, args: FloorArgs) -> None:
     wanted = [name for name in FLOOR_STEPS if name != "fast-loop" or args.fast_loop]
     if all(name in skip_reasons for name in wanted) and not settings.step_names:
-        raise Refusal("floor: nothing ran, since every step is disabled in conform.toml or not set up; enable one")
+        raise Refusal("floor: nothing ran, since every step is disabled or not set up; enable one")
 
 
 def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep]:
@@ -118,6 +111,11 @@ def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep
         PlannedStep("not checked", Activity.COMPILES, gaps, is_gate=False),
         PlannedStep("loosening", activity, loosening, is_stoppable=False, is_gate=args.no_loosening),
     ]
+
+
+async def _with_moved_tests(work: Callable[[Call], Awaitable[StepOutcome]], known: Known, call: Call) -> StepOutcome:
+    await call.in_thread(follow_tests, call, known)
+    return await work(call)
 
 
 async def _fast_loop(call: Call, selection: Selection, known: Known) -> StepOutcome:

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rust_ai_native.adapters.cargo.settings import ADOPTION_HEADING
 from rust_ai_native.adapters.conform import baseline as conform
 from rust_ai_native.adapters.conform.policy import Policy
-from rust_ai_native.adapters.gates.lint_baseline import Baseline, LintBaseline, added_entries
+from rust_ai_native.adapters.gates.lint_baseline import Baseline, LintBaseline, added_entries, after_moves
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.syntax import Words
 from rust_ai_native.adapters.gates.testing import known
 from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.source.moves import Moves
 from rust_ai_native.adapters.specmap.config import Config
 
 _LISTED_ENTRIES = 3
@@ -58,9 +60,15 @@ def compare_baselines(
             findings.loosened.append((baseline, f"{len(rest)} more new entries"))
 
 
+def is_first_adoption(before: ProjectRevision, now: ProjectRevision) -> bool:
+    """Settings that someone wrote by hand are no adoption."""
+    was_set_up = any(before.text(name) is not None for name in (paths.SETTINGS, *paths.DISCIPLINE))
+    return not was_set_up and (now.text(paths.SETTINGS) or "").startswith(ADOPTION_HEADING)
+
+
 def _is_adopting(before: ProjectRevision, now: ProjectRevision) -> bool:
-    """`init --adopt` puts every crate under the rules, and for that accepts the faults that there are today."""
-    return bool(_gated(now)) and not _gated(before)
+    """Adoption accepts the faults that there are today, and does so once more when it first gates the crates."""
+    return is_first_adoption(before, now) or (bool(_gated(now)) and not _gated(before))
 
 
 def _edited(before: ProjectRevision, now: ProjectRevision, changed: Sequence[str]) -> set[str]:
@@ -100,22 +108,37 @@ def _frozen_findings(before: ProjectRevision, now: ProjectRevision) -> Iterator[
     if before.text(paths.CONFORM_POLICY) is None and before.text(paths.CONFORM_BASELINE) is None:
         return
     old, new = findings(before), findings(now)
-    removed = Counter(each.replace(conform.file_of(each), "") for each in old - new)
+    removed = old - new
+    renumbered = Counter(map(conform.series_of, removed))
+    moved = Counter(conform.kind_of(each) for each in removed)
+    were_gone = {conform.kind_of(each) for each in removed if before.text(conform.file_of(each)) is None}
     for finding in sorted(new - old):
-        file = conform.file_of(finding)
-        removed[finding.replace(file, "")] -= 1
-        if removed[finding.replace(file, "")] < 0 or before.text(file) is not None:
+        file, series, kind = conform.file_of(finding), conform.series_of(finding), conform.kind_of(finding)
+        renumbered[series] -= 1
+        may_have_moved = before.text(file) is None or kind in were_gone or kind[0] == "R-002"
+        if moved[kind] > 0 and (renumbered[series] >= 0 or may_have_moved):
+            moved[kind] -= 1
+        else:
             yield _Acceptance(f"frozen {finding}", file)
 
 
 def _accepted_warnings(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
-    old, new = (side.typed(paths.CLIPPY_BASELINE, LintBaseline) for side in (before, now))
-    for entry in added_entries(old.entries() if old else Baseline(), new.entries() if new else Baseline()):
+    """The entries of a file that is gone may follow it."""
+    stored = (side.typed(paths.CLIPPY_BASELINE, LintBaseline) for side in (before, now))
+    old, new = (each.entries() if each else Baseline() for each in stored)
+    gone = {entry.file for entry in old if now.text(entry.file) is None}
+    for file in sorted({entry.file for entry in new} - {entry.file for entry in old}):
+        own = Baseline({entry: count for entry, count in new.items() if entry.file == file})
+        candidates = {each: after_moves(old, Moves(now.call.root, {each: file})) for each in sorted(gone)}
+        if source := min(candidates, key=lambda each: len(added_entries(candidates[each], own)), default=None):
+            old = candidates[source]
+            gone.remove(source)
+    for entry in added_entries(old, new):
         yield _Acceptance(f"accepted {entry.key}", entry.file)
 
 
 def _dispositioned(before: ProjectRevision, now: ProjectRevision) -> Iterator[_Acceptance]:
-    """The items of a crate that was exempt as a whole were let pass before."""
+    """The items of a crate that was exempt as a whole were let pass before. An entry may follow its item."""
     old, new = (side.typed(paths.SPECMAP_CONFIG, Config) for side in (before, now))
     if old is None or new is None:
         return
@@ -125,8 +148,12 @@ def _dispositioned(before: ProjectRevision, now: ProjectRevision) -> Iterator[_A
             exempt.update(names)
     crates = {name.replace("-", "_") for name in exempt}
     symbols = {each.symbol for each in new.dispositioned} - {each.symbol for each in old.dispositioned}
+    dropped = {each.symbol for each in old.dispositioned} - {each.symbol for each in new.dispositioned}
+    removed = Counter(symbol.rpartition("::")[2] for symbol in dropped)
     for symbol in sorted(symbols):
-        if symbol.partition("::")[0].replace("-", "_") not in crates:
+        crate, name = symbol.partition("::")[0], symbol.rpartition("::")[2]
+        removed[name] -= 1
+        if removed[name] < 0 and crate.replace("-", "_") not in crates:
             yield _Acceptance(f"dispositioned {symbol}", None)
 
 

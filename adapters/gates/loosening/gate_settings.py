@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.settings import SINGLE_TARGETS, Build, Configuration
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.gates.loosening import rules
+from rust_ai_native.adapters.gates.loosening.baselines import is_first_adoption
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.rules import Rules, entries_added, entries_lost, harmless, loosened_keys
@@ -78,6 +79,9 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
         build = replace(build, features=())
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
     yield from loosened_keys(msgspec.to_builtins(old.test), msgspec.to_builtins(new.test), {}, ("test",))
+    for step in new.disabled:
+        if step not in _disabled(before) and not (step == "fmt" and is_first_adoption(before, now)):
+            yield f"disabled step {step}"
     for was in old.configurations:
         if not any(_checks_as_much(was, old.build, each, new.build) for each in new.configurations):
             is_kept = any(each.name == was.name for each in new.configurations)
@@ -86,6 +90,11 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
         if not any(replace(each, name=command.name) == command for each in new.commands):
             is_kept = any(each.name == command.name for each in new.commands)
             yield f"command {command.name} {'changed' if is_kept else 'was removed'}"
+
+
+def _disabled(revision: ProjectRevision) -> set[str]:
+    policy = revision.typed(paths.CONFORM_POLICY, Policy) or Policy()
+    return {*revision.settings.disabled, *(each.step for each in policy.rust.floor_disable)}
 
 
 def _checks_as_much(old: Configuration, old_base: Build, new: Configuration, new_base: Build) -> bool:

@@ -15,10 +15,16 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     from rust_ai_native.adapters.cargo.testing.nextest import Plan
     from rust_ai_native.adapters.cargo.turns import take_turn
     from rust_ai_native.adapters.gates.changed import select
+    from rust_ai_native.adapters.gates.moved import follow_tests
     from rust_ai_native.adapters.gates.testing.known import load_known
     from rust_ai_native.adapters.gates.testing.test_gate import gate
+    from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
 
-    known = load_known(call.path(args.baseline))
+    baseline = call.path(args.baseline)
+    # Adoption writes no baseline if no test fails.
+    needs_none = args.baseline == TESTS_BASELINE and call.path(SETTINGS).exists() and not baseline.exists()
+    known = {} if needs_none else load_known(baseline)
+    await call.in_thread(follow_tests, call, known, args.baseline)
     # A green floor says nothing about the tests of another nextest profile.
     selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
     selection = await take_turn(call, selection)
@@ -35,12 +41,14 @@ async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
     """
     from rust_ai_native.adapters.cargo.selection import select_workspace
     from rust_ai_native.adapters.cargo.turns import take_turn
+    from rust_ai_native.adapters.gates.moved import follow_tests
     from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
     from rust_ai_native.adapters.gates.testing.known import load_known
     from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 
     baseline = call.path(TESTS_BASELINE)
     known = load_known(baseline) if baseline.exists() else {}
+    await call.in_thread(follow_tests, call, known)
     selection = await take_turn(call, await select_workspace(call, args))
     if args.cell:
         selection = selection.only([selection.workspace.member(args.cell)])

@@ -11,6 +11,7 @@ from rust_ai_native.adapters.conform import gate as conform
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.gates import lint_baseline
 from rust_ai_native.adapters.gates.lints import lint, linted_selections
+from rust_ai_native.adapters.gates.moved import renamed_baselines
 from rust_ai_native.adapters.gates.testing.building import build_tests
 from rust_ai_native.adapters.gates.testing.known import Known, load_known
 from rust_ai_native.adapters.gates.testing.suite import Suite, run_suite
@@ -23,6 +24,14 @@ from rust_ai_native.adapters.specmap.config import load_config
 from rust_ai_native.adapters.unchecked.drafts import inactive_texts
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
+
+
+def record_moves(call: Call, changes: Changes) -> None:
+    written = []
+    for original, content in renamed_baselines(call):
+        original.write(content)
+        written.append(original.path.relative_to(call.root).as_posix())
+    changes.add("the entries of moved files renamed", *written)
 
 
 def prune_conform(call: Call, changes: Changes) -> None:

@@ -6,8 +6,8 @@ from functools import partial
 from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.gates import ledger_views
+from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.tidying import baselines
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.gates.tidying.fixes import apply_fixes
@@ -32,6 +32,8 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
     changes, not_done = Changes(), []
     fixes = [_Part("clippy's fixes", None, partial(apply_fixes, call, selection, changes))] if clippy else []
     parts = [
+        # git tells a moved file by its likeness to the old one, which formatting could spoil.
+        _Part("moved files", None, partial(call.in_thread, baselines.record_moves, call, changes)),
         *fixes,
         _Part("formatting", "fmt", partial(format_code, call, selection, changes)),
         _Part(paths.CONFORM_BASELINE, "conform", partial(call.in_thread, baselines.prune_conform, call, changes)),
@@ -41,7 +43,7 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
         _Part(paths.CLIPPY_BASELINE, "clippy", partial(baselines.prune_clippy, call, selection, changes)),
         _Part(paths.TESTS_BASELINE, "test-gate", partial(baselines.prune_tests, call, selection, changes)),
     ]
-    disabled = {entry.step for entry in policy_of(call).rust.floor_disable}
+    disabled = disabled_steps(call)
     for part in parts:
         if part.step in disabled:
             continue
@@ -52,7 +54,7 @@ async def tidy(call: Call, selection: Selection, *, clippy: bool = False) -> Tid
     files = sorted(changes.files)
     summary = f"changed {len(files)} file(s): {', '.join(changes.done)}" if files else "nothing to change"
     if "fmt" in disabled:
-        summary += f"; formatting is disabled in {paths.CONFORM_POLICY}"
+        summary += f"; formatting is disabled: {disabled['fmt']}"
     if changes.skipped:
         summary += f"; {len(changes.skipped)} fix(es) skipped"
     if not_done:

@@ -9,6 +9,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec import Struct
+
 from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition, uses_rustfmt
@@ -23,25 +25,34 @@ _VISITED = b"Formatting "
 _QUOTED_LINES = 12
 
 
+class _Listing(Struct, frozen=True):
+    """What rustfmt says of the crates of one edition."""
+
+    edition: str
+    root_files: list[str]
+    visited: list[bytes]
+    differing: set[bytes]
+
+
+async def count_unformatted(call: Call, selection: Selection) -> tuple[int, int]:
+    """How many files rustfmt reads, and how many of them it would change."""
+    return _counts(await _listings(call, selection, []), leaving_out=())
+
+
 async def format_code(call: Call, selection: Selection, changes: Changes, only: Collection[str] | None = None) -> None:
     """With `only`, just those files are formatted, and only if the project's other files show that it uses rustfmt."""
-    roots = crate_roots_by_edition(await with_path_dependencies(call, selection.workspace))
     formatted: set[str] = set()
     faults: list[str] = []
+    listings = await _listings(call, selection, faults)
+    if only is not None and not uses_rustfmt(call.root, *_counts(listings, leaving_out=only)):
+        return
     try:
-        for edition, files in roots.items():
-            listing = await _rustfmt(call, edition, files, faults, "--check", "--files-with-diff", "--verbose")
-            lines = listing.splitlines()
-            visited = [line.removeprefix(_VISITED) for line in lines if line.startswith(_VISITED)]
-            differing = {line.removeprefix(_NEWLINES) for line in lines}.intersection(visited)
-            if only is not None:
-                others = {name for name in visited if str(_path(name)) not in only}
-                is_wanted = uses_rustfmt(call.root, len(others), len(differing & others))
-                differing = differing - others if is_wanted else set()
-            if not differing:
+        for each in listings:
+            if not (differing := {name for name in each.differing if only is None or str(_path(name)) in only}):
                 continue
             originals = {_path(name): read_for_edit(_path(name)) for name in sorted(differing)}
-            printed = _PrintedFiles(await _rustfmt(call, edition, files, faults, "--emit=stdout"), visited)
+            output = await _rustfmt(call, each.edition, each.root_files, faults, "--emit=stdout")
+            printed = _PrintedFiles(output, each.visited)
             for path, original in originals.items():
                 try:
                     if not call.place.holds(str(path)):
@@ -56,6 +67,21 @@ async def format_code(call: Call, selection: Selection, changes: Changes, only: 
         changes.add(f"{len(formatted)} formatted", *formatted)
     if faults:
         raise Refusal("\n".join(dict.fromkeys(faults)))
+
+
+async def _listings(call: Call, selection: Selection, faults: list[str]) -> list[_Listing]:
+    listings = []
+    for edition, files in crate_roots_by_edition(await with_path_dependencies(call, selection.workspace)).items():
+        lines = (await _rustfmt(call, edition, files, faults, "--check", "--files-with-diff", "--verbose")).splitlines()
+        visited = [line.removeprefix(_VISITED) for line in lines if line.startswith(_VISITED)]
+        differing = {line.removeprefix(_NEWLINES) for line in lines}.intersection(visited)
+        listings.append(_Listing(edition, files, visited, differing))
+    return listings
+
+
+def _counts(listings: list[_Listing], leaving_out: Collection[str]) -> tuple[int, int]:
+    files = {name for each in listings for name in each.visited if str(_path(name)) not in leaving_out}
+    return len(files), len(files & {name for each in listings for name in each.differing})
 
 
 class _PrintedFiles:

@@ -11,6 +11,7 @@ import trio
 
 from rust_ai_native.adapters.cargo.build import Unloadable
 from rust_ai_native.adapters.cargo.messages import Diagnostic
+from rust_ai_native.adapters.conform.acceptance import accept, newness_of_lines
 from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import policy_of
@@ -99,25 +100,22 @@ def _new_findings(call: Call, old: Mapping[str, str]) -> list[str]:
     policy = policy_of(call)
     if policy.defaulted or not sources:
         return []
-    frozen = set(load_baseline(call.root / CONFORM_BASELINE))
+    listed = load_baseline(call.root / CONFORM_BASELINE)
 
-    def source_line(project: Project, finding: Finding) -> bytes:
-        lines = project.source(finding.file).split(b"\n") if finding.file in sources else []
-        return b"".join(lines[finding.line - 1 : finding.line]).strip()
-
-    def live(drafts: dict[str, bytes]) -> list[tuple[Finding, bytes]]:
-        project = Project(call, policy, drafts)
+    def not_accepted(project: Project, before_the_edit: Mapping[str, str]) -> list[Finding]:
         project.judged = project.files  # Removing a test, say, causes a finding in another file.
-        found = [each for each in findings_of(project) if each.is_live and each.fingerprint not in frozen]
-        return [(each, source_line(project, each)) for each in found]
+        return accept(project, findings_of(project), listed, before_the_edit=before_the_edit).new
 
-    def kind(pair: tuple[Finding, bytes]) -> Hashable:
-        return pair[0].file, pair[0].rule, re.sub(r"\b\d+\b", "", pair[0].message)
+    def kind(finding: Finding) -> Hashable:
+        return finding.file, finding.rule, re.sub(r"\b\d+\b", "", finding.message)
 
-    now = live({})
-    then = live(sources) if now else []
-    fresh = _unmatched(now, then, lambda pair: (kind(pair), pair[1]), kind)
-    return [f"finding {each.file}:{each.line} {each.rule} — {each.message}" for each, _ in fresh]
+    project = Project(call, policy, {})
+    if not (now := not_accepted(project, old)):
+        return []
+    newness = {file: newness_of_lines(project, file, [old.get(file, "")]) for file in {each.file for each in now}}
+    oldest_first = sorted(now, key=lambda each: newness[each.file][each.line])
+    fresh = _unmatched(oldest_first, not_accepted(Project(call, policy, sources), {}), kind)
+    return [f"finding {each.file}:{each.line} {each.rule} — {each.message}" for each in now if each in fresh]
 
 
 def _unmatched(now: list[T], then: list[T], *keys: Callable[[T], Hashable]) -> list[T]:

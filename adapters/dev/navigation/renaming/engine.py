@@ -13,7 +13,7 @@ from rust_ai_native.adapters.dev.navigation.renaming import leftovers
 from rust_ai_native.adapters.dev.navigation.renaming.compiling import CompiledRename, compile_rename
 from rust_ai_native.adapters.dev.navigation.renaming.edits import Spot
 from rust_ai_native.adapters.dev.navigation.renaming.exposure import refuse_if_exposed
-from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile, changed_files
+from rust_ai_native.adapters.dev.navigation.renaming.files import ChangedFile, changed_baselines, changed_files
 from rust_ai_native.adapters.dev.navigation.renaming.meaning import (
     Resolutions,
     refuse_unseen_shadowing,
@@ -64,7 +64,10 @@ async def _checked(call: Call, args: RenameArgs) -> _CheckedRename:
     compiled = await compile_rename(call, plan)
     _require_inside(plan)
     files = await call.in_thread(changed_files, plan, compiled.texts)
-    in_text = await call.in_thread(leftovers.mentions_in_text, call, plan)
+    baselines = await call.in_thread(changed_baselines, call, plan)
+    rewritten = tuple(f"{plan.file(each.old_path)}:" for each in baselines)
+    mentions = await call.in_thread(leftovers.mentions_in_text, call, plan)
+    files, in_text = files + baselines, [each for each in mentions if not each.startswith(rewritten)]
     return _CheckedRename(plan, compiled, files, in_text, await call.in_thread(list, leftovers.not_checked(plan)))
 
 

@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.dev.navigation.renaming.patches import Texts, lines_of
 from rust_ai_native.adapters.dev.navigation.renaming.plan import RenamePlan
+from rust_ai_native.adapters.gates.moved import renamed_baselines
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.manifests import edition_of
+from rust_ai_native.adapters.source.moves import Moves
 from rust_ai_native.supervisor.tools.call import Call
 
 _BOM = "\ufeff"
@@ -48,6 +50,16 @@ def changed_files(plan: RenamePlan, texts: dict[Path, str]) -> list[ChangedFile]
         ChangedFile(path, rewrite.new_path(path), _lines(plan, path, texts[path]) if path in texts else None)
         for path in rewrite.files
     ]
+
+
+def changed_baselines(call: Call, plan: RenamePlan) -> list[ChangedFile]:
+    """What was accepted in a file follows it. It blocks."""
+    moved = {plan.file(old): plan.file(new) for old, new in plan.rewrite.moves.items() if old.suffix == ".rs"}
+    files = []
+    for original, content in renamed_baselines(call, Moves(call.root, moved)) if moved else ():
+        before = lines_of((original.content or b"").decode())
+        files.append(ChangedFile(original.path, original.path, (before, _paired(before, lines_of(content.decode())))))
+    return files
 
 
 def _lines(plan: RenamePlan, path: Path, text: str) -> Texts:
