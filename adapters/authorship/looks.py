@@ -13,12 +13,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.authorship.contents import Content, ContentReader, carry_over
-from rust_ai_native.adapters.authorship.moves import Move, Position, moves_between, position_now
+from rust_ai_native.adapters.authorship.moves import Move, Position, files_of_position, moves_between, position_now
 from rust_ai_native.adapters.project import git
-from rust_ai_native.adapters.project.changes import bare_stamp
-from rust_ai_native.adapters.project.checkouts import made_at, top_of
+from rust_ai_native.adapters.project.changes import SETTLING_NS, bare_stamp
+from rust_ai_native.adapters.project.checkouts import ignore_settings, made_at, top_of
 from rust_ai_native.adapters.staleness import states
-from rust_ai_native.adapters.staleness.inputs import input_files
+from rust_ai_native.adapters.staleness.inputs import InputFiles, input_files
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
@@ -42,41 +42,57 @@ class _Look(Struct):
     unclaimed: list[Change] = []
 
 
+class _Seen(Struct):
+    """The files and folders on which the last look depended."""
+
+    at: int
+    paths: list[bytes]
+
+
 class Changes:
     """Those of one project that nobody has claimed."""
 
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._stored = Stored(call.root, "looks", "last", _Look)
+    def __init__(self, root: Path) -> None:
+        self._stored = Stored(root, "looks", "last", _Look)
+        self._seen = Stored(root, "looks", "seen", _Seen)
         self._saved = self._stored.load()
         self._look = self._saved or _Look()
 
-    async def look(self, call_began: int) -> None:
+    def needs_a_look(self) -> bool:
+        """Not if all was at rest before the last one and has been since. This is quick, and starts no git."""
+        if self._saved is None or (seen := self._seen.load()) is None:
+            return True
+        return any(bare_stamp(os.fsdecode(path)).changed > seen.at - SETTLING_NS for path in seen.paths)
+
+    async def look(self, call: Call, call_began: int) -> None:
         """At the first look, what differs from `HEAD` has changed. In a checkout that the running call has made, so
         has all that differs from its first commit."""
-        call = self._call
-        changed = await call.in_thread(states.advance, call, _MARK)
+        began = time.time_ns()
+        inputs = await call.in_thread(input_files, call)
+        changed = await call.in_thread(states.advance, call, _MARK, inputs)
+        paths = {*inputs.in_tree, *inputs.known_to_be_read, *inputs.folders, *files_of_position(call.root)}
+        self._seen.save(_Seen(began, list(map(os.fsencode, paths.union(ignore_settings(str(call.root)))))))
         position, reflog = await position_now(call)
         last, is_first = self._look, changed is None or self._saved is None
         if is_first:
             last = _Look(position)
             if reflog and made_at(call.root) >= call_began:
                 last = _Look(Position(reflog[-1].commit, reflog[-1].commit, reflog[-1]))
-            changed = await self._differing_from(last.position)
+            changed = await _differing_from(call, inputs, last.position)
         elif not changed and position == last.position:
             return
         moves = moves_between(last.position, position, reflog) if last.position and position else []
         now, reader = time.time_ns(), ContentReader()
         unclaimed = [change for change in last.unclaimed if now - change.seen_at < _LONGEST_CALL_NS]
         contents = {path: reader.of_file(path) for path in changed or ()}
-        for path, old in (await self._contents_at(last, contents.keys(), moves)).items():
+        for path, old in (await _contents_at(call, last, contents.keys(), moves)).items():
             if old != contents[path]:
                 seen_at = (bare_stamp(path).changed or now) if is_first else now
                 unclaimed.append(Change(os.fsencode(path), old, contents[path], seen_at))
         uncommitted = {**last.uncommitted, **{os.fsencode(path): content for path, content in contents.items()}}
         if position != last.position:
-            reader = ContentReader()
-            uncommitted = {os.fsencode(path): reader.of_file(path) for path in await self._differing_from(position)}
+            reader, differing = ContentReader(), await _differing_from(call, inputs, position)
+            uncommitted = {os.fsencode(path): reader.of_file(path) for path in differing}
         self._look = _Look(position, uncommitted, unclaimed)
 
     def claim_since(self, moment: int) -> list[Change]:
@@ -100,34 +116,34 @@ class Changes:
             self._look = _Look(self._look.position, self._look.uncommitted, left)
         return changes
 
-    async def _differing_from(self, position: Position | None) -> list[str]:
-        """The inputs that git does not have as they are. That includes configuration which it ignores."""
-        call = self._call
-        inputs = await call.in_thread(input_files, call)
-        present = inputs.in_tree | set(filter(os.path.isfile, inputs.known_to_be_read))
-        if position:
-            with suppress(Refusal):
-                tracked = {f"{call.root}/{file}" for file in await git.tracked_files(call)}
-                changed = {f"{call.root}/{file}" for file in await git.changed_files(call, position.commit)}
-                gone = {path for path in changed if not os.path.lexists(path)}
-                return sorted((present - tracked) | (present & changed) | gone)
-        return sorted(present)
 
-    async def _contents_at(self, look: _Look, paths: Collection[str], moves: list[Move]) -> dict[str, Content]:
-        """What the files held at that look, with what git has brought since."""
-        committed = [path for path in paths if os.fsencode(path) not in look.uncommitted]
-        blobs = await self._blobs(look.position.commit, committed) if look.position else {}
-        contents = {path: look.uncommitted.get(os.fsencode(path), blobs.get(path)) for path in paths}
-        for move in moves:
-            start, end = await self._blobs(move.start, paths), await self._blobs(move.end, paths)
-            contents = {path: carry_over(start.get(path), end.get(path), old) for path, old in contents.items()}
-        return contents
+async def _differing_from(call: Call, inputs: InputFiles, position: Position | None) -> list[str]:
+    """The inputs that git does not have as they are. That includes configuration which it ignores."""
+    present = inputs.in_tree | set(filter(os.path.isfile, inputs.known_to_be_read))
+    if position:
+        with suppress(Refusal):
+            tracked = {f"{call.root}/{file}" for file in await git.tracked_files(call)}
+            changed = {f"{call.root}/{file}" for file in await git.changed_files(call, position.commit)}
+            gone = {path for path in changed if not os.path.lexists(path)}
+            return sorted((present - tracked) | (present & changed) | gone)
+    return sorted(present)
 
-    async def _blobs(self, revision: str, paths: Collection[str]) -> dict[str, Content]:
-        root, reader = self._call.root, ContentReader()
-        top = f"{top_of(root)}/"
-        names = {os.path.relpath(path, root): path for path in paths if path.startswith(top) and "\n" not in path}
-        with suppress(Refusal):  # The commit is gone, so the files count as new.
-            blobs = await git.blobs_at(self._call, revision, list(names)) if names else {}
-            return {names[name]: reader.of_blob(blob) for name, blob in blobs.items()}
-        return {}
+
+async def _contents_at(call: Call, look: _Look, paths: Collection[str], moves: list[Move]) -> dict[str, Content]:
+    """What the files held at that look, with what git has brought since."""
+    committed = [path for path in paths if os.fsencode(path) not in look.uncommitted]
+    blobs = await _blobs(call, look.position.commit, committed) if look.position else {}
+    contents = {path: look.uncommitted.get(os.fsencode(path), blobs.get(path)) for path in paths}
+    for move in moves:
+        start, end = await _blobs(call, move.start, paths), await _blobs(call, move.end, paths)
+        contents = {path: carry_over(start.get(path), end.get(path), old) for path, old in contents.items()}
+    return contents
+
+
+async def _blobs(call: Call, revision: str, paths: Collection[str]) -> dict[str, Content]:
+    top, reader = f"{top_of(call.root)}/", ContentReader()
+    names = {os.path.relpath(path, call.root): path for path in paths if path.startswith(top) and "\n" not in path}
+    with suppress(Refusal):  # The commit is gone, so the files count as new.
+        blobs = await git.blobs_at(call, revision, list(names)) if names else {}
+        return {names[name]: reader.of_blob(blob) for name, blob in blobs.items()}
+    return {}

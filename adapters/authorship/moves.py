@@ -5,6 +5,7 @@ and the difference between its two ends is what the move brought.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -42,6 +43,13 @@ async def position_now(call: Call) -> tuple[Position | None, list[ReflogEntry]]:
     except Refusal:
         return None, []
     return Position(commit, tree, reflog[0] if reflog else None), reflog
+
+
+def files_of_position(root: Path) -> list[str]:
+    """Git writes one of these whenever the position changes."""
+    top = top_of(root)
+    folder = git_folder(top) if top else None
+    return [f"{folder}/{name}" for name in ("HEAD", "logs/HEAD", "reftable", "AUTO_MERGE")] if folder else []
 
 
 def moves_between(earlier: Position, now: Position, reflog: Sequence[ReflogEntry]) -> list[Move]:

@@ -30,6 +30,8 @@ class InputFiles(Struct, frozen=True):
     """The files in those that git does not ignore: a test may open any of them."""
     known_to_be_read: set[str]
     """By cargo, rustc, a build script or a gate, wherever they are. Some need not exist."""
+    folders: set[str]
+    """Those that hold `in_tree`."""
 
 
 def input_files(call: Call, further_tops: Iterable[str] = ()) -> InputFiles:
@@ -54,7 +56,7 @@ def input_files(call: Call, further_tops: Iterable[str] = ()) -> InputFiles:
     if outside := tops - tree.folders:
         tree = contents_of(call, [str(root), *outside], skipped)
     in_tree = {path for path in tree.files | tree.links.keys() if not path.endswith(_PENDING_SNAPSHOTS)}
-    return InputFiles({str(root), *outside}, in_tree, read)
+    return InputFiles({str(root), *outside}, in_tree, read, tree.folders)
 
 
 def _declared_inputs(root: Path) -> list[str]:

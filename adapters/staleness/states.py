@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, digest_of_content, stamp
-from rust_ai_native.adapters.staleness.inputs import input_files
+from rust_ai_native.adapters.staleness.inputs import InputFiles, input_files
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -38,9 +38,9 @@ class _Mark(Struct):
     files: dict[bytes, _Version]
 
 
-def advance(call: Call, name: str) -> list[str] | None:
+def advance(call: Call, name: str, inputs: InputFiles) -> list[str] | None:
     """Mark the inputs as they are now, and give what `changed_since` would have given. No write falls in between."""
-    inputs, mark = input_files(call), _stored(call.root, name).load()
+    mark = _stored(call.root, name).load()
     before = {os.fsdecode(path): version for path, version in mark.files.items()} if mark else {}
     stamps = {path: stamp(path) for path in inputs.in_tree | inputs.known_to_be_read}
     if mark and stamps == {path: version.stamp for path, version in before.items()}:

@@ -1,9 +1,11 @@
 """An agent answers for what its own tool calls changed, and for nothing else."""
 
 import subprocess
+import time
 
 import pytest
 
+from rust_ai_native.adapters.project.changes import SETTLING_NS
 from support.agents import Agent
 from support.programs import commit_all, git
 from support.projects import manifest, write
@@ -155,3 +157,12 @@ def test_a_call_that_failed_or_went_to_an_mcp_tool_counts_also_without_git(proje
     said = agent.send("PostToolUseFailure", tool_name=tool, tool_input={"edits": 1})
     assert "E0425" in said["hookSpecificOutput"]["additionalContext"]
     assert "nope" in agent.stops().reason
+
+
+def test_a_call_in_a_project_at_rest_starts_no_git_and_still_sees_a_new_file(root, tmp_path):
+    log = tmp_path / "log"
+    time.sleep(SETTLING_NS / 10**9)
+    agent = Agent(root)
+    agent.flags = ("--log-file", log)
+    assert agent.runs(lambda: None) == {} and "child.started" not in log.read_text()
+    assert "E0425" in agent.runs(lambda: write(root, {"src/bin/new.rs": "fn main() { nope }"}))["reason"]

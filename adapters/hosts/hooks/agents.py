@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal
 
+T = TypeVar("T")
 _KEPT_AGENTS = 100
 
 
@@ -46,18 +48,25 @@ class AgentRecord(Struct):
         return [root for root in map(Path, map(os.fsdecode, self.projects)) if root.is_dir()]
 
 
-@asynccontextmanager
-async def agent_record(repository: Path, session: str) -> AsyncIterator[AgentRecord]:
+@contextmanager
+def agent_record(repository: Path, session: str) -> Iterator[AgentRecord]:
     """The record is saved after the block. Meanwhile no other hook reads or writes what is known of the repository.
 
     A failure to save must reach the caller: an agent whose stops cannot be counted could be sent back for ever.
     """
     stored = Stored(repository, "agents", session, AgentRecord, most=_KEPT_AGENTS)
-    async with locks.holding(locks.open_file(project_cache(repository, "hooks") / "lock")):
+    with open(locks.open_file(project_cache(repository, "hooks") / "lock"), "rb") as held:
+        locks.lock(held.fileno())
         record = stored.load() or AgentRecord(time.time_ns())
         yield record
         stored.save_or_raise(record)
 
 
-def call_in(root: Path, services: Services) -> Call:
-    return Call(Place(root, confined=False), services, Journal("hook"))
+def run_in(root: Path, work: Callable[[Call], Awaitable[T]]) -> T:
+    """Most events need no event loop, and are answered before one would have loaded."""
+    from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
+
+    async def main(services: Services) -> T:
+        return await work(Call(Place(root, confined=False), services, Journal("hook")))
+
+    return supervise_to_end(main)

@@ -6,12 +6,13 @@ when it began, it began at the agent's last event.
 
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 from rust_ai_native.adapters.authorship.contents import ContentReader
 from rust_ai_native.adapters.authorship.looks import Change, Changes
 from rust_ai_native.adapters.authorship.work import Work
-from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, agent_record, call_in
+from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, agent_record, run_in
 from rust_ai_native.adapters.hosts.hooks.events import HookEvent
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.hosts.hooks.places import Places
@@ -19,22 +20,22 @@ from rust_ai_native.adapters.project.checkouts import made_at
 from rust_ai_native.adapters.project.editing import Original
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.text import decoded
-from rust_ai_native.supervisor.tools.call import Services
 
 _MOST_RUNNING_CALLS = 100
 """A call that the person refused never ends."""
 
 
-async def follow(event: HookEvent, places: Places, services: Services) -> dict[Path, list[Change]]:
+def follow(event: HookEvent, places: Places) -> dict[Path, list[Change]]:
     """Take in an event other than a stop. After a call, this gives what it changed in each project."""
     claimed: dict[Path, list[Change]] = {}
-    async with agent_record(places.repository, event.session_id) as record:
+    with agent_record(places.repository, event.session_id) as record:
         is_after = event.moment == "after call"
         began = record.running_calls.pop(event.call_id, record.last_event) if is_after else time.time_ns()
         file = places.edited_file() if is_after else None
         for root in _projects_to_look_at(event, places, record, file):
-            changes = Changes(call_in(root, services))
-            await changes.look(began or time.time_ns())
+            changes = Changes(root)
+            if changes.needs_a_look():
+                run_in(root, partial(changes.look, call_began=began or time.time_ns()))
             if is_after:
                 claimed[root] = _claim_edit(changes, event, file, began) if file else changes.claim_since(began)
                 _add_to_work(root, claimed[root], event, record)

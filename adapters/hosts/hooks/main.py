@@ -4,7 +4,6 @@ It never exits 2, which hosts take for a block. A failure of ours exits 1, which
 """
 
 import sys
-from functools import partial
 from pathlib import Path
 
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent, format_answer, parse_event
@@ -37,7 +36,6 @@ def _answers(event: HookEvent, places: Places, deadline_secs: int | None) -> lis
         return []
     from rust_ai_native.adapters.hosts.hooks.after_edit import after_call
     from rust_ai_native.adapters.hosts.hooks.following import follow
-    from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
 
-    claimed = supervise_to_end(partial(follow, event, places))
+    claimed = follow(event, places)
     return list(after_call(event, claimed, deadline_secs or Rules().deadline_secs))

@@ -16,7 +16,7 @@ from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.hosts.hooks.agents import call_in
+from rust_ai_native.adapters.hosts.hooks.agents import run_in
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
@@ -24,9 +24,8 @@ from rust_ai_native.adapters.oracle.validation.rustc import check_declared
 from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
 from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
 from rust_ai_native.supervisor.text import normalised
-from rust_ai_native.supervisor.tools.call import Call, Services
+from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
 _MOST_PROBED = 5
@@ -39,8 +38,7 @@ def find_new_problems(root: Path, old: Mapping[str, str], seconds: float) -> tup
     `old` has each edited file's old text.
     """
 
-    async def main(services: Services) -> tuple[list[str], list[str]]:
-        call = call_in(root, services)
+    async def main(call: Call) -> tuple[list[str], list[str]]:
         try:
             with trio.fail_after(seconds):
                 errors, unchecked = await _new_errors(call, old)
@@ -55,7 +53,7 @@ def find_new_problems(root: Path, old: Mapping[str, str], seconds: float) -> tup
             errors, unchecked = [], [str(refusal)]
         return [*errors, *await call.in_thread(_new_findings, call, old)], unchecked
 
-    return supervise_to_end(main)
+    return run_in(root, main)
 
 
 async def _new_errors(call: Call, old: Mapping[str, str]) -> tuple[list[str], list[str]]:

@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.authorship.contents import Content, is_stand_in
 from rust_ai_native.adapters.authorship.looks import Changes
 from rust_ai_native.adapters.authorship.work import Work
-from rust_ai_native.adapters.hosts.hooks.agents import LastStop, agent_record, call_in
+from rust_ai_native.adapters.hosts.hooks.agents import LastStop, agent_record, run_in
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.hosts.hooks.places import Places
 from rust_ai_native.adapters.hosts.hooks.verdicts import Verdict, for_the_agent, for_the_person
 from rust_ai_native.supervisor import NAME
-from rust_ai_native.supervisor.runs.lifetime import supervise_to_end
-from rust_ai_native.supervisor.tools.call import Services
 
 MOST_REFUSALS = 3
 
@@ -59,14 +58,14 @@ class _Stop:
         self._record = partial(agent_record, places.repository, event.session_id)
 
     def answer(self) -> HookAnswer:
-        found = supervise_to_end(self._read_records)
+        found = self._read_records()
         action = what_to_do(found.last, self._event, found.last_changed)
         if action == "let go":
             return self._let_go(found)
         return self._judge(found) if action == "check" else HookAnswer()
 
     def _let_go(self, found: _Found) -> HookAnswer:
-        supervise_to_end(partial(self._write_records, LastStop(found.at), []))
+        self._write_records(LastStop(found.at), [])
         let_go = f"{NAME}: the agent stopped again without an edit, and was let go"
         return HookAnswer(for_the_person=f"{let_go}. Still {found.last.sent_back_for}")
 
@@ -76,7 +75,7 @@ class _Stop:
         sends_back = bool(faults) and found.last.times_sent_back < MOST_REFUSALS
         reasons = "; ".join(fault for verdict in faults for fault in verdict.faults(found.loosenings_raised))
         stop = LastStop(found.at, self._event.cwd, found.last.times_sent_back + 1 if sends_back else 0, reasons)
-        supervise_to_end(partial(self._write_records, stop, verdicts))
+        self._write_records(stop, verdicts)
         ending = "sent back" if sends_back else f"let go after it was sent back {MOST_REFUSALS} times" if faults else ""
         return HookAnswer(
             problems=for_the_agent(faults, found.loosenings_raised) if sends_back else "",
@@ -91,7 +90,7 @@ class _Stop:
         if not (files := self._own_files(root)):
             return None
         started = time.monotonic()
-        formatted = supervise_to_end(partial(self._format, root, files))
+        formatted = self._format(root, files)
         files = self._own_files(root) if formatted else files
         known = {path: before for path, before in files.items() if not is_stand_in(before)}
         report, text = check_own_work(root, OwnWork(set(files), known), started, self._deadline_secs)
@@ -100,32 +99,32 @@ class _Stop:
     def _own_files(self, root: Path) -> dict[str, Content]:
         return Work(root, self._event.session_id).files(self._subagent)
 
-    async def _format(self, root: Path, files: dict[str, Content], services: Services) -> list[str]:
+    def _format(self, root: Path, files: dict[str, Content]) -> list[str]:
         """What that changes is part of the agent's work, and no reason to check it again."""
         from rust_ai_native.adapters.gates.stop.formatting import format_own_files
 
-        call = call_in(root, services)
-        async with self._record():
-            changes, work, began = Changes(call), Work(root, self._event.session_id), time.time_ns()
-            if formatted := await format_own_files(call, files.keys(), before_writing=partial(changes.look, began)):
-                await changes.look(began)
-                for file in formatted:
-                    if change := changes.claim_file(root / file, began):
-                        work.add(change, {})
-                work.save()
+        with self._record():
+            if not (formatted := run_in(root, partial(format_own_files, files=files.keys()))):
+                return []
+            changes, work, now = Changes(root), Work(root, self._event.session_id), time.time_ns()
+            run_in(root, partial(changes.look, call_began=now))
+            for file, old in formatted.items():
+                if change := changes.claim_file(root / file, now):
+                    work.add(replace(change, old=old), {})
+            work.save()
             changes.save()
-        return formatted
+        return list(formatted)
 
-    async def _read_records(self, services: Services) -> _Found:
-        async with self._record() as record:
+    def _read_records(self) -> _Found:
+        with self._record() as record:
             roots = [root for root in record.roots() if not is_paused(root)]
             times = [Work(root, self._event.session_id).last_changed(self._subagent) for root in roots]
             record.last_event = time.time_ns()
             last = record.stops.get(self._name, LastStop())
             return _Found(record.last_event, last, max(times, default=0), roots, set(record.loosenings_raised))
 
-    async def _write_records(self, stop: LastStop, verdicts: list[Verdict], services: Services) -> None:
-        async with self._record() as record:
+    def _write_records(self, stop: LastStop, verdicts: list[Verdict]) -> None:
+        with self._record() as record:
             record.stops[self._name] = stop
             for verdict in verdicts:
                 if self._subagent is None and verdict.is_settled(record.loosenings_raised):
