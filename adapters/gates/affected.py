@@ -25,7 +25,7 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _SETTINGS_AT_THE_ROOT = (
     configuration.MANIFEST, configuration.NEXTEST, paths.SETTINGS, paths.CONFORM_POLICY, paths.TESTS_BASELINE,
-    paths.CLIPPY_BASELINE,
+    paths.CLIPPY_BASELINE, *configuration.INSTA,
 )  # fmt: skip
 _SETTINGS_ANYWHERE = configuration.CARGO + configuration.TOOLCHAIN + configuration.CLIPPY + configuration.RUSTFMT
 _READ_BY_THE_SCANS = (

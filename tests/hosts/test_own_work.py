@@ -166,3 +166,11 @@ def test_a_call_in_a_project_at_rest_starts_no_git_and_still_sees_a_new_file(roo
     agent.flags = ("--log-file", log)
     assert agent.runs(lambda: None) == {} and "child.started" not in log.read_text()
     assert "E0425" in agent.runs(lambda: write(root, {"src/bin/new.rs": "fn main() { nope }"}))["reason"]
+
+
+@pytest.mark.parametrize(("turn", "is_its_own"), [("same", True), ("next", False)])
+def test_an_mcp_call_that_codex_does_not_report_ends_with_the_next_event_of_its_turn(root, turn, is_its_own):
+    agent = Agent(root)
+    agent.send("PreToolUse", tool_name="mcp__rust_ai_native__tidy", tool_use_id="1", turn_id="same")
+    write(root, {"src/a.rs": BROKEN})
+    assert agent.stops(turn_id=turn).is_sent_back == is_its_own

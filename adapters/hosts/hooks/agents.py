@@ -37,6 +37,8 @@ class AgentRecord(Struct):
     last_event: int = 0
     running_calls: dict[str, int] = {}
     """When each began, by its id."""
+    unreported_call: tuple[str, int] | None = None
+    """The turn and the start of a call that may end without an event. The next event of that turn ends it."""
     projects: list[bytes] = []
     """Where it has changed a file."""
     stops: dict[str, LastStop] = {}

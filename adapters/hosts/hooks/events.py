@@ -105,6 +105,11 @@ class HookEvent(Struct):
         return self.tool_use_id or f"{self.tool_name} {self.tool_input}"
 
     @property
+    def may_end_unreported(self) -> bool:
+        """Codex sends no event after an MCP call whose result is an error, as that of a red floor is."""
+        return bool(self.turn_id and re.fullmatch(_MCP_TOOLS, self.tool_name))
+
+    @property
     def stopping_subagent(self) -> str | None:
         """`None` if it is the main agent that stops."""
         return self.agent_id if self.hook_event_name == "SubagentStop" else None

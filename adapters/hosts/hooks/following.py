@@ -26,25 +26,39 @@ _MOST_RUNNING_CALLS = 100
 
 
 def follow(event: HookEvent, places: Places) -> dict[Path, list[Change]]:
-    """Take in an event other than a stop. After a call, this gives what it changed in each project."""
+    """Take in an event. If a call has ended, this gives what it changed in each project."""
     claimed: dict[Path, list[Change]] = {}
     with agent_record(places.repository, event.session_id) as record:
-        is_after = event.moment == "after call"
-        began = record.running_calls.pop(event.call_id, record.last_event) if is_after else time.time_ns()
-        file = places.edited_file() if is_after else None
+        began = _end_call(record, event)
+        file = places.edited_file()
         for root in _projects_to_look_at(event, places, record, file):
             changes = Changes(root)
             if changes.needs_a_look():
                 run_in(root, partial(changes.look, call_began=began or time.time_ns()))
-            if is_after:
+            if began is not None:
                 claimed[root] = _claim_edit(changes, event, file, began) if file else changes.claim_since(began)
                 _add_to_work(root, claimed[root], event, record)
             changes.save()
         record.last_event = time.time_ns()
         if event.moment == "before call":
-            record.running_calls[event.call_id] = record.last_event
-            record.running_calls = dict(list(record.running_calls.items())[-_MOST_RUNNING_CALLS:])
+            _begin_call(record, event)
     return claimed
+
+
+def _begin_call(record: AgentRecord, event: HookEvent) -> None:
+    record.running_calls[event.call_id] = record.last_event
+    record.running_calls = dict(list(record.running_calls.items())[-_MOST_RUNNING_CALLS:])
+    if event.may_end_unreported:
+        record.unreported_call = event.turn_id, record.last_event
+
+
+def _end_call(record: AgentRecord, event: HookEvent) -> int | None:
+    """When the call began that has ended with this event. `None` if none has."""
+    unreported, record.unreported_call = record.unreported_call, None
+    starts = [unreported[1]] if unreported and unreported[0] == event.turn_id else []
+    if event.moment == "after call":
+        starts.append(record.running_calls.pop(event.call_id, record.last_event))
+    return min(starts, default=None)
 
 
 def _projects_to_look_at(event: HookEvent, places: Places, record: AgentRecord, file: Path | None) -> list[Path]:

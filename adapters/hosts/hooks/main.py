@@ -6,7 +6,9 @@ It never exits 2, which hosts take for a block. A failure of ours exits 1, which
 import sys
 from pathlib import Path
 
+from rust_ai_native.adapters.hosts.hooks.after_edit import after_call
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent, format_answer, parse_event
+from rust_ai_native.adapters.hosts.hooks.following import follow
 from rust_ai_native.adapters.hosts.hooks.places import Places
 from rust_ai_native.supervisor.runs.rules import Rules
 
@@ -28,14 +30,12 @@ def main(folder: Path, deadline_secs: int | None) -> int:
 def _answers(event: HookEvent, places: Places, deadline_secs: int | None) -> list[HookAnswer]:
     if event.moment is None:
         return []
+    may_end_a_call = event.moment != "stop" or bool(event.turn_id)
+    claimed = follow(event, places) if may_end_a_call and (places.everywhere or event.file_edit) else {}
     if event.moment == "stop":
         from rust_ai_native.adapters.hosts.hooks.stopping import at_stop
 
         return [at_stop(event, places, deadline_secs)]
-    if not (places.everywhere or event.file_edit):
-        return []
-    from rust_ai_native.adapters.hosts.hooks.after_edit import after_call
-    from rust_ai_native.adapters.hosts.hooks.following import follow
-
-    claimed = follow(event, places)
-    return list(after_call(event, claimed, deadline_secs or Rules().deadline_secs))
+    if event.moment == "after call":
+        return list(after_call(event, claimed, deadline_secs or Rules().deadline_secs))
+    return []
