@@ -9,7 +9,7 @@ from typing import Any
 
 from rust_ai_native.adapters.conform import baseline as conform
 from rust_ai_native.adapters.gates import lint_baseline
-from rust_ai_native.adapters.gates.testing.known import Known, load_known
+from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.project.documents import pretty_json, read_json, read_toml
 from rust_ai_native.adapters.project.editing import Original, read_for_edit
@@ -17,15 +17,6 @@ from rust_ai_native.adapters.source.moves import Moves, moves_since
 from rust_ai_native.adapters.specmap.config import Config
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
-
-
-def follow_tests(call: Call, known: Known, baseline: str = paths.TESTS_BASELINE) -> None:
-    """Rename the entries of `known`, in place."""
-    if known:
-        moves = moves_since(call, baseline)
-        for name in list(known):
-            if (new := moves.test(name)) != name:
-                known.setdefault(new, known.pop(name))
 
 
 def renamed_baselines(call: Call, moves: Moves | None = None) -> Iterator[tuple[Original, bytes]]:

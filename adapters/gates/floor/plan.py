@@ -16,10 +16,9 @@ from rust_ai_native.adapters.gates.floor.gaps import survey_gaps
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.formatting import check_formatting
 from rust_ai_native.adapters.gates.loosening.check import check_loosening
-from rust_ai_native.adapters.gates.moved import follow_tests
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
-from rust_ai_native.adapters.gates.testing.known import Known, load_known
+from rust_ai_native.adapters.gates.testing.known import Known, follow_tests, load_known
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call

@@ -8,7 +8,10 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, binary_of, name_of
 from rust_ai_native.adapters.project.documents import read_json
+from rust_ai_native.adapters.project.paths import TESTS_BASELINE
+from rust_ai_native.adapters.source.moves import moves_since
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.tools.call import Call
 
 Standing = Literal["passing", "failing-known", "flaky", "obsolete"]
 Known = dict[str, Standing]
@@ -41,6 +44,15 @@ def load_known(path: Path) -> Known:
     if not path.exists():
         raise Refusal(f"there is no tests baseline at {path}; run `rust-ai-native init` to make one")
     return read_json(path, Baseline).known
+
+
+def follow_tests(call: Call, known: Known, baseline: str = TESTS_BASELINE) -> None:
+    """Rename, in place, the entries of tests whose file has moved. It blocks."""
+    if known:
+        moves = moves_since(call, baseline)
+        for name in list(known):
+            if (new := moves.test(name)) != name:
+                known.setdefault(new, known.pop(name))
 
 
 def is_tolerated(test_id: str, known: Known) -> bool:

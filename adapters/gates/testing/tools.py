@@ -15,8 +15,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     from rust_ai_native.adapters.cargo.testing.nextest import Plan
     from rust_ai_native.adapters.cargo.turns import take_turn
     from rust_ai_native.adapters.gates.changed import select
-    from rust_ai_native.adapters.gates.moved import follow_tests
-    from rust_ai_native.adapters.gates.testing.known import load_known
+    from rust_ai_native.adapters.gates.testing.known import follow_tests, load_known
     from rust_ai_native.adapters.gates.testing.test_gate import gate
     from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
 
@@ -41,9 +40,8 @@ async def fast_loop(call: Call, args: FastLoopArgs) -> FastLoopReport:
     """
     from rust_ai_native.adapters.cargo.selection import select_workspace
     from rust_ai_native.adapters.cargo.turns import take_turn
-    from rust_ai_native.adapters.gates.moved import follow_tests
     from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
-    from rust_ai_native.adapters.gates.testing.known import load_known
+    from rust_ai_native.adapters.gates.testing.known import follow_tests, load_known
     from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 
     baseline = call.path(TESTS_BASELINE)
