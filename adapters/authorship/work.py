@@ -30,12 +30,18 @@ class OwnFile(Struct, frozen=True):
 
 class Work:
     def __init__(self, root: Path, session: str) -> None:
+        self._root = os.fsencode(root)
         self._stored = Stored(root, "work", session, dict[bytes, OwnFile], most=_KEPT_AGENTS)
         self._files = self._stored.load() or {}
 
     def add(self, change: Change, changed_at: dict[str, int]) -> None:
         own = self._files.get(change.path) or OwnFile(change.old, change.old, {})
         self._files[change.path] = OwnFile(own.without_the_work(change.old), change.new, own.changed_at | changed_at)
+
+    def take_over(self, other: "Work") -> None:
+        """The same agent's work in another checkout. It counts here as far as the files here show it."""
+        for name, own in other._files.items():
+            self._files.setdefault(name.replace(other._root, self._root, 1), own)
 
     def last_changed(self, subagent: str | None) -> int:
         """With `None`, by the main agent or any subagent. It is 0 if there is no such work."""

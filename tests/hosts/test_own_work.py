@@ -127,6 +127,15 @@ def test_work_in_a_worktree_that_one_call_made_and_committed(root):
     assert stop.is_sent_back and f"in {root}/trees/job," in stop.line
 
 
+def test_work_that_was_merged_from_a_worktree_which_is_gone(root):
+    git(root, "worktree", "add", "-q", "trees/job")
+    agent = Agent(root)
+    agent.writes("trees/job/src/a.rs", BROKEN)
+    commit_all(root / "trees/job")
+    agent.runs(lambda: (git(root, "merge", "-q", "job"), git(root, "worktree", "remove", "--force", "trees/job")))
+    assert "FAILED app a::t0" in agent.stops().reason
+
+
 def test_a_call_counts_only_in_the_checkouts_that_it_runs_in_or_names(root):
     git(root, "worktree", "add", "-q", "trees/job")
     agent = Agent(root)

@@ -68,18 +68,18 @@ def test_it_lets_go_after_three_refusals_and_runs_no_test_behind_a_lint(root):
 
 def test_its_own_files_are_formatted_and_no_others(project):
     ugly = "pub fn  f( ) {}\n"
-    root = committed(project({"src/lib.rs": "pub mod a;\npub mod b;\n", "src/a.rs": "\n", "src/b.rs": ugly} | IGNORED))
+    root = committed(project({"src/lib.rs": "pub mod b;\n\npub fn f() {}\n", "src/b.rs": ugly} | IGNORED))
     agent = Agent(root)
-    agent.writes("src/a.rs", ugly)
+    agent.writes("src/lib.rs", "pub  mod b;\n")
     stop = agent.stops()
-    assert not stop.is_sent_back and "formatted: src/a.rs" in stop.line
-    assert ((root / "src/a.rs").read_text(), (root / "src/b.rs").read_text()) == ("pub fn f() {}\n", ugly)
+    assert not stop.is_sent_back and "formatted: src/lib.rs" in stop.line
+    assert ((root / "src/lib.rs").read_text(), (root / "src/b.rs").read_text()) == ("pub mod b;\n", ugly)
     assert agent.stops().is_silent
 
 
 def test_a_project_that_does_not_use_rustfmt_is_left_as_it_is(project):
     ugly = "pub fn  f( ) {}\n"
-    root = committed(project({"src/lib.rs": "pub  mod a;\n", "src/a.rs": "\n"} | IGNORED))
+    root = committed(project({"src/lib.rs": "pub  mod a;\n", "src/a.rs": "pub  fn g() {}\n"} | IGNORED))
     agent = Agent(root)
     agent.writes("src/a.rs", ugly)
     assert not agent.stops().is_sent_back and (root / "src/a.rs").read_text() == ugly

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.metadata import with_path_dependencies
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition, uses_rustfmt
+from rust_ai_native.adapters.gates.formatting import crate_roots_by_edition
 from rust_ai_native.adapters.gates.tidying.changes import Changes
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.editing import Original, read_for_edit
@@ -25,7 +25,7 @@ _VISITED = b"Formatting "
 _QUOTED_LINES = 12
 
 
-class _Listing(Struct, frozen=True):
+class Listing(Struct, frozen=True):
     """What rustfmt says of the crates of one edition."""
 
     edition: str
@@ -36,16 +36,25 @@ class _Listing(Struct, frozen=True):
 
 async def count_unformatted(call: Call, selection: Selection) -> tuple[int, int]:
     """How many files rustfmt reads, and how many of them it would change."""
-    return _counts(await _listings(call, selection, []), leaving_out=())
+    states = formatting_states(await list_differences(call, selection, []))
+    return len(states), sum(not is_formatted for is_formatted in states.values())
 
 
-async def format_code(call: Call, selection: Selection, changes: Changes, only: Collection[str] | None = None) -> None:
-    """With `only`, just those files are formatted, and only if the project's other files show that it uses rustfmt."""
-    formatted: set[str] = set()
+def formatting_states(listings: list[Listing]) -> dict[str, bool]:
+    """Whether each file is formatted, by its real path."""
+    return {str(_path(name)): name not in each.differing for each in listings for name in each.visited}
+
+
+async def format_code(call: Call, selection: Selection, changes: Changes) -> None:
     faults: list[str] = []
-    listings = await _listings(call, selection, faults)
-    if only is not None and not uses_rustfmt(call.root, *_counts(listings, leaving_out=only)):
-        return
+    await format_listed(call, await list_differences(call, selection, faults), changes, faults)
+
+
+async def format_listed(
+    call: Call, listings: list[Listing], changes: Changes, faults: list[str], only: Collection[str] | None = None
+) -> None:
+    """Refuses at the end if there are `faults`. `only` has real paths."""
+    formatted: set[str] = set()
     try:
         for each in listings:
             if not (differing := {name for name in each.differing if only is None or str(_path(name)) in only}):
@@ -69,19 +78,14 @@ async def format_code(call: Call, selection: Selection, changes: Changes, only: 
         raise Refusal("\n".join(dict.fromkeys(faults)))
 
 
-async def _listings(call: Call, selection: Selection, faults: list[str]) -> list[_Listing]:
+async def list_differences(call: Call, selection: Selection, faults: list[str]) -> list[Listing]:
     listings = []
     for edition, files in crate_roots_by_edition(await with_path_dependencies(call, selection.workspace)).items():
         lines = (await _rustfmt(call, edition, files, faults, "--check", "--files-with-diff", "--verbose")).splitlines()
         visited = [line.removeprefix(_VISITED) for line in lines if line.startswith(_VISITED)]
         differing = {line.removeprefix(_NEWLINES) for line in lines}.intersection(visited)
-        listings.append(_Listing(edition, files, visited, differing))
+        listings.append(Listing(edition, files, visited, differing))
     return listings
-
-
-def _counts(listings: list[_Listing], leaving_out: Collection[str]) -> tuple[int, int]:
-    files = {name for each in listings for name in each.visited if str(_path(name)) not in leaving_out}
-    return len(files), len(files & {name for each in listings for name in each.differing})
 
 
 class _PrintedFiles:

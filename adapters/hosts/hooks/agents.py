@@ -47,7 +47,11 @@ class AgentRecord(Struct):
     """Those for which it has been sent back."""
 
     def roots(self) -> list[Path]:
-        return [root for root in map(Path, map(os.fsdecode, self.projects)) if root.is_dir()]
+        return [Path(os.fsdecode(root)) for root in self.projects]
+
+    def add_project(self, root: Path) -> None:
+        if root not in self.roots():
+            self.projects.append(os.fsencode(root))
 
 
 @contextmanager

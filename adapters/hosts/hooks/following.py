@@ -100,5 +100,4 @@ def _add_to_work(root: Path, changes: list[Change], event: HookEvent, record: Ag
         for change in changes:
             work.add(change, {event.agent_id: time.time_ns()})
         work.save()
-        if os.fsencode(root) not in record.projects:
-            record.projects.append(os.fsencode(root))
+        record.add_project(root)

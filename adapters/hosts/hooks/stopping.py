@@ -1,5 +1,6 @@
 """At a stop, an agent answers for its own work. It is sent back only for what it can fix, and is never trapped."""
 
+import os
 import time
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.authorship.contents import Content, is_stand_in
 from rust_ai_native.adapters.authorship.looks import Changes
 from rust_ai_native.adapters.authorship.work import Work
-from rust_ai_native.adapters.hosts.hooks.agents import LastStop, agent_record, run_in
+from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, LastStop, agent_record, run_in
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.hosts.hooks.places import Places
@@ -104,7 +105,7 @@ class _Stop:
         from rust_ai_native.adapters.gates.stop.formatting import format_own_files
 
         with self._record():
-            if not (formatted := run_in(root, partial(format_own_files, files=files.keys()))):
+            if not (formatted := run_in(root, partial(format_own_files, before=files))):
                 return []
             changes, work, now = Changes(root), Work(root, self._event.session_id), time.time_ns()
             run_in(root, partial(changes.look, call_began=now))
@@ -117,11 +118,22 @@ class _Stop:
 
     def _read_records(self) -> _Found:
         with self._record() as record:
-            roots = [root for root in record.roots() if not is_paused(root)]
+            self._take_over_removed_worktrees(record)
+            roots = [root for root in record.roots() if root.is_dir() and not is_paused(root)]
             times = [Work(root, self._event.session_id).last_changed(self._subagent) for root in roots]
             record.last_event = time.time_ns()
             last = record.stops.get(self._name, LastStop())
             return _Found(record.last_event, last, max(times, default=0), roots, set(record.loosenings_raised))
+
+    def _take_over_removed_worktrees(self, record: AgentRecord) -> None:
+        """Their work may have been merged into the checkout where the agent is now."""
+        for removed in [root for root in record.roots() if not root.is_dir()]:
+            record.projects.remove(os.fsencode(removed))
+            for root in self._places.here:
+                work = Work(root, self._event.session_id)
+                work.take_over(Work(removed, self._event.session_id))
+                work.save()
+                record.add_project(root)
 
     def _write_records(self, stop: LastStop, verdicts: list[Verdict]) -> None:
         with self._record() as record:
