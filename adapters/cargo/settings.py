@@ -127,11 +127,11 @@ class ProjectSettings(
 ):
     build: Build = Build()
     test: TestSettings = TestSettings()
+    configurations: tuple[Configuration, ...] = ()
+    commands: tuple[ProjectCommand, ...] = ()
     stop: StopSettings = StopSettings()
     disabled: dict[str, str] = {}
     """The floor's steps that never run, each with the reason."""
-    configurations: tuple[Configuration, ...] = ()
-    commands: tuple[ProjectCommand, ...] = ()
 
     @property
     def step_names(self) -> set[str]:

@@ -21,7 +21,7 @@ from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
 from rust_ai_native.adapters.oracle.validation.rustc import check_declared
-from rust_ai_native.adapters.project.paths import CONFORM_BASELINE
+from rust_ai_native.adapters.project.paths import CONFORM_BASELINE, SPECMAP_INDEX
 from rust_ai_native.adapters.shadow.session import open_shadow
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.text import normalised
@@ -113,7 +113,13 @@ def _new_findings(call: Call, old: Mapping[str, str]) -> list[str]:
     newness = {file: newness_of_lines(project, file, [old.get(file, "")]) for file in {each.file for each in now}}
     oldest_first = sorted(now, key=lambda each: newness[each.file][each.line])
     fresh = _unmatched(oldest_first, not_accepted(Project(call, policy, sources), {}), kind)
-    return [f"finding {each.file}:{each.line} {each.rule} — {each.message}" for each in now if each in fresh]
+    return [_described(call, each) for each in now if each in fresh]
+
+
+def _described(call: Call, finding: Finding) -> str:
+    outdates_the_index = "// @" in finding.hit.fix and (call.root / SPECMAP_INDEX).exists()
+    then = "; after adding a tag, run `tidy`" if outdates_the_index else ""
+    return f"finding {finding.file}:{finding.line} {finding.rule} — {finding.message}{then}"
 
 
 def _unmatched(now: list[T], then: list[T], *keys: Callable[[T], Hashable]) -> list[T]:
