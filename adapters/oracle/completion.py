@@ -12,7 +12,7 @@ from rust_ai_native.supervisor.tools.call import Call
 _PANICKING = ("unwrap", "expect")
 _WHY_UNSAFE = (
     "the conform gate flags it here: return the error, put the invariant in a type, "
-    'or write `// @spec(deviates = "spec://...", reason = "...")` above it'
+    'or write `// @spec(deviates = "spec://PROJECT/DOC#ANCHOR", reason = "...")` above it'
 )
 _CALL_MARK = re.compile(r"(?<=[\w!])(?:\(…?\)| ?\{…\}|\[…\])$")
 
