@@ -9,7 +9,7 @@ from rust_ai_native.adapters.project.changes import SETTLING_NS
 from support.agents import Agent
 from support.programs import commit_all, git
 from support.projects import manifest, write
-from support.suites import FAIL, PASS, lib
+from support.suites import FAIL, PASS, lib, with_baseline
 
 GOOD, BROKEN = lib(PASS)["src/lib.rs"], lib(FAIL)["src/lib.rs"]
 ITEM, SPARE = "\npub fn more() {}\n", "\n#[allow(dead_code)]\nfn spare() {}\n"
@@ -183,3 +183,19 @@ def test_an_mcp_call_that_codex_does_not_report_ends_with_the_next_event_of_its_
     agent.send("PreToolUse", tool_name="mcp__rust_ai_native__tidy", tool_use_id="1", turn_id="same")
     write(root, {"src/a.rs": BROKEN})
     assert agent.stops(turn_id=turn).is_sent_back == is_its_own
+
+
+def test_an_older_failure_is_looked_into_once_and_is_the_agents_if_it_comes_back(root, tmp_path):
+    runs = tmp_path / "runs"
+    counted = f'let _ = std::fs::create_dir_all(format!("{runs}/{{}}", std::process::id()));\n    {FAIL}'
+    broken = lib(counted)["src/lib.rs"]
+    with_baseline(write(root, {"src/a.rs": broken}))
+    agent = Agent(root)
+    for turn in range(2):
+        agent.writes("src/b.rs", f"// Turn {turn}.\n{GOOD}")
+        stop = agent.stops()
+        assert not stop.is_sent_back and stop.line.count("a::t0") == 1
+    assert len(list(runs.iterdir())) == 3
+    write(root, {"src/a.rs": GOOD})
+    agent.runs(lambda: write(root, {"src/a.rs": broken}))
+    assert agent.stops().is_sent_back

@@ -116,6 +116,14 @@ def test_a_loosening_sends_it_back_once_even_if_it_was_committed(root):
     assert not stop.is_sent_back and "loosened: src/lib.rs: test t0" in stop.line
 
 
+def test_a_loosening_that_was_let_go_is_not_told_again(root):
+    agent = Agent(root)
+    agent.writes("src/lib.rs", "pub fn more() {}\n")
+    assert agent.stops().is_sent_back and "loosened" in agent.stops().line
+    agent.writes("src/lib.rs", "pub fn other() {}\n")
+    assert "loosened" not in agent.stops().line
+
+
 @pytest.mark.parametrize(("reason", "is_sent_back"), [(', reason = "for later"', False), (', reason = " "', True)])
 def test_a_suppression_that_gives_its_reason_is_only_shown(root, reason, is_sent_back):
     agent = Agent(root)

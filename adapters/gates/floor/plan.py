@@ -51,7 +51,7 @@ def plan_floor(
         PlannedStep("build", Activity.COMPILES, build, selection, is_needed=build_is_needed),
         PlannedStep("conform", Activity.SCANS, _conform),
         PlannedStep("specmap", Activity.SCANS, partial(_specmap, base=args.base)),
-        PlannedStep("test-gate", Activity.RUNS_TESTS, gate, selection, depends_on_earlier=True),
+        PlannedStep("test-gate", Activity.RUNS_TESTS, gate, selection, depends_on_earlier=True, judges_run_of="test"),
     ]
     for configuration in settings.configurations:
         configured = selection.under(configuration)

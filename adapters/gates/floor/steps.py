@@ -49,6 +49,8 @@ class PlannedStep:
     """It gives way to an earlier step that is not green."""
     is_gate: bool = True
     """Otherwise it only adds to the report, which does not list it as a step."""
+    judges_run_of: str | None = None
+    """The step whose failures it would only repeat."""
     is_command: bool = False
     stops_others_if: tuple[Status, ...] = ("red", "refused")
     skip_reason: str | None = None
@@ -96,7 +98,7 @@ async def run_steps(
         for step in (step for step in steps if step.activity is not Activity.SCANS):
             if not step.builds_beside_scans:
                 await scans_done.wait()
-            if step in plan:
+            if step in plan and step.skip_reason is None:
                 await run(step)
 
     # A later step may have ended before it was stopped. Its outcome is dropped, so that no report depends on a race.

@@ -21,6 +21,8 @@ from rust_ai_native.adapters.gates.loosening.mirror import whole_copy
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.stop.symptoms import symptoms_of
 from rust_ai_native.adapters.shadow.seeding import seed
+from rust_ai_native.adapters.staleness import states
+from rust_ai_native.adapters.staleness.inputs import input_files
 from rust_ai_native.supervisor.cache import project_cache
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.stored import Stored
@@ -29,34 +31,55 @@ from rust_ai_native.supervisor.tools.fields import Place
 from rust_ai_native.supervisor.tools.journal import Journal
 
 Planner = Callable[[Call, Selection], list[PlannedStep]]
-_REMEMBERED_STEPS = 50
+_PART = "earlier failures"
+_REMEMBERED = 50
 
 
-async def symptoms_before(
-    call: Call, step: PlannedStep, selection: Selection, edits: Edits, plan: Planner
-) -> list[str]:
-    names = sorted(package.name for package in selection.packages)
-    version = repr((edits.revision, names))
-    stored = Stored(call.root, "earlier failures", step.name, list[str], version=version, most=_REMEMBERED_STEPS)
-    if (known := stored.load()) is not None:
-        return known
-    call.state.activity = "checking whether it fails without the agent's work too"
-    target = project_cache(call.root, "earlier") / step.activity.name.lower()
-    with suppress(Refusal, OSError):
-        async with whole_copy(call, selection.workspace, edits) as root:
+class EarlierFailures:
+    """Of one step on one choice of packages. `before` has what the agent's files would hold without its work."""
+
+    def __init__(self, call: Call, step: PlannedStep, selection: Selection, before: dict[str, bytes | None]) -> None:
+        self._call = call
+        self._step = step
+        self._selection = selection
+        self._before = before
+        self._packages = sorted(package.name for package in selection.packages)
+        self._name = f"failures of {step.name} in {self._packages}"
+        self._at_last_stop = Stored(call.root, _PART, self._name, list[str], most=_REMEMBERED)
+
+    async def symptoms(self, edits: Edits, plan: Planner) -> list[str]:
+        call = self._call
+        is_as_at_last_stop = await call.in_thread(states.changed_since, call, self._name, self._before) == []
+        if is_as_at_last_stop and (known := self._at_last_stop.load()) is not None:
+            return known
+        in_copy = Stored(call.root, _PART, f"{self._name}, copied", list[str], version=edits.revision, most=_REMEMBERED)
+        if (known := in_copy.load()) is None:
+            call.state.activity = "checking whether it fails without the agent's work too"
+            with suppress(Refusal, OSError):
+                known = await self._run_in_copy(edits, plan)
+                in_copy.save(known)
+        return known or []
+
+    def remember(self, symptoms: list[str]) -> None:
+        """The files as they are now will be the project without the agent's next work. It blocks."""
+        self._at_last_stop.forget()
+        states.advance(self._call, self._name, input_files(self._call))
+        self._at_last_stop.save(symptoms)
+
+    async def _run_in_copy(self, edits: Edits, plan: Planner) -> list[str]:
+        call, workspace = self._call, self._selection.workspace
+        target = project_cache(call.root, "earlier") / self._step.activity.name.lower()
+        async with whole_copy(call, workspace, edits) as root:
             copy = _call_in_copy(call, Path(root), target)
             same = await select_workspace(copy)
-            if not selection.whole:
-                packages = [package for package in same.packages if package.name in names]
+            if not self._selection.whole:
+                packages = [package for package in same.packages if package.name in self._packages]
                 same = replace(same, packages=packages, whole=False, builds_workspace=True)
-            found = []
             for twin in plan(copy, same):
-                if twin.name == step.name and twin.skip_reason is None:
-                    await _seed(copy, twin, selection.workspace, target)
-                    found = step_symptoms(twin, await twin.work(copy), same.workspace)
-            stored.save(found)
-            return found
-    return []
+                if twin.name == self._step.name and twin.skip_reason is None:
+                    await _seed(copy, twin, workspace, target)
+                    return step_symptoms(twin, await twin.work(copy), same.workspace)
+        return []
 
 
 def step_symptoms(step: PlannedStep, outcome: StepOutcome, workspace: Workspace) -> list[str]:

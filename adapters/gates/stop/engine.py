@@ -24,7 +24,7 @@ from rust_ai_native.adapters.gates.loosening.check import judge_edits
 from rust_ai_native.adapters.gates.loosening.edits import Edits, edits_of_work
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.gates.stop.earlier import step_symptoms, symptoms_before
+from rust_ai_native.adapters.gates.stop.earlier import EarlierFailures, step_symptoms
 from rust_ai_native.adapters.gates.stop.limits import TimedChecks
 from rust_ai_native.adapters.gates.stop.results import StopReport
 from rust_ai_native.adapters.gates.stop.symptoms import split_off_old
@@ -61,6 +61,7 @@ class StopCheck:
         self._has_passed = has_passed
         self._limits_tests = limits_tests
         self._red_anyway: list[str] = []
+        self._steps: list[PlannedStep] = []
 
     async def run(self) -> StopReport:
         call, work = self._call, self._work
@@ -69,7 +70,7 @@ class StopCheck:
             if selection.packages and not self._has_passed:
                 selection = await take_turn(call, selection)
             checks = self._checks(call)
-            plan = self._plan(call, selection, checks)
+            plan = self._steps = self._plan(call, selection, checks)
         except Refusal as refusal:
             if isinstance(refusal, Missing) or not self._may_have_broken_the_set_up():
                 raise
@@ -119,12 +120,17 @@ class StopCheck:
         if outcome.status != "red":
             return outcome
         now = step_symptoms(step, outcome, selection.workspace)
-        before = await symptoms_before(call, step, selection, edits, self._plan_for_the_copy)
+        earlier = EarlierFailures(call, step, selection, self._work.before)
+        before = await earlier.symptoms(edits, self._plan_for_the_copy)
         new, old = split_off_old(outcome, now, before, is_command=step.is_command)
         self._red_anyway += old
         if new is None:
             self._red_anyway += [] if old else [f"{step.name} ({outcome.note})"]
             step.stops_others_if = ()
+            await call.in_thread(earlier.remember, now)
+            for later in self._steps:
+                if later.judges_run_of == step.name:
+                    later.skip_reason = f"`{step.name}` is red"
         return new or replace(outcome, failed=[], errors=[])
 
     def _may_have_broken_the_set_up(self) -> bool:

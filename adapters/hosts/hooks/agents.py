@@ -28,6 +28,8 @@ class LastStop(Struct, frozen=True):
     times_sent_back: int = 0
     """In a row, up to and with this stop."""
     sent_back_for: str = ""
+    passed_in: list[bytes] = []
+    """The projects in which its work made no step red, and every step gave a verdict."""
 
 
 class AgentRecord(Struct):

@@ -66,17 +66,18 @@ class _Stop:
         return self._judge(found) if action == "check" else HookAnswer()
 
     def _let_go(self, found: _Found) -> HookAnswer:
-        self._write_records(LastStop(found.at), [])
+        self._write_records(replace(found.last, times_sent_back=0), [])
         let_go = f"{NAME}: the agent stopped again without an edit, and was let go"
-        return HookAnswer(for_the_person=f"{let_go}. Still {found.last.sent_back_for}")
+        return HookAnswer(for_the_person=f"{let_go}. This stands: {found.last.sent_back_for}")
 
     def _judge(self, found: _Found) -> HookAnswer:
         verdicts = [verdict for root in found.roots if (verdict := self._check(root))]
         faults = [verdict for verdict in verdicts if verdict.faults(found.loosenings_raised)]
         sends_back = bool(faults) and found.last.times_sent_back < MOST_REFUSALS
         reasons = "; ".join(fault for verdict in faults for fault in verdict.faults(found.loosenings_raised))
-        stop = LastStop(found.at, self._event.cwd, found.last.times_sent_back + 1 if sends_back else 0, reasons)
-        self._write_records(stop, verdicts)
+        times = found.last.times_sent_back + 1 if sends_back else 0
+        passed_in = [os.fsencode(verdict.root) for verdict in verdicts if verdict.has_passed]
+        self._write_records(LastStop(found.at, self._event.cwd, times, reasons, passed_in), verdicts)
         ending = "sent back" if sends_back else f"let go after it was sent back {MOST_REFUSALS} times" if faults else ""
         return HookAnswer(
             problems=for_the_agent(faults, found.loosenings_raised) if sends_back else "",
@@ -139,8 +140,9 @@ class _Stop:
         with self._record() as record:
             record.stops[self._name] = stop
             for verdict in verdicts:
-                if self._subagent is None and verdict.is_settled(record.loosenings_raised):
-                    work = Work(verdict.root, self._event.session_id)
+                record.loosenings_raised |= verdict.unexplained_loosenings
+            if self._subagent is None and not stop.times_sent_back:
+                for root in stop.passed_in:
+                    work = Work(Path(os.fsdecode(root)), self._event.session_id)
                     work.forget_until(stop.at)
                     work.save()
-                record.loosenings_raised |= verdict.unexplained_loosenings

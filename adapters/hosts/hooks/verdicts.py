@@ -27,15 +27,15 @@ class Verdict(Struct, frozen=True):
     def unexplained_loosenings(self) -> set[str]:
         return set(self.report.loosened) - set(self.report.explained)
 
+    @property
+    def has_passed(self) -> bool:
+        return not (self.report.red or self.report.no_verdict)
+
     def faults(self, loosenings_raised: Set[str]) -> list[str]:
         """What sends the agent back. A loosening does so only once."""
         loosened = sorted(self.unexplained_loosenings - loosenings_raised)
         faults = [f"red at {', '.join(self.report.red)}"] if self.report.red else []
         return [*faults, *([f"loosened {some_of(loosened, _ITEMS_SHOWN)}"] if loosened else [])]
-
-    def is_settled(self, loosenings_raised: Set[str]) -> bool:
-        """The work has been checked, and there is nothing more to ask of it."""
-        return not self.faults(loosenings_raised) and not self.report.no_verdict
 
 
 def for_the_agent(verdicts: Sequence[Verdict], loosenings_raised: Set[str]) -> str:
