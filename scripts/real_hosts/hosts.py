@@ -6,9 +6,13 @@ These take the steps that `install` leaves to a person: trusting the folder and 
 import json
 import re
 import subprocess
+import threading
 import time
 import urllib.request
 from contextlib import suppress
+from http.client import HTTPException
+
+import psutil
 
 from real_hosts.model import ToolCall
 
@@ -30,6 +34,13 @@ def save(path, content):
 class RealHost:
     cut_mark: str
     """What it puts where it has cut a result."""
+    shows_hook_messages = True
+    """Whether it prints a hook's message for the person when it is run without its terminal interface."""
+    ends_failed_mcp_calls = True
+    """Whether it sends an event after an MCP call whose result is an error."""
+    subagent = None
+    """Gives the call that starts one, if we know it."""
+    can_hold_a_subagent = False
 
     def __init__(self, modules, home, project, model):
         self.modules, self.home, self.project, self.model = modules, home, project, model
@@ -37,9 +48,9 @@ class RealHost:
     def run(self, environment, log):
         command, variables = self.prepare()
         options = {"cwd": self.project, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        self.attend(subprocess.Popen(command, env=environment | variables, **options))
+        self.attend(subprocess.Popen(command, env=environment | variables, **options), log)
 
-    def attend(self, process):
+    def attend(self, process, log):
         try:
             assert process.wait(LONGEST_SECS) == 0, "the host failed"
         finally:
@@ -57,12 +68,14 @@ class RealHost:
 
 class ClaudeCode(RealHost):
     cut_mark = "truncated"
+    can_hold_a_subagent = True
 
     def prepare(self):
         save(self.home / ".claude.json", {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
         program = self.modules / "@anthropic-ai/claude-code-linux-x64/claude"
-        allowed = "Bash(sed:*),mcp__rust-ai-native"
-        return [program, "-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", allowed], {
+        allowed = "Bash,mcp__rust-ai-native"
+        output = ["--output-format", "stream-json", "--verbose"]
+        return [program, "-p", "go", *output, "--permission-mode", "acceptEdits", "--allowedTools", allowed], {
             "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": KEY,
             "ENABLE_TOOL_SEARCH": "false",
@@ -71,6 +84,9 @@ class ClaudeCode(RealHost):
 
     def shell(self, command):
         return (yield ToolCall("Bash", {"command": command}))
+
+    def subagent(self, prompt, in_the_background):
+        return ToolCall("Agent", {"description": "Edit", "prompt": prompt, "run_in_background": in_the_background})
 
     def edit(self, path, old, new):
         yield ToolCall("Read", {"file_path": str(path)})
@@ -81,10 +97,13 @@ class Codex(RealHost):
     """Its default model calls tools from JavaScript."""
 
     cut_mark = "truncated"
+    shows_hook_messages = False
+    ends_failed_mcp_calls = False
 
     def prepare(self):
         settings = f"""
             model_provider = "scripted"
+            mcp_optional_startup_grace_ms = 30000
             check_for_update_on_startup = false
             analytics.enabled = false
             feedback.enabled = false
@@ -153,14 +172,19 @@ class Opencode(RealHost):
         save(self.home / ".config/opencode/opencode.json", settings | {"autoupdate": False, "share": "disabled"})
         off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
         command = [self.modules / "opencode-linux-x64/bin/opencode", "serve", "--port", str(self._PORT)]
-        return command, {f"OPENCODE_DISABLE_{name}": "1" for name in off} | {"npm_config_offline": "true"}
+        variables = {"npm_config_offline": "true", "OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "1"}
+        return command, variables | {f"OPENCODE_DISABLE_{name}": "1" for name in off}
 
-    def attend(self, process):
+    def attend(self, process, log):
         try:
             session = self._first_session()
+            threading.Thread(target=self._log_toasts, args=(log,), daemon=True).start()
             self._post(f"session/{session}/prompt_async", {"parts": [{"type": "text", "text": "go"}]})
             assert self.model.finished.wait(LONGEST_SECS), "the script did not reach its end"
-            time.sleep(20)  # For the last stop, at which the agent must not be sent back.
+            time.sleep(5)
+            while any("hook" in child.cmdline() for child in psutil.Process(process.pid).children()):
+                time.sleep(1)
+            time.sleep(5)  # In case the last stop is sent back.
         finally:
             process.terminate()
             process.wait(30)
@@ -171,6 +195,16 @@ class Opencode(RealHost):
     def edit(self, path, old, new):
         yield ToolCall("read", {"filePath": str(path)})
         return (yield ToolCall("edit", {"filePath": str(path), "oldString": old, "newString": new}))
+
+    def subagent(self, prompt, in_the_background):
+        task = {"description": "Edit", "prompt": prompt, "subagent_type": "general", "background": in_the_background}
+        return ToolCall("task", task)
+
+    def _log_toasts(self, log):
+        with suppress(OSError, HTTPException), urllib.request.urlopen(f"http://127.0.0.1:{self._PORT}/event") as events:
+            for line in events:
+                if b"tui.toast.show" in line:
+                    print(line.decode(), file=log, flush=True)
 
     def _first_session(self):
         for _ in range(60):

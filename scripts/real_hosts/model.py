@@ -18,6 +18,8 @@ class ToolCall:
 
 STOP = None
 """The move that ends the model's turn."""
+IN_THE_BACKGROUND = "Work in the background."
+"""The prompt by which the conversation of a subagent with a script of its own is known."""
 
 
 class ScriptedModel(HTTPServer):
@@ -29,10 +31,10 @@ class ScriptedModel(HTTPServer):
         self.finished = threading.Event()
         self.turns = 0
         self._folder = folder
-        self._script = None
+        self._script = self._background = None
 
-    def play(self, script):
-        self._script = script
+    def play(self, script, background):
+        self._script, self._background = script, background
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def offered_tools(self):
@@ -53,6 +55,12 @@ class ScriptedModel(HTTPServer):
             return STOP  # An errand of the host's own, such as a title.
         self.turns += 1
         (self._folder / f"turn-{self.turns:02}.json").write_text(json.dumps(body))
+        prompts = [message for message in body.get("messages", []) if message["role"] == "user"]
+        if any(IN_THE_BACKGROUND in text for text in _texts_in(prompts[:1])):
+            return next(self._background, STOP)
+        if self.finished.is_set():
+            self.failure = self.failure or f"the last stop was sent back:\n{_since_last_move(body)}"
+            return STOP
         try:
             return self._script.send(None if self.turns == 1 else _since_last_move(body))
         except StopIteration:

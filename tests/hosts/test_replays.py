@@ -10,10 +10,16 @@ from support.projects import write
 
 HOSTS = ["claude-code", "codex", "gemini", "opencode"]
 GOOD = (
+    'const _: &str = env!("PKG_CONFIG_PATH");\n\n'
     "pub fn double(number: u32) -> u32 {\n    number * 2\n}\n\n"
     "#[test]\nfn doubles() {\n    assert_eq!(double(4), 8);\n}\n"
 )
 EDITS = [('"twice"', "E0308"), ("unknown", "E0425"), ("number * 3", None), ("2 * number", None)]
+
+
+@pytest.fixture(autouse=True)
+def variable_that_the_recorded_project_needs(monkeypatch):
+    monkeypatch.setenv("PKG_CONFIG_PATH", "set")
 
 
 def recording(host, root):
@@ -39,7 +45,8 @@ def test_edits_are_checked_and_a_stop_on_red_is_sent_back(project, name):
     edits, stops = list(EDITS), []
     for event in recording(name, root)["events"]:
         code = None
-        if event["hook_event_name"] in ("PostToolUse", "AfterTool"):
+        is_after_a_call = event["hook_event_name"] in ("PostToolUse", "PostToolUseFailure", "AfterTool")
+        if is_after_a_call and not event["tool_name"].startswith("mcp_"):
             body, code = edits.pop(0)
             write(root, {"src/lib.rs": GOOD.replace("number * 2", body)})
         done = cli(root, "hook", stdin=json.dumps(event))
@@ -48,5 +55,7 @@ def test_edits_are_checked_and_a_stop_on_red_is_sent_back(project, name):
             stops.append(json.loads(done.stdout or "{}"))
         else:
             assert code in done.stdout if code else done.stdout == ""
-    assert not edits and stops[1:] == [{}]
-    assert stops[0]["decision"] in ("block", "deny") and "doubles" in stops[0]["reason"]
+    red, green = stops
+    assert not edits and red["decision"] in ("block", "deny") and "doubles" in red["reason"]
+    assert list(green) == ["systemMessage"] and green["systemMessage"].startswith("rust-ai-native: passed: ")
+    assert "\n" not in green["systemMessage"]
