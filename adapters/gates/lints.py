@@ -48,6 +48,8 @@ class Linted(Struct, frozen=True):
     """The errors, or else the members' warnings."""
     passed: bool
     messages: Messages
+    is_capped: bool = False
+    """Some of the warnings may be errors under the project's own arguments."""
 
     @property
     def failure(self) -> StepOutcome | None:
@@ -61,7 +63,8 @@ async def check_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
         call.say("".join(each.rendered for each in linted.diagnostics))
         return failure
     if comparison is None:
-        return StepOutcome("green", "no errors" if linted.diagnostics else "no warnings", messages=linted.messages)
+        note = f"no errors; {len(linted.diagnostics)} warning(s)" if linted.diagnostics else "no warnings"
+        return StepOutcome("green", note, messages=linted.messages)
     if comparison.new:
         call.say("".join(each.rendered for each in comparison.new))
         note = f"{comparison.new_count} new warning(s), beyond those in {CLIPPY_BASELINE}"
@@ -98,6 +101,7 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
         arguments = last if last in (strict, capped) else plain
         built = await clippy(arguments)
         if arguments != capped and _failed_on_a_lint(built):
+            arguments = capped
             built = await clippy(capped)
     else:
         arguments = plain if last == plain else strict
@@ -108,7 +112,7 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
         return Linted(built.messages.errors, False, built.messages)
     members = set(selection.workspace.workspace_members)
     warnings = [each for each in built.messages.diagnostics if each.code and each.package in members]
-    return Linted(warnings, True, built.messages)
+    return Linted(warnings, True, built.messages, is_capped=arguments == capped)
 
 
 def accept_warnings(call: Call, linted: Iterable[Linted]) -> int:

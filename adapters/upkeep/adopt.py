@@ -70,7 +70,7 @@ async def adopt(call: Call, writer: Writer, report: InitReport, search_secs: int
             await call.in_thread(accept, call, writer, report, adopted)
         except Refusal as refusal:
             report.not_accepted.append(f"{name}: {refusal}")
-    today = await accept_today(call, search_secs, demands_rustfmt=discipline)
+    today = await accept_today(call, search_secs, discipline=discipline)
     adopted.failing_tests, adopted.clippy_warnings = today.failing_tests, today.clippy_warnings
     report.not_accepted += today.not_accepted
     report.configurations = today.configurations or None

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 import tomli
 
 from support.programs import HANG_SECS, cli, commit_all, executable
@@ -71,6 +72,27 @@ def test_a_project_without_rustfmt_adopts_with_that_step_off(project, serve):
     commit_all(root)
     write(root, {SETTINGS: (root / SETTINGS).read_text() + 'clippy = "too noisy"\n'})
     assert server.call("floor").data["loosened"] == [f"{SETTINGS}: disabled step clippy"]
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({"README.md": "cargo clippy -- -D warnings"}, "green"),
+        ({"Makefile": "lint:\n\tcargo clippy -- --deny=warnings\n"}, "red"),
+        ({".github/workflows/more.yaml": "env:\n  RUSTFLAGS: -Dwarnings\n"}, "red"),
+    ],
+)
+def test_a_new_warning_is_red_unless_the_project_s_ci_lets_warnings_pass(project, serve, files, status):
+    workflow = "on: push\njobs:\n  lint:\n    steps:\n      - run: cargo clippy\n"
+    given = {".gitignore": "target\n", ".github/workflows/ci.yml": workflow, "src/lib.rs": "fn old() {}\n"}
+    root = project(given | files)
+    commit_all(root)
+    server = serve(root)
+    assert ("are not red" in server.call("init", adopt=True).text) == (status == "green")
+    assert server.call("floor", no_loosening=True).status == "green"
+    write(root, {"src/lib.rs": "fn old() {}\nfn new() {}\n"})
+    reply = server.call("floor")
+    assert reply.status == status and ("2 warning(s)" in reply.text) == (status == "green")
 
 
 def test_a_few_unformatted_files_are_named_and_left(project, serve):

@@ -110,7 +110,7 @@ def test_an_ordinary_error_in_an_example_is_shown_and_never_left_out(project, se
 )
 def test_what_the_user_wrote_stays(tmp_path, text):
     write(tmp_path, {SETTINGS: text})
-    record_settings(tmp_path / SETTINGS, ["lib"], [Configuration("found", all_features=True)])
+    record_settings(tmp_path / SETTINGS, {"targets": ["lib"]}, [Configuration("found", all_features=True)])
     loaded = load_settings(tmp_path)
     assert loaded.build.locked and loaded.build.targets == ("lib",)
     assert loaded.configurations == (Configuration("own"), Configuration("found", all_features=True))

@@ -19,6 +19,7 @@ from rust_ai_native.adapters.gates.adoption.recording import record_settings
 from rust_ai_native.adapters.gates.adoption.search import ConfigurationSearch
 from rust_ai_native.adapters.gates.adoption.strengthening import Strengthening
 from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
+from rust_ai_native.adapters.gates.adoption.warnings import lets_warnings_pass
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.plan import plan_floor, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.steps import run_steps
@@ -28,12 +29,14 @@ from rust_ai_native.adapters.gates.testing.known import load_known
 from rust_ai_native.adapters.gates.tidying.formatting import count_unformatted
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.editing import read_for_edit
-from rust_ai_native.adapters.project.paths import SETTINGS, TESTS_BASELINE
+from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE, SETTINGS, TESTS_BASELINE
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _ERRORS_SHOWN = 3
+_DECIDED = ("clippy_args", "targets")
+"""The keys of `[build]` that adoption may set."""
 _ADOPTED_EARLIER = ("conform", "specmap")
 
 
@@ -47,12 +50,13 @@ class Accepted(Struct):
     notes: list[str] = []
 
 
-async def accept_today(call: Call, search_secs: float, *, demands_rustfmt: bool) -> Accepted:
+async def accept_today(call: Call, search_secs: float, *, discipline: bool) -> Accepted:
     """The entries of a tests baseline are all kept."""
     with call.only_reading():
         adoption = _Adoption(call, await take_turn(call, await select_workspace(call)))
-        if not demands_rustfmt:
+        if not discipline:
             await adoption.leave_out_unused_rustfmt()
+            await adoption.allow_warnings_that_ci_allows()
         await adoption.leave_out_unbuildable_targets()
         if await adoption.run_the_floor() and search_secs:
             await adoption.find_configurations(search_secs)
@@ -81,6 +85,15 @@ class _Adoption:
                     f"the `fmt` step is off, as {self._no_rustfmt}: it would change {unformatted} of {files} file(s). "
                     f"To turn it on, run `cargo fmt --all` and remove `fmt` under [disabled] in {SETTINGS}"
                 )
+
+    async def allow_warnings_that_ci_allows(self) -> None:
+        is_first = not any(self._call.path(name).exists() for name in (SETTINGS, CLIPPY_BASELINE))
+        if is_first and await lets_warnings_pass(self._call):
+            self._main = replace(self._main, build=replace(self._main.build, clippy_args=()))
+            self._accepted.notes.append(
+                "warnings are counted and are not red, as nothing in the project's CI denies them. "
+                f"To make new ones red, remove `clippy_args` from {SETTINGS} and adopt again"
+            )
 
     async def leave_out_unbuildable_targets(self) -> None:
         """Clippy builds every target, and the floor's run of it then has nothing left to do."""
@@ -124,8 +137,9 @@ class _Adoption:
 
     def record(self) -> Accepted:
         accepted, call, checks = self._accepted, self._call, self._checks
-        targets = self._main.build.targets if self._main.build.targets != self._settings.build.targets else None
-        record_settings(call.path(SETTINGS), targets, self._found, self._no_rustfmt)
+        build, given = self._main.build, self._settings.build
+        changed = {key: getattr(build, key) for key in _DECIDED if getattr(build, key) != getattr(given, key)}
+        record_settings(call.path(SETTINGS), changed, self._found, self._no_rustfmt)
         accepted.configurations = [f"{each.name} ({each.run})" for each in self._found]
         if checks.failing:
             accepted.failing_tests = len(checks.failing)
@@ -135,9 +149,14 @@ class _Adoption:
             # Of two entries for one test the last wins, so a `passing` one can stay.
             registry["entries"] += [{"test": name, "status": checks.known[name]} for name in checks.failing]
             original.write(pretty_json(registry) + b"\n")
-        if checks.linted and all(each.passed for each in checks.linted.values()):
+        if checks.linted and all(each.passed for each in checks.linted.values()) and self._needs_a_baseline():
             accepted.clippy_warnings = lints.accept_warnings(call, checks.linted.values())
         return accepted
+
+    def _needs_a_baseline(self) -> bool:
+        """One would make every new warning red. Where warnings pass, only a lint that is an error calls for that."""
+        is_strict = bool(self._main.build.clippy_args) or self._call.path(CLIPPY_BASELINE).exists()
+        return is_strict or any(each.is_capped for each in self._checks.linted.values())
 
     def _cannot_accept(self, step: str, outcome: StepOutcome) -> None:
         """Steps fail alike when the code does not compile, so each error is given once."""

@@ -1,6 +1,6 @@
 """Writing what adoption found into `rust-ai-native.toml`, around all that the user wrote there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,18 @@ _LONGEST_LINE = 100
 
 
 def record_settings(
-    path: Path, targets: Sequence[str] | None, configurations: Sequence[Configuration], no_rustfmt: str | None = None
+    path: Path,
+    build: Mapping[str, Sequence[str]],
+    configurations: Sequence[Configuration],
+    no_rustfmt: str | None = None,
 ) -> None:
     """The file is made even if there is nothing to record, since it shows that the project has been adopted."""
     original = read_for_edit(path)
     document = tomlkit.parse(f"{ADOPTION_HEADING}\n" if original.content is None else original.text)
     if no_rustfmt:
         document.setdefault("disabled", tomlkit.table())["fmt"] = no_rustfmt
-    if targets:
-        document.setdefault("build", tomlkit.table())["targets"] = _array(targets)
+    for key, values in build.items():
+        document.setdefault("build", tomlkit.table())[key] = _array(values)
     for configuration in configurations:
         listed = document.setdefault("configuration", tomlkit.aot())
         table = tomlkit.inline_table() if isinstance(listed, Array) else tomlkit.table()
@@ -30,7 +33,7 @@ def record_settings(
         listed.append(table)
     if original.content is None:
         original.rewrite(document.as_string().rstrip("\n") + "\n")
-    elif no_rustfmt or targets or configurations:
+    elif no_rustfmt or build or configurations:
         original.rewrite(document.as_string())
 
 

@@ -77,6 +77,8 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
     build = old.build
     if new.build.all_features:
         build = replace(build, features=())
+    if is_first_adoption(before, now):
+        build = replace(build, clippy_args=new.build.clippy_args)
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
     yield from loosened_keys(msgspec.to_builtins(old.test), msgspec.to_builtins(new.test), {}, ("test",))
     for step in new.disabled:
