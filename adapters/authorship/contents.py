@@ -20,6 +20,9 @@ class ContentReader:
         self._left = _LARGEST_TOTAL
 
     def of_file(self, path: str) -> Content:
+        """A symlink holds the path that it leads to, as in git."""
+        if os.path.islink(path):
+            return os.readlink(os.fsencode(path))
         if not os.path.isfile(path):
             return None
         try:
@@ -44,6 +47,13 @@ class ContentReader:
 
 def is_stand_in(content: Content) -> bool:
     return content is not None and content.startswith(_STAND_IN)
+
+
+def as_checked_out(blob: Content, file: Content) -> Content:
+    """Git can keep LF in a commit and write CRLF to the file, as it does under `core.autocrlf`."""
+    if blob and file and b"\r" not in blob and b"\0" not in blob and file.count(b"\r\n") == file.count(b"\n") > 0:
+        return blob.replace(b"\n", b"\r\n")
+    return blob
 
 
 def carry_over(old: Content, new: Content, onto: Content) -> Content:

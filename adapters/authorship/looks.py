@@ -1,22 +1,24 @@
 """What has changed in a project from one look to the next. Every agent's hooks share the looks.
 
 Each change waits, with the file's old and new content, until a tool call that was running at the time claims it. One
-that no call claims is a person's. What git brought is no change at all. The caller holds a lock from `look` to `save`.
+that no call claims is a person's. What git brought is no change at all, nor is the lock file that any first run of
+cargo makes. The caller holds a lock from `look` to `save`.
 """
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from rust_ai_native.adapters.authorship.contents import Content, ContentReader, carry_over
+from rust_ai_native.adapters.authorship.contents import Content, ContentReader, as_checked_out, carry_over
 from rust_ai_native.adapters.authorship.moves import Move, Position, files_of_position, moves_between, position_now
 from rust_ai_native.adapters.project import git
 from rust_ai_native.adapters.project.changes import SETTLING_NS, bare_stamp
 from rust_ai_native.adapters.project.checkouts import ignore_settings, made_at, top_of
+from rust_ai_native.adapters.project.configuration import LOCK_FILE
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.adapters.staleness.inputs import InputFiles, input_files
 from rust_ai_native.supervisor.errors import Refusal
@@ -85,8 +87,9 @@ class Changes:
         now, reader = time.time_ns(), ContentReader()
         unclaimed = [change for change in last.unclaimed if now - change.seen_at < _LONGEST_CALL_NS]
         contents = {path: reader.of_file(path) for path in changed or ()}
-        for path, old in (await _contents_at(call, last, contents.keys(), moves)).items():
-            if old != contents[path]:
+        for path, old in (await _contents_at(call, last, contents, moves)).items():
+            is_first_lock_file = old is None and os.path.basename(path) == LOCK_FILE
+            if old != contents[path] and not is_first_lock_file:
                 seen_at = (bare_stamp(path).changed or now) if is_first else now
                 unclaimed.append(Change(os.fsencode(path), old, contents[path], seen_at))
         uncommitted = {**last.uncommitted, **{os.fsencode(path): content for path, content in contents.items()}}
@@ -99,10 +102,10 @@ class Changes:
         """Oldest first."""
         return self._claim([change for change in self._look.unclaimed if change.seen_at >= moment])
 
-    def claim_file(self, path: Path, since: int) -> Change | None:
+    def claim_file(self, path: Path) -> Change | None:
         """The latest change of one file."""
         name = os.fsencode(path)
-        found = [change for change in self._look.unclaimed if change.path == name and change.seen_at >= since]
+        found = [change for change in self._look.unclaimed if change.path == name]
         return self._claim(found[-1:])[0] if found else None
 
     def save(self) -> None:
@@ -129,21 +132,21 @@ async def _differing_from(call: Call, inputs: InputFiles, position: Position | N
     return sorted(present)
 
 
-async def _contents_at(call: Call, look: _Look, paths: Collection[str], moves: list[Move]) -> dict[str, Content]:
-    """What the files held at that look, with what git has brought since."""
-    committed = [path for path in paths if os.fsencode(path) not in look.uncommitted]
+async def _contents_at(call: Call, look: _Look, now: Mapping[str, Content], moves: list[Move]) -> dict[str, Content]:
+    """What the files of `now` held at that look, with what git has brought since."""
+    committed = {path: content for path, content in now.items() if os.fsencode(path) not in look.uncommitted}
     blobs = await _blobs(call, look.position.commit, committed) if look.position else {}
-    contents = {path: look.uncommitted.get(os.fsencode(path), blobs.get(path)) for path in paths}
+    contents = {path: look.uncommitted.get(os.fsencode(path), blobs.get(path)) for path in now}
     for move in moves:
-        start, end = await _blobs(call, move.start, paths), await _blobs(call, move.end, paths)
+        start, end = await _blobs(call, move.start, now), await _blobs(call, move.end, now)
         contents = {path: carry_over(start.get(path), end.get(path), old) for path, old in contents.items()}
     return contents
 
 
-async def _blobs(call: Call, revision: str, paths: Collection[str]) -> dict[str, Content]:
+async def _blobs(call: Call, revision: str, now: Mapping[str, Content]) -> dict[str, Content]:
     top, reader = f"{top_of(call.root)}/", ContentReader()
-    names = {os.path.relpath(path, call.root): path for path in paths if path.startswith(top) and "\n" not in path}
+    names = {os.path.relpath(path, call.root): path for path in now if path.startswith(top) and "\n" not in path}
     with suppress(Refusal):  # The commit is gone, so the files count as new.
         blobs = await git.blobs_at(call, revision, list(names)) if names else {}
-        return {names[name]: reader.of_blob(blob) for name, blob in blobs.items()}
+        return {names[name]: reader.of_blob(as_checked_out(blob, now[names[name]])) for name, blob in blobs.items()}
     return {}

@@ -199,3 +199,79 @@ def test_an_older_failure_is_looked_into_once_and_is_the_agents_if_it_comes_back
     write(root, {"src/a.rs": GOOD})
     agent.runs(lambda: write(root, {"src/a.rs": broken}))
     assert agent.stops().is_sent_back
+
+
+def test_an_older_failure_is_known_in_a_doctest_and_with_inputs_that_the_root_does_not_show(tmp_path):
+    files = {
+        ".gitignore": "target\n*.txt\n",
+        ".cargo/config.toml": '[env]\nWORD = "yes"\n',
+        "app/Cargo.toml": '[package]\nname = "app"\nedition = "2024"\n',
+        "app/word.txt": "no",
+        "app/src/lib.rs": '/// ```\n/// assert_eq!(env!("WORD"), app::target());\n/// ```\n'
+        'pub fn target() -> &\'static str {\n    include_str!("../word.txt")\n}\n',
+    }
+    commit_all(write(tmp_path / "top", files))
+    agent = Agent(tmp_path / "top/app")
+    agent.writes("src/lib.rs", files["app/src/lib.rs"] + ITEM)
+    stop = agent.stops()
+    assert not stop.is_sent_back and "too: FAILED app::doc src/lib.rs - target" in stop.line
+
+
+def test_work_is_not_passed_while_a_persons_error_keeps_the_tests_from_running(root):
+    write(root, {"src/a.rs": "pub fn f() {\n    half_written\n}\n"})
+    agent = Agent(root)
+    agent.writes("src/b.rs", BROKEN)
+    stop = agent.stops()
+    assert not stop.is_sent_back and "no verdict: test" in stop.line
+    write(root, {"src/a.rs": GOOD})
+    agent.writes("src/b.rs", BROKEN + ITEM)
+    assert "FAILED app b::t0" in agent.stops().reason
+
+
+def test_a_break_in_a_file_too_large_to_keep_is_not_taken_for_older(root):
+    reads = lib('assert!(include_str!("data.txt").starts_with("yes"));')["src/lib.rs"]
+    commit_all(write(root, {"src/a.rs": reads, "src/data.txt": "yes" * 10**6}))
+    agent = Agent(root)
+    agent.runs(lambda: write(root, {"src/data.txt": "no" * 10**6}))
+    assert "FAILED app a::t0" in agent.stops().reason
+
+
+def test_what_a_change_of_branch_brings_as_crlf_or_behind_a_symlink_runs_nothing(root):
+    (root / "src/link.rs").symlink_to("a.rs")
+    commit_all(root)
+    append(root / "src/a.rs", SPARE)
+    commit_all(root)
+    git(root, "config", "core.autocrlf", "true")
+    agent = Agent(root)
+    agent.runs(lambda: git(root, "checkout", "-q", "HEAD~"))
+    assert b"\r\n" in (root / "src/a.rs").read_bytes() and agent.stops().is_silent
+
+
+def test_the_lock_file_that_a_first_build_makes_is_no_work(root):
+    (root / "Cargo.lock").unlink(missing_ok=True)
+    agent = Agent(root)
+    agent.runs(lambda: subprocess.run(["cargo", "generate-lockfile", "-q"], cwd=root, check=True))
+    assert agent.stops().is_silent
+
+
+def test_a_call_whose_start_is_not_on_record_claims_nothing(root):
+    agent = Agent(root)
+    agent.session = "never seen"
+    write(root, {"src/a.rs": BROKEN})
+    agent.send("PostToolUse", tool_name="Bash")
+    assert agent.stops().is_silent
+
+
+def test_a_project_that_one_call_made_is_its_work(tmp_path):
+    (tmp_path / "new").mkdir()
+    agent = Agent(tmp_path / "new")
+    agent.runs(lambda: write(agent.root, FILES | {"src/a.rs": BROKEN}))
+    assert "FAILED app a::t0" in agent.stops().reason
+
+
+def test_each_of_two_writes_at_once_counts(root):
+    agent = Agent(root)
+    write(root, {"src/a.rs": GOOD + ITEM, "src/b.rs": BROKEN})
+    for file in ("src/a.rs", "src/b.rs"):
+        agent.send("PostToolUse", tool_name="Write", tool_input={"file_path": file})
+    assert "FAILED app b::t0" in agent.stops().reason

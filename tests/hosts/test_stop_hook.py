@@ -143,6 +143,14 @@ def test_a_missing_tool_goes_to_the_person_and_hides_no_failure(root):
     assert "FAILED command check" in agent.stops().reason
 
 
+def test_a_missing_rustfmt_is_told_to_the_person(root, monkeypatch):
+    monkeypatch.setenv("RUSTFMT", "not-installed-here")
+    agent = Agent(root)
+    agent.writes("src/lib.rs", MORE)
+    stop = agent.stops()
+    assert not stop.is_sent_back and "not checked: formatting, since `rustfmt` is not installed" in stop.line
+
+
 def test_a_broken_manifest_is_sent_back_only_to_who_broke_it(root):
     agent, other = Agent(root), Agent(root, "other")
     other.writes("src/lib.rs", MORE)

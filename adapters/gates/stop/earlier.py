@@ -20,6 +20,9 @@ from rust_ai_native.adapters.gates.loosening.edits import Edits
 from rust_ai_native.adapters.gates.loosening.mirror import whole_copy
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.stop.symptoms import symptoms_of
+from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.adapters.project.checkouts import top_of
+from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.shadow.seeding import seed
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.adapters.staleness.inputs import input_files
@@ -47,11 +50,15 @@ class EarlierFailures:
         self._name = f"failures of {step.name} in {self._packages}"
         self._at_last_stop = Stored(call.root, _PART, self._name, list[str], most=_REMEMBERED)
 
-    async def symptoms(self, edits: Edits, plan: Planner) -> list[str]:
+    async def symptoms(self, edits: Edits | None, plan: Planner) -> list[str]:
+        """Without `edits`, some of the work cannot be taken out of a copy, which would then prove nothing."""
         call = self._call
         is_as_at_last_stop = await call.in_thread(states.changed_since, call, self._name, self._before) == []
         if is_as_at_last_stop and (known := self._at_last_stop.load()) is not None:
             return known
+        if edits is None:
+            return []
+        edits = await call.in_thread(_with_all_inputs, call, self._selection.workspace, edits)
         in_copy = Stored(call.root, _PART, f"{self._name}, copied", list[str], version=edits.revision, most=_REMEMBERED)
         if (known := in_copy.load()) is None:
             call.state.activity = "checking whether it fails without the agent's work too"
@@ -83,9 +90,21 @@ class EarlierFailures:
 
 
 def step_symptoms(step: PlannedStep, outcome: StepOutcome, workspace: Workspace) -> list[str]:
-    target = workspace.target_directory
-    folders = [target, os.path.relpath(target, workspace.workspace_root), workspace.workspace_root]
-    return symptoms_of(outcome, folders, is_command=step.is_command)
+    return symptoms_of(outcome, workspace.workspace_root, is_command=step.is_command)
+
+
+def _with_all_inputs(call: Call, workspace: Workspace, edits: Edits) -> Edits:
+    """A build also reads files that git ignores, and configuration above the root. It blocks."""
+    top, present = top_of(call.root) or call.root, edits.contents
+    generated = (f"{workspace.target_directory}/", f"{workspace.built}/")
+    further = {
+        path
+        for path in input_files(call).known_to_be_read - present.files
+        if path.startswith(f"{top}/") and not path.startswith(generated) and os.path.basename(path) != MANIFEST
+        if os.path.isfile(path) and os.path.realpath(path) == path
+    }
+    revision = repr((edits.revision, [bare_stamp(path) for path in sorted(further)]))
+    return replace(edits, revision=revision, contents=replace(present, files=present.files | further))
 
 
 def _call_in_copy(call: Call, root: Path, target: Path) -> Call:

@@ -61,6 +61,8 @@ class StopCheck:
         self._has_passed = has_passed
         self._limits_tests = limits_tests
         self._red_anyway: list[str] = []
+        self._no_verdict: list[str] = []
+        """The steps whose tests an older fault keeps from running."""
         self._steps: list[PlannedStep] = []
 
     async def run(self) -> StopReport:
@@ -121,11 +123,15 @@ class StopCheck:
             return outcome
         now = step_symptoms(step, outcome, selection.workspace)
         earlier = EarlierFailures(call, step, selection, self._work.before)
-        before = await earlier.symptoms(edits, self._plan_for_the_copy)
+        has_all_the_work = len(edits.before) == len(self._work.files)
+        before = await earlier.symptoms(edits if has_all_the_work else None, self._plan_for_the_copy)
         new, old = split_off_old(outcome, now, before, is_command=step.is_command)
         self._red_anyway += old
         if new is None:
-            self._red_anyway += [] if old else [f"{step.name} ({outcome.note})"]
+            if step.activity is Activity.RUNS_TESTS and not old:
+                self._no_verdict.append(f"{step.name}: {outcome.note}, also without the agent's work")
+            elif not old:
+                self._red_anyway.append(f"{step.name} ({outcome.note})")
             step.stops_others_if = ()
             await call.in_thread(earlier.remember, now)
             for later in self._steps:
@@ -138,7 +144,7 @@ class StopCheck:
         return any(configuration.is_one_of(file, configuration.ALL) or not os.path.exists(file) for file in files)
 
     def _report(self, plan: list[PlannedStep], selection: Selection) -> StopReport:
-        report = StopReport(**asdict(report_on(plan, selection, _ARGS)))
+        report = StopReport(**asdict(report_on(plan, selection, _ARGS)), no_verdict=self._no_verdict)
         for step in (step for step in plan if step.is_gate):
             outcome = step.outcome
             if isinstance(outcome, LooseningOutcome):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from rust_ai_native.adapters.cargo.selection import select_workspace
@@ -21,10 +20,11 @@ from rust_ai_native.supervisor.tools.call import Call
 async def format_own_files(call: Call, before: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
     """Gives the old content of those that it changed, by their paths from the root.
 
-    `before` has what the agent's files held without its work. A syntax error is left for the compiler to name.
+    `before` has what the agent's files held without its work. It refuses only if a program is missing: any other
+    fault, such as a syntax error, is left for the check to name.
     """
     changes, sources = Changes(), {}
-    with suppress(Refusal):
+    try:
         sources = {file: read_for_edit(Path(file)).content for file in before if file.endswith(".rs")}
         if not sources or "fmt" in disabled_steps(call):
             return {}
@@ -35,6 +35,9 @@ async def format_own_files(call: Call, before: Mapping[str, bytes | None]) -> di
         # Adoption has answered the question, and has turned the step off if the answer was no.
         if call.path(SETTINGS).exists() or await _used_rustfmt(call, states, before, listings[-1].edition):
             await format_listed(call, listings, changes, [], only=sources)
+    except Refusal as refusal:
+        if isinstance(refusal, toolchain.Missing):
+            raise
     return {file: sources[str(call.root / file)] for file in sorted(changes.files)}
 
 

@@ -14,20 +14,20 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 
 _LINE_NUMBER = re.compile(r":\d+|\(line \d+\)")
 _PANIC = re.compile(r"panicked at .*\n.*")
-_VARYING = re.compile(r"[0-9a-f]{16}|\d+|\s+")
-"""Hashes, times, counts, and the width of a margin."""
+_VARYING = re.compile(r"(?<![\w.])(?:target)?/[\w./-]+|[0-9a-f]{16}|\d+|\s+")
+"""Paths that lead out of the sources, as to a temporary folder; hashes, times, counts, and the width of a margin."""
 
 
-def symptoms_of(outcome: StepOutcome, folders: Sequence[str], *, is_command: bool) -> list[str]:
-    """`folders` are the root and the target folder, which differ between the two versions."""
+def symptoms_of(outcome: StepOutcome, root: str, *, is_command: bool) -> list[str]:
+    """`root` differs between the two versions."""
     if outcome.status != "red":
         return []
     if _is_listed(outcome, is_command):
         panics = (found[0] if (found := _PANIC.search(error)) else "" for error in outcome.errors)
         pairs = zip(outcome.failed, panics, strict=True)
-        return [_LINE_NUMBER.sub("", _without(folders, line)) + _steady(folders, panic) for line, panic in pairs]
+        return [_LINE_NUMBER.sub("", _without(root, line)) + _steady(root, panic) for line, panic in pairs]
     lines = (line for error in (*outcome.failed, *outcome.errors) for line in error.splitlines())
-    return [_steady(folders, line) for line in lines]
+    return [_steady(root, line) for line in lines]
 
 
 def split_off_old(
@@ -55,11 +55,9 @@ def _is_listed(outcome: StepOutcome, is_command: bool) -> bool:
     return not is_command and len(outcome.failed) == len(outcome.errors) > 0
 
 
-def _steady(folders: Sequence[str], text: str) -> str:
-    return _VARYING.sub("", _without(folders, text))
+def _steady(root: str, text: str) -> str:
+    return _VARYING.sub("", _without(root, text))
 
 
-def _without(folders: Sequence[str], text: str) -> str:
-    for folder in folders:
-        text = text.replace(f"{folder}/", "").replace(folder, "")
-    return text
+def _without(root: str, text: str) -> str:
+    return text.replace(f"{root}/", "").replace(root, "")

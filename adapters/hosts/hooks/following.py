@@ -1,7 +1,7 @@
 """Following an agent's tool calls, to learn which files they change.
 
 A tool that names its file changed that file. Any other changed whatever changed while it ran. If the host did not say
-when it began, it began at the agent's last event.
+when it began, it began at the agent's last event. If none is on record, there is no telling what it changed.
 """
 
 import os
@@ -35,9 +35,11 @@ def follow(event: HookEvent, places: Places) -> dict[Path, list[Change]]:
             changes = Changes(root)
             if changes.needs_a_look():
                 run_in(root, partial(changes.look, call_began=began or time.time_ns()))
-            if began is not None:
-                claimed[root] = _claim_edit(changes, event, file, began) if file else changes.claim_since(began)
-                _add_to_work(root, claimed[root], event, record)
+            if file and event.moment == "after call":
+                claimed[root] = _claim_edit(changes, event, file)
+            elif began:
+                claimed[root] = changes.claim_since(began)
+            _add_to_work(root, claimed.get(root, []), event, record)
             changes.save()
         record.last_event = time.time_ns()
         if event.moment == "before call":
@@ -52,13 +54,13 @@ def _begin_call(record: AgentRecord, event: HookEvent) -> None:
         record.unreported_call = event.turn_id, record.last_event
 
 
-def _end_call(record: AgentRecord, event: HookEvent) -> int | None:
-    """When the call began that has ended with this event. `None` if none has."""
+def _end_call(record: AgentRecord, event: HookEvent) -> int:
+    """When the call began that has ended with this event. It is 0 if none has, or if that is not known."""
     unreported, record.unreported_call = record.unreported_call, None
     starts = [unreported[1]] if unreported and unreported[0] == event.turn_id else []
     if event.moment == "after call":
         starts.append(record.running_calls.pop(event.call_id, record.last_event))
-    return min(starts, default=None)
+    return min(starts, default=0)
 
 
 def _projects_to_look_at(event: HookEvent, places: Places, record: AgentRecord, file: Path | None) -> list[Path]:
@@ -81,11 +83,11 @@ def _first_agent_in(root: Path) -> Stored[str]:
     return Stored(root, "looks", "first agent", str)
 
 
-def _claim_edit(changes: Changes, event: HookEvent, file: Path, began: int) -> list[Change]:
+def _claim_edit(changes: Changes, event: HookEvent, file: Path) -> list[Change]:
     """The host knows best what the file held: a person may have saved it since our last look."""
     if event.has_failed:
         return []
-    seen = changes.claim_file(file, began)
+    seen = changes.claim_file(file)
     now = ContentReader().of_file(str(file))
     told = event.text_before(decoded(now or b""))
     if told is None or (seen and told == decoded(seen.old or b"")):

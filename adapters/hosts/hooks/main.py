@@ -31,7 +31,7 @@ def _answers(event: HookEvent, places: Places, deadline_secs: int | None) -> lis
     if event.moment is None:
         return []
     may_end_a_call = event.moment != "stop" or bool(event.turn_id)
-    claimed = follow(event, places) if may_end_a_call and (places.everywhere or event.file_edit) else {}
+    claimed = follow(event, places) if may_end_a_call and places.repository.is_dir() else {}
     if event.moment == "stop":
         from rust_ai_native.adapters.hosts.hooks.stopping import at_stop
 

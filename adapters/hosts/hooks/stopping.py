@@ -54,6 +54,7 @@ class _Stop:
         self._event = event
         self._places = places
         self._deadline_secs = deadline_secs
+        self._started = time.monotonic()
         self._subagent = event.stopping_subagent
         self._name = "" if self._subagent is None else f"subagent {self._subagent}"
         self._record = partial(agent_record, places.repository, event.session_id)
@@ -88,14 +89,18 @@ class _Stop:
         """`None` if nothing is left of the work there."""
         from rust_ai_native.adapters.gates.stop.engine import OwnWork
         from rust_ai_native.adapters.gates.stop.running import check_own_work
+        from rust_ai_native.adapters.project.toolchain import Missing
 
         if not (files := self._own_files(root)):
             return None
-        started = time.monotonic()
-        formatted = self._format(root, files)
+        try:
+            formatted, unformatted = self._format(root, files), []
+        except Missing as missing:
+            formatted, unformatted = [], [f"formatting, since {missing}"]
         files = self._own_files(root) if formatted else files
         known = {path: before for path, before in files.items() if not is_stand_in(before)}
-        report, text = check_own_work(root, OwnWork(set(files), known), started, self._deadline_secs)
+        report, text = check_own_work(root, OwnWork(set(files), known), self._started, self._deadline_secs)
+        report.not_checked[:0] = unformatted
         return Verdict(root, report, text, formatted)
 
     def _own_files(self, root: Path) -> dict[str, Content]:
@@ -111,7 +116,7 @@ class _Stop:
             changes, work, now = Changes(root), Work(root, self._event.session_id), time.time_ns()
             run_in(root, partial(changes.look, call_began=now))
             for file, old in formatted.items():
-                if change := changes.claim_file(root / file, now):
+                if change := changes.claim_file(root / file):
                     work.add(replace(change, old=old), {})
             work.save()
             changes.save()

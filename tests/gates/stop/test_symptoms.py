@@ -36,6 +36,9 @@ def unlisted(text):
         (failing(panics("case_1")), failing(panics("case_2")), ["FAILED app case_2"]),
         (failing(panics("a", why="no such file")), failing(panics("a")), ["FAILED app a"]),
         (failing(panics("a", why="no /copy/x")), failing(panics("a", why="no /root/x")), None),
+        (failing(panics("a", why="no /tmp/.tmpAb/x")), failing(panics("a", why="no /tmp/.tmpCd/x")), None),
+        (unlisted("Running /cache/debug/app"), unlisted("Running target/debug/app"), None),
+        (unlisted("error in /copy/src/a.rs"), unlisted("error in /root/src/b.rs"), []),
         (failing(lint(3)), failing(lint(9)), None),
         (failing(lint(3)), failing(lint(3), lint(9)), [lint(9)[0]]),
         (unlisted("error: x\n9 | x"), unlisted("error: x\n10  | x"), None),
@@ -43,7 +46,7 @@ def unlisted(text):
     ],
 )
 def test_only_new_failures_are_kept(before, now, new):
-    old, present = symptoms_of(before, ["/copy"], is_command=False), symptoms_of(now, ["/root"], is_command=False)
+    old, present = symptoms_of(before, "/copy", is_command=False), symptoms_of(now, "/root", is_command=False)
     outcome, _ = split_off_old(now, present, old, is_command=False)
     assert (outcome.failed if outcome else None) == new
 
