@@ -87,7 +87,10 @@ class Changes:
         now, reader = time.time_ns(), ContentReader()
         unclaimed = [change for change in last.unclaimed if now - change.seen_at < _LONGEST_CALL_NS]
         contents = {path: reader.of_file(path) for path in changed or ()}
-        for path, old in (await _contents_at(call, last, contents, moves)).items():
+        earlier = await _contents_at(call, last, contents, moves)
+        if position and position == last.position:
+            earlier |= await _updated_submodule_files(call, position, contents)
+        for path, old in earlier.items():
             is_first_lock_file = old is None and os.path.basename(path) == LOCK_FILE
             if old != contents[path] and not is_first_lock_file:
                 seen_at = (bare_stamp(path).changed or now) if is_first else now
@@ -141,6 +144,14 @@ async def _contents_at(call: Call, look: _Look, now: Mapping[str, Content], move
         start, end = await _blobs(call, move.start, now), await _blobs(call, move.end, now)
         contents = {path: carry_over(start.get(path), end.get(path), old) for path, old in contents.items()}
     return contents
+
+
+async def _updated_submodule_files(call: Call, position: Position, now: Mapping[str, Content]) -> dict[str, Content]:
+    """A submodule follows a pull only at `git submodule update`, which may be a later call."""
+    top = top_of(call.root)
+    inside = {path: content for path, content in now.items() if top_of(Path(path).parent) not in (top, None)}
+    recorded = await _blobs(call, position.commit, inside)
+    return {path: content for path, content in inside.items() if content == recorded.get(path)}
 
 
 async def _blobs(call: Call, revision: str, now: Mapping[str, Content]) -> dict[str, Content]:

@@ -275,3 +275,29 @@ def test_each_of_two_writes_at_once_counts(root):
     for file in ("src/a.rs", "src/b.rs"):
         agent.send("PostToolUse", tool_name="Write", tool_input={"file_path": file})
     assert "FAILED app b::t0" in agent.stops().reason
+
+
+def test_a_submodule_that_catches_up_in_a_later_call_runs_nothing(root, tmp_path):
+    commit_all(write(tmp_path / "inner", {"a.rs": GOOD}))
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", tmp_path / "inner", "inner")
+    commit_all(root)
+    commit_all(write(root / "inner", {"a.rs": BROKEN, "new.rs": ""}))
+    commit_all(root)
+    agent = Agent(root)
+    agent.runs(lambda: git(root, "checkout", "-q", "HEAD~"))
+    agent.runs(lambda: git(root, "submodule", "update", "-q"))
+    assert agent.stops().is_silent
+    agent.runs(lambda: write(root, {"inner/a.rs": BROKEN}))
+    assert "passed" in agent.stops().line
+
+
+def test_beside_the_workspace_only_rust_and_what_it_reads_is_checked(tmp_path):
+    top = tmp_path / "top"
+    commit_all(write(top, {f"{name}/{file}": text for name in ("app", "other") for file, text in FILES.items()}))
+    agent = Agent(top / "app")
+    write(top, {"web/page.js": "new"})
+    created = {"tool_name": "Write", "tool_response": {"type": "create"}}
+    agent.send("PostToolUse", tool_input={"file_path": "../web/page.js"}, **created)
+    assert agent.stops().is_silent
+    agent.writes("../other/src/a.rs", BROKEN)
+    assert "FAILED app a::t0" in agent.stops().reason

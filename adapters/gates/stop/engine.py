@@ -31,6 +31,7 @@ from rust_ai_native.adapters.gates.stop.symptoms import split_off_old
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.toolchain import Missing
 from rust_ai_native.adapters.staleness import states
+from rust_ai_native.adapters.staleness.inputs import input_files
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -52,6 +53,15 @@ def is_known_green(call: Call, instead: dict[str, bytes | None] | None = None) -
     return any(states.changed_since(call, mark, instead) == [] for mark in (states.GREEN_FLOOR, _GREEN_STOP))
 
 
+def _inputs_among(call: Call, files: set[str]) -> set[str]:
+    """The rest of a repository, such as its web pages, affects nothing. The workspace must have been loaded."""
+    inputs = input_files(call)
+    tops = tuple(f"{top}/" for top in inputs.tops)
+    return {
+        file for file in files if file.startswith(tops) or file in inputs.in_tree or file in inputs.known_to_be_read
+    }
+
+
 class StopCheck:
     """If the tree `has_passed` already, only loosenings are looked for."""
 
@@ -68,7 +78,8 @@ class StopCheck:
     async def run(self) -> StopReport:
         call, work = self._call, self._work
         try:
-            selection = await select_affected(call, await select_workspace(call), work.files)
+            everything = await select_workspace(call)
+            selection = await select_affected(call, everything, await call.in_thread(_inputs_among, call, work.files))
             if selection.packages and not self._has_passed:
                 selection = await take_turn(call, selection)
             checks = self._checks(call)

@@ -1,7 +1,8 @@
 """Which of a step's failures are new, beside those of the same step on another version of the project. No I/O.
 
-A failure is known by its line in the report and, for a test, by where and why it panicked. Where a step lists no
-failures, each line of its output counts as one. Line numbers do not count, since they move with every edit.
+A failure is known by its line in the report, and by where and why a test panicked or by the code that a lint quotes.
+Where a step lists no failures, each line of its output counts as one, unless it only tells of progress. Line numbers
+do not count, since they move with every edit.
 """
 
 import re
@@ -13,7 +14,8 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.gates.results import StepOutcome
 
 _LINE_NUMBER = re.compile(r":\d+|\(line \d+\)")
-_PANIC = re.compile(r"panicked at .*\n.*")
+_CAUSE = re.compile(r"panicked at .*\n.*|\n *\d+ \|.*")
+_PROGRESS = re.compile(r" +(Blocking|Updating|Download\w+|Compiling|Checking|Documenting|PASS) .*|test .* \.\.\. ok")
 _VARYING = re.compile(r"(?<![\w.])(?:target)?/[\w./-]+|[0-9a-f]{16}|\d+|\s+")
 """Paths that lead out of the sources, as to a temporary folder; hashes, times, counts, and the width of a margin."""
 
@@ -23,11 +25,11 @@ def symptoms_of(outcome: StepOutcome, root: str, *, is_command: bool) -> list[st
     if outcome.status != "red":
         return []
     if _is_listed(outcome, is_command):
-        panics = (found[0] if (found := _PANIC.search(error)) else "" for error in outcome.errors)
-        pairs = zip(outcome.failed, panics, strict=True)
-        return [_LINE_NUMBER.sub("", _without(root, line)) + _steady(root, panic) for line, panic in pairs]
+        causes = (found[0] if (found := _CAUSE.search(error)) else "" for error in outcome.errors)
+        pairs = zip(outcome.failed, causes, strict=True)
+        return [_LINE_NUMBER.sub("", _without(root, line)) + _steady(root, cause) for line, cause in pairs]
     lines = (line for error in (*outcome.failed, *outcome.errors) for line in error.splitlines())
-    return [_steady(root, line) for line in lines]
+    return [_steady(root, line) for line in lines if not _PROGRESS.fullmatch(line)]
 
 
 def split_off_old(

@@ -56,12 +56,12 @@ class Places:
         return [root for place in places for root in self._in_checkout_of(place)]
 
     def edited_file(self) -> Path | None:
-        """`None` if the tool names none, or one that lies outside the agent's folders."""
+        """`None` if the tool names none, or one that lies outside the agent's folders and checkouts."""
         if (edit := self._event.file_edit) is None:
             return None
         path = Path(os.path.realpath(self.working / edit.file_path))
         folders = (self._folder, self.working, self._home, *self.everywhere)
-        return path if any(map(path.is_relative_to, folders)) else None
+        return path if any(map(path.is_relative_to, folders)) or self._in_checkout_of(path) else None
 
     def holding(self, path: Path) -> list[Path]:
         """The projects for which a change of this file counts."""

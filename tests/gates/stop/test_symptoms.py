@@ -18,8 +18,8 @@ def panics(name, line=3, why="assertion failed"):
     )
 
 
-def lint(line):
-    return f"LINT src/lib.rs:{line} dead_code: never used", "error: never used"
+def lint(line, code="fn f() {}"):
+    return f"LINT src/lib.rs:{line} dead_code: never used", f"error: never used\n  |\n{line} | {code}"
 
 
 def unlisted(text):
@@ -41,6 +41,8 @@ def unlisted(text):
         (unlisted("error in /copy/src/a.rs"), unlisted("error in /root/src/b.rs"), []),
         (failing(lint(3)), failing(lint(9)), None),
         (failing(lint(3)), failing(lint(3), lint(9)), [lint(9)[0]]),
+        (failing(lint(3)), failing(lint(3, "fn g() {}"), lint(9)), [lint(3)[0]]),
+        (unlisted("error: x"), unlisted("   Compiling app\ntest added ... ok\nerror: x"), None),
         (unlisted("error: x\n9 | x"), unlisted("error: x\n10  | x"), None),
         (unlisted("error: x"), unlisted("error: x\nerror: y"), []),
     ],
