@@ -153,11 +153,19 @@ def test_a_missing_rustfmt_is_told_to_the_person(root, monkeypatch):
 
 def test_a_broken_manifest_is_sent_back_only_to_who_broke_it(root):
     agent, other = Agent(root), Agent(root, "other")
-    other.writes("src/lib.rs", MORE)
+    other.writes("clippy.toml", "")
     agent.writes("Cargo.toml", "[package")
     assert "unclosed table" in agent.stops().reason
     stop = other.stops()
     assert not stop.is_sent_back and "no verdict" in stop.line
+
+
+def test_a_source_file_that_keeps_the_workspace_from_loading_is_sent_back(root):
+    members = {"crates/old/Cargo.toml": manifest("old"), "crates/old/src/lib.rs": GOOD}
+    write(root, {"Cargo.toml": manifest(extra='[workspace]\nmembers = ["crates/*"]\n')} | members)
+    agent = Agent(committed(root))
+    agent.writes("crates/new/src/lib.rs", GOOD)
+    assert "crates/new/Cargo.toml" in agent.stops().reason
 
 
 @pytest.mark.parametrize(("flags", "settings"), [(("--deadline-secs", "20"), ""), ((), "[stop]\ndeadline_secs = 20\n")])

@@ -5,7 +5,7 @@ run there, nothing is known to have failed before, and all its failures are the 
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,10 +16,10 @@ from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
-from rust_ai_native.adapters.gates.loosening.edits import Edits
+from rust_ai_native.adapters.gates.loosening.edits import Edits, edits_of_work
 from rust_ai_native.adapters.gates.loosening.mirror import whole_copy
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.gates.stop.symptoms import symptoms_of
+from rust_ai_native.adapters.gates.stop.symptoms import steady, symptoms_of
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.configuration import MANIFEST
@@ -87,6 +87,20 @@ class EarlierFailures:
                     await _seed(copy, twin, workspace, target)
                     return step_symptoms(twin, await twin.work(copy), same.workspace)
         return []
+
+
+async def is_refused_anyway(
+    call: Call, before: dict[str, bytes | None], load: Callable[[Call], Awaitable[object]], refusal: Refusal
+) -> bool:
+    """Whether `load` refuses a copy without the agent's work in the same words."""
+    unknown = Workspace([], [], str(call.root), str(call.root / "target"))
+    edits = await call.in_thread(_with_all_inputs, call, unknown, await edits_of_work(call, unknown, before))
+    async with whole_copy(call, unknown, edits) as root:
+        try:
+            await load(_call_in_copy(call, Path(root), project_cache(call.root, "earlier") / "loading"))
+        except Refusal as earlier:
+            return steady(root, str(earlier)) == steady(str(call.root), str(refusal))
+    return False
 
 
 def step_symptoms(step: PlannedStep, outcome: StepOutcome, workspace: Workspace) -> list[str]:

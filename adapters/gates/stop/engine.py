@@ -4,7 +4,6 @@ A failure counts against the work unless the project has it without the work too
 that follow. Formatting is no step here, since the agent's files have been formatted for it.
 """
 
-import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -15,6 +14,7 @@ from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates.changed import select_affected
+from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor
@@ -24,11 +24,10 @@ from rust_ai_native.adapters.gates.loosening.check import judge_edits
 from rust_ai_native.adapters.gates.loosening.edits import Edits, edits_of_work
 from rust_ai_native.adapters.gates.loosening.results import LooseningOutcome
 from rust_ai_native.adapters.gates.results import StepOutcome
-from rust_ai_native.adapters.gates.stop.earlier import EarlierFailures, step_symptoms
+from rust_ai_native.adapters.gates.stop.earlier import EarlierFailures, is_refused_anyway, step_symptoms
 from rust_ai_native.adapters.gates.stop.limits import TimedChecks
 from rust_ai_native.adapters.gates.stop.results import StopReport
 from rust_ai_native.adapters.gates.stop.symptoms import split_off_old
-from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.toolchain import Missing
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.adapters.staleness.inputs import input_files
@@ -51,6 +50,14 @@ class OwnWork(Struct, frozen=True):
 def is_known_green(call: Call, instead: dict[str, bytes | None] | None = None) -> bool:
     """Whether the floor's steps have passed on these very files, some of which may hold something else `instead`."""
     return any(states.changed_since(call, mark, instead) == [] for mark in (states.GREEN_FLOOR, _GREEN_STOP))
+
+
+async def _load(call: Call) -> Selection:
+    """It refuses if there is a fault in a manifest, or in a file from which the plan is made."""
+    everything = await select_workspace(call)
+    known_failures(call)
+    disabled_steps(call)
+    return everything
 
 
 def _inputs_among(call: Call, files: set[str]) -> set[str]:
@@ -78,17 +85,17 @@ class StopCheck:
     async def run(self) -> StopReport:
         call, work = self._call, self._work
         try:
-            everything = await select_workspace(call)
-            selection = await select_affected(call, everything, await call.in_thread(_inputs_among, call, work.files))
-            if selection.packages and not self._has_passed:
-                selection = await take_turn(call, selection)
-            checks = self._checks(call)
-            plan = self._steps = self._plan(call, selection, checks)
+            everything = await _load(call)
         except Refusal as refusal:
-            if isinstance(refusal, Missing) or not self._may_have_broken_the_set_up():
+            if isinstance(refusal, Missing) or await is_refused_anyway(call, work.before, _load, refusal):
                 raise
             verdict, errors = "stop: the project cannot be loaded", [str(refusal)]
             return StopReport(status="red", verdict=verdict, full=False, steps=[], errors=errors, red=["loading"])
+        selection = await select_affected(call, everything, await call.in_thread(_inputs_among, call, work.files))
+        if selection.packages and not self._has_passed:
+            selection = await take_turn(call, selection)
+        checks = self._checks(call)
+        plan = self._steps = self._plan(call, selection, checks)
         was_green = await call.in_thread(is_known_green, call, work.before)
         edits = await edits_of_work(call, selection.workspace, work.before)
         for step in plan:
@@ -149,10 +156,6 @@ class StopCheck:
                 if later.judges_run_of == step.name:
                     later.skip_reason = f"`{step.name}` is red"
         return new or replace(outcome, failed=[], errors=[])
-
-    def _may_have_broken_the_set_up(self) -> bool:
-        files = self._work.files
-        return any(configuration.is_one_of(file, configuration.ALL) or not os.path.exists(file) for file in files)
 
     def _report(self, plan: list[PlannedStep], selection: Selection) -> StopReport:
         report = StopReport(**asdict(report_on(plan, selection, _ARGS)), no_verdict=self._no_verdict)

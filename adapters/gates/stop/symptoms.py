@@ -27,9 +27,9 @@ def symptoms_of(outcome: StepOutcome, root: str, *, is_command: bool) -> list[st
     if _is_listed(outcome, is_command):
         causes = (found[0] if (found := _CAUSE.search(error)) else "" for error in outcome.errors)
         pairs = zip(outcome.failed, causes, strict=True)
-        return [_LINE_NUMBER.sub("", _without(root, line)) + _steady(root, cause) for line, cause in pairs]
+        return [_LINE_NUMBER.sub("", _without(root, line)) + steady(root, cause) for line, cause in pairs]
     lines = (line for error in (*outcome.failed, *outcome.errors) for line in error.splitlines())
-    return [_steady(root, line) for line in lines if not _PROGRESS.fullmatch(line)]
+    return [steady(root, line) for line in lines if not _PROGRESS.fullmatch(line)]
 
 
 def split_off_old(
@@ -57,7 +57,8 @@ def _is_listed(outcome: StepOutcome, is_command: bool) -> bool:
     return not is_command and len(outcome.failed) == len(outcome.errors) > 0
 
 
-def _steady(root: str, text: str) -> str:
+def steady(root: str, text: str) -> str:
+    """The text, less what differs between two runs that fail for one reason."""
     return _VARYING.sub("", _without(root, text))
 
 
