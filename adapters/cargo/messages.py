@@ -75,6 +75,11 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
         return self.level == "error"
 
     @property
+    def whole(self) -> str:
+        """As rustc printed it. A failed build script's or linker's has no such form."""
+        return self.rendered.rstrip() or "\n".join([self.message, *self.notes])
+
+    @property
     def gist(self) -> str:
         """Its words, less the place by which they may name a closure: that moves with every edit above it."""
         return re.sub(r":\d+", "", f"{self.message} {self.label}")

@@ -161,6 +161,9 @@ def _last_arguments(workspace: Workspace) -> list[str] | None:
 
 
 def _red(note: str, diagnostics: list[Diagnostic], messages: Messages) -> StepOutcome:
-    failed = [f"LINT {each.file}:{each.line} {each.code}: {each.message}" for each in diagnostics]
-    errors = [each.rendered.rstrip() for each in diagnostics]
+    failed = [
+        f"LINT {each.file}:{each.line} {each.code}: {each.message}" if each.file else f"ERROR {each.message}"
+        for each in diagnostics
+    ]
+    errors = [each.whole for each in diagnostics]
     return StepOutcome("red", note, failed, errors, messages=messages)

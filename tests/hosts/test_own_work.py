@@ -257,8 +257,8 @@ def test_the_lock_file_that_a_first_build_makes_is_no_work(root):
 def test_a_call_whose_start_is_not_on_record_claims_nothing(root):
     agent = Agent(root)
     agent.session = "never seen"
-    write(root, {"src/a.rs": BROKEN})
-    agent.send("PostToolUse", tool_name="Bash")
+    write(root, {"src/a.rs": "fn f() { nope }"})
+    assert "E0425" in agent.send("PostToolUse", tool_name="Bash")["reason"]
     assert agent.stops().is_silent
 
 

@@ -44,5 +44,5 @@ async def check_compiles(call: Call, selection: Selection, *, keep_going: bool) 
     errors = built.messages.errors
     call.say("".join(each.rendered for each in errors))
     failed = [f"ERROR {each.file}:{each.line} {each.message}" if each.file else each.message for each in errors]
-    whole = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in errors]
+    whole = [each.whole for each in errors]
     return StepOutcome("red", f"{len(errors)} error(s)", failed, whole, messages=built.messages)

@@ -7,7 +7,7 @@ leads to the right package. Cargo is started in the real root, and so runs with 
 import os
 import shutil
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -93,6 +93,8 @@ def _fill(call: Call, workspace: Workspace, edits: Edits, top: str, is_wanted: C
     for path, content in before.items():
         if content is not None and is_wanted(path):
             Path(place(path)).write_bytes(content)
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, place(path))
     for link in (edits.contents.links | others.links).keys() - before.keys():
         os.symlink(os.readlink(link), place(link))
 

@@ -47,7 +47,7 @@ async def build_tests(
         return TestRun(errors=[str(refusal)], trouble=_DO_NOT_BUILD, broken=True)
     except _DoesNotBuild as failure:
         diagnostics = failure.messages.errors
-        errors = [each.rendered.rstrip() or "\n".join([each.message, *each.notes]) for each in diagnostics]
+        errors = [each.whole for each in diagnostics]
         call.say("\n".join(errors))
         return TestRun(errors=errors, trouble=_DO_NOT_BUILD, broken=True, messages=failure.messages)
     return replace(built, doctests=invocations) if doctests and invocations else built

@@ -1,7 +1,8 @@
 """Following an agent's tool calls, to learn which files they change.
 
 A tool that names its file changed that file. Any other changed whatever changed while it ran. If the host did not say
-when it began, it began at the agent's last event. If none is on record, there is no telling what it changed.
+when it began, it began at the agent's last event. If none is on record, the agent is told of errors in whatever has
+changed, and answers for none of it.
 """
 
 import os
@@ -40,6 +41,8 @@ def follow(event: HookEvent, places: Places) -> dict[Path, list[Change]]:
             elif began:
                 claimed[root] = changes.claim_since(began)
             _add_to_work(root, claimed.get(root, []), event, record)
+            if root not in claimed and event.moment == "after call":
+                claimed[root] = changes.claim_since(0)
             changes.save()
         record.last_event = time.time_ns()
         if event.moment == "before call":
