@@ -30,7 +30,9 @@ def _compare(bench, project):
         if named := _an_integration_test(by_hand, cargo_test):
             target, name = named
             test_id = f"{ours.main_package.binary_id(target)} {name}"
-            compare("one named test (target 0.87x)", {"filter": test_id}, ["--test", target.name, name])
+            in_target = {"test": target.name, "filter": name}
+            compare("one test of a named target (target 0.87x)", in_target, ["--test", target.name, name])
+            compare("one test by its id, which builds every target", {"filter": test_id}, [name])
         by_hand.shell(*cargo_test, "--no-run")
         compare("unfiltered (target 2.5x with 100 doctests)", {}, ["--no-fail-fast"])
 
