@@ -35,10 +35,10 @@ def unlisted(text):
         (failing(panics("a")), failing(panics("a"), panics("b")), ["FAILED app b"]),
         (failing(panics("case_1")), failing(panics("case_2")), ["FAILED app case_2"]),
         (failing(panics("a", why="no such file")), failing(panics("a")), ["FAILED app a"]),
-        (failing(panics("a", why="no /copy/x")), failing(panics("a", why="no /root/x")), None),
+        (failing(panics("a", why="no /copy/x")), failing(panics("a", why="no /project/x")), None),
         (failing(panics("a", why="no /tmp/.tmpAb/x")), failing(panics("a", why="no /tmp/.tmpCd/x")), None),
         (unlisted("Running /cache/debug/app"), unlisted("Running target/debug/app"), None),
-        (unlisted("error in /copy/src/a.rs"), unlisted("error in /root/src/b.rs"), []),
+        (unlisted("error in /copy/src/a.rs"), unlisted("error in /project/src/b.rs"), []),
         (failing(lint(3)), failing(lint(9)), None),
         (failing(lint(3)), failing(lint(3), lint(9)), [lint(9)[0]]),
         (failing(lint(3)), failing(lint(3, "fn g() {}"), lint(9)), [lint(3)[0]]),
@@ -48,7 +48,7 @@ def unlisted(text):
     ],
 )
 def test_only_new_failures_are_kept(before, now, new):
-    old, present = symptoms_of(before, "/copy", is_command=False), symptoms_of(now, "/root", is_command=False)
+    old, present = symptoms_of(before, "/copy", is_command=False), symptoms_of(now, "/project", is_command=False)
     outcome, _ = split_off_old(now, present, old, is_command=False)
     assert (outcome.failed if outcome else None) == new
 
