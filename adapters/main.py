@@ -1,6 +1,7 @@
 """The executables: the only place that wires things together."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ from rust_ai_native.supervisor.cli.program import Program
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.runs.execution import refused
 from rust_ai_native.supervisor.runs.rules import Inputs, Rules
-from rust_ai_native.supervisor.tools.call import Call
+from rust_ai_native.supervisor.tools.call import Call, Services
 from rust_ai_native.supervisor.tools.fields import Field, parameters_of
 
 
@@ -61,6 +62,7 @@ class ServerOptions(GeneralOptions, frozen=True, kw_only=True):
             "Sets (everyday, core, dev, snippets) and single tools, joined by commas.", rules=(toolsets.check_names,)
         ),
     ] = "core"
+    ahead: Annotated[bool, Field("Compile after each saved edit, at low priority. Build scripts then run too.")] = False
     wait_secs: Annotated[int | None, Field("How long a call waits for a long run. Default: by the host.")] = None
 
 
@@ -83,6 +85,13 @@ def _serve(options: ServerOptions) -> int:
     from rust_ai_native.supervisor.runs.browsing import run_resources
 
     roots = HostRoots(Path(options.path), [Path(folder) for folder in options.allow_root])
+
+    async def work_ahead(services: Services) -> None:
+        from rust_ai_native.adapters.hosts.working_ahead import work_ahead
+
+        await work_ahead(services, roots, started, options.deadline_secs)
+
+    started = time.time_ns()
     names = options.tools.split(",")
     registry = toolsets.compose(names)
     settings = Settings(
@@ -92,5 +101,6 @@ def _serve(options: ServerOptions) -> int:
         rules=Rules(deadline_secs=options.deadline_secs, snapshot=_snapshot),
         wait_secs=options.wait_secs,
         report_bytes=options.report_bytes,
+        background=work_ahead if options.ahead else None,
     )
     return serve(registry | run_resources(roots), settings)

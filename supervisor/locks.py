@@ -40,11 +40,11 @@ def attempt(descriptor: int, *, shared: bool = False) -> Iterator[bool]:
         os.close(descriptor)
 
 
-async def wait_for(descriptor: int) -> None:
+async def wait_for(descriptor: int, *, shared: bool = False) -> None:
     """`lock` for the event loop. It polls, since a blocked `flock` cannot be cancelled."""
     import trio
 
-    while not try_lock(descriptor):
+    while not try_lock(descriptor, shared=shared):
         await trio.sleep(_RETRY_SECS)
 
 

@@ -62,7 +62,10 @@ class CargoOutput:
             what = subject.removeprefix("waiting for file lock on ")
             state.waiting_for = describe_wait(self._workspace, what, state.pids)
         elif verb in ("Compiling", "Checking", "Downloading", "Updating"):
-            state.activity = f"{verb.lower()} {subject.partition(' ')[0]}"
+            package = subject.partition(" ")[0]
+            state.activity = f"{verb.lower()} {package}"
+            if verb != "Updating" and (on_package := self._call.journal.on_package):
+                on_package(package)
         else:
             state.activity, self.built = None, True
             if verb == "Finished":

@@ -76,6 +76,18 @@ class Unit(Struct):
     def is_invalidated(self) -> bool:
         return all(name.endswith(".json") for name in names_in(self.fingerprint))
 
+    def was_discarded(self) -> bool:
+        """It was built once, and cargo has since begun to build it anew."""
+        return any(not each.size for each in self.signatures())
+
+    def is_finished(self) -> bool:
+        return bool(self.signatures()) and not self.was_discarded()
+
+    def signatures(self) -> list[Stamp]:
+        """Of the file beside each role's JSON. Cargo empties it at first, and fills it last."""
+        names = [name.removesuffix(".json") for name in names_in(self.fingerprint) if name.endswith(".json")]
+        return [bare_stamp(f"{self.fingerprint}/{name}") for name in names]
+
     def invalidate(self) -> bool:
         """Make cargo do this unit again, and so all that depends on it. Says whether that was still to do.
 

@@ -90,7 +90,7 @@ async def judge_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
 async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: bool = False) -> Linted:
     """If `tolerant`, no lint fails it, and all are given as warnings."""
     strict = list(selection.build.clippy_args)
-    plain, capped = _without_denied_warnings(strict), [*strict, _CAP]
+    plain, capped = without_denied_warnings(strict), [*strict, _CAP]
     last = await call.in_thread(_last_arguments, selection.workspace)
 
     async def clippy(arguments: Sequence[str]) -> BuildResult:
@@ -100,7 +100,7 @@ async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: 
     if tolerant:
         arguments = last if last in (strict, capped) else plain
         built = await clippy(arguments)
-        if arguments != capped and _failed_on_a_lint(built):
+        if arguments != capped and any(map(is_lint, built.messages.errors)):
             arguments = capped
             built = await clippy(capped)
     else:
@@ -138,7 +138,7 @@ def _sees_every_warning(call: Call, selection: Selection) -> bool:
     return is_usual and len(linted_selections(call, selection)) == 1
 
 
-def _without_denied_warnings(arguments: list[str]) -> list[str]:
+def without_denied_warnings(arguments: list[str]) -> list[str]:
     for spelling in _DENY_WARNINGS:
         for start in range(len(arguments)):
             if tuple(arguments[start : start + len(spelling)]) == spelling:
@@ -146,9 +146,9 @@ def _without_denied_warnings(arguments: list[str]) -> list[str]:
     return arguments
 
 
-def _failed_on_a_lint(built: BuildResult) -> bool:
+def is_lint(error: Diagnostic) -> bool:
     """A lint has a name where another error has a number, or nothing."""
-    return any(error.code and not re.fullmatch(r"E\d+", error.code) for error in built.messages.errors)
+    return bool(error.code) and not re.fullmatch(r"E\d+", error.code)
 
 
 def _last_arguments(workspace: Workspace) -> list[str] | None:

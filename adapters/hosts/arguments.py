@@ -14,7 +14,8 @@ class HostArgs(Arguments, frozen=True, kw_only=True):
 
 class InstallArgs(HostArgs, frozen=True, kw_only=True):
     hook: Annotated[
-        bool, Field("Also report new errors after each edit, and send an agent back if its work broke a check.")
+        bool,
+        Field("Also compile after each edit, report new errors, and send back an agent that broke a check."),
     ] = False
     shared: Annotated[bool, Field("Write no path of this machine, so that a team can commit the files.")] = False
     tools: Annotated[

@@ -1,6 +1,7 @@
 """Never the wrong checkout: an entry that was copied from another clone names that clone with `--path`."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,9 @@ class HostRoots:
         self._allowed = allowed
         self._other_clone: Path | None = None
         self.launch = self._roots.launch
+        self.used_at: dict[Path, float] = {}
+        """When each root was last resolved, on the monotonic clock."""
+        self._use_default()
 
     def resolve(self, given: str | None) -> Path:
         if self._other_clone and not os.path.isabs(given or ""):
@@ -29,7 +33,9 @@ class HostRoots:
                 f"project, {self.launch}. Run `{NAME} install HOST` in {self._other_clone}, or `{NAME} install HOST "
                 "--shared` for an entry that fits every clone, and restart the host"
             )
-        return self._roots.resolve(given)
+        root = self._roots.resolve(given)
+        self.used_at[root] = time.monotonic()
+        return root
 
     def follow_host(self, call: Call, folders: Sequence[Path]) -> None:
         """It blocks, but starts git only if the host is in a namesake of our project."""
@@ -42,6 +48,12 @@ class HostRoots:
             else:
                 other_clone = next((each for each in theirs if _is_same_project(call, ours, each)), None)
         self._roots, self._other_clone, self.launch = roots, other_clone, roots.launch
+        self.used_at = {}
+        self._use_default()
+
+    def _use_default(self) -> None:
+        with suppress(Refusal, OSError):
+            self.resolve(None)
 
 
 def _project_in(folder: Path) -> Path | None:

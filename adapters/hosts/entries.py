@@ -136,6 +136,8 @@ def server_entry(plan: EntryPlan, present: dict[str, Any]) -> dict[str, Any]:
         old[1:] if is_ours else [], "--path", host.folder_variable if plan.is_portable else str(plan.root)
     )
     flags = _with_flag(flags, "--tools", _tools(plan, _value_of(flags, "--tools"), is_new=not is_ours))
+    if plan.args.hook and "--ahead" not in flags:
+        flags.append("--ahead")
     settings = {key: value for key, value in host.settings.items() if key == "type" or key not in present}
     has_our_limit = all(present.get(key, value) == value for key, value in host.settings.items())
     if host.wait_secs and has_our_limit and not _value_of(flags, "--wait-secs"):

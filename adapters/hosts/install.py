@@ -25,6 +25,10 @@ from rust_ai_native.supervisor.tools.fields import Place
 _EXPANDED = re.compile(r"\$[{\w]|\{(env|file):")
 
 _HOSTS_WITH_HOOKS = (*FORMATS, "opencode")
+_COMPILES_AHEAD = (
+    "The server compiles ahead, so build scripts and macros run after each saved edit, whoever made it. "
+    "To turn that off, take `--ahead` out of its entry."
+)
 _Edit = Callable[[str], str]
 """From a file's text to that with our entry. From no text, it gives the entry to print."""
 
@@ -56,7 +60,8 @@ def install_for(place: Place, args: InstallArgs) -> Installation:
         return Installation(status="green", verdict=f"this belongs in {' and '.join(edits)}", files=files)
     with_entries = [each.file for each in files if each.entry]
     verdict = f"{NAME} is set up for {name}; restart the host to load it"
-    return Installation(status="green", verdict=verdict, files=files, notes=_steps_left(plan, with_entries))
+    notes = [*([_COMPILES_AHEAD] if args.hook else []), *_steps_left(plan, with_entries)]
+    return Installation(status="green", verdict=verdict, files=files, notes=notes)
 
 
 def host_folder(place: Place) -> Path:

@@ -7,10 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
-from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.metadata import load_workspace
+from rust_ai_native.adapters.cargo.seeding import seed
 from rust_ai_native.adapters.cargo.settings import load_build
-from rust_ai_native.adapters.shadow.seeding import seed
 from rust_ai_native.lsp.analyzer import Launch
 from rust_ai_native.supervisor import logs
 from rust_ai_native.supervisor.errors import Refusal
@@ -33,5 +32,4 @@ async def seed_analyzer(services: Services, launch: Launch) -> None:
         async def start(on_line: Callable[[str], None]) -> None:
             await run_build(call, ours, CargoBuild("check", flags, on_line=on_line), env=env, quiet=True)
 
-        fetched = PackageGraph(workspace).fetched
-        logs.event("analyzer.seeded", units=await seed(call, target, workspace.built, fetched, start))
+        logs.event("analyzer.seeded", units=await seed(call, target, workspace, start))

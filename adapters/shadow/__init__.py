@@ -13,6 +13,6 @@ a time, and a record on disk lets the next one finish the cleaning if that calle
 | The way in, taking turns, what is remembered | `session`, `lock`, `state`, `first_build` |
 | Keeping the copy current | `following`, `scanning`, `tree`, `repository` |
 | Which ignored or outside files the build needs | `extras`, `missing` |
-| Running cargo | `checking`, `budget`, `compiling`, `outcome`, `redirects`, `seeding` |
+| Running cargo | `checking`, `budget`, `compiling`, `outcome`, `redirects` |
 | Laying drafts, and removing them | `drafting`, `traces` |
 """

@@ -7,8 +7,9 @@ from functools import partial
 
 import trio
 
+from rust_ai_native.adapters.cargo import seeding
 from rust_ai_native.adapters.cargo.build import Unloadable
-from rust_ai_native.adapters.shadow import extras, missing, seeding, traces
+from rust_ai_native.adapters.shadow import extras, missing, traces
 from rust_ai_native.adapters.shadow.drafting import check_drafts
 from rust_ai_native.adapters.shadow.following import Drafted, ShadowUpdater
 from rust_ai_native.adapters.shadow.outcome import Outcome
@@ -35,8 +36,7 @@ class Checker:
         start = partial(compiler.check, call, self._flags)
         if self._state.may_seed:
             with suppress(Unloadable):  # Seeding only saves time. The build will meet the same fault.
-                users = self._follower.workspace.built
-                units = await seeding.seed(call, compiler.target, users, compiler.graph().fetched, start)
+                units = await seeding.seed(call, compiler.target, self._follower.workspace, start)
                 logs.event("shadow.seeded", units=units)
 
     async def check_saved(self) -> Outcome:

@@ -49,6 +49,11 @@ async def gap_lines(call: Call, selections: Sequence[Selection]) -> list[str]:
     return (await call.in_thread(_Survey, call, selections, [])).lines
 
 
+def files_left_out(call: Call, selection: Selection, messages: Messages) -> dict[str, str]:
+    """The Rust files of which a build compiles nothing, each with the cause. It blocks."""
+    return {code.file: code.cause for code in _Survey(call, [selection], [messages]).inactive if code.lines is None}
+
+
 class _Survey:
     """It covers the packages of the first selection. If that is the whole workspace, it also names the other crates."""
 

@@ -13,6 +13,9 @@ ON_ADOPTED_PROJECTS = (
     "adoption",
     "floor",
     "configurations",
+    "ahead",
+    "task",
+    "worktree",
     "agreement",
     "red_again",
     "changed",
@@ -34,6 +37,12 @@ def main():
     parser.add_argument("--work", type=Path, help="keep the built and adopted copies here, and reuse them next time")
     parser.add_argument("--reference", type=folder, help="the folder with the reference's release executables")
     parser.add_argument("--large", type=folder, help="a large tree with conform.toml and specmap.toml, for the scans")
+    parser.add_argument(
+        "--edit",
+        action="append",
+        default=[],
+        help="for `ahead` and `task`: the file to edit, in any project that has it",
+    )
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -47,7 +56,7 @@ def main():
         scratch = Path(temporary).resolve()
         work = options.work.resolve() if options.work else scratch / "work"
         os.environ["RUST_AI_NATIVE_CACHE"] = str(work / "cache")
-        bench = Bench(scratch, work, options.reference, options.projects, options.large, options.rounds)
+        bench = Bench(scratch, work, options.reference, options.projects, options.large, options.rounds, options.edit)
         for group in groups:
             print(f"\n## {group}\n\n| Work | Ours | Against | Ratio |\n|---|---|---|---|", flush=True)
             importlib.import_module(f"benchmarks.{group}").run(bench)

@@ -36,17 +36,19 @@ class ByHand:
             self.commands.append(["cargo", "check", *self.selection.flags()])
             self.shell(*self.commands[-1])
 
-    def run(self):
-        """Whether all pass. Like `&&`, it stops at the first that fails."""
+    def run(self, root=None):
+        """Whether all pass, here or in another checkout. Like `&&`, it stops at the first that fails."""
         for argv in self.commands:
-            done = self.shell(*argv)
+            done = self.shell(*argv, root=root)
             if done.returncode or (argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]):
                 return False
         return True
 
-    def shell(self, *argv):
+    def shell(self, *argv, root=None):
         environment = {**os.environ, "CARGO_TERM_COLOR": "never"}
-        return subprocess.run(argv, cwd=self.root, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        return subprocess.run(
+            argv, cwd=root or self.root, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
 
     def _count_warnings(self):
         """This also builds everything, so that the first timing is of a warm copy."""

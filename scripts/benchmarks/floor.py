@@ -1,7 +1,6 @@
 """A green `floor` after a one-line edit, beside the same checks by hand, and beside the reference's floor."""
 
 import json
-import statistics
 import sys
 from contextlib import contextmanager, nullcontext
 
@@ -28,8 +27,7 @@ def _run(bench, *, with_configurations):
             for against, ratio in _compare(bench, project, ours, bench.reference and not with_configurations):
                 ratios[against].append(ratio)
     for against, found in ratios.items():
-        if len(found) > 1:
-            bench.note(f"Geometric mean of {len(found)}", "", against, f"{statistics.geometric_mean(found):.2f}x")
+        bench.mean(f"against {against}", found)
 
 
 @contextmanager

@@ -45,6 +45,8 @@ class Bench:
     large: Path | None
     """A large tree with its policies, which is scanned and not built."""
     rounds: int
+    edited_files: list[str]
+    """By their paths from a project's root."""
     disagreements: list[str] = field(default_factory=list)
     _serial: itertools.count = field(default_factory=itertools.count)
 
@@ -60,6 +62,21 @@ class Bench:
     def edit(self, file):
         """Change one line of a file as an agent would, without changing what it means."""
         add_item(file, f"const _: u32 = {next(self._serial)};")
+
+    def edit_function(self, copy):
+        """Change one line in the first function of the file named for this project, or else of its largest."""
+        named = [copy.root / file for file in self.edited_files if (copy.root / file).exists()]
+        file = named[0] if named else max(copy.main_file.parent.rglob("*.rs"), key=lambda each: each.stat().st_size)
+        start = re.compile(r"^( *)(?:pub(?:\(\w+\))? )?fn .*\{\n( +)(?:core::hint::black_box.*\n +)?", re.MULTILINE)
+        text = file.read_text()
+        found = start.search(text)
+        line = f"core::hint::black_box({next(self._serial) % 1000});\n{found[2]}"
+        file.write_text(text[: found.end(2)] + line + text[found.end() :])
+        return file
+
+    def mean(self, label, ratios):
+        if len(ratios) > 1:
+            self.note(f"Geometric mean of {len(ratios)}: {label}", "", "", f"{statistics.geometric_mean(ratios):.2f}x")
 
     def ours(self, root, *flags, **options):
         return TimedHost(root, *flags, **options)
@@ -96,11 +113,11 @@ class Bench:
             if len(verdicts) > 1:
                 self.disagree(label)
         if not theirs:
-            self.note(label, _spread(samples["ours"]))
+            self.note(label, spread(samples["ours"]))
             return None
         ratio = statistics.median(samples["theirs"]) / statistics.median(samples["ours"])
         remark = ", VERDICTS DIFFER" if label in self.disagreements else ""
-        self.note(label, _spread(samples["ours"]), f"{against} {_spread(samples['theirs'])}", f"{ratio:.2f}x{remark}")
+        self.note(label, spread(samples["ours"]), f"{against} {spread(samples['theirs'])}", f"{ratio:.2f}x{remark}")
         return ratio
 
     def disagree(self, label):
@@ -128,9 +145,9 @@ class TimedHost(Host):
         return super().reply_to(id_, seconds)
 
 
-def _spread(seconds):
+def spread(seconds):
     scale, unit = (1, "s") if statistics.median(seconds) >= 1 else (1000, "ms")
     low, middle, high = (scale * value for value in (min(seconds), statistics.median(seconds), max(seconds)))
     digits = 2 if middle < 10 else 1 if middle < 100 else 0
-    spread = f" ({low:.{digits}f}-{high:.{digits}f})" if len(seconds) > 1 else ""
-    return f"{middle:.{digits}f} {unit}{spread}"
+    ends = f" ({low:.{digits}f}-{high:.{digits}f})" if len(seconds) > 1 else ""
+    return f"{middle:.{digits}f} {unit}{ends}"

@@ -33,6 +33,8 @@ class Command(Struct, frozen=True):
     """Names of daemons that may outlive a normal exit."""
     lingers: bool = False
     """What it leaves running goes on until the run's pass ends, since a later child may count on that."""
+    low_priority: bool = False
+    """It gets the processor when others leave it free. No daemon is spared then, since it would keep that priority."""
     scrap: Sequence[Path] = ()
     """Files and folders to remove if the child is stopped, or we die, before it exits."""
     undo: Sequence[str] = ()

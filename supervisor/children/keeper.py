@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 PR_SET_CHILD_SUBREAPER = 36
+NICENESS = 10
+"""Not the lowest priority there is: on a busy machine, a process also needs its turn in order to end."""
 
 
 def main(lifeline: int, report: int, *held: int) -> None:
@@ -29,7 +31,9 @@ def main(lifeline: int, report: int, *held: int) -> None:
         posix.set_inheritable(descriptor, False)
     signals = listen_for_signals()
     with open(lifeline, "rb", closefd=False) as orders:
-        argv, cwd, env, spare, scrap, undo, lingers, sweeping = marshal.load(orders)
+        argv, cwd, env, low_priority, spare, scrap, undo, lingers, sweeping = marshal.load(orders)
+    if low_priority:
+        lower_priority()
     if not sweeping:
         import _ctypes
 
@@ -67,6 +71,16 @@ def listen_for_signals() -> int:
     for number in (_signal.SIGCHLD, _signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP):
         _signal.signal(number, lambda *_: None)
     return read
+
+
+def lower_priority() -> None:
+    """Linux may first share the processor equally among sessions, and we have one of our own. So that is set too."""
+    posix.nice(NICENESS)
+    try:
+        with open("/proc/self/autogroup", "wb", buffering=0) as session:
+            session.write(b"%d" % NICENESS)
+    except OSError:
+        pass
 
 
 def spawn(argv: list[str], cwd: str, env: dict[str, str]) -> int:

@@ -190,8 +190,9 @@ class Child:
         present = {name: value for name, value in env.items() if value is not None}
         scrap = [str(path) for path in command.scrap]
         sweeping = None if system.USES_LINUX else (_folder_of_psutil(), MARK, self._mark)
-        cleanup = (list(command.spare), scrap, list(command.undo), command.lingers, sweeping)
-        return marshal.dumps((list(command.argv), str(command.cwd), present, *cleanup))
+        spare = [] if command.low_priority else list(command.spare)
+        cleanup = (spare, scrap, list(command.undo), command.lingers, sweeping)
+        return marshal.dumps((list(command.argv), str(command.cwd), present, command.low_priority, *cleanup))
 
     async def _stop(self) -> None:
         """End what is left of the tree, then take the output that is still in the pipes."""

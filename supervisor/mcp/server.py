@@ -54,6 +54,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """These two replace what we know of the host."""
     prepare: Callable[[Services], Awaitable[None]] | None = None
     """Runs before anything is read. A `Refusal` from it ends the process."""
+    background: Callable[[Services], Awaitable[None]] | None = None
+    """Runs beside the requests, for as long as they are served."""
 
 
 def serve(registry: Registry, settings: Settings) -> int:
@@ -102,6 +104,8 @@ class _Server:
 
             transport.start_soon(stdio.watch)
             transport.start_soon(stop_when_broken)
+            if self._settings.background:
+                transport.start_soon(self._settings.background, self._services)
             if roots := self._settings.roots:
                 transport.start_soon(_trim_cache)
                 call = Call(Place(roots.launch, confined=True), self._services, Journal("roots"))

@@ -17,7 +17,7 @@ from msgspec import Struct
 from rust_ai_native.supervisor import locks
 from rust_ai_native.supervisor.cache import cache_home, project_cache, project_folder
 from rust_ai_native.supervisor.children.capture import Capture
-from rust_ai_native.supervisor.files import write_atomic
+from rust_ai_native.supervisor.files import remove, write_atomic
 from rust_ai_native.supervisor.runs.vitals import Reading
 from rust_ai_native.supervisor.tools.journal import Journal, Step, chunks_of
 from rust_ai_native.supervisor.tools.results import Result
@@ -175,6 +175,11 @@ def read_record(folder: Path) -> Record | None:
 def is_live(folder: Path) -> bool:
     with locks.attempt(locks.open_folder(folder), shared=True) as is_free:
         return not is_free
+
+
+def forget(root: Path, run: str) -> None:
+    with suppress(OSError):
+        remove(project_folder(root) / "runs" / run)
 
 
 def request_cancel(folder: Path) -> None:

@@ -142,6 +142,8 @@ class Call:
 
         if self.journal.environment:
             command = replace(command, env={**self.journal.environment, **command.env})
+        if self.journal.low_priority:
+            command = replace(command, low_priority=True)
         with logs.bound(step=self.state.name):
             output = self.journal.capture(self.state, command)
             return await runner.run(command, output, self.state.pids, self.journal.leftovers)

@@ -79,6 +79,10 @@ class Journal:
         """The files that the pass's tests and build scripts wrote, once it has ended."""
         self.environment: dict[str, str] = {}
         """Variables for each child from now on, unless its command sets them itself."""
+        self.low_priority = False
+        """For each child from now on."""
+        self.on_package: Callable[[str], None] | None = None
+        """Is told of each package that a child begins to fetch or compile."""
         self.outdated_by: list[str] = []
         """The edits for which a later call has found that this pass will be repeated."""
         self.is_only_reading = False

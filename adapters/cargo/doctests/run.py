@@ -48,6 +48,23 @@ async def run_doctests(
     return total
 
 
+async def compile_doctests(call: Call, invocations: Sequence[Invocation]) -> None:
+    """All that `run_doctests` does before it runs one."""
+    compilers = trio.CapacityLimiter(usable_cores())
+
+    async def compile_one(invocation: Invocation) -> None:
+        async def stop_here() -> None:
+            compiling.cancel()
+            await trio.lowlevel.checkpoint()
+
+        with trio.CancelScope() as compiling:
+            await run_library(call, invocation, compilers, stop_here)
+
+    async with trio.open_nursery() as nursery:
+        for invocation in invocations:
+            nursery.start_soon(compile_one, invocation)
+
+
 async def _run_chosen(call: Call, invocation: Invocation, filters: Sequence[str], flags: Sequence[str]) -> TestRun:
     """rustdoc runs all that one word of each filter matches. We keep what the whole filter matches."""
     is_exact = "--exact" in flags

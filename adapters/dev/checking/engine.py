@@ -9,7 +9,7 @@ from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_bui
 from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
-from rust_ai_native.adapters.cargo.turns import take_turn
+from rust_ai_native.adapters.cargo.turns import Need, take_turn
 from rust_ai_native.adapters.dev.checking.arguments import CargoCheckArgs
 from rust_ai_native.adapters.dev.checking.results import CheckReport
 from rust_ai_native.adapters.gates.lints import judge_lints
@@ -27,7 +27,8 @@ class _Compiled(Struct, frozen=True):
 
 
 async def check(call: Call, args: CargoCheckArgs) -> CheckReport:
-    selection = await take_turn(call, await select_workspace(call, args))
+    needs: Need = "lints" if args.clippy and not args.package else "other"
+    selection = await take_turn(call, await select_workspace(call, args), needs)
     if args.package:
         selection = selection.only([selection.workspace.member(args.package)])
     call.journal.brief = True

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.doctests.run import run_doctests
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.testing.outcomes import WHOLE_BINARY, TestRun, name_of
-from rust_ai_native.adapters.cargo.turns import take_turn
+from rust_ai_native.adapters.cargo.turns import Need, take_turn
 from rust_ai_native.adapters.dev.testing import snapshots
 from rust_ai_native.adapters.dev.testing.arguments import TestArgs
 from rust_ai_native.adapters.dev.testing.choice import TestChoice, choose
@@ -24,7 +24,8 @@ from rust_ai_native.supervisor.tools.results import Status
 
 async def run_tests(call: Call, args: TestArgs) -> TestReport:
     call.journal.brief = True
-    choice = choose(call, await take_turn(call, await select_workspace(call, args)), args)
+    needs: Need = "other" if args.package or args.test or args.lib or args.doc else "tests"
+    choice = choose(call, await take_turn(call, await select_workspace(call, args), needs), args)
     updated = None
     if args.update_snapshots and not _looks_like_a_flag(choice.words):
         async with call.writing():

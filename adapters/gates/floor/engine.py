@@ -10,6 +10,7 @@ from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
+from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
 from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor, require_a_step, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.results import FloorReport
@@ -32,9 +33,10 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     tests = "test" not in skip_reasons
     checked = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
     selection, notes = await select(call, args, checked, marks=True, was_red=bool(last_red))
-    selection = await take_turn(call, selection)
+    selection = await take_turn(call, selection, needs="all")
     checks = Checks(known_failures(call), keep_going=args.keep_going)
     plan = plan_floor(call, args, settings, selection, checks)
+    spare_passed_steps(plan)
     await run_steps(call, plan, checks.scans_done, keep_going=args.keep_going, last_red=last_red)
     remember_red_steps(call.root, last_red, plan)
     report = report_on(plan, selection, args)

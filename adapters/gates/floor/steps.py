@@ -69,14 +69,14 @@ async def run_steps(
 ) -> None:
     """Without `keep_going`, a step that is not green ends all later ones. Earlier ones go on: they may be red too."""
     steps = [step for step in plan if step.skip_reason is None]
-    calls = {step: _call_for(call, step) for step in steps}
+    calls = {step: call_for(call, step) for step in steps}
     steps = steps if keep_going else with_last_red_first(steps, last_red)
     scopes = {step: trio.CancelScope() for step in steps}
 
     async def run(step: PlannedStep) -> None:
         with scopes[step]:
             await trio.lowlevel.checkpoint_if_cancelled()
-            await _run_step(step, calls[step])
+            await run_step(step, calls[step])
         if step.has_failed and not keep_going:
             for later in steps[steps.index(step) + 1 :]:
                 if later.is_stoppable:
@@ -108,7 +108,7 @@ async def run_steps(
             calls[step].state.entries.clear()
 
 
-def _call_for(call: Call, step: PlannedStep) -> Call:
+def call_for(call: Call, step: PlannedStep) -> Call:
     if step.is_gate:
         return call.step(step.name, on_stdout=step.name in ("fmt", "test"))
     # The journal does not hold it, so that an operator never sees it turn red.
@@ -123,7 +123,7 @@ def with_last_red_first(steps: list[PlannedStep], last_red: Collection[str]) -> 
     return sorted(steps, key=lambda step: (step.name != "fmt", step is not red))
 
 
-async def _run_step(step: PlannedStep, call: Call) -> None:
+async def run_step(step: PlannedStep, call: Call) -> None:
     with call:
         try:
             step.outcome = await step.work(call)

@@ -7,13 +7,13 @@ run there, nothing is known to have failed before, and all its failures are the 
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
-from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.metadata import Workspace
+from rust_ai_native.adapters.cargo.seeding import seed, start_build
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.loosening.edits import Edits, edits_of_work
@@ -23,7 +23,6 @@ from rust_ai_native.adapters.gates.stop.symptoms import steady, symptoms_of
 from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.configuration import MANIFEST
-from rust_ai_native.adapters.shadow.seeding import seed
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.adapters.staleness.inputs import input_files
 from rust_ai_native.supervisor.cache import project_cache
@@ -84,7 +83,9 @@ class EarlierFailures:
                 same = replace(same, packages=packages, whole=False, builds_workspace=True)
             for twin in plan(copy, same):
                 if twin.name == self._step.name and twin.skip_reason is None:
-                    await _seed(copy, twin, workspace, target)
+                    if twin.selection:
+                        tests = twin.activity is Activity.RUNS_TESTS
+                        await seed(copy, target, workspace, partial(start_build, copy, twin.selection, tests))
                     return step_symptoms(twin, await twin.work(copy), same.workspace)
         return []
 
@@ -126,16 +127,3 @@ def _call_in_copy(call: Call, root: Path, target: Path) -> Call:
     journal.held, journal.leftovers = call.journal.held, call.journal.leftovers
     journal.environment.update(CARGO_TARGET_DIR=str(target), CARGO_BUILD_BUILD_DIR=str(target))
     return Call(Place(root, confined=False), call.services, journal)
-
-
-async def _seed(copy: Call, step: PlannedStep, users: Workspace, target: Path) -> None:
-    if (selection := step.selection) is None:
-        return
-
-    async def start(on_line: Callable[[str], None]) -> None:
-        build = CargoBuild("check", [*selection.flags(), *selection.target_flags()], on_line=on_line)
-        if step.activity is Activity.RUNS_TESTS:
-            build = CargoBuild("test", ["--no-run", *selection.flags()], on_line=on_line)
-        await run_build(copy, selection.workspace, build)
-
-    await seed(copy, target, users.built, PackageGraph(users).fetched, start)

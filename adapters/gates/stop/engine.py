@@ -93,7 +93,7 @@ class StopCheck:
             return StopReport(status="red", verdict=verdict, full=False, steps=[], errors=errors, red=["loading"])
         selection = await select_affected(call, everything, await call.in_thread(_inputs_among, call, work.files))
         if selection.packages and not self._has_passed:
-            selection = await take_turn(call, selection)
+            selection = await take_turn(call, selection, needs="all")
         checks = self._checks(call)
         plan = self._steps = self._plan(call, selection, checks)
         was_green = await call.in_thread(is_known_green, call, work.before)

@@ -26,7 +26,7 @@ async def test_gate(call: Call, args: TestGateArgs) -> TestGateReport:
     await call.in_thread(follow_tests, call, known, args.baseline)
     # A green floor says nothing about the tests of another nextest profile.
     selection, notes = await select(call, args, [f"tests of the profile {args.profile}" if args.profile else "tests"])
-    selection = await take_turn(call, selection)
+    selection = await take_turn(call, selection, needs="tests")
     report = await gate(call, selection, known, Plan(profile=args.profile, partition=args.partition), args.base)
     report.notes += notes
     return report

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 
 import trio
@@ -16,7 +15,6 @@ from rust_ai_native.adapters.conform.baseline import load_baseline
 from rust_ai_native.adapters.conform.findings import Finding, findings_of
 from rust_ai_native.adapters.conform.policy import policy_of
 from rust_ai_native.adapters.conform.project import Project
-from rust_ai_native.adapters.hosts.hooks.agents import run_in
 from rust_ai_native.adapters.oracle.spelling import Spelling
 from rust_ai_native.adapters.oracle.validation.drafts import Drafts
 from rust_ai_native.adapters.oracle.validation.probes import Probes
@@ -28,54 +26,58 @@ from rust_ai_native.supervisor.text import normalised
 from rust_ai_native.supervisor.tools.call import Call
 
 T = TypeVar("T")
+_Found = tuple[list[str], list[str]]
+"""One text for each new problem, and one for each file that was not checked."""
 _MOST_PROBED = 5
 """A probe can take a build, and a command such as `git checkout` changes many files."""
 
 
-def find_new_problems(root: Path, old: Mapping[str, str], seconds: float) -> tuple[list[str], list[str]]:
-    """One text for each new error and finding, and one for each file that was not checked.
-
-    `old` has each edited file's old text.
-    """
-
-    async def main(call: Call) -> tuple[list[str], list[str]]:
-        try:
-            with trio.fail_after(seconds):
-                errors, unchecked = await _new_errors(call, old)
-        except trio.TooSlowError:
-            errors, unchecked = [], [f"the build did not end within {seconds:g} s"]
-        except Unloadable as error:
-            is_its_doing = not all(file.endswith(".rs") for file in old)
-            errors, unchecked = (
-                ([str(error)], []) if is_its_doing else ([], [f"cargo cannot load the workspace: {error}"])
-            )
-        except Refusal as refusal:
-            errors, unchecked = [], [str(refusal)]
-        return [*errors, *await call.in_thread(_new_findings, call, old)], unchecked
-
-    return run_in(root, main)
+async def find_new_problems(
+    call: Call, old: Mapping[str, str], seconds: float, new_errors: Callable[[], Awaitable[_Found]] | None = None
+) -> _Found:
+    """The new errors and findings. `old` has each edited file's old text, and `new_errors` replaces the shadow."""
+    try:
+        with trio.fail_after(seconds):
+            errors, unchecked = await (new_errors() if new_errors else errors_in_shadow(call, old))
+    except trio.TooSlowError:
+        errors, unchecked = [], [f"the build did not end within {seconds:g} s"]
+    except Unloadable as error:
+        is_its_doing = not all(file.endswith(".rs") for file in old)
+        errors, unchecked = ([str(error)], []) if is_its_doing else ([], [f"cargo cannot load the workspace: {error}"])
+    except Refusal as refusal:
+        errors, unchecked = [], [str(refusal)]
+    return [*errors, *await call.in_thread(_new_findings, call, old)], unchecked
 
 
-async def _new_errors(call: Call, old: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    sources = [file for file in old if file.endswith(".rs") and (call.root / file).is_file()]
+async def errors_in_shadow(call: Call, old: Mapping[str, str]) -> _Found:
+    sources = sources_among(call, old)
     async with open_shadow(call) as shadow:
         now, declared = await check_declared(call, shadow, Drafts(dict.fromkeys(sources)))
         new = now.errors
         if new:
             with suppress(Unloadable):
-                new = _only_new(now.errors, (await shadow.check({**declared, **old})).errors)
+                new = only_new(now.errors, (await shadow.check({**declared, **old})).errors)
         # With new errors the agent has work to do, and learns of the rest after its next edit.
         unchecked = [] if new else await _unchecked(Probes(shadow, call.root, now, declared), sources[:_MOST_PROBED])
-    spelling = Spelling(call.root, now.tree.workspace)
-    return ["\n".join(spelling.of(each).lines()) for each in new], unchecked
+    return spelled(call, now.tree.workspace, new), unchecked
+
+
+def sources_among(call: Call, files: Iterable[str]) -> list[str]:
+    return [file for file in files if file.endswith(".rs") and (call.root / file).is_file()]
+
+
+def spelled(call: Call, workspace_root: str, errors: list[Diagnostic]) -> list[str]:
+    spelling = Spelling(call.root, workspace_root)
+    return ["\n".join(spelling.of(each).lines()) for each in errors]
+
+
+def not_compiled(file: str) -> str:
+    return f"cargo does not compile {file}: a `cfg` turns it off, or it is in no crate of the workspace"
 
 
 async def _unchecked(probes: Probes, files: list[str]) -> list[str]:
     left_out = [file for file in files if await probes.is_left_out(file)]
-    reasons = [
-        f"cargo does not compile {file}: a `cfg` turns it off, or it is in no crate of the workspace"
-        for file in left_out
-    ]
+    reasons = list(map(not_compiled, left_out))
     if not probes.outcome.passed:
         first = probes.outcome.errors[0]
         for file in await probes.hidden([file for file in files if file not in left_out]):
@@ -83,7 +85,7 @@ async def _unchecked(probes: Probes, files: list[str]) -> list[str]:
     return reasons
 
 
-def _only_new(now: list[Diagnostic], then: list[Diagnostic]) -> list[Diagnostic]:
+def only_new(now: list[Diagnostic], then: list[Diagnostic]) -> list[Diagnostic]:
     def kind(error: Diagnostic) -> Hashable:
         return error.file, error.code, error.gist, error.source
 
