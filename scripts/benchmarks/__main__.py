@@ -41,7 +41,7 @@ def main():
         "--edit",
         action="append",
         default=[],
-        help="for `ahead` and `task`: the file to edit, in any project that has it",
+        help="the file for `ahead` and `task` to edit, where there is one",
     )
     options = parser.parse_args()
     if options.rounds < 1:

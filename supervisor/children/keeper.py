@@ -32,8 +32,6 @@ def main(lifeline: int, report: int, *held: int) -> None:
     signals = listen_for_signals()
     with open(lifeline, "rb", closefd=False) as orders:
         argv, cwd, env, low_priority, spare, scrap, undo, lingers, sweeping = marshal.load(orders)
-    if low_priority:
-        lower_priority()
     if not sweeping:
         import _ctypes
 
@@ -44,6 +42,8 @@ def main(lifeline: int, report: int, *held: int) -> None:
     except OSError as error:
         posix.write(report, marshal.dumps(f"{error.filename or argv[0]}: {error.strerror}"))
         return
+    if low_priority:
+        lower_priority(child)
     code = wait(child, lifeline, signals)
     is_reported = lingers and code is not None and has_descendants(sweeping)
     if is_reported:
@@ -73,10 +73,10 @@ def listen_for_signals() -> int:
     return read
 
 
-def lower_priority() -> None:
+def lower_priority(group: int) -> None:
     """Linux may first share the processor equally among sessions, and we have one of our own. So that is set too."""
-    posix.nice(NICENESS)
     try:
+        posix.setpriority(posix.PRIO_PGRP, group, posix.getpriority(posix.PRIO_PROCESS, 0) + NICENESS)
         with open("/proc/self/autogroup", "wb", buffering=0) as session:
             session.write(b"%d" % NICENESS)
     except OSError:
