@@ -20,7 +20,8 @@ def private_environment(tmp_path_factory):
     """Keep the tests out of the user's cache, and the user's cargo settings out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("RUST_AI_NATIVE_", "NEXTEST_", "CARGO_TARGET_DIR", "RUSTC_WRAPPER", "RUST_BACKTRACE")):
+            is_cargo_s = name.startswith(("NEXTEST_", "CARGO_TARGET_DIR", "RUSTC_WRAPPER", "RUST_BACKTRACE"))
+            if is_cargo_s or name.startswith(("RUST_AI_NATIVE_", "GITHUB_")):
                 patch.delenv(name)
         patch.setenv("RUST_AI_NATIVE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CARGO_PROFILE_DEV_DEBUG", "false")  # Halves the time to link a test.

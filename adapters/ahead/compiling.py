@@ -23,9 +23,10 @@ from rust_ai_native.adapters.gates.floor.configurations import for_tests
 from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
 from rust_ai_native.adapters.gates.floor.plan import plan_floor
 from rust_ai_native.adapters.gates.floor.steps import PlannedStep, call_for, run_step
-from rust_ai_native.adapters.gates.lints import is_lint, without_denied_warnings
+from rust_ai_native.adapters.gates.lints import is_lint
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import build_tests
+from rust_ai_native.adapters.workflows.programs import without_denied_warnings
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Result
 

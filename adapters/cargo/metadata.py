@@ -45,6 +45,7 @@ class Package(Struct, frozen=True):
     dependencies: list[Dependency]
     features: dict[str, list[str]]
     source: str | None = None
+    rust_version: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -69,6 +70,7 @@ class Workspace(Struct, frozen=True):
     build_directory: str | None = None
     document: bytes = b""
     """All that cargo said, to hand on to nextest."""
+    workspace_default_members: list[str] = []
 
     @property
     def members(self) -> list[Package]:

@@ -107,7 +107,7 @@ async def select_workspace(call: Call, features: FeatureArguments | None = None)
     workspace = await load_workspace(call)
     check_names(call.root, workspace)
     for feature in build.features:
-        if problem := _unknown_feature(feature, workspace.members):
+        if problem := unknown_feature(feature, workspace.members):
             raise Refusal(problem)
     packages = [package for package in workspace.members if package.name not in build.exclude]
     if not packages:
@@ -136,13 +136,13 @@ def check_names(root: Path, workspace: Workspace) -> None:
                 raise bad_setting(root, (*path, index), problem)
 
     check(("build", "exclude"), settings.build.exclude, _unknown_package)
-    check(("build", "features"), settings.build.features, _unknown_feature)
+    check(("build", "features"), settings.build.features, unknown_feature)
     check(("build", "targets"), settings.build.targets, _unknown_target)
     for index, configuration in enumerate(settings.configurations):
         members = workspace.members
         check(("configuration", index, "packages"), configuration.packages, _unknown_package)
         members = [each for each in members if each.name in configuration.packages] or members
-        check(("configuration", index, "features"), configuration.features, _unknown_feature)
+        check(("configuration", index, "features"), configuration.features, unknown_feature)
         check(("configuration", index, "targets"), configuration.targets or (), _unknown_target)
 
 
@@ -151,7 +151,7 @@ def _unknown_package(name: str, packages: list[Package]) -> str | None:
     return None if name in names else f"unknown package `{name}`; the packages are {', '.join(names)}"
 
 
-def _unknown_feature(feature: str, packages: list[Package]) -> str | None:
+def unknown_feature(feature: str, packages: list[Package]) -> str | None:
     """The features of a dependency from outside are left for cargo to check."""
     owner, slash, name = feature.rpartition("/")
     if slash:

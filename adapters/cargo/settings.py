@@ -23,10 +23,11 @@ SINGLE_TARGETS = {"bin": "bins", "test": "tests", "example": "examples", "bench"
 FLOOR_STEPS = ("fmt", "test", "clippy", "conform", "specmap", "test-gate", "fast-loop")
 ADOPTION_HEADING = "# How `rust-ai-native floor` builds and checks this project.\n"
 """The first line of a file that adoption made."""
-_RESERVED_NAMES = (*FLOOR_STEPS, "tidy", "build", "loosening")
+RESERVED_NAMES = (*FLOOR_STEPS, "tidy", "build", "loosening")
 
 Runner = Literal["cargo", "nextest"]
-Verb = Literal["check", "clippy", "test"]
+Verb = Literal["check", "build", "clippy", "test"]
+When = Literal["always", "ci"]
 
 _WORD, _TEXT, _VARIABLE = r"^[^\s,\x00]+\Z", r"^[^\x00]*\Z", r"^[^=\x00]+\Z"
 _Word = Annotated[str, Meta(pattern=_WORD)]
@@ -86,6 +87,8 @@ class StopSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     deadline_secs: Annotated[int, Meta(ge=1)] | None = None
     """`None` limits the tests by what they last took."""
+    ci: bool = False
+    """Check as `floor --ci` does."""
 
 
 class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
@@ -100,10 +103,19 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
     packages: tuple[_Word, ...] = ()
     """Empty for all that `[build]` includes."""
     targets: _Targets | None = None
+    deny_warnings: bool = False
+    """As `-D warnings` in `RUSTFLAGS`, which would have cargo build every dependency again."""
+    when: When = "always"
+    job: _Text | None = None
+    """The CI job that it came from. Such a step is left out on a machine that lacks what it needs."""
+
+    def flags(self) -> list[str]:
+        """Its own choice of features and platform."""
+        return self.build(Build()).flags()
 
     def build(self, base: Build) -> Build:
         """The features are this configuration's alone. `check` builds what `cargo check` does: no dev-dependency."""
-        usual = base.without_dev_targets() if self.run == "check" else base
+        usual = base.without_dev_targets() if self.run in ("check", "build") else base
         return replace(
             base,
             features=self.features,
@@ -120,6 +132,16 @@ class ProjectCommand(Struct, frozen=True, forbid_unknown_fields=True):
     name: _Word
     run: Annotated[tuple[_Text, ...], Meta(min_length=1)]
     env: dict[Annotated[str, Meta(pattern=_VARIABLE)], _Text] = {}
+    folder: _Path = "."
+    toolchain: _Word | None = None
+    deny_warnings: bool = False
+    when: When = "always"
+    job: _Text | None = None
+
+    def does_as_much_as(self, other: "ProjectCommand") -> bool:
+        """Whenever each of them runs."""
+        alike = all(getattr(self, key) == getattr(other, key) for key in ("run", "env", "folder", "toolchain"))
+        return alike and self.deny_warnings >= other.deny_warnings
 
 
 class ProjectSettings(
@@ -134,8 +156,20 @@ class ProjectSettings(
     """The floor's steps that never run, each with the reason."""
 
     @property
+    def steps(self) -> list[Configuration | ProjectCommand]:
+        return [*self.configurations, *self.commands]
+
+    @property
     def step_names(self) -> set[str]:
-        return {each.name for each in self.configurations} | {each.name for each in self.commands}
+        return {each.name for each in self.steps}
+
+    def at_depth(self, *, ci: bool) -> "ProjectSettings":
+        """With only the steps that such a floor runs."""
+        return replace(
+            self,
+            configurations=tuple(each for each in self.configurations if ci or each.when == "always"),
+            commands=tuple(each for each in self.commands if ci or each.when == "always"),
+        )
 
 
 _TABLES: dict[str, type[Struct]] = {
@@ -146,7 +180,7 @@ _TABLES: dict[str, type[Struct]] = {
     "configuration": Configuration,
     "command": ProjectCommand,
 }
-_CHOICES = {"runner": get_args(Runner), "run": get_args(Verb)}
+_CHOICES = {"runner": get_args(Runner), "run": get_args(Verb), "when": get_args(When)}
 _PATTERNS = {_WORD: "one word, with no space or comma", _TEXT: "text with no NUL", _VARIABLE: "a variable's name"}
 
 
@@ -195,7 +229,7 @@ def _check_target_kinds(root: Path, settings: ProjectSettings) -> None:
 
 
 def _check_step_names(root: Path, settings: ProjectSettings) -> None:
-    taken = set(_RESERVED_NAMES)
+    taken = set(RESERVED_NAMES)
     steps = [("configuration", index, each.name) for index, each in enumerate(settings.configurations)]
     steps += [("command", index, each.name) for index, each in enumerate(settings.commands)]
     for table, index, name in steps:

@@ -35,10 +35,10 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.adapters.source.moves import moves_since
+from rust_ai_native.adapters.workflows.programs import without_denied_warnings
 from rust_ai_native.supervisor.tools.call import Call
 
-_DENY_WARNINGS = (("-D", "warnings"), ("--deny", "warnings"), ("-Dwarnings",), ("--deny=warnings",))
-_CAP = "--cap-lints=warn"
+CAP = "--cap-lints=warn"
 _RECORDED_ARGUMENTS = re.compile(r"^# env-dep:CLIPPY_ARGS=(.*)$", re.MULTILINE)
 _RECORDED_SEPARATOR = "__CLIPPY_HACKERY__"
 
@@ -90,7 +90,7 @@ async def judge_lints(call: Call, selection: Selection, *, keep_going: bool) -> 
 async def lint(call: Call, selection: Selection, *, tolerant: bool, keep_going: bool = False) -> Linted:
     """If `tolerant`, no lint fails it, and all are given as warnings."""
     strict = list(selection.build.clippy_args)
-    plain, capped = without_denied_warnings(strict), [*strict, _CAP]
+    plain, capped = without_denied_warnings(strict), strict if CAP in strict else [*strict, CAP]
     last = await call.in_thread(_last_arguments, selection.workspace)
 
     async def clippy(arguments: Sequence[str]) -> BuildResult:
@@ -136,14 +136,6 @@ def linted_selections(call: Call, selection: Selection) -> list[Selection]:
 def _sees_every_warning(call: Call, selection: Selection) -> bool:
     is_usual = selection.whole and selection.build == load_settings(call.root).build
     return is_usual and len(linted_selections(call, selection)) == 1
-
-
-def without_denied_warnings(arguments: list[str]) -> list[str]:
-    for spelling in _DENY_WARNINGS:
-        for start in range(len(arguments)):
-            if tuple(arguments[start : start + len(spelling)]) == spelling:
-                return arguments[:start] + arguments[start + len(spelling) :]
-    return arguments
 
 
 def is_lint(error: Diagnostic) -> bool:

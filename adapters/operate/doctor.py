@@ -9,15 +9,20 @@ from pathlib import Path
 
 import trio
 
+from rust_ai_native.adapters.cargo.selection import select_workspace
+from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.gates.floor.plan import standing_skip_reasons
 from rust_ai_native.adapters.operate.results import Check, Checkup
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.toolchain import executable
 from rust_ai_native.adapters.snippets.running import self_test
+from rust_ai_native.adapters.workflows.coverage import CAUSES, survey
+from rust_ai_native.adapters.workflows.files import read_workflows
 from rust_ai_native.supervisor import NAME, VERSION, eviction
 from rust_ai_native.supervisor.cache import cache_home
 from rust_ai_native.supervisor.children.command import Finished
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.quantities import size
+from rust_ai_native.supervisor.quantities import size, some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _PROGRAMS = {
@@ -46,10 +51,34 @@ async def examine(call: Call) -> Checkup:
         for index in range(len(probes)):
             nursery.start_soon(probe, index)
     checks = [found[index] for index in sorted(found)]
+    checks += await _ci_jobs(call)
     if gaps := [check.name for check in checks if check.state == "gap"]:
         return Checkup(status="red", verdict=f"{len(gaps)} gap(s): {', '.join(gaps)}", checks=checks)
     warnings = sum(check.state == "warning" for check in checks)
     return Checkup(status="green", verdict=f"{NAME} {VERSION} has all it needs; {warnings} warning(s)", checks=checks)
+
+
+async def _ci_jobs(call: Call) -> list[Check]:
+    """What keeps `floor --ci` from covering the project's CI. None of it is needed for a floor."""
+    workflows = await call.in_thread(read_workflows, call.root)
+    checks = [Check("CI", "warning", f"unread: {each}") for each in workflows.unread]
+    if not workflows.jobs:
+        return checks
+    try:
+        main, skipped = await select_workspace(call), standing_skip_reasons(call)
+        jobs = await call.in_thread(survey, call, workflows, main, load_settings(call.root), skipped)
+    except Refusal as refusal:
+        return [*checks, Check("CI", "warning", f"its jobs are unknown: {refusal}")]
+    adopt = f"`{NAME} init --adopt`"
+    for need in dict.fromkeys(need for each in jobs for need in each.needs):
+        names = ", ".join(each.job for each in jobs if need in each.needs)
+        checks.append(Check("CI", "warning", f"no {need.name}, for {names}", f"run `{need.install}`, then {adopt}"))
+    if names := ", ".join(each.job for each in jobs if each.is_unrecorded):
+        checks.append(Check("CI", "warning", f"not recorded in full: {names}", f"run {adopt}"))
+    for each in (each for each in jobs if each.gaps):
+        gaps = [f"{CAUSES[gap.cause]}: {gap.detail}".removesuffix(": ") for gap in each.gaps]
+        checks.append(Check("CI", "ok", f"{each.job} is left to the CI ({some_of(gaps, 3)})"))
+    return checks
 
 
 async def _program(name: str, call: Call) -> Check:

@@ -142,15 +142,6 @@ def blocking(call: Call, question: Callable[[Call, *Ts], Awaitable[T]], *argumen
     return trio.from_thread.run(ask) if call.services.nursery else trio.run(ask)
 
 
-async def files_matching(call: Call, folder: Path, pattern: str) -> list[str]:
-    """The text files that are not ignored and match an extended regular expression."""
-    argv = ("git", "grep", "--untracked", "-I", "-l", "-z", "-E", "-e", pattern)
-    finished = await call.run(toolchain.command(folder, *argv, stdout="keep", quiet=True))
-    if finished.code not in (0, 1):
-        raise Refusal(f"`git grep` {finished.ending} in {folder}")
-    return _names(finished.stdout)
-
-
 async def tracked_files(call: Call) -> list[str]:
     """Those of submodules too."""
     return _names(await _git(call, call.root, "ls-files", "-z", "--recurse-submodules"))

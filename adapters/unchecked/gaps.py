@@ -71,14 +71,31 @@ class _Survey:
         selected = {package.name for each in selections for package in each.packages}
         self._excluded = [each for each in main.workspace.members if main.whole and each.name not in selected]
 
-        self.inactive = [code for file in sorted(self._tree.routes) for code in self._inactive_in(file)]
+        built = {each.configuration for each in selections}
+        configurations = load_settings(call.root).configurations
+        self._others = [Compilations(call, main.under(each)) for each in configurations if each.name not in built]
+        """The configurations that the project has, and this run did not build."""
+
+        self.inactive = self._inactive_under(self._builds)
         self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
         for folder, cause in self._unbuilt_crates().items():
             self.inactive += (InactiveCode(file, None, cause) for file in unreached.rust_files_in(folder))
-        self.lines = _fitted(self._turned_off(), self._other_gaps())
+        self.lines = _fitted(*self._by_remedy(), self._other_gaps())
 
-    def _inactive_in(self, file: str) -> list[InactiveCode]:
-        found = list(inactive_code(self._tree, file, self._builds))
+    def _by_remedy(self) -> tuple[_Lists, _Lists]:
+        """What only a new configuration would cover, and what one of the project's own does."""
+        here = self._turned_off(self._builds, self.inactive)
+        if not self._others or not any(here.values()):
+            return here, {}
+        builds = [*self._builds, *self._others]
+        anywhere = self._turned_off(builds, self._inactive_under(builds))
+        return anywhere, {key: [name for name in names if name not in anywhere[key]] for key, names in here.items()}
+
+    def _inactive_under(self, builds: list[Compilations]) -> list[InactiveCode]:
+        return [code for file in sorted(self._tree.routes) for code in self._inactive_in(file, builds)]
+
+    def _inactive_in(self, file: str, builds: list[Compilations]) -> list[InactiveCode]:
+        found = list(inactive_code(self._tree, file, builds))
         routes = self._tree.routes[file]
         if all(code.lines for code in found) and all(route.through_macro for route in routes):
             read = self._records.files
@@ -100,14 +117,14 @@ class _Survey:
                 unbuilt[str(package.folder)] = "excluded"
         return unbuilt
 
-    def _turned_off(self) -> _Lists:
+    def _turned_off(self, builds: list[Compilations], inactive: list[InactiveCode]) -> _Lists:
         """What one more configuration would cover."""
-        never_on, never_off = self._untried_features()
+        never_on, never_off = self._untried_features(builds)
         return {
             "features never on: {}": never_on,
             "features never off: {}": never_off,
-            "targets not built: {}": list(self._skipped_targets()),
-            "code under {}": self._false_predicates(with_features=not (never_on or never_off)),
+            "targets not built: {}": list(self._skipped_targets(builds)),
+            "code under {}": _false_predicates(inactive, with_features=not (never_on or never_off)),
             "files that a macro leaves out: {}": self._files_with(_LEFT_OUT_BY_A_MACRO),
         }
 
@@ -120,10 +137,10 @@ class _Survey:
             "excluded members: {} (see [build] exclude)": [package.name for package in self._excluded],
         }
 
-    def _untried_features(self) -> tuple[list[str], list[str]]:
+    def _untried_features(self, builds: list[Compilations]) -> tuple[list[str], list[str]]:
         never_on, never_off = [], []
         for package in self._main.packages:
-            sets = [build.features[package.name] for build in self._builds if package.name in build.features]
+            sets = [build.features[package.name] for build in builds if package.name in build.features]
             for feature in sorted(package.features.keys() - {"default"}):
                 if not any(feature in enabled for enabled in sets):
                     never_on.append(self._qualified(package, feature))
@@ -131,10 +148,10 @@ class _Survey:
                     never_off.append(self._qualified(package, feature))
         return never_on, never_off
 
-    def _skipped_targets(self) -> Iterator[str]:
+    def _skipped_targets(self, builds: list[Compilations]) -> Iterator[str]:
         for package in self._main.packages:
             for target in package.targets:
-                if not any(build.builds(package, target) for build in self._builds):
+                if not any(build.builds(package, target) for build in builds):
                     missing = self._builds[0].missing_features(package, target)
                     why = f"needs {'+'.join(missing)}" if missing else "not in `targets`"
                     yield f"{target.kind[0]} {target.name} ({why})"
@@ -145,18 +162,13 @@ class _Survey:
         running = [build for build in self._builds if build.selection.configuration not in idle]
         if len(running) == len(self._builds):
             return
+        running += [build for build in self._others if build.selection.configuration not in idle]
         for file, routes in sorted(self._tree.routes.items()):
             tested = [route for route in routes if route.target.test]
             is_a_test_program = any(route.target.kind == ["test"] and route.target.src_path == file for route in tested)
             for conditions in [*self._tree.files[file].tests, *([()] if is_a_test_program else [])]:
                 if not is_compiled(tested, conditions, running) and is_compiled(tested, conditions, self._builds):
                     yield file
-
-    def _false_predicates(self, with_features: bool) -> list[str]:
-        """Those about features go without saying while some feature is named as untried."""
-        return [
-            code.cause for code in self.inactive if code.predicate and (with_features or not code.is_behind_a_feature)
-        ]
 
     def _files_with(self, cause: str) -> list[str]:
         return [self._spelled(code.file) for code in self.inactive if code.cause == cause]
@@ -168,13 +180,20 @@ class _Survey:
         return path.removeprefix(f"{self._root}/")
 
 
-def _fitted(turned_off: _Lists, others: _Lists) -> list[str]:
+def _false_predicates(inactive: list[InactiveCode], with_features: bool) -> list[str]:
+    """Those about features go without saying while some feature is named as untried."""
+    return [code.cause for code in inactive if code.predicate and (with_features or not code.is_behind_a_feature)]
+
+
+def _fitted(turned_off: _Lists, configured: _Lists, others: _Lists) -> list[str]:
     """A line for each, with as many names as the budget allows."""
     for width in (150, 100, 70, 45, 25, 0):
         first, second = _filled(turned_off, width), _filled(others, width)
         if first:
             first += f" (add a [[configuration]] to {SETTINGS})"
-        lines = [line for line in (first, second) if line]
+        if elsewhere := _filled(configured, width):
+            elsewhere += " (the project's configurations have these; `floor --ci` runs them all)"
+        lines = [line for line in (first, elsewhere, second) if line]
         if sum(map(len, lines)) <= _BUDGET_CHARACTERS:
             break
     return lines

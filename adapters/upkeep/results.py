@@ -41,14 +41,14 @@ class InitReport(Result, kw_only=True):
     not_accepted: list[str] = []
     adopted: Adopted | None = None
     configurations: list[str] | None = None
-    """Those that adoption found and recorded, each with what it runs."""
+    """The steps that adoption recorded, commands too. Those that only `--ci` runs end in `(ci)`."""
     files: list[FileAction]
     notes: list[str]
 
     def details(self) -> Iterator[str]:
         yield from (f"not accepted: {fault}" for fault in self.not_accepted)
         if self.configurations:
-            yield f"recorded configurations: {', '.join(self.configurations)}"
+            yield f"recorded steps: {', '.join(self.configurations)}"
         yield from (f"  {file}" for file in self.files)
         yield from self.notes
 

@@ -47,11 +47,11 @@ class InitArgs(RustArguments, frozen=True, kw_only=True):
     force: Annotated[bool, Field("Back up both policies and write them anew. Registries and baselines stay.")] = False
     specmark: Annotated[bool, Field("Also copy in the `specmark` crate, for tags written as attributes.")] = False
     adopt: Annotated[
-        bool, Field("Set up only fmt, tests and clippy, and accept today's failures and warnings. Runs the tests.")
+        bool, Field("Set up only the project's own checks, and accept today's failures and warnings. Runs the tests.")
     ] = False
     discipline: Annotated[bool, Field("With `adopt`: also gate every crate by conform and specmap.")] = False
     search_secs: Annotated[
-        int, Field("With `adopt`: how long to look for feature sets that build. 0 looks for none.", minimum=0)
+        int, Field("With `adopt`: how long to try the further steps of the project's CI. 0 tries none.", minimum=0)
     ] = 600
 
 

@@ -21,7 +21,7 @@ class ByHand:
     def __init__(self, bench, project, adopted):
         self.copy = Copy(bench, project, "cargo", built=adopted.root)
         self.root = self.copy.root
-        settings = load_settings(adopted.root)
+        settings = load_settings(adopted.root).at_depth(ci=False)
         packages = [each for each in self.copy.workspace.members if each.name not in settings.build.exclude]
         self.selection = Selection(self.copy.workspace, settings.build, packages)
         self.commands = [["cargo", "fmt", "--all", "--check"], *_tests(self.selection), _clippy(self.selection)]
@@ -68,7 +68,7 @@ def _commands_of(configuration, selection):
         return _tests(selection)
     if configuration.run == "clippy":
         return [_clippy(selection)]
-    return [["cargo", "check", *selection.flags(), *selection.target_flags()]]
+    return [["cargo", configuration.run, *selection.flags(), *selection.target_flags()]]
 
 
 def _tests(selection):

@@ -88,7 +88,7 @@ class Tool(Struct, frozen=True, kw_only=True, eq=False):
     may_answer_running: bool
     private: bool
     rooted: bool
-    show: Callable[[Any, Any], str] | None
+    show: Callable[[Any, Any], str | None] | None
 
     @property
     def is_async(self) -> bool:
@@ -123,7 +123,7 @@ def tool(
     may_answer_running: bool = False,
     private: bool = False,
     rooted: bool = True,
-    show: Callable[[Any, Any], str] | None = None,
+    show: Callable[[Any, Any], str | None] | None = None,
 ) -> Callable[[Callable[[Call, Any], Result | Awaitable[Result]]], Tool]:
     """Declare a tool, named after its function and described by its docstring.
 
@@ -134,7 +134,7 @@ def tool(
       dropped, and answered with `running`, when the host's limit is near.
     - A `private` tool sees submitted source, so nothing of its run is stored.
     - One that is not `rooted` needs no project.
-    - `show(result, args)` gives the command line's stdout, in place of the report.
+    - `show(result, args)` gives the command line's stdout, in place of the report, unless it is `None`.
     """
 
     def declare(function: Callable[[Call, Any], Result | Awaitable[Result]]) -> Tool:

@@ -42,7 +42,7 @@ TWO = '[[configuration]]\nname = "a"\n[[command]]\nname = "c"\nrun = ["x"]\n[[co
         ('[build]\nfeatures = ["cor/std"]\n', 2, "unknown package `cor`; the packages are core, tool"),
         ('\ufeff[build]\r\n\r\nexclude = ["x"]\r\n', 3, "unknown package `x`; the packages are core, tool"),
         ('[test]\nrunner = "make"\n', 2, "the values are cargo, nextest"),
-        (TWO + 'name = "b"\nrun = "doc"\n', 8, "the values are check, clippy, test"),
+        (TWO + 'name = "b"\nrun = "doc"\n', 8, "the values are check, build, clippy, test"),
         (TWO + 'name = "b"\npackages = ["core"]\nfeatures = ["colour"]\n', 9, "the features are: fast, std"),
         (TWO + 'name = "a"\n', 7, "already has a step named `a`"),
         (TWO + 'run = "test"\n', 6, "missing required field `name`"),

@@ -78,8 +78,9 @@ def test_a_project_without_rustfmt_adopts_with_that_step_off(project, serve):
     ("files", "status"),
     [
         ({"README.md": "cargo clippy -- -D warnings"}, "green"),
-        ({"Makefile": "lint:\n\tcargo clippy -- --deny=warnings\n"}, "red"),
-        ({".github/workflows/more.yaml": "env:\n  RUSTFLAGS: -Dwarnings\n"}, "red"),
+        ({"examples/old.rs": "fn main() {\n    let _ = f64::NAN == 1.0 / 0.0 && 1 == 1;\n}\n"}, "green"),
+        ({".github/workflows/ci.yml": "on: push\njobs: {a: {steps: [run: make lint]}}"}, "red"),
+        ({".github/workflows/b.yaml": "on: push\njobs: {a: {steps: [run: cargo clippy -- -Dwarnings]}}"}, "red"),
     ],
 )
 def test_a_new_warning_is_red_unless_the_project_s_ci_lets_warnings_pass(project, serve, files, status):
@@ -92,7 +93,7 @@ def test_a_new_warning_is_red_unless_the_project_s_ci_lets_warnings_pass(project
     assert server.call("floor", no_loosening=True).status == "green"
     write(root, {"src/lib.rs": "fn old() {}\nfn new() {}\n"})
     reply = server.call("floor")
-    assert reply.status == status and ("2 warning(s)" in reply.text) == (status == "green")
+    assert reply.status == status and ("no errors;" in reply.text) == (status == "green")
 
 
 def test_a_few_unformatted_files_are_named_and_left(project, serve):

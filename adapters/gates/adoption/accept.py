@@ -1,4 +1,4 @@
-"""Accepting a project's failing tests and clippy warnings as they are today, and finding how else it builds.
+"""Accepting a project's failing tests and clippy warnings as they are today, and recording what else it checks.
 
 It runs the floor's own plan, so the first floor compiles nothing. Nothing is written until the builds are over.
 """
@@ -11,15 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
-from rust_ai_native.adapters.cargo.settings import TARGET_KINDS, Configuration, load_settings
+from rust_ai_native.adapters.cargo.settings import TARGET_KINDS, ProjectSettings, load_settings
 from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.adoption.accepting import AcceptingChecks
 from rust_ai_native.adapters.gates.adoption.recording import record_settings
-from rust_ai_native.adapters.gates.adoption.search import ConfigurationSearch
-from rust_ai_native.adapters.gates.adoption.strengthening import Strengthening
+from rust_ai_native.adapters.gates.adoption.standards import clippy_args_of, compiles
 from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
-from rust_ai_native.adapters.gates.adoption.warnings import lets_warnings_pass
+from rust_ai_native.adapters.gates.adoption.trials import FurtherStep, Trials
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.plan import plan_floor, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.steps import run_steps
@@ -30,8 +29,9 @@ from rust_ai_native.adapters.gates.tidying.formatting import count_unformatted
 from rust_ai_native.adapters.project.documents import pretty_json, read_json
 from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE, SETTINGS, TESTS_BASELINE
+from rust_ai_native.adapters.workflows.coverage import Coverage, summary, survey
+from rust_ai_native.adapters.workflows.files import Workflows, read_workflows
 from rust_ai_native.supervisor.errors import Refusal
-from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _ERRORS_SHOWN = 3
@@ -53,25 +53,29 @@ class Accepted(Struct):
 async def accept_today(call: Call, search_secs: float, *, discipline: bool) -> Accepted:
     """The entries of a tests baseline are all kept."""
     with call.only_reading():
-        adoption = _Adoption(call, await take_turn(call, await select_workspace(call)))
+        workflows = await call.in_thread(read_workflows, call.root)
+        adoption = _Adoption(call, await take_turn(call, await select_workspace(call)), workflows)
         if not discipline:
             await adoption.leave_out_unused_rustfmt()
-            await adoption.allow_warnings_that_ci_allows()
+            adoption.lint_as_ci_does()
         await adoption.leave_out_unbuildable_targets()
         if await adoption.run_the_floor() and search_secs:
-            await adoption.find_configurations(search_secs)
+            await adoption.try_further_steps(search_secs)
     return adoption.record()
 
 
 class _Adoption:
-    def __init__(self, call: Call, selection: Selection) -> None:
+    def __init__(self, call: Call, selection: Selection, workflows: Workflows) -> None:
         self._call = call
+        self._workflows = workflows
+        self._ci_checks = [check for job in workflows.jobs for check in job.checks]
+        self._is_first = not any(call.path(name).exists() for name in (SETTINGS, CLIPPY_BASELINE))
         self._main = selection
         self._settings = load_settings(call.root)
         self._skipped = standing_skip_reasons(call)
         self._checks = AcceptingChecks(load_known(baseline) if (baseline := call.path(TESTS_BASELINE)).exists() else {})
-        self._accepted = Accepted(notes=self._checks.notes)
-        self._found: list[Configuration] = []
+        self._accepted = Accepted()
+        self._found: list[FurtherStep] = []
         self._no_rustfmt: str | None = None
 
     async def leave_out_unused_rustfmt(self) -> None:
@@ -86,12 +90,13 @@ class _Adoption:
                     f"To turn it on, run `cargo fmt --all` and remove `fmt` under [disabled] in {SETTINGS}"
                 )
 
-    async def allow_warnings_that_ci_allows(self) -> None:
-        is_first = not any(self._call.path(name).exists() for name in (SETTINGS, CLIPPY_BASELINE))
-        if is_first and await lets_warnings_pass(self._call):
-            self._main = replace(self._main, build=replace(self._main.build, clippy_args=()))
+    def lint_as_ci_does(self) -> None:
+        if not self._is_first:
+            return
+        self._lint_with(clippy_args_of(self._ci_checks))
+        if not self._denies_lints():
             self._accepted.notes.append(
-                "warnings are counted and are not red, as nothing in the project's CI denies them. "
+                "warnings are counted and are not red, as the project's CI lets them pass. "
                 f"To make new ones red, remove `clippy_args` from {SETTINGS} and adopt again"
             )
 
@@ -108,39 +113,50 @@ class _Adoption:
 
     async def run_the_floor(self) -> bool:
         """Says whether the main build is sound enough to try others."""
-        plan = plan_floor(self._call, FloorArgs(keep_going=True), self._settings, self._main, self._checks)
+        plan = plan_floor(self._call, FloorArgs(keep_going=True, ci=True), self._settings, self._main, self._checks)
         left_out = (*_ADOPTED_EARLIER, "fmt") if self._no_rustfmt else _ADOPTED_EARLIER
         steps = [step for step in plan if step.is_gate and step.name not in left_out]
         await run_steps(self._call, steps, self._checks.scans_done, keep_going=True)
         for step in steps:
             if step.outcome and step.has_failed:
                 self._cannot_accept(step.name, step.outcome)
-        return not any(step.has_failed for step in steps if step.selection is self._main)
+        is_sound = not any(step.has_failed for step in steps if step.selection is self._main)
+        if self._is_first and not self._denies_lints() and any(each.is_capped for each in self._checks.linted.values()):
+            # A baseline would make every new warning red.
+            self._lint_with((*self._main.build.clippy_args, lints.CAP))
+            self._accepted.notes.append(f"a lint is an error today, so `clippy_args` has `{lints.CAP}`")
+        return is_sound
 
-    async def find_configurations(self, seconds: float) -> None:
-        search = ConfigurationSearch(self._main, self._settings)
-        self._found = search.found
-        try:
-            with trio.move_on_after(seconds) as limit:
-                await search.run(self._call)
-            if not limit.cancelled_caught:
-                strengthening = Strengthening(self._main, search, self._checks)
-                await strengthening.run(self._call, self._skipped, until=limit.deadline)
-        except Refusal as refusal:
-            self._accepted.notes.append(f"the search for configurations ended early: {refusal}")
-        if trio.current_time() > limit.deadline:
+    def _lint_with(self, clippy_args: tuple[str, ...]) -> None:
+        self._main = replace(self._main, build=replace(self._main.build, clippy_args=clippy_args))
+
+    async def try_further_steps(self, seconds: float) -> None:
+        call, notes = self._call, self._accepted.notes
+        trials = Trials(self._main, replace(self._settings, build=self._main.build), self._checks, self._skipped)
+        self._found = trials.kept
+        with trio.move_on_after(seconds) as limit:
+            await trials.of_workflows(call, await self._survey(trials.settings))
+            if not any(each.can_run and compiles(each) for each in self._ci_checks):
+                await trials.of_feature_sets(call)
+        notes += trials.notes
+        if limit.cancelled_caught:
             advice = "adopt again with a larger `search_secs` to go on"
-            self._accepted.notes.append(f"the search for configurations stopped after {seconds:g} s; {advice}")
-        elif search.never_on:
-            names = [self._main.spell(self._main.workspace.member(name), feature) for name, feature in search.never_on]
-            self._accepted.notes.append(f"no recorded configuration builds the features {some_of(names)}")
+            notes.append(f"trying further steps stopped after {seconds:g} s; {advice}")
+        jobs = await self._survey(trials.settings)
+        if covered := [each.job for each in jobs if not each.obstacle]:
+            notes.append(f"CI jobs covered: {', '.join(covered)}")
+        notes += summary(jobs, self._workflows.unread, [])
+
+    async def _survey(self, settings: ProjectSettings) -> list[Coverage]:
+        skipped = {*self._skipped, *(["fmt"] if self._no_rustfmt else [])}
+        return await self._call.in_thread(survey, self._call, self._workflows, self._main, settings, skipped)
 
     def record(self) -> Accepted:
         accepted, call, checks = self._accepted, self._call, self._checks
         build, given = self._main.build, self._settings.build
         changed = {key: getattr(build, key) for key in _DECIDED if getattr(build, key) != getattr(given, key)}
         record_settings(call.path(SETTINGS), changed, self._found, self._no_rustfmt)
-        accepted.configurations = [f"{each.name} ({each.run})" for each in self._found]
+        accepted.configurations = [each.name + (" (ci)" if each.when == "ci" else "") for each in self._found]
         if checks.failing:
             accepted.failing_tests = len(checks.failing)
             original = read_for_edit(call.path(TESTS_BASELINE))
@@ -155,8 +171,12 @@ class _Adoption:
 
     def _needs_a_baseline(self) -> bool:
         """One would make every new warning red. Where warnings pass, only a lint that is an error calls for that."""
-        is_strict = bool(self._main.build.clippy_args) or self._call.path(CLIPPY_BASELINE).exists()
-        return is_strict or any(each.is_capped for each in self._checks.linted.values())
+        is_strict = self._denies_lints() or self._call.path(CLIPPY_BASELINE).exists()
+        has_errors = any(each.is_capped for each in self._checks.linted.values())
+        return is_strict or (has_errors and lints.CAP not in self._main.build.clippy_args)
+
+    def _denies_lints(self) -> bool:
+        return any(each.startswith(("-D", "--deny", "-F", "--forbid")) for each in self._main.build.clippy_args)
 
     def _cannot_accept(self, step: str, outcome: StepOutcome) -> None:
         """Steps fail alike when the code does not compile, so each error is given once."""

@@ -18,7 +18,8 @@ class AcceptingChecks(Checks):
         """By the configuration's name."""
         self.failing: list[str] = []
         self.tests_run: set[str] = set()
-        self.notes: list[str] = []
+        self.accepts_failures = True
+        """Otherwise a test that fails is red, as in any floor."""
 
     async def lint(self, call: Call, selection: Selection) -> StepOutcome:
         linted = self.linted[selection.configuration] = await lints.lint(call, selection, tolerant=True)
@@ -29,7 +30,7 @@ class AcceptingChecks(Checks):
     ) -> tuple[TestRun, TestRun]:
         tested, documented = await super().run_tests(call, selection, doctests=doctests, runner=runner)
         whole_binaries = _whole_libtest_binaries(selection)
-        for name in new_failures(tested, self.known):
+        for name in new_failures(tested, self.known) if self.accepts_failures else ():
             if name in self.tests_run:
                 # The baseline has one entry for a test, whatever the configuration.
                 _explain(tested, name, "It passes in another configuration.")
@@ -41,12 +42,8 @@ class AcceptingChecks(Checks):
                 self.known[name] = "failing-known"
         for name in documented.named("failed"):
             _explain(documented, name, "Fix this doctest, or mark it `ignore`.")
-        self.tests_run |= executed(tested + documented)
+        self.tests_run |= {name for name, outcome in (tested + documented).outcomes.items() if outcome != "skipped"}
         return tested, documented
-
-
-def executed(run: TestRun) -> set[str]:
-    return {name for name, outcome in run.outcomes.items() if outcome != "skipped"}
 
 
 def _explain(run: TestRun, name: str, why_not_accepted: str) -> None:

@@ -12,7 +12,7 @@ from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
-NEEDS_NIGHTLY = ("E0554", "E0658")
+_NEEDS_NIGHTLY = ("E0554", "E0658")
 """rustc's errors for `#![feature]` on a stable toolchain, and for the use of an unstable feature."""
 
 
@@ -49,7 +49,7 @@ async def buildable_targets(call: Call, selection: Selection) -> BuildableTarget
                 others |= set() if target.required_features else {f"{kind}:{target.name}"}
             elif enabled[package.name].issuperset(target.required_features):
                 errors = [each for each in messages.errors if _is_in_root_of(target, each)]
-                needs_nightly = any(each.code in NEEDS_NIGHTLY for each in errors)
+                needs_nightly = any(each.code in _NEEDS_NIGHTLY for each in errors)
                 if kind != "bench" and not (kind in ("example", "test") and needs_nightly):
                     return None
                 left_out[f"{kind}:{target.name}"] = errors[0] if errors else None

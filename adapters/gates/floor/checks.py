@@ -6,13 +6,14 @@ import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import Runner, Verb
+from rust_ai_native.adapters.cargo.settings import Configuration, Runner
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.gates.floor.configurations import (
     check_compiles,
     check_plain_build,
     for_tests,
     needs_plain_build,
+    with_warnings_denied,
 )
 from rust_ai_native.adapters.gates.floor.history import remember_test_seconds
 from rust_ai_native.adapters.gates.lints import check_lints
@@ -82,10 +83,12 @@ class Checks:
         notes = [*report.warnings(), *report.notes]
         return StepOutcome(report.status, report.summary, list(report.marked()), report.errors, notes, run.messages)
 
-    async def configuration(self, call: Call, selection: Selection, verb: Verb) -> StepOutcome:
+    async def configuration(self, call: Call, selection: Selection, configuration: Configuration) -> StepOutcome:
         """Each failure names the configuration."""
-        if verb == "check":
-            outcome = await check_compiles(call, selection, keep_going=self.keep_going)
+        verb = configuration.run
+        if verb == "check" or verb == "build":
+            built = for_tests(selection) if verb == "build" else selection
+            outcome = await check_compiles(call, built, keep_going=self.keep_going, verb=verb)
         elif verb == "clippy":
             outcome = await self.lint(call, selection)
         else:
@@ -94,6 +97,7 @@ class Checks:
         if outcome.status == "green" and await needs_plain_build(call, selection, verb):
             plain = await check_plain_build(call, selection, keep_going=self.keep_going)
             outcome = outcome if plain.status == "green" else plain
+        outcome = with_warnings_denied(call, outcome) if configuration.deny_warnings else outcome
         label = f"[{selection.configuration}]"
         failed, errors = [f"{each} {label}" for each in outcome.failed], [f"{label} {each}" for each in outcome.errors]
         return replace(outcome, failed=failed, errors=errors)

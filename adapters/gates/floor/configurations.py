@@ -1,11 +1,13 @@
 """Other ways to build: a configuration's own folder, `cargo check`, and the build without dev-dependencies."""
 
 import zlib
+from typing import Literal
 
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.build import CargoBuild, run_build
 from rust_ai_native.adapters.cargo.dev_features import dev_dependencies_change_features, without_dev_dependencies
+from rust_ai_native.adapters.cargo.messages import Diagnostic, Messages
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Verb
 from rust_ai_native.adapters.gates.results import StepOutcome
@@ -36,13 +38,26 @@ async def check_plain_build(call: Call, selection: Selection, *, keep_going: boo
     return replace(outcome, note=f"{outcome.note} without dev-dependencies")
 
 
-async def check_compiles(call: Call, selection: Selection, *, keep_going: bool) -> StepOutcome:
+async def check_compiles(
+    call: Call, selection: Selection, *, keep_going: bool, verb: Literal["check", "build"] = "check"
+) -> StepOutcome:
     flags = [*selection.flags(), *selection.target_flags(), *(["--keep-going"] if keep_going else [])]
-    built = await run_build(call, selection.workspace, CargoBuild("check", flags))
+    built = await run_build(call, selection.workspace, CargoBuild(verb, flags))
     if built.passed:
         return StepOutcome("green", "compiles", messages=built.messages)
-    errors = built.messages.errors
+    return _failure(call, built.messages.errors, "error", built.messages)
+
+
+def with_warnings_denied(call: Call, outcome: StepOutcome) -> StepOutcome:
+    """Cargo repeats the warnings of what is fresh, and gives none of a fetched package. Only a lint's has a code."""
+    warnings = [each for each in outcome.messages.diagnostics if each.code] if outcome.messages else []
+    if outcome.status != "green" or not warnings:
+        return outcome
+    return _failure(call, warnings, "denied warning", outcome.messages)
+
+
+def _failure(call: Call, errors: list[Diagnostic], kind: str, messages: Messages | None) -> StepOutcome:
     call.say("".join(each.rendered for each in errors))
     failed = [f"ERROR {each.file}:{each.line} {each.message}" if each.file else each.message for each in errors]
     whole = [each.whole for each in errors]
-    return StepOutcome("red", f"{len(errors)} error(s)", failed, whole, messages=built.messages)
+    return StepOutcome("red", f"{len(errors)} {kind}(s)", failed, whole, messages=messages)

@@ -8,6 +8,7 @@ from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates.changed import floor_checks, select
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
+from rust_ai_native.adapters.gates.floor.ci import under_ci
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
 from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
@@ -32,7 +33,9 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     last_red = last_red_steps(call.root)
     tests = "test" not in skip_reasons
     checked = floor_checks(tests=tests, fast_loop=args.fast_loop, both_runners=args.both_runners)
+    checked += ["ci"] if args.ci else []
     selection, notes = await select(call, args, checked, marks=True, was_red=bool(last_red))
+    selection = await under_ci(call, selection) if args.ci else selection
     selection = await take_turn(call, selection, needs="all")
     checks = Checks(known_failures(call), keep_going=args.keep_going)
     plan = plan_floor(call, args, settings, selection, checks)

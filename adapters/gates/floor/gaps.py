@@ -1,6 +1,7 @@
 """What the floor's builds, taken together, left out."""
 
 from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import as_tested
@@ -34,6 +35,10 @@ async def survey_gaps(call: Call, gates: list[PlannedStep], base: str | None) ->
     messages = [step.outcome.messages for step in running if step.outcome and step.outcome.messages]
     gaps = await find_gaps(call, list(built.values()), messages=messages, base=base)
     untested = [selection for name, selection in built.items() if name not in tested]
+    # The line on the CI's jobs names those that only `--ci` runs.
+    main, settings = next(iter(built.values())), load_settings(call.root)
+    later = [each for each in settings.configurations if each.run == "test" and each.when == "ci"]
+    tested |= {each.name: as_tested(main.under(each)) for each in later}
     lines = await call.in_thread(_only_compiled, call, list(tested.values()), untested) if tested and untested else []
     return GapsOutcome("green", "surveyed", not_checked=[*gaps.lines, *lines], verdict_suffix=gaps.verdict_suffix)
 

@@ -6,10 +6,11 @@ from functools import partial
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, ProjectSettings, Verb
+from rust_ai_native.adapters.cargo.settings import FLOOR_STEPS, Configuration, ProjectCommand, ProjectSettings, Verb
 from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
+from rust_ai_native.adapters.gates.floor.ci import name_other_jobs
 from rust_ai_native.adapters.gates.floor.commands import run_command
 from rust_ai_native.adapters.gates.floor.configurations import check_plain_build, needs_plain_build
 from rust_ai_native.adapters.gates.floor.gaps import survey_gaps
@@ -20,6 +21,7 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
 from rust_ai_native.adapters.gates.testing.known import Known, follow_tests, load_known
 from rust_ai_native.adapters.project import paths
+from rust_ai_native.adapters.workflows.machine import Machine
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Result
@@ -53,12 +55,13 @@ def plan_floor(
         PlannedStep("specmap", Activity.SCANS, partial(_specmap, base=args.base)),
         PlannedStep("test-gate", Activity.RUNS_TESTS, gate, selection, depends_on_earlier=True, judges_run_of="test"),
     ]
-    for configuration in settings.configurations:
+    further = settings.at_depth(ci=args.ci)
+    for configuration in further.configurations:
         configured = selection.under(configuration)
         activity = Activity.RUNS_TESTS if configuration.run == "test" else Activity.COMPILES
-        work = partial(checks.configuration, selection=configured, verb=configuration.run)
+        work = partial(checks.configuration, selection=configured, configuration=configuration)
         plan.append(PlannedStep(configuration.name, activity, work, configured))
-    for command in settings.commands:
+    for command in further.commands:
         work = partial(run_command, workspace=selection.workspace, command=command)
         plan.append(PlannedStep(command.name, Activity.RUNS_TESTS, work, depends_on_earlier=True, is_command=True))
     if args.fast_loop:
@@ -70,7 +73,11 @@ def plan_floor(
     if {"test", "clippy"} <= skip_reasons.keys() or not selection.packages:
         plan = [step for step in plan if step.name != "build"]
 
+    machine = Machine(call, selection.workspace)
+    from_jobs = {each.name: each for each in further.steps if each.job}
     for step in plan:
+        if step.name in from_jobs:
+            step.is_needed = partial(_skip_unless_installed, step, from_jobs[step.name], machine)
         step.skip_reason = skip_reasons.get(step.name)
         step.is_disabled = step.name in disabled
         if checks.known and step.activity is Activity.RUNS_TESTS and not step.is_command:
@@ -78,7 +85,8 @@ def plan_floor(
         covered = selection if step.name == "fmt" else step.selection
         if covered and not covered.packages:
             step.skip_reason = step.skip_reason or "no package is affected"
-    return _with_surveys(plan, args)
+    jobs = partial(name_other_jobs, selection=selection, settings=settings, skipped=skip_reasons, is_ci=args.ci)
+    return _with_surveys(plan, args, jobs)
 
 
 def standing_skip_reasons(call: Call) -> dict[str, str]:
@@ -96,20 +104,32 @@ def known_failures(call: Call) -> Known:
 
 def require_a_step(skip_reasons: dict[str, str], settings: ProjectSettings, args: FloorArgs) -> None:
     wanted = [name for name in FLOOR_STEPS if name != "fast-loop" or args.fast_loop]
-    if all(name in skip_reasons for name in wanted) and not settings.step_names:
+    if all(name in skip_reasons for name in wanted) and not settings.at_depth(ci=args.ci).steps:
         raise Refusal("floor: nothing ran, since every step is disabled or not set up; enable one")
 
 
-def _with_surveys(gates: list[PlannedStep], args: FloorArgs) -> list[PlannedStep]:
+def _with_surveys(
+    gates: list[PlannedStep], args: FloorArgs, jobs: Callable[[Call], Awaitable[StepOutcome]]
+) -> list[PlannedStep]:
     """Add the steps that say what the gates left out, and whether they were loosened."""
     gaps = partial(survey_gaps, gates=gates, base=args.base)
     loosening = partial(check_loosening, base=args.base, may_build=args.no_loosening)
     activity = Activity.COMPILES if args.no_loosening else Activity.SCANS
     return [
         *gates,
+        PlannedStep("other jobs", Activity.SCANS, jobs, is_stoppable=False, is_gate=False),
         PlannedStep("not checked", Activity.COMPILES, gaps, is_gate=False),
         PlannedStep("loosening", activity, loosening, is_stoppable=False, is_gate=args.no_loosening),
     ]
+
+
+async def _skip_unless_installed(
+    step: PlannedStep, recorded: Configuration | ProjectCommand, machine: Machine, call: Call
+) -> bool:
+    """Nobody has to install all that the CI has. The step stays in the plan, so that the report names it."""
+    if need := await call.in_thread(machine.lacks, recorded):
+        step.skip_reason = f"no {need.name}"
+    return True
 
 
 async def _with_moved_tests(work: Callable[[Call], Awaitable[StepOutcome]], known: Known, call: Call) -> StepOutcome:

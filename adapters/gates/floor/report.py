@@ -1,5 +1,7 @@
 """The floor's result, from a plan that has run."""
 
+import os
+
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.gaps import GapsOutcome
@@ -19,7 +21,13 @@ def report_on(plan: list[PlannedStep], selection: Selection, args: FloorArgs) ->
     if args.base and loosening.outcome.status == "refused":
         loosening.is_gate = True
     report = _report_on_gates([step for step in plan if step.is_gate], selection)
+    if checkout := os.environ.get("GITHUB_WORKSPACE"):
+        report.checkout_folder = os.path.relpath(selection.workspace.workspace_root, os.path.realpath(checkout))
     _add_gaps(report, next(step for step in plan if step.name == "not checked").outcome)
+    if jobs := next(step for step in plan if step.name == "other jobs").outcome:
+        report.not_checked += (
+            jobs.not_checked if jobs.status == "green" else [f"the CI's jobs are unknown: {jobs.note}"]
+        )
     if isinstance(found := loosening.outcome, LooseningOutcome):
         report.loosened, report.allowed, report.to_review = found.failed, found.allowed or None, found.to_review or None
         report.not_checked += [found.unchecked] if found.unchecked else []

@@ -37,6 +37,8 @@ class FloorReport(GateReport, kw_only=True):
     """Expected values and snapshots that changed, for a reviewer. They are never red."""
     tidied: list[str] | None = None
     """The files that `tidy` changed."""
+    checkout_folder: str | None = None
+    """Under GitHub Actions, where the workspace lies in the checkout."""
 
     def brevity(self) -> Brevity:
         failed_steps = sum(step.status in ("red", "refused") for step in self.steps)

@@ -6,7 +6,13 @@ from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import BUILDS, tool
 
 
-@tool("floor", effects=BUILDS, scheduling="heavy", example="--keep-going")
+def _show(report: FloorReport, args: FloorArgs) -> str | None:
+    from rust_ai_native.adapters.gates.floor.github import show
+
+    return show(report, args)
+
+
+@tool("floor", effects=BUILDS, scheduling="heavy", example="--keep-going", show=_show)
 async def floor(call: Call, args: FloorArgs) -> FloorReport:
     """Run the whole verification floor: fmt, tests, clippy, conform, specmap and the project's own checks.
 

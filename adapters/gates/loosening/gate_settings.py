@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.settings import SINGLE_TARGETS, Build, Configuration
+from rust_ai_native.adapters.cargo.settings import SINGLE_TARGETS, Build, Configuration, ProjectCommand
 from rust_ai_native.adapters.conform.policy import Policy
 from rust_ai_native.adapters.gates.loosening import rules
 from rust_ai_native.adapters.gates.loosening.baselines import is_first_adoption
@@ -17,7 +17,7 @@ from rust_ai_native.adapters.gates.loosening.rules import Rules, entries_added, 
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.specmap.config import Config
 
-_THOROUGHNESS = ("check", "clippy", "test")
+_THOROUGHNESS = ("check", "build", "clippy", "test")
 _READ_BY = {
     "make": ("Makefile", "makefile", "GNUmakefile", "Makefile.toml"),
     "just": ("justfile", "Justfile", ".justfile"),
@@ -68,6 +68,7 @@ def compare_gate_settings(
         words = [word.removeprefix("cargo-") for word in command.run]
         read = {os.path.normpath(word.rpartition("=")[2]) for word in words}
         read.update(file for word in words[:2] for file in _READ_BY.get(word, ()))
+        read.update([os.path.normpath(os.path.join(command.folder, file)) for file in read])
         gating = (path for path in changed if path in read and not path.endswith((".rs", "Cargo.toml", ".md")))
         findings.loosened += [(path, f"changed, and the command {command.name} goes by it") for path in gating]
 
@@ -81,6 +82,8 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
         build = replace(build, clippy_args=new.build.clippy_args)
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
     yield from loosened_keys(msgspec.to_builtins(old.test), msgspec.to_builtins(new.test), {}, ("test",))
+    if old.stop.ci and not new.stop.ci:
+        yield "the stop hook no longer checks as `--ci` does"
     for step in new.disabled:
         if step not in _disabled(before) and not (step == "fmt" and is_first_adoption(before, now)):
             yield f"disabled step {step}"
@@ -89,7 +92,7 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
             is_kept = any(each.name == was.name for each in new.configurations)
             yield f"configuration {was.name} {'checks less' if is_kept else 'was removed'}"
     for command in old.commands:
-        if not any(replace(each, name=command.name) == command for each in new.commands):
+        if not any(each.does_as_much_as(command) and _runs_as_often(command, each) for each in new.commands):
             is_kept = any(each.name == command.name for each in new.commands)
             yield f"command {command.name} {'changed' if is_kept else 'was removed'}"
 
@@ -108,7 +111,15 @@ def _checks_as_much(old: Configuration, old_base: Build, new: Configuration, new
         and (was.all_features, set(was.features)) == (now.all_features, set(now.features))
         and not _lost_targets(was.targets, now.targets)
         and set(old.packages) == set(new.packages)
+        and (old.run != "build" or new.run == "build")
+        and new.deny_warnings >= old.deny_warnings
+        and _runs_as_often(old, new)
     )
+
+
+def _runs_as_often(old: Configuration | ProjectCommand, new: Configuration | ProjectCommand) -> bool:
+    """A step that has a `job` is left out where a tool is missing."""
+    return new.when in (old.when, "always") and bool(old.job or not new.job)
 
 
 def _lost_targets(old: Sequence[str], new: Sequence[str]) -> list[str]:

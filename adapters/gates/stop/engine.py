@@ -5,6 +5,7 @@ that follow. Formatting is no step here, since the agent's files have been forma
 """
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ from rust_ai_native.adapters.gates.changed import select_affected
 from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
+from rust_ai_native.adapters.gates.floor.ci import GREEN_UNDER_CI, under_ci
 from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor
 from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, Activity, PlannedStep, run_steps
@@ -36,7 +38,6 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _GREEN_STOP = "green stop"
 """The mark of a tree on which every step but formatting is known to pass."""
-_ARGS = FloorArgs(no_loosening=True)
 _LOOSENING = "loosening"
 
 
@@ -49,7 +50,14 @@ class OwnWork(Struct, frozen=True):
 
 def is_known_green(call: Call, instead: dict[str, bytes | None] | None = None) -> bool:
     """Whether the floor's steps have passed on these very files, some of which may hold something else `instead`."""
-    return any(states.changed_since(call, mark, instead) == [] for mark in (states.GREEN_FLOOR, _GREEN_STOP))
+    marks = [GREEN_UNDER_CI] if _arguments(call).ci else [states.GREEN_FLOOR, _GREEN_STOP]
+    return any(states.changed_since(call, mark, instead) == [] for mark in marks)
+
+
+def _arguments(call: Call) -> FloorArgs:
+    with suppress(Refusal):  # The check itself names a fault in the settings.
+        return FloorArgs(no_loosening=True, ci=load_settings(call.root).stop.ci)
+    return FloorArgs(no_loosening=True)
 
 
 async def _load(call: Call) -> Selection:
@@ -74,6 +82,7 @@ class StopCheck:
 
     def __init__(self, call: Call, work: OwnWork, *, has_passed: bool, limits_tests: bool) -> None:
         self._call = call
+        self._args = _arguments(call)
         self._work = work
         self._has_passed = has_passed
         self._limits_tests = limits_tests
@@ -93,6 +102,7 @@ class StopCheck:
             return StopReport(status="red", verdict=verdict, full=False, steps=[], errors=errors, red=["loading"])
         selection = await select_affected(call, everything, await call.in_thread(_inputs_among, call, work.files))
         if selection.packages and not self._has_passed:
+            selection = await under_ci(call, selection) if self._args.ci else selection
             selection = await take_turn(call, selection, needs="all")
         checks = self._checks(call)
         plan = self._steps = self._plan(call, selection, checks)
@@ -108,7 +118,7 @@ class StopCheck:
                 step.work = partial(self._without_old_failures, step, step.work, selection, edits)
         await run_steps(call, plan, checks.scans_done, keep_going=False)
         if selection.whole or was_green:
-            states.remember_when_green(call, _GREEN_STOP)
+            states.remember_when_green(call, GREEN_UNDER_CI if self._args.ci else _GREEN_STOP)
         return self._report(plan, selection)
 
     def _checks(self, call: Call) -> Checks:
@@ -116,7 +126,7 @@ class StopCheck:
         return TimedChecks(known, self._call.root) if self._limits_tests else Checks(known, keep_going=True)
 
     def _plan(self, call: Call, selection: Selection, checks: Checks) -> list[PlannedStep]:
-        plan = plan_floor(call, _ARGS, load_settings(call.root), selection, checks)
+        plan = plan_floor(call, self._args, load_settings(call.root), selection, checks)
         for step in plan:
             if step.is_command and not selection.packages:
                 step.skip_reason = "no package is affected"
@@ -158,7 +168,7 @@ class StopCheck:
         return new or replace(outcome, failed=[], errors=[])
 
     def _report(self, plan: list[PlannedStep], selection: Selection) -> StopReport:
-        report = StopReport(**asdict(report_on(plan, selection, _ARGS)), no_verdict=self._no_verdict)
+        report = StopReport(**asdict(report_on(plan, selection, self._args)), no_verdict=self._no_verdict)
         for step in (step for step in plan if step.is_gate):
             outcome = step.outcome
             if isinstance(outcome, LooseningOutcome):

@@ -1,0 +1,35 @@
+"""Which lints a project's CI makes red."""
+
+from rust_ai_native.adapters.cargo.settings import Build
+from rust_ai_native.adapters.workflows.model import Check
+from rust_ai_native.adapters.workflows.options import split_at_dashes
+from rust_ai_native.adapters.workflows.programs import COMPILING, verb_of, without_denied_warnings
+
+
+def compiles(check: Check) -> bool:
+    return verb_of(check.argv) in COMPILING
+
+
+def clippy_args_of(checks: list[Check]) -> tuple[str, ...]:
+    """Those of its first run of clippy, or of the first that denies warnings if there is one.
+
+    Without any, warnings are red if some build denies them, or if no build can be read: a script may well do so.
+    """
+    usual = Build().clippy_args
+    lints = [_clippy_args(each) for each in checks if verb_of(each.argv) == "clippy"]
+    if readable := [each for each in lints if all(word and word.isprintable() for word in each)]:
+        return next((each for each in readable if each[:2] == usual), readable[0])
+    builds = list(filter(compiles, checks))
+    return usual if lints or not builds or any(map(_denies_warnings, builds)) else ()
+
+
+def _clippy_args(check: Check) -> tuple[str, ...]:
+    given = split_at_dashes(check.argv)[1]
+    others = without_denied_warnings(given)
+    return (*(Build().clippy_args if others != given or _denies_warnings(check) else ()), *others)
+
+
+def _denies_warnings(check: Check) -> bool:
+    flags = check.env.get("RUSTFLAGS", "").split()
+    by_cargo = check.env.get("CARGO_BUILD_WARNINGS") == "deny"
+    return check.denies_warnings or by_cargo or without_denied_warnings(flags) != flags
