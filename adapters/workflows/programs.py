@@ -6,7 +6,7 @@ These are lists of what is known to change nothing. Whatever is on none of them 
 import re
 from collections.abc import Mapping, Sequence
 
-from rust_ai_native.adapters.workflows.options import options_in, split_at_dashes
+from rust_ai_native.adapters.workflows.options import options_in, split_at_dashes, values_of
 
 COMPILING = ("check", "build", "clippy", "test", "nextest", "doc")
 COMPILING_NOTHING = ("fmt", "sort", "typos", "machete", "shear")
@@ -40,9 +40,11 @@ _NO_PART_OF_A_CHECK = re.compile(
     r"|.*_TOKEN|CARGO_(HOME|INCREMENTAL|TARGET_DIR|BUILD_JOBS|(TERM|NET|HTTP|REGISTRIES)_.*|PROFILE_.*_DEBUG)"
 )
 """These are about logs, caches and the network."""
-CHOOSES_A_PROGRAM = re.compile(
+_CHOOSES_A_PROGRAM = re.compile(
     r"PATH|BASH_ENV|(LD|DYLD)_.*|(CARGO_BUILD_)?(RUSTC|RUSTDOC|RUSTFMT)|CARGO_ALIAS_.*|.*_(RUNNER|WRAPPER|LINKER)"
 )
+_REWRITES_SNAPSHOTS = re.compile(r"TRYBUILD|TRYCMD|SNAPSHOTS|INSTA_.*UPDATE.*|UPDATE_.*|.*BLESS")
+_FOR_ONE_TARGET = re.compile(r"CARGO_TARGET_(\w+)_(RUNNER|LINKER|RUSTFLAGS)")
 _DENY_WARNINGS = (("-D", "warnings"), ("--deny", "warnings"), ("-Dwarnings",), ("--deny=warnings",))
 
 
@@ -88,12 +90,19 @@ def verb_of(argv: Sequence[str]) -> str:
     return next((name for name, _ in options_in(argv[2:]) if not name.startswith("-")), "hack")
 
 
-def only_prepares(words: Sequence[str]) -> bool:
-    return bool(_PREPARES.fullmatch(" ".join(words)))
+def only_prepares(command: str) -> bool:
+    return bool(_PREPARES.fullmatch(command))
 
 
-def belongs_to_a_check(variable: str) -> bool:
+def belongs_to(argv: Sequence[str], variable: str) -> bool:
+    if one := _FOR_ONE_TARGET.fullmatch(variable):
+        return bool(values_of("--target", argv)) or one[1].endswith(("LINUX_GNU", "DARWIN"))
     return not _NO_PART_OF_A_CHECK.fullmatch(variable)
+
+
+def is_unsafe_to_set(variable: str, value: str) -> bool:
+    rewrites = _REWRITES_SNAPSHOTS.fullmatch(variable) and value not in ("", "0", "no", "false")
+    return bool(rewrites or _CHOOSES_A_PROGRAM.fullmatch(variable) or not variable.isidentifier())
 
 
 def without_denied_warnings(flags: Sequence[str]) -> list[str]:

@@ -92,15 +92,14 @@ class Walk:
     def _command(self, line: Line, words: list[str], env: dict[str, str], folder: str, own: Collection[str]) -> bool:
         """Says whether it was understood."""
         argv, toolchain = programs.spelled_out(words, self._context.aliases)
-        last = line.tokens[-1]
-        if words[0] == "echo" and len(words) == 4 and words[2] == ">>" and "GITHUB_ENV" in last and "=" in words[1]:
+        if words[0] == "echo" and words[2:-1] == [">>"] and "GITHUB_ENV" in line.tokens[-1] and "=" in words[1]:
             name, _, value = words[1].partition("=")
             self._env[name] = value if self._is_certain else UNKNOWN
         elif words[:2] == ["rustup", "default"] and words[2:]:
             self._default = words[-1] if self._is_certain else UNKNOWN
         elif words[:2] == ["rustup", "override"] and words[3:]:
             self._override = words[-1] if self._is_certain else UNKNOWN
-        elif programs.only_prepares(argv) and (line.is_plain or re.search("GITHUB_(OUTPUT|STEP_SUMMARY)", last)):
+        elif _only_prepares(line, argv):
             pass
         elif line.is_plain and programs.is_check(argv):
             self._check(argv, toolchain, env, folder, own)
@@ -119,7 +118,7 @@ class Walk:
         if argv[0] != "cargo" or (toolchain == "stable" and not pinned):
             toolchain = None
         env = {name: value for name, value in given.items() if name in own or name not in self._constants}
-        env = {name: value for name, value in env.items() if programs.belongs_to_a_check(name)}
+        env = {name: value for name, value in env.items() if programs.belongs_to(argv, name)}
         env = {name: value for name, value in env.items() if value or not name.endswith("FLAGS")}
         denies_warnings = "RUSTFLAGS" in env and not programs.without_denied_warnings(env["RUSTFLAGS"].split())
         if denies_warnings:
@@ -132,8 +131,8 @@ class Walk:
             gap = _gap("expression", " ".join(argv))
         elif any(path.startswith(("../", "/")) or path == ".." for path in (folder, *paths)):
             gap = _gap("setup", "it works outside the project's folder")
-        elif chooses := [name for name in env if programs.CHOOSES_A_PROGRAM.fullmatch(name) or not name.isidentifier()]:
-            gap = _gap("setup", f"it sets {chooses[0]}")
+        elif unsafe := [name for name, value in env.items() if programs.is_unsafe_to_set(name, value)]:
+            gap = _gap("setup", f"it sets {unsafe[0]}")
         self._job.gaps += [gap] if gap else []
         self._job.checks.append(Check(tuple(argv), folder, toolchain, env, denies_warnings, self.can_run and not gap))
 
@@ -144,6 +143,14 @@ class Walk:
             self._env |= dict.fromkeys(re.findall(r"\b([A-Z_][A-Z0-9_]*)=", text), UNKNOWN)
         if re.search("rustup (default|override)", text):
             self._override = UNKNOWN
+
+
+def _only_prepares(line: Line, argv: list[str]) -> bool:
+    """It may have a fallback after `||`, or write to the job's own report."""
+    has_only_fallbacks = Line([each for each in line.tokens if each != "||"]).is_plain
+    if has_only_fallbacks or re.search("GITHUB_(OUTPUT|STEP_SUMMARY)", line.tokens[-1]):
+        return all(map(programs.only_prepares, " ".join(argv).split(" || ")))
+    return False
 
 
 def _gap(cause: Cause, text: str) -> Gap:

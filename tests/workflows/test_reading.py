@@ -33,6 +33,7 @@ def running(*scripts, **context):
         ("cargo test # cargo doc", ["cargo test"]),
         ("cargo check \\\n  --lib &&\n cargo doc; typos", ["cargo check --lib", "cargo doc", "typos"]),
         ("set -e\ncargo install cargo-hack\nrustc --version\ncargo hack --all check", ["cargo hack --all check"]),
+        ("rustup show || rustup toolchain install\nCARGO_TARGET_WASM32_RUNNER=w cargo test", ["cargo test"]),
         ("cargo lint -q", ["cargo check --tests -q"]),
         ("cargo --locked t", ["cargo test --locked"]),
         ("cargo-sort --check", ["cargo sort --check"]),
@@ -57,8 +58,13 @@ def test_a_plain_script_is_read(script, checks):
         *("cargo test `f`", 'cargo test "$(cat f)"', "cargo test $UNSET", "cargo test *.rs", "cargo test 'open"),
         *("if true; then\ncargo test\nfi", "for f in a; do\ncargo test\ndone", "cat <<E\ncargo test\nE"),
         *("./wanted && cargo test", "source env\ncargo test", "pushd a\ncargo test", "cd $X\ncargo test"),
+        *("INSTA_UPDATE=always cargo test", "echo a || ./ci.sh"),
         *("cd ..\ncargo test", "cargo test --manifest-path /x/Cargo.toml", "cargo update -p a\ncargo test"),
-        *("RUSTC=x cargo test", "CARGO_TARGET_X_RUNNER='sh -c' cargo test", "cargo test ${{ steps.a.outputs.b }}"),
+        *(
+            "RUSTC=x cargo test",
+            "CARGO_TARGET_X_RUNNER='sh -c' cargo test --target x",
+            "cargo test ${{ steps.a.outputs.b }}",
+        ),
     ],
 )
 def test_anything_else_is_named_and_never_run(script):

@@ -13,6 +13,7 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import RESERVED_NAMES, Configuration, ProjectCommand, ProjectSettings
 from rust_ai_native.adapters.gates.adoption.accepting import AcceptingChecks
 from rust_ai_native.adapters.gates.adoption.leftovers import Leftovers
+from rust_ai_native.adapters.gates.adoption.pace import Pace
 from rust_ai_native.adapters.gates.floor.commands import run_command
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import as_tested
@@ -22,6 +23,7 @@ from rust_ai_native.adapters.workflows.options import values_of
 from rust_ai_native.adapters.workflows.programs import COMPILING_NOTHING, verb_of
 from rust_ai_native.adapters.workflows.steps import Wanted
 from rust_ai_native.supervisor.errors import Refusal
+from rust_ai_native.supervisor.quantities import duration
 from rust_ai_native.supervisor.runs.fitting import cut_middle
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -97,7 +99,8 @@ class Trials:
             await call.in_thread(leftovers.remove)
             self._checks.linted.pop(step.name, None)
             error = cut_middle(from_first_error(next(iter(outcome.errors), outcome.note)), _ERROR_BYTES)
-            self.notes.append(f"left out, as it fails today: {described(step)}\n{error}")
+            why = "fails today" if outcome.status == "red" else "gave no verdict"
+            self.notes.append(f"left out, as it {why}: {described(step)}\n{error}")
             return False
         self.kept.append(step)
         if isinstance(step, Configuration):
@@ -111,7 +114,11 @@ class Trials:
         try:
             if isinstance(step, Configuration):
                 return await self._checks.configuration(call, self._main.under(step), step)
-            return await run_command(call, self._main.workspace, step)
+            pace = Pace()
+            with pace.scope:
+                return await run_command(call, self._main.workspace, step, pace.watch)
+            needed = duration(pace.seconds_needed)
+            return StepOutcome("refused", f"it would take about {needed}, for which `search_secs` leaves no time")
         except Refusal as refusal:
             return StepOutcome("refused", str(refusal))
 

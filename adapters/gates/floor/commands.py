@@ -1,6 +1,7 @@
 """The floor's steps for `[[command]]`: the project's own checks."""
 
 import re
+from collections.abc import Callable
 
 from rust_ai_native.adapters.cargo.freshness import note_own_build
 from rust_ai_native.adapters.cargo.metadata import Workspace
@@ -22,7 +23,9 @@ _HAS_WARNINGS = re.compile(r"warning: `[^`]+` \((?![^)]*doc\))[^)]*\) generated 
 """Cargo's count for a unit that rustc compiled."""
 
 
-async def run_command(call: Call, workspace: Workspace, command: ProjectCommand) -> StepOutcome:
+async def run_command(
+    call: Call, workspace: Workspace, command: ProjectCommand, on_line: Callable[[str], None] | None = None
+) -> StepOutcome:
     env = {**command.env, ENCLOSING_FLOOR: str(call.root)}
     if command.deny_warnings:
         env["CARGO_TERM_QUIET"] = "false"
@@ -36,7 +39,13 @@ async def run_command(call: Call, workspace: Workspace, command: ProjectCommand)
     if not (folder := call.path(command.folder)).is_dir():
         raise Refusal(f"there is no folder `{command.folder}`; correct `folder` in {SETTINGS}")
     # Whatever it is, it may well run cargo, whose progress is worth showing and whose builds are worth keeping.
-    watch = CargoOutput(call, workspace).watch
+    progress = CargoOutput(call, workspace)
+
+    def watch(line: str) -> None:
+        progress.watch(line)
+        if on_line:
+            on_line(line)
+
     await call.before_tests()
     finished = await call.run(toolchain.command(folder, *command.run, env=env, watch=watch))
     note_own_build(call, workspace)
