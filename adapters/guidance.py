@@ -22,7 +22,7 @@ _BY_TOOL = {
     "cargo_check": "`cargo_check` lists the saved code's errors.",
     "cargo_test": "`cargo_test` runs chosen tests.",
     "tidy": "`tidy` formats.",
-    "floor": "While you work, `floor` with `changed` is quicker, and with `tidy` it formats first.",
+    "floor": "`floor` with `changed` is quicker, with `tidy` it formats first, and with `ci` it suits a push.",
     "init": "`init` with `adopt` sets a project up.",
     "snippet_check": "`snippet_check` compiles a few lines without a project.",
     "snippet_run": "`snippet_run` runs a few lines.",

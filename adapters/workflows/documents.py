@@ -8,10 +8,9 @@ from typing import Any
 
 import yaml
 
-from rust_ai_native.adapters.workflows.model import Unreadable
+from rust_ai_native.adapters.workflows.model import MOST_BYTES, Unreadable
 from rust_ai_native.supervisor.text import normalised
 
-MOST_BYTES = 256 * 1024
 _MOST_VALUES = 100_000
 """With every alias spelled out, so that a few nested ones cannot fill the memory."""
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.project import configuration
 from rust_ai_native.adapters.project.cargo_config import CargoConfig
-from rust_ai_native.adapters.project.changes import digest_of
+from rust_ai_native.adapters.project.changes import digest_of_content
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.walk import list_folder
 from rust_ai_native.adapters.workflows.machine import this_system
-from rust_ai_native.adapters.workflows.model import Context, Job, Unreadable
+from rust_ai_native.adapters.workflows.model import MOST_BYTES, Context, Job, Unreadable
 from rust_ai_native.supervisor.stored import Stored
 
 _FOLDER = ".github/workflows"
@@ -61,17 +61,18 @@ def _read(root: Path, top: Path, name: str, context: Context) -> Workflows:
     path = top / _FOLDER / name
     if not path.is_file() or not path.resolve().is_relative_to(top.resolve()):
         return Workflows(unread=["1: it is not a file of the repository"])
-    stored = Stored(root, "workflows", name, Workflows, version=repr((digest_of(str(path)), context)))
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        return Workflows(unread=[f"1: {error.strerror}"])
+    stored = Stored(root, "workflows", name, Workflows, version=repr((digest_of_content(content), context)))
     if (read := stored.load()) is None:
-        from rust_ai_native.adapters.workflows.documents import MOST_BYTES
         from rust_ai_native.adapters.workflows.jobs import read_jobs
 
         try:
-            with path.open("rb") as file:
-                read = Workflows(read_jobs(file.read(MOST_BYTES + 1), context))
+            read = Workflows(read_jobs(content, context))
         except Unreadable as problem:
             read = Workflows(unread=[str(problem)])
-        except OSError as error:
-            return Workflows(unread=[f"1: {error.strerror}"])
         stored.save(read)
     return read

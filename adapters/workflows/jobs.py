@@ -28,6 +28,8 @@ def read_jobs(content: bytes, context: Context) -> list[Job]:
     jobs, steps = [], 0
     for name in table(workflow, "jobs"):
         given = table(workflow["jobs"], name)
+        if not re.fullmatch(r"[\w-]{1,100}", name):
+            raise Unreadable(given.line, "a job's id may have only letters, digits, `-` and `_`")
         runs = combinations(given)
         steps += len(runs or ()) * len(_steps(given))
         if steps > _MOST_STEPS:

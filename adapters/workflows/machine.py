@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shlex
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +16,10 @@ from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.adapters.project.walk import list_folder
 from rust_ai_native.adapters.workflows.options import values_of
-from rust_ai_native.adapters.workflows.programs import verb_of
+from rust_ai_native.adapters.workflows.programs import INSTALLED_APART, verb_of
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.tools.call import Call
 
-_COMES_WITH_CARGO = ("build", "check", "doc", "test", "update", "bench")
 _COMPONENTS = {"clippy": "clippy", "fmt": "rustfmt"}
 
 
@@ -44,7 +44,7 @@ def installed_toolchain(name: str, *, exactly: bool = False) -> Path | None:
 
 
 def toolchain_need(name: str) -> Need:
-    return Need(f"toolchain {name}", f"rustup toolchain install {name}")
+    return Need(f"toolchain {name}", f"rustup toolchain install {shlex.quote(name)}")
 
 
 class Machine:
@@ -75,7 +75,11 @@ class Machine:
 
     @cached_property
     def host(self) -> str:
-        return self._printed("host-tuple")
+        return self._printed("--print=host-tuple")
+
+    def is_own_version(self, name: str) -> bool:
+        """Whether the project's own toolchain is that release, as `stable` is for six weeks."""
+        return name[0].isdigit() and bool(re.match(rf"rustc {re.escape(name)}(\.\d+)? ", self._printed("--version")))
 
     def _program(self, program: str, subcommand: str, chosen: str | None) -> Need | None:
         if program != "cargo":
@@ -86,20 +90,21 @@ class Machine:
             is_missing = folder and not (folder / f"bin/cargo-{subcommand}").exists()
             install = f"rustup component add {name} --toolchain {chosen}"
             return Need(f"{name} of {chosen}", install) if is_missing else None
-        if subcommand in _COMES_WITH_CARGO or toolchain.find(f"cargo-{subcommand}"):
+        if subcommand not in INSTALLED_APART or toolchain.find(f"cargo-{subcommand}"):
             return None
         return Need(f"cargo-{subcommand}", f"cargo install --locked cargo-{subcommand}")
 
     def _target(self, triple: str, chosen: str | None) -> Need | None:
-        sysroot = installed_toolchain(chosen) if chosen else self._printed("sysroot")
+        sysroot = installed_toolchain(chosen) if chosen else self._printed("--print=sysroot")
         if os.path.isdir(f"{sysroot}/lib/rustlib/{triple}/lib"):
             return None
-        return Need(f"target {triple}", f"rustup target add {triple}" + (f" --toolchain {chosen}" if chosen else ""))
+        install = shlex.join(["rustup", "target", "add", triple, *(["--toolchain", chosen] if chosen else [])])
+        return Need(f"target {triple}", install)
 
-    def _printed(self, what: str) -> str:
+    def _printed(self, option: str) -> str:
         """Kept on disk for as long as the compiler stays."""
         call, config = self._call, CargoConfig(self._call.root)
-        argv = [config.program("rustc") or "rustc", f"--print={what}"]
+        argv = [config.program("rustc") or "rustc", option]
         stored = Stored(call.root, "facts", repr(argv), bytes, version=repr(config.compiler_identity()))
         if (printed := stored.load()) is None:
             finished = call.run_blocking(toolchain.command(call.root, *argv, stdout="keep", quiet=True))

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+MOST_BYTES = 256 * 1024
 UNKNOWN = "\0"
 """Stands in a text for a part that only the real run could work out. No argument or variable can hold it."""
 

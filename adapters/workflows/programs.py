@@ -22,6 +22,8 @@ _CHECKERS = {
     **dict.fromkeys(("audit", "machete", "shear", "udeps", "semver-checks", "docs-rs")),
 }
 """Cargo's subcommands, each with the word without which it is no check."""
+INSTALLED_APART = {"hack", *_CHECKERS} - {"fmt", "update", "bench"}
+"""Each is the program `cargo-NAME`, from the crate of that name."""
 _BUILT_IN = ("build", "check", "doc", "test", "update", "run", "install", "publish", "bench")
 _SHORT_NAMES = {"b": ["build"], "c": ["check"], "d": ["doc"], "t": ["test"]}
 _DEEPEST_ALIAS = 10
@@ -31,8 +33,9 @@ _DOES_MORE = re.compile(
 )
 """With one of these a check writes, installs, or is told which programs to start."""
 _PREPARES = re.compile(
-    r"(echo|printf|true|set|pwd|ls|cat|which|rustup(?! run)|cargo (install|binstall|fetch|version|tree|clean)"
-    r"|(sudo )?(apt|apt-get|brew))( .*)?|exit \d+|\S+( \S+)? (--version|-V|-vV|-Vv)( --verbose| -v)?",
+    r"(echo|printf|true|set|pwd|ls|cat|which|rustup(?! run)|(sudo )?(apt|apt-get|brew)"
+    r"|cargo (install(?!.*--path)|binstall|fetch|version|tree|clean))( .*)?"
+    r"|exit \d+|[\w-]+( \S+)? (--version|-V|-vV|-Vv)( --verbose| -v)?",
     re.DOTALL,
 )
 _NO_PART_OF_A_CHECK = re.compile(

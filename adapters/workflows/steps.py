@@ -64,7 +64,7 @@ class Translator:
         is_elsewhere = check.folder != "." or bool(values_of("--manifest-path", command.run))
         if "--no-dev-deps" in check.argv and (is_elsewhere or self._unifies_dev_features()):
             return None
-        if "--rust-version" in check.argv and is_elsewhere:
+        if "--rust-version" in check.argv and (is_elsewhere or values_of("--target", command.run)):
             return None
         if missing := self._machine.lacks_toolchain(command):
             command = replace(command, toolchain=None, run=tuple(w for w in command.run if w != "--rust-version"))
@@ -90,9 +90,10 @@ class Translator:
             rest = split_at_dashes(run)[1]
             run = list(spelled(each for each in options_in(run) if not self._goes_without_saying(each)))
             run += ["--", *rest] if rest else []
-        env = {name: value for name, value in check.env.items() if _matters(name, value, verb)}
+        env = {name: value for name, value in check.env.items() if _matters(name, check.argv)}
         denies = check.denies_warnings and verb not in (*COMPILING_NOTHING, "update", "deny", "audit")
-        return ProjectCommand("", tuple(run), env, check.folder, check.toolchain, deny_warnings=denies)
+        toolchain = None if check.toolchain and self._machine.is_own_version(check.toolchain) else check.toolchain
+        return ProjectCommand("", tuple(run), env, check.folder, toolchain, deny_warnings=denies)
 
     def _as_configuration(self, wanted: Wanted, verb: str, given: dict[str, list[str]], rest: list[str]) -> Wanted:
         """It takes what it understands out of `given`. If anything is left, the check stays a command."""
@@ -169,8 +170,9 @@ def _tests_examples_or_benches(packages: list[Package], kinds: tuple[str, ...]) 
     return any(target.kind in asked for package in packages for target in package.targets)
 
 
-def _matters(variable: str, value: str, verb: str) -> bool:
-    """Doctests heed `RUSTDOCFLAGS` too, but a denied warning does not fail one."""
+def _matters(variable: str, argv: tuple[str, ...]) -> bool:
+    verb = verb_of(argv)
     if variable == "RUSTDOCFLAGS":
-        return verb in ("doc", "docs-rs") or (verb == "test" and bool(without_denied_warnings(value.split())))
+        runs_doctests = verb == "test" and set(argv).isdisjoint(("--all-targets", "--lib", "--tests", "--no-run"))
+        return runs_doctests or verb in ("doc", "docs-rs")
     return variable != "MIRIFLAGS" and not (variable == "RUSTFLAGS" and verb in COMPILING_NOTHING)

@@ -48,6 +48,16 @@ def test_nothing_is_built_if_the_floor_was_green_on_these_files(root):
     assert "passed: the floor" in agent.stops().line and runs(root) == 1
 
 
+@pytest.mark.parametrize("ci", [False, True])
+def test_a_team_can_have_it_run_the_steps_of_the_ci(root, ci):
+    command = '[[command]]\nname = "slow"\nwhen = "ci"\nrun = ["sh", "-c", "! grep more src/lib.rs"]\n'
+    committed(write(root, {"rust-ai-native.toml": f"[stop]\nci = {str(ci).lower()}\n{command}"}))
+    agent = Agent(root)
+    agent.writes("src/lib.rs", MORE)
+    assert cli(root, "floor").returncode == 0
+    assert agent.stops().is_sent_back == ci
+
+
 def test_a_second_stop_without_an_edit_lets_go_and_tells_the_person(root):
     agent = Agent(root)
     agent.writes("src/lib.rs", BROKEN)

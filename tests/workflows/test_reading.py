@@ -58,7 +58,7 @@ def test_a_plain_script_is_read(script, checks):
         *("cargo test `f`", 'cargo test "$(cat f)"', "cargo test $UNSET", "cargo test *.rs", "cargo test 'open"),
         *("if true; then\ncargo test\nfi", "for f in a; do\ncargo test\ndone", "cat <<E\ncargo test\nE"),
         *("./wanted && cargo test", "source env\ncargo test", "pushd a\ncargo test", "cd $X\ncargo test"),
-        *("INSTA_UPDATE=always cargo test", "echo a || ./ci.sh"),
+        *("cargo install --path .", "./app --version", "INSTA_UPDATE=always cargo test", "echo a || ./ci.sh"),
         *("cd ..\ncargo test", "cargo test --manifest-path /x/Cargo.toml", "cargo update -p a\ncargo test"),
         *(
             "RUSTC=x cargo test",

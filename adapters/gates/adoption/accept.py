@@ -16,7 +16,7 @@ from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.adoption.accepting import AcceptingChecks
 from rust_ai_native.adapters.gates.adoption.recording import record_settings
-from rust_ai_native.adapters.gates.adoption.standards import clippy_args_of, compiles
+from rust_ai_native.adapters.gates.adoption.standards import builds_here, clippy_args_of
 from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
 from rust_ai_native.adapters.gates.adoption.trials import FurtherStep, Trials
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -61,6 +61,7 @@ async def accept_today(call: Call, search_secs: float, *, discipline: bool) -> A
         await adoption.leave_out_unbuildable_targets()
         if await adoption.run_the_floor() and search_secs:
             await adoption.try_further_steps(search_secs)
+        await adoption.name_the_jobs()
     return adoption.record()
 
 
@@ -72,6 +73,8 @@ class _Adoption:
         self._is_first = not any(call.path(name).exists() for name in (SETTINGS, CLIPPY_BASELINE))
         self._main = selection
         self._settings = load_settings(call.root)
+        self._further = self._settings
+        """With the steps that adoption adds."""
         self._skipped = standing_skip_reasons(call)
         self._checks = AcceptingChecks(load_known(baseline) if (baseline := call.path(TESTS_BASELINE)).exists() else {})
         self._accepted = Accepted()
@@ -132,17 +135,20 @@ class _Adoption:
 
     async def try_further_steps(self, seconds: float) -> None:
         call, notes = self._call, self._accepted.notes
-        trials = Trials(self._main, replace(self._settings, build=self._main.build), self._checks, self._skipped)
+        trials = Trials(self._main, self._settings, self._checks, self._skipped)
         self._found = trials.kept
         with trio.move_on_after(seconds) as limit:
             await trials.of_workflows(call, await self._survey(trials.settings))
-            if not any(each.can_run and compiles(each) for each in self._ci_checks):
+            if not builds_here(self._ci_checks):
                 await trials.of_feature_sets(call)
         notes += trials.notes
         if limit.cancelled_caught:
             advice = "adopt again with a larger `search_secs` to go on"
             notes.append(f"trying further steps stopped after {seconds:g} s; {advice}")
-        jobs = await self._survey(trials.settings)
+        self._further = trials.settings
+
+    async def name_the_jobs(self) -> None:
+        notes, jobs = self._accepted.notes, await self._survey(self._further)
         if covered := [each.job for each in jobs if not each.obstacle]:
             notes.append(f"CI jobs covered: {', '.join(covered)}")
         notes += summary(jobs, self._workflows.unread, [])

@@ -6,21 +6,20 @@ from rust_ai_native.adapters.workflows.options import split_at_dashes
 from rust_ai_native.adapters.workflows.programs import COMPILING, verb_of, without_denied_warnings
 
 
-def compiles(check: Check) -> bool:
-    return verb_of(check.argv) in COMPILING
+def builds_here(checks: list[Check]) -> bool:
+    return any(each.can_run and verb_of(each.argv) in COMPILING for each in checks)
 
 
 def clippy_args_of(checks: list[Check]) -> tuple[str, ...]:
     """Those of its first run of clippy, or of the first that denies warnings if there is one.
 
-    Without any, warnings are red if some build denies them, or if no build can be read: a script may well do so.
+    Without any, warnings are red if some check denies them, or if no build can be run here: a script may well do so.
     """
     usual = Build().clippy_args
     lints = [_clippy_args(each) for each in checks if verb_of(each.argv) == "clippy"]
     if readable := [each for each in lints if all(word and word.isprintable() for word in each)]:
         return next((each for each in readable if each[:2] == usual), readable[0])
-    builds = list(filter(compiles, checks))
-    return usual if lints or not builds or any(map(_denies_warnings, builds)) else ()
+    return usual if lints or not builds_here(checks) or any(map(_denies_warnings, checks)) else ()
 
 
 def _clippy_args(check: Check) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from itertools import count
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.features import features_or_none
-from rust_ai_native.adapters.cargo.messages import from_first_error
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import RESERVED_NAMES, Configuration, ProjectCommand, ProjectSettings
 from rust_ai_native.adapters.gates.adoption.accepting import AcceptingChecks
@@ -98,7 +97,7 @@ class Trials:
         if outcome.status != "green":
             await call.in_thread(leftovers.remove)
             self._checks.linted.pop(step.name, None)
-            error = cut_middle(from_first_error(next(iter(outcome.errors), outcome.note)), _ERROR_BYTES)
+            error = _first_error(outcome)
             why = "fails today" if outcome.status == "red" else "gave no verdict"
             self.notes.append(f"left out, as it {why}: {described(step)}\n{error}")
             return False
@@ -142,6 +141,13 @@ def described(step: FurtherStep) -> str:
     else:
         words = ["cargo", step.run, *(f"--package={each}" for each in step.packages), *step.flags()]
     return f"`{' '.join(words)}`" + (f" of the job {step.job}" if step.job else "")
+
+
+def _first_error(outcome: StepOutcome) -> str:
+    """A command's output starts with cargo's progress."""
+    text = next(iter(outcome.errors), outcome.note)
+    start = re.search(r"^(error|warning|failures:)", text, re.MULTILINE)
+    return cut_middle(text[start.start() if start else 0 :], _ERROR_BYTES)
 
 
 def _package_folder(step: FurtherStep) -> str:
