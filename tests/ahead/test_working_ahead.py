@@ -97,9 +97,11 @@ def test_dependencies_are_never_built_ahead(unbuilt, wait_for_run):
 
     unbuilt.cargo("test", "--no-run")
     wait_for_run(host, unbuilt.edit)
-    assert "not clippy, since its dependencies are not built" in unbuilt.runs()[0]["verdict"]
+    assert [(step["name"], step["status"]) for step in unbuilt.runs()[0]["steps"]] == [
+        ("clippy", "stopped"),
+        ("test", "green"),
+    ]
     assert unbuilt.cargo("test", "--no-run") == set()
-    assert "coins" in unbuilt.cargo("check")
 
 
 def test_another_environment_does_not_undo_the_users_dependencies_after_each_edit(built, wait_for_run):

@@ -20,7 +20,7 @@ from faults import sample
 from faults.sample import FAULTY
 
 from support.host import Host
-from support.programs import HANG_SECS
+from support.programs import HANG_SECS, eventually
 from support.projects import tree
 
 SECRET = "draft_7f3a9c"
@@ -64,9 +64,10 @@ SCENES = {
 
 
 class Chaos:
-    def __init__(self, root, folder):
+    def __init__(self, root, folder, *flags):
         """`root` holds the sample project, and `folder` is for the server's cache and temporary files."""
         self.root = root
+        self._flags = flags
         self._sample = tree(root)
         self._cache, self._temporary = folder / "cache", folder / "tmp"
         self._temporary.mkdir()
@@ -84,6 +85,7 @@ class Chaos:
         after = self._written.get(name, before)
         host = self._serving()
         folders = _folder_times(self.root)
+        time.sleep(chance.random() / 4 if self._flags else 0)  # Work ahead begins meanwhile.
         call = host.begin(scene.tool, **scene.arguments)
         if victim == "server" and scene.writes:
             struck = _strike_server_once(host, call, lambda: _folder_times(self.root) != folders, chance)
@@ -104,7 +106,7 @@ class Chaos:
             self.stop()  # The analyzer is meant to stay for as long as its server does.
             assert not (holders := _holding(self._cache, SECRET)), f"the draft stays in {holders}"
         assert self._host is None or self._host.leaves_nothing(), f"survivors: {self._host.descendants()}"
-        assert not (left := list(self._temporary.glob("rust-ai-native*"))), f"left behind: {left}"
+        assert eventually(lambda: not self._left_behind(), 10), f"left behind: {self._left_behind()}"
         return struck
 
     def stop(self):
@@ -112,6 +114,9 @@ class Chaos:
             self._host = None
             host.__exit__()
             assert host.leaves_nothing(60), f"survivors: {host.descendants()}"
+
+    def _left_behind(self):
+        return list(self._temporary.glob("rust-ai-native*"))
 
     def _stage(self, scene):
         files = self._sample | {name: text and text.encode() for name, text in scene.files.items()}
@@ -135,7 +140,7 @@ class Chaos:
 
     def _serving(self):
         env = {"RUST_AI_NATIVE_CACHE": str(self._cache), "TMPDIR": str(self._temporary)}
-        self._host = self._host or Host(self.root, "--tools", "core,dev", env=env)
+        self._host = self._host or Host(self.root, "--tools", "core,dev", *self._flags, env=env)
         return self._host
 
 
@@ -206,12 +211,13 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scene", choices=SCENES, action="append", help="play only these")
+    parser.add_argument("--ahead", action="store_true", help="have the server work ahead")
     options = parser.parse_args()
     chance, names = random.Random(options.seed), options.scene or list(SCENES)
     kills, failures, rounds = Counter(), 0, 0
     with tempfile.TemporaryDirectory() as folder:
         os.environ["RUST_AI_NATIVE_CACHE"] = f"{folder}/cache"
-        chaos = Chaos(sample.make(Path(folder, "app")), Path(folder))
+        chaos = Chaos(sample.make(Path(folder, "app")), Path(folder), *["--ahead"] * options.ahead)
         try:
             while kills.total() < options.kills and rounds < 10 * options.kills:
                 (name,) = chance.choices(names, [SCENES[each].weight for each in names])

@@ -207,7 +207,7 @@ class Truth:
         return subprocess.run(["cargo", *words, "--workspace"], cwd=copy / "app", capture_output=True).returncode == 0
 
 
-def try_project(folder, seed, changes, tally):
+def try_project(folder, seed, changes, tally, *, ahead=False):
     chance = random.Random(seed)
     sites, root = make_project(folder, chance), folder / "app"
     states, truth = ["good"] * len(sites), Truth(folder, sites)
@@ -215,7 +215,7 @@ def try_project(folder, seed, changes, tally):
     if chance.random() < 0.5:
         assert cli(root, "init", "--adopt", "--discipline").returncode == 0
     commit_all(root)
-    with Host(root, env={"RUST_AI_NATIVE_ANALYZER": "false"}) as host:
+    with Host(root, *["--ahead"] * ahead, env={"RUST_AI_NATIVE_ANALYZER": "false"}) as host:
         for number in range(changes):
             bad = [index for index, state in enumerate(states) if "good" not in state]
             index = bad[0] if bad else chance.randrange(len(sites))
@@ -226,6 +226,7 @@ def try_project(folder, seed, changes, tally):
                 host.call("floor", wait_secs=0, **arguments)
                 time.sleep(chance.random())
             change(folder, site, states[index], how)
+            time.sleep(chance.choice([0, 0.2, 0.5, 1.5]) if ahead else 0)
             tally.changes += 1
             floor = _floor(host, arguments, site, tally)
             what = f"seed {seed}, change {number}: {site.way} made {states[index]} by {how}, during a run: {during}"
@@ -270,6 +271,7 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/differential", description=__doc__)
     parser.add_argument("--changes", type=int, default=300, help="Twenty to a project.")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--ahead", action="store_true", help="Have the server work ahead, and give it time to.")
     options, tally = parser.parse_args(), Tally()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"RUST_AI_NATIVE_CACHE": f"{scratch}/cache", "CARGO_PROFILE_DEV_DEBUG": "false"}
@@ -277,7 +279,7 @@ def main():
             if (left := options.changes - tally.changes) <= 0:
                 break
             told = len(tally.disagreements)
-            try_project(Path(scratch, str(seed)).resolve(), seed, min(left, 20), tally)
+            try_project(Path(scratch, str(seed)).resolve(), seed, min(left, 20), tally, ahead=options.ahead)
             print("\n".join([*tally.disagreements[told:], f"{tally.changes} changes so far"]), flush=True)
     print(f"{tally.changes} changes, {tally.second_calls} second call(s), {len(tally.disagreements)} disagreement(s)")
     return int(bool(tally.disagreements))
