@@ -66,7 +66,7 @@ class Compiling:
         for step in steps:
             if step.name in self._at_odds:
                 outcome = StepOutcome("refused", "our environment would rebuild a dependency")
-            elif step.is_needed and not await step.is_needed(call):
+            elif step.is_needed and (not await step.is_needed(call) or step.skip_reason):
                 continue
             else:
                 outcome = await self._run_step(step, selection)

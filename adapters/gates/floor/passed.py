@@ -47,7 +47,8 @@ def spare_passed_steps(plan: list[PlannedStep]) -> None:
             return passed[key]
         passed.pop(key, None)
         outcome = await work(call)
-        if outcome.status == "green":
+        # A `[[command]]` may run a program that the step puts in place.
+        if outcome.status == "green" and outcome.messages and not any(a.executable for a in outcome.messages.artifacts):
             passed[key] = outcome
         return outcome
 
