@@ -11,7 +11,8 @@ import yaml
 from rust_ai_native.adapters.workflows.model import MOST_BYTES, Unreadable
 from rust_ai_native.supervisor.text import normalised
 
-_MOST_VALUES = 100_000
+_MOST_CHARACTERS = 2_000_000
+_CHARACTERS_OF_A_VALUE = 10
 """With every alias spelled out, so that a few nested ones cannot fill the memory."""
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
@@ -59,12 +60,12 @@ def _with_named_revisions(text: str) -> str:
 
 class _Values:
     def __init__(self) -> None:
-        self._count = 0
+        self._size = 0
 
     def of(self, node: yaml.Node) -> Any:
-        self._count += 1
-        if self._count > _MOST_VALUES:
-            raise Unreadable(node.start_mark.line + 1, f"its aliases make more than {_MOST_VALUES} values")
+        self._size += _CHARACTERS_OF_A_VALUE + len(node.value)
+        if self._size > _MOST_CHARACTERS:
+            raise Unreadable(node.start_mark.line + 1, "it is larger than 2 MB with its aliases spelled out")
         if isinstance(node, yaml.MappingNode):
             mapping = Table((str(self.of(key)), self.of(value)) for key, value in node.value)
             mapping.line = node.start_mark.line + 1

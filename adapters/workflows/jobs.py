@@ -10,7 +10,7 @@ from rust_ai_native.adapters.workflows.model import UNKNOWN, Context, Gap, Job, 
 from rust_ai_native.adapters.workflows.walking import Walk
 
 _EVENTS = ("pull_request", "push", "pull_request_target", "merge_group")
-_MOST_STEPS = 20_000
+_MOST_CHARACTERS = 2_000_000
 """In all the runs of a workflow's jobs."""
 _ONLY_SAYS_WHEN = re.compile(r"needs\.[\w.*-]+|github\.(event_name|repository\w*|actor|event\.pull_request\.draft)")
 """A job's condition on these spares it some runs, as on a fork or a draft. It is still what a change must pass."""
@@ -25,15 +25,15 @@ def read_jobs(content: bytes, context: Context) -> list[Job]:
         return []
     filled_in = re.findall(r"(?:\benv\.|\$\{?)(\w+)", content.decode())
     constants = {name for name in filled_in if not name.startswith(("RUST", "CARGO_"))}
-    jobs, steps = [], 0
+    jobs, size = [], 0
     for name in table(workflow, "jobs"):
         given = table(workflow["jobs"], name)
         if not re.fullmatch(r"[\w-]{1,100}", name):
             raise Unreadable(given.line, "a job's id may have only letters, digits, `-` and `_`")
         runs = combinations(given)
-        steps += len(runs or ()) * len(_steps(given))
-        if steps > _MOST_STEPS:
-            raise Unreadable(given.line, f"its jobs have more than {_MOST_STEPS} steps, over all their runs")
+        size += len(runs or ()) * len(str((workflow.get("env"), given.get("env"), _steps(given))))
+        if size > _MOST_CHARACTERS:
+            raise Unreadable(given.line, "it is larger than 2 MB with its matrices spelled out")
         job = Job(name)
         if "uses" in given:
             job.gaps.append(Gap("script", str(given["uses"])))

@@ -118,7 +118,7 @@ class Translator:
             is_exact, kinds = not needs_no_runner and kinds in ((), TARGET_KINDS), _TESTED
         *more_targets, target = given.pop("--target", [None])
         is_unknown = not packages or any(unknown_feature(each, packages) for each in configuration.features)
-        if given or rest or more_targets or is_unknown:
+        if given or rest or more_targets or target == "" or is_unknown:
             return wanted
         usual, kinds = configuration.build(self._main.build).targets, kinds or ("lib", "bins")
         is_usual = set(usual) >= set(kinds) if configuration.run == "test" else usual == kinds

@@ -100,6 +100,15 @@ def test_each_job_is_covered_or_named(project, serve):
     assert {name for name, status in statuses(reply).items() if status == "red"} == {"extra", "docs", "side"}
 
 
+def test_what_only_the_ci_s_toolchain_knows_does_not_keep_a_project_from_adopting(project, serve):
+    steps = "[run: cargo +nightly-2020-01-01 fmt --check, run: cargo clippy -- -D warnings -A clippy::not_yet_known]"
+    workflow = f"on: push\njobs: {{lint: {{steps: {steps}}}}}"
+    host = serve(project({WORKFLOW: workflow, "rustfmt.toml": "", "src/lib.rs": "pub fn  f() {}\n"}))
+    assert host.call("init", adopt=True).status == "green"
+    reply = host.call("floor")
+    assert reply.status == "green" and statuses(reply)["fmt"] == "not run" and "lint" in jobs_line(reply), reply
+
+
 def test_a_recorded_step_gives_way_where_its_tool_is_missing_and_a_person_s_does_not(project, serve):
     command = '[[command]]\nname = "old"\nrun = ["cargo", "check"]\ntoolchain = "1.1.1"\n'
     root = project({SETTINGS: command + 'job = "msrv"\n'})

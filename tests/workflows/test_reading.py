@@ -214,7 +214,7 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\
         (b"on: push\n" + b"#" * 300_000, 2),
         (b"[" * 2_000, 1),
         (b"a: &a [*a]", 1),
-        (ALIAS_BOMB.encode(), 1),
+        (ALIAS_BOMB.encode(), 2),
     ],
     ids=range(10),
 )

@@ -16,7 +16,7 @@ from rust_ai_native.adapters.cargo.turns import take_turn
 from rust_ai_native.adapters.gates import lints
 from rust_ai_native.adapters.gates.adoption.accepting import AcceptingChecks
 from rust_ai_native.adapters.gates.adoption.recording import record_settings
-from rust_ai_native.adapters.gates.adoption.standards import builds_here, clippy_args_of
+from rust_ai_native.adapters.gates.adoption.standards import builds_here, clippy_args_of, formats_with_nightly
 from rust_ai_native.adapters.gates.adoption.targets import buildable_targets
 from rust_ai_native.adapters.gates.adoption.trials import FurtherStep, Trials
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
@@ -88,6 +88,9 @@ class _Adoption:
             files, unformatted = await count_unformatted(self._call, self._main)
             if not uses_rustfmt(self._call.root, files, unformatted):
                 self._no_rustfmt = "the project does not use rustfmt"
+            elif unformatted and formats_with_nightly(self._ci_checks):
+                self._no_rustfmt = "the project uses a nightly rustfmt"
+            if self._no_rustfmt:
                 self._accepted.notes.append(
                     f"the `fmt` step is off, as {self._no_rustfmt}: it would change {unformatted} of {files} file(s). "
                     f"To turn it on, run `cargo fmt --all` and remove `fmt` under [disabled] in {SETTINGS}"

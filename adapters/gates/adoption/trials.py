@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from itertools import count
 
+import trio
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.cargo.features import features_or_none
@@ -56,9 +57,8 @@ class Trials:
             tried.append(step)
             if not (isinstance(step, Configuration) and step.run in self._skipped):
                 name = self._free_name(job, verb_of(wanted.command.run))
-                await self._try(
-                    call, replace(step, name=name, job=job, when="always" if self._is_cheap(step) else "ci")
-                )
+                step = replace(step, name=name, job=job, when="always" if self._is_cheap(step) else "ci")
+                await self._try(call, step)
 
     async def of_feature_sets(self, call: Call) -> None:
         """For a project whose CI does not say: no default features, and all features."""
@@ -91,15 +91,17 @@ class Trials:
         step = replace(step, name=self._free_name(step.name))
         targets = [self._main.workspace.built, call.root / _package_folder(step) / "target"]
         leftovers = await call.in_thread(Leftovers, targets)
-        with call.step(f"try {step.name}") as trial:
-            outcome = await self._run(trial, step)
-            trial.state.status = "green"
+        outcome = StepOutcome("refused", "`search_secs` ran out")
+        try:
+            with call.step(f"try {step.name}") as trial:
+                outcome = await self._run(trial, step)
+                trial.state.status = "green"
+        finally:
+            if outcome.status != "green":
+                self._leave_out(step, outcome)
+                with trio.CancelScope(shield=True):
+                    await call.in_thread(leftovers.remove)
         if outcome.status != "green":
-            await call.in_thread(leftovers.remove)
-            self._checks.linted.pop(step.name, None)
-            error = _first_error(outcome)
-            why = "fails today" if outcome.status == "red" else "gave no verdict"
-            self.notes.append(f"left out, as it {why}: {described(step)}\n{error}")
             return False
         self.kept.append(step)
         if isinstance(step, Configuration):
@@ -107,6 +109,11 @@ class Trials:
         else:
             self.settings = replace(self.settings, commands=(*self.settings.commands, step))
         return True
+
+    def _leave_out(self, step: FurtherStep, outcome: StepOutcome) -> None:
+        self._checks.linted.pop(step.name, None)
+        why = "fails today" if outcome.status == "red" else "gave no verdict"
+        self.notes.append(f"left out, as it {why}: {_described(step)}\n{_first_error(outcome)}")
 
     async def _run(self, call: Call, step: FurtherStep) -> StepOutcome:
         self._checks.accepts_failures = False
@@ -135,7 +142,7 @@ class Trials:
         return next(each for n in count(1) if (each := f"{name}-{n}" if n > 1 else name) not in taken)
 
 
-def described(step: FurtherStep) -> str:
+def _described(step: FurtherStep) -> str:
     if isinstance(step, ProjectCommand):
         words = [*step.run[:1], *([f"+{step.toolchain}"] if step.toolchain else []), *step.run[1:]]
     else:
