@@ -1,8 +1,10 @@
 """Waking up when something happens in some folders. An event is only a reason to look: stamps say what has changed."""
 
+import threading
 from collections.abc import AsyncGenerator, Collection
-from contextlib import aclosing, suppress
+from contextlib import closing, suppress
 
+import trio
 import watchfiles
 from watchfiles._rust_notify import WatchfilesRustInternalError
 
@@ -22,8 +24,10 @@ async def touched_paths(tops: Collection[str], folders: Collection[str]) -> Asyn
     """
     # Linux needs a watch for each folder, so it is spared those of build output. macOS watches a tree at no cost.
     watched = [folder for folder in (folders if USES_LINUX else tops) if _is_text(folder)]
-    bursts = watchfiles.awatch(
+    stop = threading.Event()
+    bursts = watchfiles.watch(
         *watched,
+        stop_event=stop,
         watch_filter=None,
         recursive=not USES_LINUX,
         step=_QUIET_MS,
@@ -32,14 +36,30 @@ async def touched_paths(tops: Collection[str], folders: Collection[str]) -> Asyn
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
-    # It fails on a folder that has just gone, and on the name of a file that is not UTF-8.
-    with suppress(FileNotFoundError):
+
+    def next_burst() -> set[str] | None:
+        # It fails on a folder that has just gone, and on the name of a file that is not UTF-8.
+        with suppress(StopIteration, FileNotFoundError, WatchfilesRustInternalError):
+            return {path for _, path in next(bursts)}
+        return None
+
+    async def stop_if_cancelled() -> None:
         try:
-            async with aclosing(bursts):
-                async for burst in bursts:
-                    yield {path for _, path in burst}
-        except* WatchfilesRustInternalError:
-            pass
+            await has_returned.wait()
+        except trio.Cancelled:
+            stop.set()
+            raise
+
+    with closing(bursts):
+        while True:
+            has_returned = trio.Event()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stop_if_cancelled)
+                paths = await trio.to_thread.run_sync(next_burst)
+                has_returned.set()
+            if paths is None:
+                return
+            yield paths
 
 
 def _is_text(path: str) -> bool:
