@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection
-from itertools import count
+from itertools import chain, count
 
 import trio
 from msgspec.structs import replace
@@ -56,7 +56,7 @@ class Trials:
                 continue
             tried.append(step)
             if not (isinstance(step, Configuration) and step.run in self._skipped):
-                name = self._free_name(job, verb_of(wanted.command.run))
+                name = self._free_name(job, verb_of(wanted.command.run), _what_sets_it_apart(step))
                 step = replace(step, name=name, job=job, when="always" if self._is_cheap(step) else "ci")
                 await self._try(call, step)
 
@@ -135,11 +135,19 @@ class Trials:
         taken = {each.run for each in self.settings.configurations if each.when == "always"}
         return step.run in {"clippy", "check"} - taken
 
-    def _free_name(self, wanted: str, verb: str = "") -> str:
+    def _free_name(self, *parts: str) -> str:
+        """With as few of the parts as it takes, and then a number."""
         taken = {*RESERVED_NAMES, *self.settings.step_names}
-        name = re.sub(r"[^\w.-]+", "-", wanted) or "job"
-        name = f"{name}-{verb}" if name in taken and verb not in ("", name) else name
-        return next(each for n in count(1) if (each := f"{name}-{n}" if n > 1 else name) not in taken)
+        words = list(dict.fromkeys(re.sub(r"[^\w.-]+", "-", each) for each in parts if each))
+        names = ["-".join(words[: index + 1]) for index in range(len(words))]
+        numbered = (f"{names[-1]}-{number}" for number in count(2))
+        return next(each for each in chain(names, numbered) if each not in taken)
+
+
+def _what_sets_it_apart(step: FurtherStep) -> str:
+    if isinstance(step, ProjectCommand):
+        return step.toolchain or os.path.basename(_package_folder(step)).strip(".")
+    return next(iter(step.flags()), "").rpartition("=")[2].removeprefix("--").partition(",")[0]
 
 
 def _described(step: FurtherStep) -> str:
