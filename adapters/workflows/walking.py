@@ -128,7 +128,7 @@ class Walk:
         paths = [posixpath.normpath(posixpath.join(folder, word.rpartition("=")[2])) for word in argv[1:]]
         gap = None
         if not is_known:
-            gap = _gap("expression", " ".join(argv))
+            gap = _gap("expression", " ".join([argv[0], *([f"+{toolchain}"] if toolchain else []), *argv[1:]]))
         elif any(path.startswith(("../", "/")) or path == ".." for path in (folder, *paths)):
             gap = _gap("setup", "it works outside the project's folder")
         elif unsafe := [name for name, value in env.items() if programs.is_unsafe_to_set(name, value)]:
