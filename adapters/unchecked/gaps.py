@@ -1,6 +1,7 @@
 """What a run's builds left out, in a line or two."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 from msgspec import Struct
 
@@ -8,13 +9,14 @@ from rust_ai_native.adapters.cargo.inputs import local_packages
 from rust_ai_native.adapters.cargo.messages import Messages
 from rust_ai_native.adapters.cargo.metadata import Package
 from rust_ai_native.adapters.cargo.selection import Selection
-from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.cargo.settings import ProjectSettings, Verb, load_settings
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.unchecked.changes import just_changed, verdict_suffix
 from rust_ai_native.adapters.unchecked.compilations import Compilations
 from rust_ai_native.adapters.unchecked.inactive import InactiveCode, inactive_code, is_compiled, listed
 from rust_ai_native.adapters.unchecked.modules import module_tree
 from rust_ai_native.adapters.unchecked.strays import RustcRecords, UnreachedFiles
+from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
 _UNDECLARED = "no `mod` declares it"
@@ -54,6 +56,13 @@ def files_left_out(call: Call, selection: Selection, messages: Messages) -> dict
     return {code.file: code.cause for code in _Survey(call, [selection], [messages]).inactive if code.lines is None}
 
 
+def unless_commands(settings: ProjectSettings, verbs: Sequence[str]) -> str | None:
+    """In place of advice, if a `[[command]]` chooses features for one of cargo's `verbs`. What it builds is unknown."""
+    commands = (each for each in settings.commands if not set(verbs).isdisjoint(each.run))
+    names = [each.name for each in commands if any(word.startswith("--") and "feature" in word for word in each.run)]
+    return f"unless the command(s) {some_of(names, 3)} cover them" if names else None
+
+
 class _Survey:
     """It covers the packages of the first selection. If that is the whole workspace, it also names the other crates."""
 
@@ -72,15 +81,18 @@ class _Survey:
         self._excluded = [each for each in main.workspace.members if main.whole and each.name not in selected]
 
         built = {each.configuration for each in selections}
-        configurations = load_settings(call.root).configurations
-        self._others = [Compilations(call, main.under(each)) for each in configurations if each.name not in built]
+        settings = load_settings(call.root)
+        self._others = [
+            Compilations(call, main.under(each)) for each in settings.configurations if each.name not in built
+        ]
         """The configurations that the project has, and this run did not build."""
 
         self.inactive = self._inactive_under(self._builds)
         self.inactive += (InactiveCode(file, None, _UNDECLARED) for file in self._undeclared)
         for folder, cause in self._unbuilt_crates().items():
             self.inactive += (InactiveCode(file, None, cause) for file in unreached.rust_files_in(folder))
-        self.lines = _fitted(*self._by_remedy(), self._other_gaps())
+        remedy = unless_commands(settings, get_args(Verb)) or f"add a [[configuration]] to {SETTINGS}"
+        self.lines = _fitted(*self._by_remedy(), self._other_gaps(), remedy)
 
     def _by_remedy(self) -> tuple[_Lists, _Lists]:
         """What only a new configuration would cover, and what one of the project's own does."""
@@ -185,12 +197,12 @@ def _false_predicates(inactive: list[InactiveCode], with_features: bool) -> list
     return [code.cause for code in inactive if code.predicate and (with_features or not code.is_behind_a_feature)]
 
 
-def _fitted(turned_off: _Lists, configured: _Lists, others: _Lists) -> list[str]:
+def _fitted(turned_off: _Lists, configured: _Lists, others: _Lists, remedy: str) -> list[str]:
     """A line for each, with as many names as the budget allows."""
     for width in (150, 100, 70, 45, 25, 0):
         first, second = _filled(turned_off, width), _filled(others, width)
         if first:
-            first += f" (add a [[configuration]] to {SETTINGS})"
+            first += f" ({remedy})"
         if elsewhere := _filled(configured, width):
             elsewhere += " (the project's configurations have these; `floor --ci` runs them all)"
         lines = [line for line in (first, elsewhere, second) if line]

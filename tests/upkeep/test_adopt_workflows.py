@@ -100,6 +100,13 @@ def test_each_job_is_covered_or_named(project, serve):
     assert {name for name, status in statuses(reply).items() if status == "red"} == {"extra", "docs", "side"}
 
 
+def test_a_command_that_chooses_features_is_named_in_place_of_advice(project, serve):
+    command = '[[command]]\nname = "sweep"\nwhen = "ci"\nrun = ["cargo", "hack", "check", "--each-feature"]\n'
+    root = project({"Cargo.toml": manifest(extra="[features]\nextra = []\n"), "src/lib.rs": "", SETTINGS: command})
+    line = serve(root, "--tools", "dev").call("cargo_check").data["not_checked"][0]
+    assert "extra" in line and "sweep" in line and "[[configuration]]" not in line
+
+
 def test_what_only_the_ci_s_toolchain_knows_does_not_keep_a_project_from_adopting(project, serve):
     steps = "[run: cargo +nightly-2020-01-01 fmt --check, run: cargo clippy -- -D warnings -A clippy::not_yet_known]"
     workflow = f"on: push\njobs: {{lint: {{steps: {steps}}}}}"

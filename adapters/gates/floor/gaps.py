@@ -6,7 +6,7 @@ from rust_ai_native.adapters.gates.floor.steps import Activity, PlannedStep
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import as_tested
 from rust_ai_native.adapters.unchecked.compilations import Compilations
-from rust_ai_native.adapters.unchecked.gaps import find_gaps
+from rust_ai_native.adapters.unchecked.gaps import find_gaps, unless_commands
 from rust_ai_native.supervisor.quantities import some_of
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -58,4 +58,5 @@ def _only_compiled(call: Call, tested: list[Selection], untested: list[Selection
             features |= dict.fromkeys(build.selection.spell(package, name) for name in names)
     parts = [some_of(list(targets), _NAMES_SHOWN)] if targets else []
     parts += [f"features {some_of(list(features), _NAMES_SHOWN)}"] if features else []
-    return [f'compiled but not tested: {"; ".join(parts)} (set run = "test")'] if parts else []
+    remedy = unless_commands(load_settings(call.root), ("test", "nextest")) or 'set run = "test"'
+    return [f"compiled but not tested: {'; '.join(parts)} ({remedy})"] if parts else []
