@@ -35,7 +35,7 @@ LINTS, TESTS = "clippy", "test"
 
 
 class FirstBuild(Struct, frozen=True):
-    """The plan's first build, which tells of errors soonest."""
+    """That of the lints, which tells of errors soonest. The tests' build leaves out code, so it cannot stand in."""
 
     selection: Selection
     messages: Messages
@@ -56,13 +56,16 @@ class Compiling:
         self._call = call
         self._on_first_build = on_first_build
 
-    async def run(self, selection: Selection) -> Result:
+    async def run(self, selection: Selection, *, only_lints: bool) -> Result:
         call, compiled, not_compiled = self._call, [], []
         selection = replace(selection, build=replace(selection.build, locked=True))
         plan = plan_floor(call, FloorArgs(), load_settings(call.root), selection, _OnlyCompiling())
         spare_passed_steps(plan)
         steps = [step for step in plan if step.selection and not step.skip_reason and not step.judges_run_of]
-        steps.sort(key=lambda step: step.name != LINTS)
+        lints = [step for step in steps if step.name == LINTS]
+        steps = lints if only_lints else [*lints, *(step for step in steps if step not in lints)]
+        if not lints:
+            await self._on_first_build(None)
         for step in steps:
             if step.name in self._at_odds:
                 outcome = StepOutcome("refused", "our environment would rebuild a dependency")
@@ -70,7 +73,7 @@ class Compiling:
                 continue
             else:
                 outcome = await self._run_step(step, selection)
-            if step is steps[0]:
+            if step in lints:
                 first = FirstBuild(selection, outcome.messages, step.seconds) if outcome.messages else None
                 await self._on_first_build(first)
             if outcome.messages and not all(map(is_lint, outcome.messages.errors)):

@@ -7,7 +7,7 @@ than once, and only ever while a build script was running, is taken for that scr
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rust_ai_native.adapters.cargo.inputs import built_units
 from rust_ai_native.adapters.cargo.metadata import last_workspace
@@ -20,10 +20,15 @@ Digests = dict[str, bytes]
 
 
 class Sources:
-    """`look` and `digests` block. Edits count from the time `since`, in nanoseconds."""
+    """`look` and `digests` block. Edits count from the time `since`, in nanoseconds.
 
-    def __init__(self, call: Call, since: int) -> None:
+    `may_still_run` says whether a build script that was started at some time can be running now.
+    """
+
+    def __init__(self, call: Call, since: int, may_still_run: Callable[[int], bool]) -> None:
         self.inputs = InputFiles(set(), set(), set(), set())
+        self.edited_at = since
+        self._may_still_run = may_still_run
         self._call = call
         self._looked_at = since
         self._stamps: dict[str, Stamp] = {}
@@ -59,6 +64,7 @@ class Sources:
             is_under_a_script = any(self._stamps[path].changed in each for each in scripts)
             if not (is_under_a_script and self._only_under_scripts.get(path)):
                 edited.append(path)
+                self.edited_at = max(self.edited_at, self._stamps[path].changed or self._looked_at)
             self._only_under_scripts[path] = is_under_a_script and self._only_under_scripts.get(path, True)
         return edited
 
@@ -76,7 +82,8 @@ class Sources:
         workspace, runs = last_workspace(self._call), []
         for unit in (built.unit for built in built_units(workspace)) if workspace else ():
             if unit.is_script_run():
-                printed = unit.printed_file()
-                ended = bare_stamp(printed).changed if printed and unit.is_finished() else sys.maxsize - 1
-                runs.append(range(unit.started(), ended + 1))
+                if unit.is_finished() and (printed := unit.printed_file()):
+                    runs.append(range(unit.started(), bare_stamp(printed).changed + 1))
+                elif self._may_still_run(unit.started()):
+                    runs.append(range(unit.started(), sys.maxsize))
         return runs

@@ -15,6 +15,8 @@ import trio
 from rust_ai_native.adapters.ahead.compiling import LINTS, TESTS
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.turns import Need, awaited_needs, is_turn_free, turn_wait_secs
+from rust_ai_native.adapters.cargo.units import names_in, profiles
+from rust_ai_native.adapters.project.changes import bare_stamp
 from rust_ai_native.adapters.project.checkouts import top_of
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor.runs.vitals import Meter
@@ -77,6 +79,15 @@ async def _until_ended_or_starved(call: Call, step: Step) -> None:
             return
 
 
+def has_program_since(workspace: Workspace, time: int) -> bool:
+    """Whether a build has put a program in place since then. Ours would replace it, perhaps with other features."""
+    folders = [
+        Path(profile, name) for profile in profiles(Path(workspace.target_directory)) for name in ("", "examples")
+    ]
+    files = (folder / name for folder in folders for name in names_in(folder))
+    return any(file.is_file() and os.access(file, os.X_OK) and bare_stamp(file).changed > time for file in files)
+
+
 def other_cargo(workspace: Workspace) -> int | None:
     """The pid of a cargo that this process did not start, and that works on the workspace or in its target folder."""
     for pid in psutil.pids():
@@ -88,7 +99,7 @@ def other_cargo(workspace: Workspace) -> int | None:
 
 
 def _works_on(cargo: psutil.Process, workspace: Workspace) -> bool:
-    if "metadata" in cargo.cmdline():
+    if next((word for word in cargo.cmdline()[1:] if not word.startswith(("+", "-"))), None) == "metadata":
         return False
     root, folder = Path(workspace.workspace_root).resolve(), Path(cargo.cwd())
     named = [(folder / word.rpartition("=")[2]).resolve() for word in cargo.cmdline() if word.endswith(MANIFEST)]

@@ -14,7 +14,7 @@ from rust_ai_native.adapters.ahead.edits import Digests, Sources
 from rust_ai_native.adapters.ahead.events import touched_paths
 from rust_ai_native.adapters.cargo.freshness import FolderBusy
 from rust_ai_native.adapters.cargo.messages import Diagnostic
-from rust_ai_native.adapters.cargo.metadata import Workspace, load_workspace
+from rust_ai_native.adapters.cargo.metadata import Workspace, last_workspace, load_workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.turns import free_turn, last_taken
 from rust_ai_native.adapters.cargo.units import profiles
@@ -47,7 +47,7 @@ class Worker:
         self._call = call
         self._rules = Rules(deadline_secs=deadline_secs)
         self._is_paused = is_paused
-        self._sources = Sources(call, since)
+        self._sources = Sources(call, since, self._may_still_run)
         self._looking = trio.Lock()
         self._due = trio.Event()
         self._run: Run | None = None
@@ -62,17 +62,18 @@ class Worker:
         self._own_turn_at = 0
 
     async def work(self) -> None:
-        """Until the project's folder is gone. `OSError` means that it cannot be watched."""
+        """`OSError` means that the project cannot be watched."""
         with suppress(Refusal):  # Loading tells which files builds read. A run will name the fault.
             await load_workspace(self._call)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._run_when_due)
-            while self._call.root.is_dir():
-                await self._watch_present_folders()
-            nursery.cancel_scope.cancel()
+            while True:
+                await (self._watch_present_folders() if self._call.root.is_dir() else trio.sleep(1))
 
     async def first_build(self, edited_at: int) -> FirstBuild | None:
         """That of the sources as they are now, once there is one. `None` if work ahead cannot do it."""
+        if await self._call.in_thread(self._has_other_cargo):
+            return None  # It may go on for hours.
         self._times_replaced = 0
         await self._look()
         if self._run_began <= edited_at or (self._first_build_is_over.is_set() and self._first_build is None):
@@ -85,6 +86,13 @@ class Worker:
         """The errors at a time when all was as at the last first build, but these files had these digests or none."""
         wanted = {path: digest for path, digest in (self._states[-1].digests | instead).items() if digest}
         return next((state.errors for state in reversed(self._states) if state.digests == wanted), None)
+
+    def _has_other_cargo(self) -> bool:
+        workspace = last_workspace(self._call)
+        return workspace is not None and giving_way.other_cargo(workspace) is not None
+
+    def _may_still_run(self, started: int) -> bool:
+        return started >= self._run_began if self._run else self._has_other_cargo()
 
     async def _watch_present_folders(self) -> None:
         await self._look()
@@ -181,7 +189,8 @@ class Worker:
         assert call.journal.leftovers
         call.journal.leftovers.start_soon(give_way, giving_way.wait_for_call)
         call.journal.leftovers.start_soon(give_way, giving_way.wait_for_other_cargo)
-        return await Compiling(call, self._at_odds, self._note_first_build).run(selection)
+        only_lints = await call.in_thread(giving_way.has_program_since, selection.workspace, self._sources.edited_at)
+        return await Compiling(call, self._at_odds, self._note_first_build).run(selection, only_lints=only_lints)
 
     async def _note_first_build(self, build: FirstBuild | None) -> None:
         await self._look()

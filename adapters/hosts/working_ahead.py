@@ -8,7 +8,7 @@ import trio
 from rust_ai_native.adapters.ahead.worker import Worker
 from rust_ai_native.adapters.hosts.checkouts import HostRoots
 from rust_ai_native.adapters.hosts.hooks.answering import Answering
-from rust_ai_native.adapters.hosts.hooks.mailbox import open_servers_lock
+from rust_ai_native.adapters.hosts.hooks.mailbox import has_server, open_servers_lock
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.supervisor import locks, logs
@@ -41,13 +41,24 @@ async def work_ahead(services: Services, roots: HostRoots, since: int, deadline_
 async def _work_in(call: Call, since: int, deadline_secs: float, scope: trio.CancelScope) -> None:
     """One server at a time works in a project. If this one cannot, calls and hooks go on without work ahead."""
     try:
-        with scope, open(open_servers_lock(call.root), "rb") as lock:
-            while not locks.try_lock(lock.fileno()):
+        with scope:
+            while True:
+                await _work_while_locked(call, since, deadline_secs)
                 await trio.sleep(_POLL_SECS)
-            logs.event("ahead.started", root=str(call.root))
-            worker = Worker(call, since, deadline_secs, partial(is_paused, call.root))
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(worker.work)
-                nursery.start_soon(Answering(call, worker, deadline_secs).serve, since)
     except Exception as error:
         logs.event("ahead.failed", "warning", root=str(call.root), reason=refused(error).verdict)
+
+
+async def _work_while_locked(call: Call, since: int, deadline_secs: float) -> None:
+    """It returns if another server has the lock, or once the cache has been removed, and the lock with it."""
+    with locks.attempt(open_servers_lock(call.root)) as is_ours:
+        if not is_ours:
+            return
+        logs.event("ahead.started", root=str(call.root))
+        worker = Worker(call, since, deadline_secs, partial(is_paused, call.root))
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(Answering(call, worker, deadline_secs).serve, since)
+            nursery.start_soon(worker.work)
+            while has_server(call.root):
+                await trio.sleep(_POLL_SECS)
+            nursery.cancel_scope.cancel()

@@ -1,5 +1,8 @@
 """The hook after an edit, with a server that works ahead."""
 
+import subprocess
+
+from rust_ai_native.adapters.hosts.hooks.mailbox import mailbox_of
 from rust_ai_native.supervisor.cache import project_folder
 from support.agents import Agent
 from support.programs import eventually
@@ -72,6 +75,36 @@ def test_a_late_error_that_the_next_edit_mends_is_not_told(built):
     mended = agent.writes("src/lib.rs", built.next_text())
     built.release()
     assert in_the_end(agent, mended) == ""
+
+
+def test_a_late_error_is_told_once_to_an_agent_that_only_edits(built):
+    agent, text = Agent(built.root), built.next_text() + WRONG
+    built.serve()
+    told, mailbox = [], mailbox_of(built.root, agent.session, "")
+    for number in range(3):
+        (built.outside / "hold").touch()
+        told.append(said(agent.writes("src/lib.rs", f"{text}// {number}\n")))
+        built.release()
+        assert eventually(lambda: (answer := mailbox.answer_to(mailbox.question())) and answer.is_final)
+    assert ["E0308" in each for each in told] == [False, True, False]
+
+
+def test_an_edit_is_checked_while_a_shells_cargo_goes_on(built):
+    waits = 'fn main() { println!("waiting"); std::io::stdin().lines().count(); }'
+    declared = (built.root / "Cargo.toml").read_text() + '[[test]]\nname = "waits"\nharness = false\n'
+    agent = Agent(write(built.root, {"tests/waits.rs": waits, "Cargo.toml": declared}))
+    built.serve()
+    argv = ["cargo", "test", "--test=waits"]
+    with subprocess.Popen(argv, cwd=built.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
+        assert shell.stdout.readline()
+        assert "E0308" in in_the_end(agent, agent.writes("src/lib.rs", built.next_text() + WRONG))
+
+
+def test_without_clippy_code_that_the_tests_do_not_build_is_checked_too(built):
+    write(built.root, {"rust-ai-native.toml": '[disabled]\nclippy = "not used"\n', "src/main.rs": "fn main() {}\n"})
+    agent = Agent(built.root)
+    built.serve()
+    assert "E0308" in in_the_end(agent, agent.writes("src/main.rs", "fn main() {}\n#[cfg(not(test))]" + WRONG))
 
 
 def test_the_hook_checks_by_itself_once_the_server_is_gone(built):

@@ -8,8 +8,10 @@ import psutil
 import pytest
 
 from rust_ai_native.adapters.ahead.giving_way import is_joined
+from rust_ai_native.adapters.hosts.hooks.mailbox import has_server
+from rust_ai_native.supervisor.cache import project_folder
 from support.programs import HANG_SECS, cli, eventually, executable, git
-from support.projects import tree, write
+from support.projects import crate, manifest, tree, write
 
 QUIET_SECS = 2
 """Long enough for work to begin that should not."""
@@ -54,7 +56,15 @@ def test_an_edit_is_compiled_and_nothing_is_run_or_written(built, wait_for_run, 
     assert host.call("floor").status == "green"
 
 
-def test_a_floor_repeats_only_the_lints_that_can_tell_something_new(built, wait_for_run):
+def test_a_floor_repeats_only_the_lints_that_can_tell_something_new(built, wait_for_run, monkeypatch):
+    def install_compiler(version):
+        rustc.write_text(f'#!/bin/sh\nrustc "$@" || exit\n[ "$1" != -vV ] || echo "patch: {version}"\n')
+        rustc.chmod(0o755)
+        built.cargo("test", "--no-run")
+
+    monkeypatch.setenv("RUSTC", str(rustc := built.outside / "rustc"))
+    install_compiler(1)
+    built.cargo("check")
     host = built.serve()
 
     def floor():
@@ -68,6 +78,11 @@ def test_a_floor_repeats_only_the_lints_that_can_tell_something_new(built, wait_
 
     wait_for_run(host, built.edit)
     assert floor() == ("green", False)
+    install_compiler(2)
+    assert floor() == ("green", True)
+    subprocess.run(["cargo", "clean", "--quiet"], cwd=built.root, check=True)
+    built.cargo("test", "--no-run")
+    assert floor() == ("green", True)
     write(built.root, {"clippy.toml": 'disallowed-methods = ["coins::mint"]\n'})
     assert floor() == ("red", True)
     (built.root / "clippy.toml").unlink()
@@ -164,7 +179,7 @@ fn waits() {
     write(built.root, {"tests/waits.rs": waits})
     host, testing = built.serve(), built.outside / "testing"
     script = built.edit_and_hold()
-    shell = subprocess.Popen(["cargo", "test", "--quiet"], cwd=built.root / "src")
+    shell = subprocess.Popen(["cargo", "test", "--quiet", "--", "waits", "metadata"], cwd=built.root / "src")
     assert eventually(lambda: not psutil.pid_exists(script))
     built.release()
     assert eventually(testing.exists)
@@ -184,6 +199,38 @@ def test_a_build_script_that_writes_a_source_does_not_keep_it_going(built, wait_
     wait_for_run(host, lambda: script.write_text(script.read_text().replace("// more", writes)))
     time.sleep(QUIET_SECS)
     assert [run["status"] for run in built.runs()] == ["red" if ending else "green", "cancelled"]
+
+
+def test_each_edit_of_a_failing_build_script_is_noticed(built, wait_for_run):
+    (script := built.root / "build.rs").write_text("fn main() { panic!() }")
+    assert subprocess.run(["cargo", "check", "--quiet"], cwd=built.root).returncode
+    host = built.serve()
+    assert wait_for_run(host, lambda: script.write_text("fn main() { todo!() }")) == "red"
+    assert wait_for_run(host, lambda: script.write_text("fn main() {}")) == "green"
+
+
+def test_a_program_that_the_user_built_after_the_edit_stays(tmp_path, serve, wait_for_run):
+    main = 'fn main() { print!("{}", cfg!(feature = "extra")) }'
+    files = {"Cargo.toml": manifest(extra="[features]\nextra = []\n"), "src/main.rs": main, "tests/any.rs": ""}
+    root = crate(tmp_path / "app", files)
+    subprocess.run(["cargo", "check", "--quiet"], cwd=root, check=True)
+    host = serve(root, "--ahead")
+    assert eventually(lambda: host.events("ahead.started"))
+
+    def edit_and_build():
+        write(root, {"src/main.rs": main + "\n"})
+        subprocess.run(["cargo", "build", "--quiet", "--features=extra"], cwd=root, check=True)
+
+    wait_for_run(host, edit_and_build)
+    assert subprocess.check_output([root / "target/debug/app"]) == b"true"
+
+
+def test_it_goes_on_after_the_cache_was_removed(built, wait_for_run):
+    host = built.serve()
+    assert wait_for_run(host, built.edit) == "green"
+    project_folder(built.root).rename(built.outside / "removed")
+    assert eventually(lambda: has_server(built.root))
+    assert wait_for_run(host, built.edit) == "green"
 
 
 def test_a_pause_stops_it_too(built):

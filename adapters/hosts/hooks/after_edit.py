@@ -69,7 +69,7 @@ def _contents_before(event: HookEvent, claimed: dict[Path, list[Change]]) -> dic
 
 def _ask_server(root: Path, mailbox: Mailbox, before: _Contents, give_up_at: float) -> HookAnswer:
     """An earlier edit is asked about again unless it is known to be fine, since this one may have mended it."""
-    last = mailbox.question()
+    last, own = mailbox.question(), before
     late = mailbox.answer_to(last) if last else None
     if last and not (late and late.is_final and not late.problems and not late.unchecked):
         before = before | last.before
@@ -81,6 +81,7 @@ def _ask_server(root: Path, mailbox: Mailbox, before: _Contents, give_up_at: flo
         mailbox.empty()
         return _told(root, before, answer)
     if last and late and (late.problems or late.unchecked):
+        mailbox.ask(Question(time.time_ns(), own))  # What is told now is not to be told again.
         told = _told(root, last.before, replace(late, unchecked=[*late.unchecked, _STILL_COMPILING]))
         return replace(told, problems=told.problems and f"{told.problems}\n[that was before your last edit]")
     return _told(root, before, Answer(question.asked_at, unchecked=[_STILL_COMPILING]))

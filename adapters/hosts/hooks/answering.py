@@ -36,12 +36,11 @@ class Answering:
         """Questions from before the time `since` were for an earlier server, and are removed."""
         folder = mailboxes_folder(self._call.root)
         async with trio.open_nursery() as nursery:
-            while folder.is_dir():
+            while True:
                 self._begin_answers(since, nursery)
                 async with aclosing(touched_paths([str(folder)], [str(folder)])) as bursts:
                     async for _ in bursts:
                         self._begin_answers(since, nursery)
-            nursery.cancel_scope.cancel()
 
     def _begin_answers(self, since: int, nursery: trio.Nursery) -> None:
         for name in (file.stem for file in mailboxes_folder(self._call.root).glob("*.question")):
