@@ -26,6 +26,7 @@ from rust_ai_native.adapters.gates.floor.steps import PlannedStep, call_for, run
 from rust_ai_native.adapters.gates.lints import is_lint
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.building import build_tests
+from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.adapters.workflows.programs import without_denied_warnings
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.results import Result
@@ -74,8 +75,7 @@ class Compiling:
             else:
                 outcome = await self._run_step(step, selection)
             if step in lints:
-                first = FirstBuild(selection, outcome.messages, step.seconds) if outcome.messages else None
-                await self._on_first_build(first)
+                await self._on_first_build(self._first_build(selection, outcome, step.seconds))
             if outcome.messages and not all(map(is_lint, outcome.messages.errors)):
                 return Result(status="red", verdict=f"compiled ahead: {step.name} stopped at an error")
             if outcome.messages is None:
@@ -84,6 +84,14 @@ class Compiling:
                 compiled.append(step.name)
         verdict = f"compiled ahead, and ran no test: {', '.join(compiled) or 'nothing'}{''.join(not_compiled)}"
         return Result(status="green" if compiled else "refused", verdict=verdict)
+
+    def _first_build(self, selection: Selection, outcome: StepOutcome, seconds: float) -> FirstBuild | None:
+        if outcome.messages is None:
+            return None
+        # Under a baseline every lint is a warning, so a new one may be an error to a plain build.
+        if outcome.status == "red" and outcome.messages.success and self._call.path(CLIPPY_BASELINE).exists():
+            return None
+        return FirstBuild(selection, outcome.messages, seconds)
 
     async def _run_step(self, step: PlannedStep, selection: Selection) -> StepOutcome:
         local, met = PackageGraph(selection.workspace).local, []

@@ -3,6 +3,7 @@
 import subprocess
 
 from rust_ai_native.adapters.hosts.hooks.mailbox import mailbox_of
+from rust_ai_native.adapters.project.paths import CLIPPY_BASELINE
 from rust_ai_native.supervisor.cache import project_folder
 from support.agents import Agent
 from support.programs import eventually
@@ -105,6 +106,21 @@ def test_without_clippy_code_that_the_tests_do_not_build_is_checked_too(built):
     agent = Agent(built.root)
     built.serve()
     assert "E0308" in in_the_end(agent, agent.writes("src/main.rs", "fn main() {}\n#[cfg(not(test))]" + WRONG))
+
+
+def test_an_old_error_of_clippys_own_hides_nothing(built):
+    text = built.next_text() + "\npub fn same(x: u8) -> bool {\n    x == x\n}\n"
+    agent = Agent(write(built.root, {"src/lib.rs": text, "src/main.rs": "fn main() {\n    app::number();\n}\n"}))
+    built.serve()
+    assert in_the_end(agent, agent.writes("src/lib.rs", text + UNUSED)) == ""
+    assert "E0425" in in_the_end(agent, agent.writes("src/lib.rs", text.replace("fn number", "fn renamed")))
+
+
+def test_a_denied_lint_is_an_error_under_a_clippy_baseline_too(built):
+    text = "#![deny(dead_code)]\n" + built.next_text()
+    agent = Agent(write(built.root, {"src/lib.rs": text, CLIPPY_BASELINE: '{"schema": 1, "warnings": {}}'}))
+    built.serve()
+    assert "dead_code" in in_the_end(agent, agent.writes("src/lib.rs", text + UNUSED))
 
 
 def test_the_hook_checks_by_itself_once_the_server_is_gone(built):

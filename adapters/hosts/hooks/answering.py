@@ -1,6 +1,7 @@
 """The server's answers to the hooks' questions, taken from the work ahead.
 
 The shadow is asked only if that work cannot be done, or if it found errors and does not know the ones from before.
+It is also asked if one of those was clippy's own, which hides the errors of dependent crates from clippy alone.
 """
 
 import os
@@ -74,7 +75,7 @@ class Answering:
     ) -> tuple[list[str], list[str]]:
         build = await self._worker.first_build(max(bare_stamp(call.root / file).changed for file in before))
         earlier = await self._earlier_errors(call, before) if build and build.messages.errors else []
-        if build is None or earlier is None:
+        if build is None or earlier is None or any((each.code or "").startswith("clippy::") for each in earlier):
             return await new_problems.errors_in_shadow(call, old)
         if new := new_problems.only_new(build.messages.errors, earlier):
             return new_problems.spelled(call, build.selection.workspace.workspace_root, new), []
