@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import partial
 
 from benchmarks.by_hand import ByHand
-from benchmarks.copies import adopted
+from benchmarks.copies import with_default_features
 from benchmarks.floor import is_green, require_green
 from benchmarks.harness import spread
 from support.programs import eventually
@@ -18,7 +18,7 @@ _SHELL_STARTS_AFTER_SECS = 0.5
 def run(bench):
     ratios = defaultdict(list)
     for project in bench.projects:
-        ours = adopted(bench, project)
+        ours = with_default_features(bench, project)
         by_hand = ByHand(bench, project, ours)
         for row, seconds in (samples := _time_floors(bench, ours, by_hand)).items():
             if row != "by hand":

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+import tomlkit
 
 from benchmarks.harness import add_item
 from rust_ai_native.adapters.cargo.metadata import Workspace
@@ -103,13 +104,29 @@ def adopted(bench, project):
     return copy
 
 
+def with_default_features(bench, project):
+    """A copy whose floor is formatting, tests and clippy, whatever its CI checks besides."""
+    copy = Copy(bench, project, "default-features")
+    if not copy.is_ready:
+        remove(copy.root / ".github")
+        _init(copy)
+        settings = tomlkit.parse((file := copy.root / "rust-ai-native.toml").read_text())
+        settings.pop("configuration", None)
+        file.write_text(settings.as_string())
+        copy.mark_ready()
+    return copy
+
+
 def adopt(copy):
     """With the discipline, since the reference's floor always runs those gates."""
-    argv = [executable(), "init", "--adopt", "--discipline"]
-    done = subprocess.run(argv, cwd=copy.root, capture_output=True, text=True)
+    _init(copy, "--discipline")
+    copy.mark_ready()
+
+
+def _init(copy, *flags):
+    done = subprocess.run([executable(), "init", "--adopt", *flags], cwd=copy.root, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"cannot adopt {copy.root}:\n{done.stdout}{done.stderr}")
-    copy.mark_ready()
 
 
 def crate_root(package):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from benchmarks.ahead import wait_until_idle
 from benchmarks.by_hand import ByHand
-from benchmarks.copies import adopted
+from benchmarks.copies import with_default_features
 from benchmarks.floor import is_green, require_green
 from support.agents import Agent
 
@@ -23,7 +23,7 @@ THINKING_SECS = 5
 def run(bench):
     ratios = []
     for project in bench.projects:
-        ours = adopted(bench, project)
+        ours = with_default_features(bench, project)
         by_hand = ByHand(bench, project, ours)
         bench.edit_function(ours)
         waits, cpu = _with_us(bench, ours, by_hand)

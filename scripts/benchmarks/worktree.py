@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.by_hand import ByHand
-from benchmarks.copies import adopted
+from benchmarks.copies import with_default_features
 from benchmarks.floor import is_green, require_green
 from support.programs import git
 
@@ -11,7 +11,7 @@ from support.programs import git
 def run(bench):
     ratios = []
     for project in bench.projects:
-        ours = adopted(bench, project)
+        ours = with_default_features(bench, project)
         by_hand = ByHand(bench, project, ours)
         with bench.ours(ours.root) as host:
             by_hand.keep_up_with(require_green(host))
