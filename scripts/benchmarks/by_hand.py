@@ -7,15 +7,19 @@ import subprocess
 from benchmarks.copies import Copy
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import load_settings
+from rust_ai_native.adapters.gates.testing.known import load_known
+from rust_ai_native.adapters.project.paths import TESTS_BASELINE
 
 _WARNING = re.compile(rb"^warning: (?!`.* generated \d+ warning)", re.MULTILINE)
+_FAILED_TEST = re.compile(rb"^test .* FAILED$", re.MULTILINE)
 
 
 class ByHand:
     """Runs, on a copy of its own, what the settings of the `adopted` copy ask for: each configuration and target.
 
     Adoption accepts the lints that a project has. A denied one would stop clippy at the first crate that has it, so
-    here all are warnings, and clippy is red if it has more than when the copy was made ready.
+    here all are warnings, and clippy is red if it has more than when the copy was made ready. It also accepts the tests
+    that fail, so here that many may.
     """
 
     def __init__(self, bench, project, adopted):
@@ -27,8 +31,10 @@ class ByHand:
         self.commands = [["cargo", "fmt", "--all", "--check"], *_tests(self.selection), _clippy(self.selection)]
         for configuration in settings.configurations:
             self.commands += _commands_of(configuration, self.selection.under(configuration))
-        self.commands += [["env", *map("=".join, each.env.items()), *each.run] for each in settings.commands]
+        self.commands += map(_command, settings.commands)
         self._accepted = self._count_warnings()
+        baseline = adopted.root / TESTS_BASELINE
+        self._known_failures = len(load_known(baseline)) if baseline.exists() else 0
 
     def keep_up_with(self, floor):
         """Where dev-dependencies change the features, a floor also checks the libraries without them."""
@@ -40,7 +46,10 @@ class ByHand:
         """Whether all pass, here or in another checkout. Like `&&`, it stops at the first that fails."""
         for argv in self.commands:
             done = self.shell(*argv, root=root)
-            if done.returncode or (argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]):
+            is_known = 0 < len(_FAILED_TEST.findall(done.stdout)) <= self._known_failures
+            if (done.returncode and not is_known) or (
+                argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]
+            ):
                 return False
         return True
 
@@ -56,11 +65,16 @@ class ByHand:
         for argv in self.commands:
             if argv[1] == "clippy":
                 counts[str(argv)] = _warnings(self.shell(*argv))
-            elif argv[1] == "check":
+            elif argv[1] in ("check", "build"):
                 self.shell(*argv)
             elif argv[1] == "test" and "--doc" not in argv:
                 self.shell(*argv, "--no-run")
         return counts
+
+
+def _command(command):
+    variables = command.env | ({"RUSTUP_TOOLCHAIN": command.toolchain} if command.toolchain else {})
+    return ["env", "-C", command.folder, *map("=".join, variables.items()), *command.run]
 
 
 def _commands_of(configuration, selection):
