@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 from rust_ai_native.adapters.cargo.inputs import built_units
 from rust_ai_native.adapters.cargo.metadata import last_workspace
-from rust_ai_native.adapters.project.changes import MISSING, Stamp, bare_stamp, differs, digest_of, stamp
+from rust_ai_native.adapters.project.changes import MISSING, Stamp, differs, digest_of, stamp
 from rust_ai_native.adapters.staleness.inputs import InputFiles, input_files
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -78,12 +78,12 @@ class Sources:
         return {path: digest for (path, _), digest in self._digests.items()}
 
     def _script_runs(self) -> list[range]:
-        """When each local build script last ran. Cargo notes the end only of one that has passed."""
+        """When each local build script last ran."""
         workspace, runs = last_workspace(self._call), []
         for unit in (built.unit for built in built_units(workspace)) if workspace else ():
             if unit.is_script_run():
-                if unit.is_finished() and (printed := unit.printed_file()):
-                    runs.append(range(unit.started(), bare_stamp(printed).changed + 1))
+                if ran := unit.script_time():
+                    runs.append(ran)
                 elif self._may_still_run(unit.started()):
                     runs.append(range(unit.started(), sys.maxsize))
         return runs

@@ -137,13 +137,13 @@ class _Review:
     ) -> None:
         self.stale: list[tuple[BuiltUnit, str]] = []
         """Each with its cause."""
-        self._own_outputs = call.journal.own_outputs
         self._stored = Stored(call.root, "builds", profile, _Record)
         self._last = last = self._stored.load() or _Record()
         units = built_units(workspace, [profile])
         self._inputs = UnitInputs(call, workspace, units, last.inputs.paths())
         self._look = FileSurvey(last.inputs, self._inputs.paths, workspace.workspace_root, after_tests=after_tests)
         self._record = _Record(inputs=self._look.remembered())
+        self._own_outputs = call.journal.own_outputs | self._rewritten_by_scripts(units)
 
         own_until = call.shared(_OwnBuilds, workspace.workspace_root, workspace.built).until
         unexplained = []
@@ -166,6 +166,13 @@ class _Review:
                 logs.event("build.invalidated", package=built.unit.package, cause=cause)
         if self._record != self._last:
             self._stored.save(self._record)
+
+    def _rewritten_by_scripts(self, units: list[BuiltUnit]) -> set[str]:
+        """With the content that they had. A script runs once for the lints and once for the tests, and so would have
+        each of those builds outdate the other."""
+        times = [built.unit.script_time() for built in units if built.is_script_run]
+        same = self._look.files.keys() - self._look.changed if times else ()
+        return {path for path in same if any(self._look.files[path].at in each for each in times)}
 
     def _review_unit(self, built: BuiltUnit, before: _Seen | None) -> _Seen | None:
         """`None` if the unit is not built, or no longer counts as built."""

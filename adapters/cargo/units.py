@@ -73,6 +73,11 @@ class Unit(Struct):
         path = self.printed_file()
         return Path(path).read_text(errors="replace") if path else None
 
+    def script_time(self) -> range:
+        """If this is the run of a build script that has passed, when it ran. Cargo notes the end of no other."""
+        printed = self.printed_file() if self.is_finished() else None
+        return range(self.started(), bare_stamp(printed).changed + 1) if printed else range(0)
+
     def is_invalidated(self) -> bool:
         return all(name.endswith(".json") for name in names_in(self.fingerprint))
 

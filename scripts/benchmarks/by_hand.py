@@ -47,9 +47,8 @@ class ByHand:
         for argv in self.commands:
             done = self.shell(*argv, root=root)
             is_known = 0 < len(_FAILED_TEST.findall(done.stdout)) <= self._known_failures
-            if (done.returncode and not is_known) or (
-                argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]
-            ):
+            has_new_lints = argv[1] == "clippy" and _warnings(done) > self._accepted[str(argv)]
+            if has_new_lints or (done.returncode and not is_known):
                 return False
         return True
 

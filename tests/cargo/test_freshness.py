@@ -125,6 +125,30 @@ def test_the_files_that_a_macro_or_a_quiet_script_may_read_count(project, serve)
     }
 
 
+def test_a_file_that_a_script_writes_again_outdates_no_user_of_a_macro(project, serve):
+    writes = 'println!("cargo:rerun-if-changed=src"); std::fs::write("manual.txt", "text").unwrap();'
+    root = project(
+        {
+            "Cargo.toml": manifest(extra='[dependencies]\nreads = { path = "reads" }\n'),
+            "reads/Cargo.toml": manifest("reads", "[lib]\nproc-macro = true\n"),
+            "reads/src/lib.rs": READS_A_FILE,
+            "build.rs": f"fn main() {{ {writes} }}",
+            "src/lib.rs": 'pub const N: u8 = reads::read!("n.txt");',
+            "n.txt": "1",
+            "manual.txt": "text",
+        }
+    )
+    host = serve(root, "--tools", "dev")
+    assert host.call("cargo_check").status == "green"
+    write(root, {"src/lib.rs": 'pub const M: u8 = reads::read!("n.txt");'})
+    cargo(root, "check", "--all-targets")
+    cargo(root, "clippy")
+    with rebuilds(root / "target"):
+        assert host.call("cargo_check").status == "green"
+    write(root, {"n.txt": '"bad"'})
+    assert host.call("cargo_check").status == "red"
+
+
 def test_a_build_script_runs_only_for_what_it_declares_and_keeps_what_it_made(project, serve, tmp_path):
     """Its package also uses a macro that reads files, which is no reason to run the script again."""
     makes = f"""fn main() {{
