@@ -21,6 +21,7 @@ _BY_TOOL = {
     "rename": "`rename` renames an item everywhere.",
     "cargo_check": "`cargo_check` lists the saved code's errors.",
     "cargo_test": "`cargo_test` runs chosen tests.",
+    "untested": "`untested` lists the changed lines that no test ran.",
     "tidy": "`tidy` formats.",
     "floor": "`floor` with `changed` is quicker, with `tidy` it formats first, and with `ci` it suits a push.",
     "init": "`init` with `adopt` sets a project up.",

@@ -33,7 +33,7 @@ def _snippets() -> Registry:
 
 SETS: dict[str, Callable[[], Registry]] = {"core": _core, "dev": _dev, "snippets": _snippets}
 EVERYDAY = (
-    *("floor", "tcg_validate", "cargo_check", "cargo_test", "tidy"),
+    *("floor", "tcg_validate", "cargo_check", "cargo_test", "untested", "tidy"),
     *("find_symbol", "find_references", "outline", "rename"),
 )
 SELDOM_NEEDED = ("language", "engine", "fast_loop", "both_runners")

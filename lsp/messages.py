@@ -111,6 +111,7 @@ class Hover(Shape, frozen=True):
 
 
 class LabelDetails(Shape, frozen=True):
+    detail: str | None = None
     description: str | None = None
 
 
@@ -124,6 +125,11 @@ class Completion(Shape, frozen=True):
 
 class Completions(Shape, frozen=True):
     items: list[Completion]
+
+
+class Expansion(Shape, frozen=True):
+    name: str
+    expansion: str
 
 
 class Symbol(Shape, frozen=True):

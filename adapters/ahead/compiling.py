@@ -13,13 +13,12 @@ from msgspec.structs import replace
 from rust_ai_native.adapters.cargo.doctests.run import compile_doctests
 from rust_ai_native.adapters.cargo.graph import PackageGraph
 from rust_ai_native.adapters.cargo.messages import Messages
-from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.selection import Selection, for_tests
 from rust_ai_native.adapters.cargo.settings import Runner, load_settings
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.cargo.units import profiles, units_in
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
-from rust_ai_native.adapters.gates.floor.configurations import for_tests
 from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
 from rust_ai_native.adapters.gates.floor.plan import plan_floor
 from rust_ai_native.adapters.gates.floor.steps import PlannedStep, call_for, run_step

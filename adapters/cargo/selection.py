@@ -1,5 +1,6 @@
 """Which packages a gate covers, and how cargo is told to build them."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from rust_ai_native.adapters.cargo.settings import (
     load_settings,
 )
 from rust_ai_native.adapters.project.arguments import FeatureArguments
+from rust_ai_native.adapters.project.cargo_config import flag_for
 from rust_ai_native.adapters.project.paths import SETTINGS
 from rust_ai_native.adapters.project.toml_lines import KeyPath
 from rust_ai_native.supervisor.errors import Refusal
@@ -36,6 +38,8 @@ class Selection(Struct, frozen=True):
     workspace's, and nothing is built twice."""
     profile: str | None = None
     """The name of a copy of cargo's `test` profile, which gives the build a folder of its own. Only for tests."""
+    wrapper: str | None = None
+    """A program through which cargo starts rustc for the members."""
 
     @property
     def built_packages(self) -> list[Package]:
@@ -49,6 +53,8 @@ class Selection(Struct, frozen=True):
         flags = self.build.workspace() if is_workspace else [f"--package={spec_of(each)}" for each in self.packages]
         if self.profile:
             flags += [f"--profile={self.profile}", f'--config=profile.{self.profile}.inherits="test"']
+        if self.wrapper:
+            flags.append(flag_for(("build", "rustc-workspace-wrapper"), self.wrapper))
         return [*flags, *self.build.flags()]
 
     def target_flags(self) -> list[str]:
@@ -113,6 +119,17 @@ async def select_workspace(call: Call, features: FeatureArguments | None = None)
     if not packages:
         raise Refusal(f"there is no package to check; add a member to Cargo.toml, or exclude fewer in {SETTINGS}")
     return Selection(workspace, build, packages)
+
+
+def for_tests(selection: Selection) -> Selection:
+    """A configuration's selection, kept apart from the main build where the two would compile over each other.
+
+    Cargo keeps a library's builds apart by a hash in their names, but a shared library's name has none.
+    """
+    kinds = {kind for each in selection.built_packages if each.library for kind in each.library.kind}
+    if selection.configuration is None or kinds.isdisjoint(("cdylib", "dylib")):
+        return selection
+    return replace(selection, profile=f"test-{zlib.crc32(selection.configuration.encode()):08x}")
 
 
 def target_flags(build: Build, packages: list[Package]) -> list[str]:

@@ -28,6 +28,7 @@ RESERVED_NAMES = (*FLOOR_STEPS, "tidy", "build", "loosening")
 Runner = Literal["cargo", "nextest"]
 Verb = Literal["check", "build", "clippy", "test"]
 When = Literal["always", "ci"]
+Untested = Literal["off", "name", "red"]
 
 _WORD, _TEXT, _VARIABLE = r"^[^\s,\x00]+\Z", r"^[^\x00]*\Z", r"^[^=\x00]+\Z"
 _Word = Annotated[str, Meta(pattern=_WORD)]
@@ -80,6 +81,8 @@ class TestSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     runner: Runner | None = None
     """`None` leaves it to the project: nextest if it has a nextest configuration."""
+    untested: Untested = "off"
+    """What the floor and the stop hook do about changed lines that no test ran."""
 
 
 class StopSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -180,7 +183,7 @@ _TABLES: dict[str, type[Struct]] = {
     "configuration": Configuration,
     "command": ProjectCommand,
 }
-_CHOICES = {"runner": get_args(Runner), "run": get_args(Verb), "when": get_args(When)}
+_CHOICES = {"runner": get_args(Runner), "run": get_args(Verb), "when": get_args(When), "untested": get_args(Untested)}
 _PATTERNS = {_WORD: "one word, with no space or comma", _TEXT: "text with no NUL", _VARIABLE: "a variable's name"}
 
 
@@ -229,7 +232,7 @@ def _check_target_kinds(root: Path, settings: ProjectSettings) -> None:
 
 
 def _check_step_names(root: Path, settings: ProjectSettings) -> None:
-    taken = set(RESERVED_NAMES)
+    taken = {*RESERVED_NAMES, *([] if settings.test.untested == "off" else ["untested"])}
     steps = [("configuration", index, each.name) for index, each in enumerate(settings.configurations)]
     steps += [("command", index, each.name) for index, each in enumerate(settings.commands)]
     for table, index, name in steps:

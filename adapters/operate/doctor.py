@@ -12,6 +12,7 @@ import trio
 from rust_ai_native.adapters.cargo.selection import select_workspace
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.adapters.gates.floor.plan import standing_skip_reasons
+from rust_ai_native.adapters.gates.untested.llvm import INSTALL_LLVM, find_llvm
 from rust_ai_native.adapters.operate.results import Check, Checkup
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.toolchain import executable
@@ -40,7 +41,7 @@ _TIMEOUT_SECS = 60
 async def examine(call: Call) -> Checkup:
     """Programs run in the project, so it is its pinned toolchain that answers."""
     probes: list[Callable[[Call], Awaitable[Check]]] = [partial(_program, name) for name in _PROGRAMS]
-    probes += [_standard_library, _linker, _sandbox, _cache]
+    probes += [_standard_library, _linker, _llvm_tools, _sandbox, _cache]
     probes += [partial(_other_installation, path) for path in _other_installations()]
     found: dict[int, Check] = {}
 
@@ -108,6 +109,14 @@ async def _linker(call: Call) -> Check:
         return Check("linker", "ok", "rustc built a program")
     fix = "with rustc working, install a C compiler: `apt install build-essential` or `xcode-select --install`"
     return Check("linker", "gap", _first_line(finished), _toolchain_fix(finished) or fix)
+
+
+async def _llvm_tools(call: Call) -> Check:
+    try:
+        return Check("llvm-tools", "ok", (await find_llvm(call)).cov)
+    except Refusal as refusal:
+        cause = str(refusal).removesuffix(f"; {INSTALL_LLVM}")
+        return Check("llvm-tools", "warning", f"only `untested` needs them: {cause}", INSTALL_LLVM)
 
 
 async def _sandbox(call: Call) -> Check:

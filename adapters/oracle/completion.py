@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rust_ai_native.adapters.oracle.analyzer import consult_file, outcome
 from rust_ai_native.adapters.oracle.answers import CompleteAnswer, CompleteArgs, CompletionEntry
 from rust_ai_native.adapters.oracle.subject import Subject
-from rust_ai_native.lsp.messages import Completions
+from rust_ai_native.lsp.messages import Completion, Completions
 from rust_ai_native.supervisor.tools.call import Call
 
 _PANICKING = ("unwrap", "expect")
@@ -43,10 +43,11 @@ async def entries_at(subject: Subject, line: int, character: int) -> list[Comple
     """In the order of the analyzer's relevance, then by name. It sends them unsorted."""
     found: Completions | None = await subject.ask("textDocument/completion", line, character, Completions | None)
     items = sorted(found.items if found else (), key=lambda item: (item.sort_text, item.label))
-    return [
-        CompletionEntry(_CALL_MARK.sub("", item.label), item.kind, item.detail or item.label_details.description)
-        for item in items
-    ]
+    return [CompletionEntry(name_of(item), item.kind, item.detail or item.label_details.description) for item in items]
+
+
+def name_of(item: Completion) -> str:
+    return _CALL_MARK.sub("", item.label)
 
 
 async def flag_panics(call: Call, entries: list[CompletionEntry], subject: Subject, line: int) -> None:

@@ -9,7 +9,7 @@ import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -120,14 +120,44 @@ async def _uncommitted_renames(call: Call, changed: list[str]) -> list[tuple[str
     committed = await blobs_at(call, "HEAD", changed)
     files = {f"old/{path}": content for path, content in committed.items() if path not in present}
     files |= {f"new/{path}": read_bytes(call.root / path) for path in present - committed.keys()}
+    listing = await _diff_folders(call, files, *_ONLY_RENAMES)
+    return [(old.removeprefix("old/"), new.removeprefix("new/")) for old, new in _renames(listing)]
+
+
+async def changed_lines(
+    call: Call, old: Mapping[str, str | None], new: Mapping[str, str | None]
+) -> dict[str, list[int]]:
+    """The lines that `new` has added or changed, by file. One that was renamed is compared with its old self."""
+    names = sorted({*old, *new})
+    # Numbers stand for the names, which git would quote.
+    sides = (("old", old), ("new", new))
+    texts = {f"{side}/{number}": files.get(name) for side, files in sides for number, name in enumerate(names)}
+    files = {path: text.encode(errors="replace") for path, text in texts.items() if text is not None}
+    options = ("--unified=0", "--inter-hunk-context=0", "--find-renames", "--text", "--no-prefix", "--no-color")
+    plain = ("--no-ext-diff", "--no-textconv", "--output-indicator-new=>", "--output-indicator-old=<")
+    changed, name = defaultdict[str, list[int]](list), ""
+    for row in (await _diff_folders(call, files, *options, *plain) if files else b"").split(b"\n"):
+        if row.startswith(b"+++ new/"):
+            name = names[int(row.removeprefix(b"+++ new/"))]
+        elif (hunk := re.match(rb"@@ \S+ \+(\d+)(?:,(\d+))? @@", row)) and hunk[2] != b"0":
+            changed[name] += range(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1))
+    return dict(changed)
+
+
+async def _diff_folders(call: Call, files: Mapping[str, bytes], *options: str) -> bytes:
+    """`files` are in the two folders `old` and `new`."""
     with scratch() as folder:
+        for side in ("old", "new"):
+            (folder / side).mkdir()
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content.replace(b"\r\n", b"\n"))
-        argv = ("git", "diff", "--no-index", *_ONLY_RENAMES, "old", "new")
+        argv = ("git", "diff", "--no-index", *options, "old", "new")
         env = dict.fromkeys(GIT_REPOSITORY_VARIABLES)
         finished = await call.run(toolchain.command(folder, *argv, env=env, stdout="keep", quiet=True))
-    return [(old.removeprefix("old/"), new.removeprefix("new/")) for old, new in _renames(finished.stdout)]
+    if finished.code not in (0, 1):
+        raise Refusal(f"`git diff` {finished.ending}: {finished.output.text().strip()}")
+    return finished.stdout
 
 
 def _renames(listing: bytes) -> list[tuple[str, str]]:

@@ -55,6 +55,8 @@ class Declaration(Struct, array_like=True, frozen=True, gc=False):
     is_exported_macro: bool = False
     is_template: bool = False
     """It stands in a `macro_rules!`, so only the macro's calls say where it ends up."""
+    trait: str = ""
+    """The last name of the trait, for an item in the `impl` of one."""
 
 
 class Declarations(Struct, array_like=True):
@@ -69,6 +71,7 @@ class _ItemScope(Struct, frozen=True):
     parents: tuple[str, ...] = ()
     in_function: bool = False
     is_template: bool = False
+    trait: str = ""
 
 
 def declarations_in(source: bytes) -> Declarations:
@@ -94,13 +97,16 @@ class _DeclarationReader:
                 if not scope.in_function:
                     self._macro_body(node.children[-1], scope)
             elif node.type == "impl_item":
-                self.read(node, replace(scope, parents=(*scope.parents, _implemented_type(node, scope.code))))
+                parents = (*scope.parents, _innermost_name(node, scope.code))
+                written = node.child_by_field_name("trait")
+                trait = _innermost_name(written, scope.code) if written else ""
+                self.read(node, replace(scope, parents=parents, trait=trait))
             elif _MAY_DECLARE.search(scope.code, *node.byte_range):
                 self.read(node, scope)
 
     def _item(self, node: Node, name: Node, before: list[Node], scope: _ItemScope) -> None:
         word = self._declare(node, name, ITEM_KINDS[node.type], before, scope)
-        inner = replace(scope, parents=(*scope.parents, word))
+        inner = replace(scope, parents=(*scope.parents, word), trait="")
         body = node.child_by_field_name("body") or node.child_by_field_name("value")
         if node.type == "macro_definition":
             for rule in node.named_children:
@@ -139,6 +145,7 @@ class _DeclarationReader:
             docs=_docs(before, code),
             is_exported_macro=any(key == b"macro_export" for key, _, _ in nodes.attributes(before, code)),
             is_template=scope.is_template,
+            trait=scope.trait,
         )
         self.found.declared.append(declaration)
         return word
@@ -147,9 +154,8 @@ class _DeclarationReader:
         return bisect_right(self._line_starts, offset)
 
 
-def _implemented_type(implementation: Node, code: bytes) -> str:
-    """`Account` for `impl<T> Audit for &bank::Account<T>`."""
-    node = implementation
+def _innermost_name(node: Node, code: bytes) -> str:
+    """`Account` for the type `&bank::Account<T>`, and for an `impl` for that."""
     while inner := node.child_by_field_name("type") or node.child_by_field_name("trait"):
         node = inner
     return nodes.last_segment(node, code).decode(errors="replace")

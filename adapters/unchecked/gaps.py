@@ -51,9 +51,14 @@ async def gap_lines(call: Call, selections: Sequence[Selection]) -> list[str]:
     return (await call.in_thread(_Survey, call, selections, [])).lines
 
 
+def inactive_in(call: Call, selection: Selection, messages: Messages) -> list[InactiveCode]:
+    """All that one build does not compile. It blocks."""
+    return _Survey(call, [selection], [messages]).inactive
+
+
 def files_left_out(call: Call, selection: Selection, messages: Messages) -> dict[str, str]:
     """The Rust files of which a build compiles nothing, each with the cause. It blocks."""
-    return {code.file: code.cause for code in _Survey(call, [selection], [messages]).inactive if code.lines is None}
+    return {code.file: code.cause for code in inactive_in(call, selection, messages) if code.lines is None}
 
 
 def unless_commands(settings: ProjectSettings, verbs: Sequence[str]) -> str | None:

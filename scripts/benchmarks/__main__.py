@@ -20,6 +20,7 @@ ON_ADOPTED_PROJECTS = (
     "red_again",
     "changed",
     "cargo_test",
+    "untested",
     "sizes",
     "first_symbol",
 )
@@ -41,7 +42,7 @@ def main():
         "--edit",
         action="append",
         default=[],
-        help="the file for `ahead` and `task` to edit, where there is one",
+        help="the file for `ahead`, `task` and `untested` to edit, where there is one",
     )
     options = parser.parse_args()
     if options.rounds < 1:

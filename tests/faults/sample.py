@@ -34,11 +34,12 @@ _AT = {"file": "src/lib.rs", "position": "3:8"}
 CALLS = {
     **dict.fromkeys(["floor", "test_gate", "fast_loop", "cargo_check", "cargo_test", "init", "health"], {}),
     **dict.fromkeys(["conform_check", "conform_freeze", "specmap_check", "specmap_write"], {}),
-    **dict.fromkeys(["tripwire", "ledger_render", "tidy"], {}),
+    **dict.fromkeys(["tripwire", "ledger_render", "tidy", "untested"], {}),
     **dict.fromkeys(["tcg_validate", "tcg_scope", "outline"], {"file": "src/lib.rs"}),
     **dict.fromkeys(["tcg_type", "tcg_complete", "find_references"], _AT),
     "rename_preview": _AT | {"new_name": "uno"},
     "rename": _AT | {"new_name": "uno"},
+    "expand_macro": _AT,
     "find_symbol": {"name": "one"},
     "trace_explain": {"target": URI, "prose": True},
     "codemod_add_cell": CELL,

@@ -20,6 +20,7 @@ KEPT_OUTPUTS = 200
 _BACKTRACE = re.compile(
     r"^stack backtrace:\n(?:(?: +\d+: | +at ).*\n?)*|^note: (?:run with `RUST_BACK|Some details are).*\n?", re.M
 )
+_PANIC = re.compile(r"panicked at (.+):\d+:$", re.MULTILINE)
 
 
 class TestRun(Struct, kw_only=True):
@@ -61,8 +62,17 @@ class TestRun(Struct, kw_only=True):
         self.outputs[test_id] = output
 
     def output(self, test_id: str, limit: int = sys.maxsize) -> str:
-        """Without backtraces and colours."""
-        return cut_middle(without_colours(_BACKTRACE.sub("", self.outputs.get(test_id, ""))).strip(), limit)
+        """Without colours. Of a backtrace only the test's own line is kept, and only if the panic was elsewhere."""
+        printed = without_colours(self.outputs.get(test_id, ""))
+
+        panics = tuple(_PANIC.findall(printed))
+
+        def own_line(backtrace: re.Match[str]) -> str:
+            own_frame = rf"::{re.escape(name_of(test_id))}(?:::.*)?\n +at (?:\./)?(.+):\d+$"
+            frame = re.search(own_frame, backtrace[0], re.MULTILINE)
+            return f"the test was at {frame[1]}\n" if frame and not frame[1].endswith(panics) else ""
+
+        return cut_middle(_BACKTRACE.sub(own_line, printed).strip(), limit)
 
     def failure(self, test_id: str) -> str:
         return f"{test_id} failed:\n{self.output(test_id)}".strip()

@@ -1,17 +1,28 @@
 """The arguments of the navigation tools."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from rust_ai_native.adapters.oracle.arguments import File, position_field, rust_source
+from rust_ai_native.adapters.oracle.arguments import File, Position, position_field, rust_source
 from rust_ai_native.adapters.project.arguments import RustArguments
 from rust_ai_native.adapters.source.keywords import KEYWORDS, UNRAWABLE
 from rust_ai_native.supervisor.errors import Issue
 from rust_ai_native.supervisor.tools.fields import Field, Place, Violation
 
+_WITH_TRAIT = re.compile(r"<\s*(?P<type>[\w:#]+)\s+as\s+(?:\w*::)*(?P<trait>\w+)\s*>::(?P<name>[\w#()]+)")
+
+
+def trait_in(name: str) -> str:
+    """`T` for `<a as T>::b`, and otherwise nothing."""
+    qualified = _WITH_TRAIT.fullmatch(name.strip())
+    return qualified["trait"] if qualified else ""
+
 
 def segments_of(name: str) -> list[str]:
-    """`["a", "b"]` for `a::b`, however it is written: `::a::r#b`, `a::b!` or `a::b()`."""
+    """`["a", "b"]` for `a::b`, however it is written: `::a::r#b`, `a::b!`, `a::b()` or `<a as T>::b`."""
+    if qualified := _WITH_TRAIT.fullmatch(name.strip()):
+        name = f"{qualified['type']}::{qualified['name']}"
     bare = name.strip().removeprefix("::").removesuffix("()").removesuffix("!")
     return [segment.removeprefix("r#") for segment in bare.split("::")]
 
@@ -19,7 +30,7 @@ def segments_of(name: str) -> list[str]:
 def _item_path(name: str, place: Place) -> Violation | None:
     if all(map(str.isidentifier, segments_of(name))):
         return None
-    message = f"`{name}` is not a Rust name; write one like `open`, `account::open` or `Account::open`"
+    message = f"`{name}` is not a Rust name; write one like `open`, `Account::open` or `<Account as Audit>::log`"
     return Violation("item_path", message, {"name": name})
 
 
@@ -67,3 +78,8 @@ class RenameArgs(ItemArgs, frozen=True, kw_only=True):
 
 class OutlineArgs(RustArguments, frozen=True, kw_only=True):
     file: File
+
+
+class ExpandArgs(RustArguments, frozen=True, kw_only=True):
+    file: File
+    position: Position

@@ -1,14 +1,22 @@
 """`find_symbol`: the workspace's items come from the source pass, and all others from the analyzer."""
 
 import os
-from functools import cache
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from rust_ai_native.adapters.dev.navigation.arguments import SymbolArgs, segments_of
-from rust_ai_native.adapters.dev.navigation.declared import Declared, declared_as
-from rust_ai_native.adapters.dev.navigation.names import FACADE_RANK, describe, lookup, rank_of, with_short_docs
+from rust_ai_native.adapters.dev.navigation.declared import Declared, crates_named, declared_as, members_of
+from rust_ai_native.adapters.dev.navigation.members import Prober
+from rust_ai_native.adapters.dev.navigation.names import (
+    FACADE_RANK,
+    describe,
+    lookup,
+    meant_by,
+    rank_of,
+    with_short_docs,
+)
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition, Symbols
 from rust_ai_native.adapters.oracle.analyzer import consult, outcome
@@ -16,37 +24,91 @@ from rust_ai_native.adapters.oracle.completion import counted
 from rust_ai_native.adapters.oracle.crates import crate_roots
 from rust_ai_native.adapters.oracle.launch import loadable_workspace
 from rust_ai_native.adapters.source.crate_files import CrateFiles, crate_files
-from rust_ai_native.adapters.source.declarations import Declaration, declarations_in
+from rust_ai_native.adapters.source.declarations import Declaration
 from rust_ai_native.lsp.analyzer import Analyzer
+from rust_ai_native.lsp.messages import Location, Symbol
 from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
 _DOCS_CHARACTERS = 4000
 """Shared by a result's definitions. `HashMap`'s alone are twice that."""
+_MOST_MEMBERS = 200
+"""Any further ones are given by their names alone."""
+_HOLDS_MEMBERS = re.compile(r"(?:pub |unsafe |auto )*(struct|enum|union|trait|type|mod|crate) ")
+_IMPLEMENTED = re.compile(r"(\w+)(?:<.*>)? for $")
 
 
 async def find(call: Call, args: SymbolArgs) -> Symbols:
-    if not args.everywhere and (found := await _in_the_source(call, args.name)):
-        shown = [_definition(call.root, declared, args) for declared in found[: args.max]]
-        verdict = _verdict(args, len(shown), len(found), " in the workspace")
-        return Symbols(status="green", verdict=verdict, definitions=_shortened(shown), total=len(found))
+    workspace, path = await loadable_workspace(call), segments_of(args.name)
+    if not args.everywhere:
+        tree = await call.in_thread(crate_files, call, crate_roots(workspace), path[-1])
+        if found := _best_fits(tree, args.name) or crates_named(tree, path):
+            shown = [_definition(call.root, declared, args) for declared in found[: args.max]]
+            if len(found) == 1 and not args.body:
+                shown = [_with_members(shown[0], await call.in_thread(members_of, tree, found[0]))]
+            verdict = _verdict(args, len(shown), len(found), " in the workspace")
+            return Symbols(status="green", verdict=verdict, definitions=_shortened(shown), total=len(found))
 
     async def search(analyzer: Analyzer) -> Symbols:
         await analyzer.show({})
         navigator = Navigator(call, analyzer)
-        symbols = await lookup(navigator, args.name)
-        described = [await describe(navigator, symbol) for symbol in symbols[: args.max]]
-        shown = await call.in_thread(_with_extents, call.root, described, args)
-        verdict = _verdict(args, len(shown), len(symbols), "")
-        return Symbols(definitions=_shortened(shown), total=len(symbols), **outcome(analyzer, verdict))
+        prober = Prober(navigator, workspace)
+        if prober.is_crate(path) and (roots := await prober.follow("definition", path)):
+            crate = Definition(path[0], navigator.file(roots[0].path), 1, 0, f"crate {path[0]}", "")
+            shown, total = [_with_members(crate, await _offered(navigator, prober, roots[0], path, crate))], 1
+        else:
+            symbols = await lookup(navigator, args.name)
+            shown, total = await _described(navigator, prober, symbols, args), len(symbols)
+        verdict = _verdict(args, len(shown), total, "")
+        return Symbols(definitions=_shortened(shown), total=total, **outcome(analyzer, verdict))
 
     return await consult(call, search)
 
 
-async def _in_the_source(call: Call, name: str) -> list[Declared]:
-    workspace = await loadable_workspace(call)
-    tree = await call.in_thread(crate_files, call, crate_roots(workspace), segments_of(name)[-1])
-    return _best_fits(tree, name)
+async def _described(navigator: Navigator, prober: Prober, symbols: list[Symbol], args: SymbolArgs) -> list[Definition]:
+    shown = []
+    for symbol in symbols[: args.max]:
+        definition, place = await describe(navigator, symbol), symbol.location
+        declared = await navigator.call.in_thread(navigator.declarations, place.path)
+        found = declared.get((definition.line, definition.character))
+        definition = _with_extent(navigator.root, definition, found, args)
+        defined, written = segments_of(definition.name), segments_of(args.name)
+        if not navigator.is_local(place) and (path := await prober.import_path(place, defined, written)):
+            definition = replace(definition, import_path="::".join(path))
+            if len(symbols) == 1 and not args.body:
+                definition = _with_members(definition, await _offered(navigator, prober, place, path, definition))
+        shown.append(definition)
+    return shown
+
+
+async def _offered(
+    navigator: Navigator, prober: Prober, place: Location, path: list[str], definition: Definition
+) -> list[str]:
+    """The signatures of its members; and for a type, the traits that it implements."""
+    if not (holder := _HOLDS_MEMBERS.match(definition.signature)):
+        return []
+    names = await prober.names_in(path, is_trait=holder[1] == "trait")
+    members = await prober.signatures([[*path, name] for name in names[:_MOST_MEMBERS]]) + names[_MOST_MEMBERS:]
+    if holder[1] in ("struct", "enum", "union"):
+        traits = {_trait_at(navigator, each) for each in await navigator.follow("implementation", place)} - {""}
+        members += [f"implements {', '.join(sorted(traits))}"] if traits else []
+    return members
+
+
+def _trait_at(navigator: Navigator, implementation: Location) -> str:
+    """The analyzer points at the type in an `impl`, or at the trait's name in a derive."""
+    text = navigator.text(implementation.path)
+    line, character = text.ours(implementation.range.start)
+    before = text.line(line)[:character]
+    if "derive(" in before:
+        return navigator.spelling(implementation).rpartition("::")[2]
+    found = _IMPLEMENTED.search(before)
+    return found[1] if found else ""
+
+
+def _with_members(definition: Definition, members: list[str]) -> Definition:
+    """They take the room of all but the first paragraph of the docs."""
+    return replace(with_short_docs(definition, 0), members=members) if members else definition
 
 
 def _best_fits(tree: CrateFiles, name: str) -> list[Declared]:
@@ -64,7 +126,7 @@ def _best_fits(tree: CrateFiles, name: str) -> list[Declared]:
     for rank, declared in fitting:
         if rank == best:
             by_place.setdefault(declared.place, declared)
-    return [by_place[place] for place in sorted(by_place)]
+    return meant_by(name, [by_place[place] for place in sorted(by_place)], lambda each: each.declaration.trait)
 
 
 def _definition(root: Path, declared: Declared, args: SymbolArgs) -> Definition:
@@ -72,17 +134,6 @@ def _definition(root: Path, declared: Declared, args: SymbolArgs) -> Definition:
     file = path.relative_to(root).as_posix() if path.is_relative_to(root) else os.path.realpath(path)
     definition = Definition("::".join(declared.path), file, found.line, found.character, found.signature, found.docs)
     return _with_extent(root, definition, found, args)
-
-
-def _with_extents(root: Path, definitions: list[Definition], args: SymbolArgs) -> list[Definition]:
-    @cache
-    def by_place(file: str) -> dict[tuple[int, int], Declaration]:
-        declared = declarations_in((saved_text(root / file) or "").encode()).declared
-        return {(found.line, found.character): found for found in declared}
-
-    return [
-        _with_extent(root, each, by_place(each.file).get((each.line, each.character)), args) for each in definitions
-    ]
 
 
 def _with_extent(root: Path, definition: Definition, found: Declaration | None, args: SymbolArgs) -> Definition:

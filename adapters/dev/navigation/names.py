@@ -1,13 +1,17 @@
 """From a name as people write it to the definitions that bear it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.dev.navigation.arguments import segments_of
+from rust_ai_native.adapters.cargo.metadata import load_workspace
+from rust_ai_native.adapters.dev.navigation.arguments import segments_of, trait_in
+from rust_ai_native.adapters.dev.navigation.members import STD_CRATES, Prober
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.oracle.subject import health_warning
@@ -16,9 +20,10 @@ from rust_ai_native.adapters.source.module_walk import read_absolute
 from rust_ai_native.lsp.messages import Location, Range, Symbol
 from rust_ai_native.supervisor.errors import Refusal
 
+T = TypeVar("T")
+
 _CRATE, _ALIAS, _UNINDEXED = 4, 0, -1
 """Kinds of symbol. The first is LSP's, as the analyzer uses it, and the others are ours."""
-_STD = ("std", "core", "alloc")
 _NEAREST = 8
 FACADE_RANK = 3
 """The loosest fit, at which `serde` stands for the crate `serde_core`."""
@@ -35,10 +40,27 @@ async def lookup(navigator: Navigator, name: str, *, local_first: bool = False) 
     others = [] if skips_others else await bearing(navigator, last, "workspaceAndDependencies")
     others.sort(key=lambda symbol: not navigator.is_std(symbol.location))  # std's is likelier to be the one meant.
     ranked = [*local, *await _fitting(navigator, others, qualifiers)]
-    if not ranked:
+    best = min((rank for rank, _ in ranked), default=None)
+    symbols = list({symbol.location: symbol for rank, symbol in ranked if rank == best}.values())
+    if not (symbols := meant_by(name, symbols, partial(trait_of, navigator))):
         raise await _unknown(navigator, name)
-    best = min(rank for rank, _ in ranked)
-    return list({symbol.location: symbol for rank, symbol in ranked if rank == best}.values())
+    return symbols
+
+
+def meant_by(name: str, fitting: list[T], trait_of: Callable[[T], str]) -> list[T]:
+    """As in Rust, `Type::name` is the type's own item if it has one, and `<Type as Trait>::name` is that trait's."""
+    *qualifiers, _ = segments_of(name)
+    if not qualifiers or not (trait_in(name) or qualifiers[-1][:1].isupper()):
+        return fitting
+    chosen = [each for each in fitting if trait_of(each) == trait_in(name)]
+    return chosen if chosen or trait_in(name) else fitting
+
+
+def trait_of(navigator: Navigator, symbol: Symbol) -> str:
+    """The trait in whose `impl` it stands, if any."""
+    place = navigator.text(symbol.location.path).ours(symbol.location.range.start)
+    found = navigator.declarations(symbol.location.path).get(place)
+    return found.trait if found else ""
 
 
 async def bearing(navigator: Navigator, name: str, scope: str) -> list[Symbol]:
@@ -113,7 +135,7 @@ def rank_of(qualifiers: list[str], path: list[str]) -> int | None:
         return 0
     first, *rest = qualifiers
     crate, *modules = path or [""]
-    if first == "crate" or (first in _STD and crate in _STD):
+    if first == "crate" or (first in STD_CRATES and crate in STD_CRATES):
         qualifiers = [crate, *rest]
     fits = [
         path == qualifiers,
@@ -136,7 +158,9 @@ def _owner(symbol: Symbol) -> str | None:
 async def _unknown(navigator: Navigator, name: str) -> Refusal:
     if reason := health_warning(navigator.analyzer):
         return Refusal(f"`{name}` was not found, which may only mean that {reason}")
-    last = segments_of(name)[-1]
+    *owner, last = segments_of(name)
+    if near := get_close_matches(last, await _names_in(navigator, owner), _NEAREST):
+        return Refusal(f"no item is named `{name}`; the nearest in `{'::'.join(owner)}` are {', '.join(near)}")
     known = [*await _search(navigator, "", "workspace"), *await _search(navigator, last, "workspaceAndDependencies")]
     by_name: dict[str, list[Symbol]] = {}
     for symbol in known:
@@ -146,3 +170,16 @@ async def _unknown(navigator: Navigator, name: str) -> Refusal:
     nearest = dict.fromkeys([(await describe(navigator, symbol)).name for symbol in close[:_NEAREST]])
     hint = f"the nearest are {', '.join(nearest)}" if nearest else "no name is near it, so check the spelling"
     return Refusal(f"no item is named `{name}` in the workspace, its dependencies or std; {hint}")
+
+
+async def _names_in(navigator: Navigator, owner: list[str]) -> list[str]:
+    """What a type, trait, module or crate from outside offers. The analyzer's search would find no misspelled name."""
+    prober = Prober(navigator, await load_workspace(navigator.call))
+    if not owner or prober.is_crate(owner):
+        return await prober.names_in(owner) if owner else []
+    bearers = await bearing(navigator, owner[-1], "workspaceAndDependencies")
+    for _, symbol in sorted(await _fitting(navigator, bearers, owner[:-1]), key=lambda each: each[0])[:_NEAREST]:
+        defined = segments_of((await describe(navigator, symbol)).name)
+        if path := await prober.import_path(symbol.location, defined, owner):
+            return await prober.names_in(path, is_trait=True)
+    return []

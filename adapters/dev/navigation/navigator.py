@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rust_ai_native.adapters.dev.navigation.results import Definition, FileUses, Use
 from rust_ai_native.adapters.oracle.hover import card_of
+from rust_ai_native.adapters.source.declarations import Declaration, declarations_in
 from rust_ai_native.adapters.source.tokens import search
 from rust_ai_native.lsp.analyzer import Analyzer
 from rust_ai_native.lsp.messages import Hover, Link, Location, Range
@@ -29,6 +30,7 @@ class Navigator:
         self.analyzer = analyzer
         self.root = call.root
         self.text = cache(analyzer.text)
+        self.declarations = cache(lambda path: declarations_by_place(self.text(path).content))
         self.real: Callable[[Path], Path] = cache(Path.resolve)
         """A file behind a symlink has two names, and git patches it only under its own."""
         self.sources = set(analyzer.files.sources())
@@ -115,6 +117,10 @@ class Navigator:
         for place in places:
             line, character = text.ours(place.range.start)
             yield use_at(line, character, text.line(line))
+
+
+def declarations_by_place(text: str) -> dict[tuple[int, int], Declaration]:
+    return {(each.line, each.character): each for each in declarations_in(text.encode(errors="replace")).declared}
 
 
 def use_at(line: int, character: int, source: str) -> Use:

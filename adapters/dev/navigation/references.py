@@ -30,6 +30,8 @@ async def _references(navigator: Navigator, item: NamedItem) -> References:
         searched_words |= words
         words = {alias for place in uses if (alias := await _alias_at(navigator, item, place))} - searched_words
     implementations = await _implementations(navigator, item)
+    headers = {(place.uri, place.range.start.line) for place in implementations}
+    uses = {place for place in uses if (place.uri, place.range.start.line) not in headers}
     files = navigator.by_file(uses)
     parts = [f"{len(uses)} use(s) in {len(files)} file(s) of {item.definition}"]
     if implementations:

@@ -20,6 +20,10 @@ class Definition(Struct, frozen=True):
     """Given by `find_symbol`."""
     body: str | UnsetType = UNSET
     """Its whole source, with its docs and attributes, if that was asked for."""
+    import_path: str | UnsetType = UNSET
+    """For an item from outside, a path by which the workspace can use it."""
+    members: list[str] | UnsetType = UNSET
+    """The signatures of what a type, trait, module or crate offers, if it is the only definition."""
 
     def __str__(self) -> str:
         return f"{self.name} at {self.file}:{self.line}:{self.character}"
@@ -62,9 +66,12 @@ class Symbols(Navigation, kw_only=True):
     def lines(self) -> Iterator[str]:
         for each in self.definitions:
             yield f"\n{each}" if each.end_line in (UNSET, each.line) else f"\n{each}, to line {each.end_line}"
+            if each.import_path is not UNSET:
+                yield f"    path: {each.import_path}"
             if each.body is UNSET:
                 yield from (f"    {line}" for line in each.signature.splitlines())
                 yield from (f"    /// {line}".rstrip() for line in each.docs.splitlines())
+                yield from (f"      {member}" for member in each.members or ())
             else:
                 yield each.body
 
@@ -124,6 +131,13 @@ class Renamed(RenameReport, kw_only=True):
         yield from self.files
         yield from (f"moved {move}" for move in self.moved)
         yield from super().lines()
+
+
+class Expanded(Navigation, kw_only=True):
+    expansion: str
+
+    def lines(self) -> Iterator[str]:
+        yield self.expansion
 
 
 class OutlineItem(Struct, frozen=True):

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rust_ai_native.adapters.dev.navigation.arguments import ItemArgs
-from rust_ai_native.adapters.dev.navigation.names import describe, lookup, with_short_docs
+from rust_ai_native.adapters.dev.navigation.names import describe, lookup, trait_of, with_short_docs
 from rust_ai_native.adapters.dev.navigation.navigator import Navigator
 from rust_ai_native.adapters.dev.navigation.results import Definition
 from rust_ai_native.adapters.oracle.analyzer import consult, consult_file
@@ -83,9 +84,15 @@ async def _only(navigator: Navigator, name: str, symbols: list[Symbol]) -> Symbo
                 break
         else:
             return origin
-    candidates = "".join([f"\n- {await describe(navigator, symbol)}" for symbol in symbols[:_CANDIDATES]])
+    candidates = "".join([f"\n- {await _told_apart(navigator, symbol)}" for symbol in symbols[:_CANDIDATES]])
     count = counted(min(len(symbols), _CANDIDATES), len(symbols))
     raise Refusal(f"`{name}` is ambiguous; give a longer name, or `file` and `position`. {count} fit:{candidates}")
+
+
+async def _told_apart(navigator: Navigator, symbol: Symbol) -> Definition:
+    definition, trait = await describe(navigator, symbol), trait_of(navigator, symbol)
+    owner, _, last = definition.name.rpartition("::")
+    return replace(definition, name=f"<{owner} as {trait}>::{last}") if trait else definition
 
 
 def _holds(place: Location, point: Location) -> bool:

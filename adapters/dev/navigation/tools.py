@@ -1,14 +1,21 @@
 """The declarations of the navigation tools."""
 
-from rust_ai_native.adapters.dev.navigation.arguments import ItemArgs, OutlineArgs, RenameArgs, SymbolArgs
-from rust_ai_native.adapters.dev.navigation.results import Outline, References, Renamed, RenamePreview, Symbols
+from rust_ai_native.adapters.dev.navigation.arguments import ExpandArgs, ItemArgs, OutlineArgs, RenameArgs, SymbolArgs
+from rust_ai_native.adapters.dev.navigation.results import (
+    Expanded,
+    Outline,
+    References,
+    Renamed,
+    RenamePreview,
+    Symbols,
+)
 from rust_ai_native.supervisor.tools.call import Call
 from rust_ai_native.supervisor.tools.declare import OVERWRITES, READS, Registry, tool
 
 
 @tool("find-symbol", effects=READS, may_answer_running=True, example="Account::open --body")
 async def find_symbol(call: Call, args: SymbolArgs) -> Symbols:
-    """Find where a name is defined, with its signature and docs, or its whole `body`.
+    """Find where a name is defined, with its signature, docs and members, or its whole `body`.
 
     Looks in the workspace, then in std and the dependencies.
     """
@@ -33,6 +40,14 @@ def outline(call: Call, args: OutlineArgs) -> Outline:
     return outline_of(call, args.file)
 
 
+@tool("expand-macro", effects=READS, may_answer_running=True, example="src/lib.rs --position 3:9")
+async def expand_macro(call: Call, args: ExpandArgs) -> Expanded:
+    """Show the code that a macro call, a derive or an attribute expands to. `position` points at its name."""
+    from rust_ai_native.adapters.dev.navigation.expansion import expand
+
+    return await expand(call, args)
+
+
 @tool("rename", effects=OVERWRITES, scheduling="slow", example="Account::open --new-name create")
 async def rename(call: Call, args: RenameArgs) -> Renamed:
     """Rename an item, module or variable everywhere, and save all files or none.
@@ -52,4 +67,4 @@ async def rename_preview(call: Call, args: RenameArgs) -> RenamePreview:
     return await preview(call, args)
 
 
-REGISTRY = Registry([find_references, find_symbol, outline, rename, rename_preview])
+REGISTRY = Registry([expand_macro, find_references, find_symbol, outline, rename, rename_preview])

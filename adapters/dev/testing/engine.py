@@ -68,10 +68,11 @@ async def _run_updating(call: Call, choice: TestChoice) -> None:
     if isinstance(built, TestRun):
         return
     built = choice.part_of(built)
-    for binary in built.binaries:
-        await run_binary(call, replace(binary, env=binary.env | snapshots.UPDATING), choice.filter, {})
-    invocations = [replace(each, env=each.env | snapshots.UPDATING) for each in built.doctests]
-    await run_doctests(call, invocations, choice.filter.names, choice.filter.flags())
+    for env in snapshots.updating_runs(choice.selection):
+        for binary in built.binaries:
+            await run_binary(call, replace(binary, env=binary.env | env), choice.filter, {})
+        invocations = [replace(each, env=each.env | env) for each in built.doctests]
+        await run_doctests(call, invocations, choice.filter.names, choice.filter.flags())
     call.state.failures.clear()
 
 

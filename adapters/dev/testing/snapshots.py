@@ -1,9 +1,11 @@
 """Accepting the new snapshots of insta and expect-test, and naming those that wait to be accepted."""
 
 import os
+import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from rust_ai_native.adapters.cargo.config_files import lock_file
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.dev.testing.inline_snapshots import read_pending, with_snapshots
 from rust_ai_native.adapters.project.changes import Stamp, Tracker, differs, stamp
@@ -12,16 +14,18 @@ from rust_ai_native.adapters.project.tree import contents_of
 from rust_ai_native.adapters.project.walk import Node, walk
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.files import FileChanged
+from rust_ai_native.supervisor.text import saved_text
 from rust_ai_native.supervisor.tools.call import Call
 
-UPDATING = {"INSTA_UPDATE": "always", "INSTA_FORCE_PASS": "1", "UPDATE_EXPECT": "1"}
+_UPDATING = {"INSTA_UPDATE": "always", "INSTA_FORCE_PASS": "1", "UPDATE_EXPECT": "1"}
 """With these a test goes on past a wrong snapshot, so one run finds all of them. Its verdict means nothing."""
 _PENDING_FILE = ".snap.new"
 _PENDING_INLINE = ".pending-snap"
+_LOCKED_INSTA = re.compile(r'^name = "insta"\nversion = "(\d+)\.(\d+)', re.MULTILINE)
 
 
 async def update_snapshots(call: Call, selection: Selection, run_updating: Callable[[], Awaitable[None]]) -> list[str]:
-    """`run_updating` builds the chosen tests, and runs them with `UPDATING`. Gives the files that changed."""
+    """`run_updating` builds the chosen tests, and runs them as `updating_runs` says. Gives the files that changed."""
     tracker = Tracker()
 
     def changed_files() -> set[str]:
@@ -45,6 +49,13 @@ async def update_snapshots(call: Call, selection: Selection, run_updating: Calla
         updated = ", ".join(sorted(os.path.relpath(file, call.root) for file in changed))
         raise Refusal(f"{left[0]}. These files changed during the call: {updated}")
     return sorted(os.path.relpath(file, call.root) for file in changed)
+
+
+def updating_runs(selection: Selection) -> list[dict[str, str]]:
+    """The variables of each run. Before 1.41, insta either rewrites snapshot files or notes the inline snapshots."""
+    locked = _LOCKED_INSTA.findall(saved_text(lock_file(Path(selection.workspace.workspace_root))) or "")
+    is_old = any((int(major), int(minor)) < (1, 41) for major, minor in locked)
+    return [_UPDATING, {"INSTA_UPDATE": "new", "INSTA_FORCE_PASS": "1"}] if is_old else [_UPDATING]
 
 
 def pending_snapshots(call: Call, selection: Selection) -> list[str]:

@@ -5,13 +5,12 @@ import time
 import trio
 from msgspec.structs import replace
 
-from rust_ai_native.adapters.cargo.selection import Selection
+from rust_ai_native.adapters.cargo.selection import Selection, for_tests
 from rust_ai_native.adapters.cargo.settings import Configuration, Runner
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.gates.floor.configurations import (
     check_compiles,
     check_plain_build,
-    for_tests,
     needs_plain_build,
     with_warnings_denied,
 )

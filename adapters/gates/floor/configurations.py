@@ -1,6 +1,5 @@
-"""Other ways to build: a configuration's own folder, `cargo check`, and the build without dev-dependencies."""
+"""Other ways to build: `cargo check`, `cargo build`, and the build without dev-dependencies."""
 
-import zlib
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,17 +11,6 @@ from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.cargo.settings import Verb
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.supervisor.tools.call import Call
-
-
-def for_tests(selection: Selection) -> Selection:
-    """A configuration's selection, kept apart from the main build where the two would compile over each other.
-
-    Cargo keeps a library's builds apart by a hash in their names, but a shared library's name has none.
-    """
-    kinds = {kind for each in selection.built_packages if each.library for kind in each.library.kind}
-    if selection.configuration is None or kinds.isdisjoint(("cdylib", "dylib")):
-        return selection
-    return replace(selection, profile=f"test-{zlib.crc32(selection.configuration.encode()):08x}")
 
 
 async def needs_plain_build(call: Call, selection: Selection, verb: Verb) -> bool:

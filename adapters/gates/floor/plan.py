@@ -20,6 +20,7 @@ from rust_ai_native.adapters.gates.loosening.check import check_loosening
 from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.testing.fast_loop import fast_loop
 from rust_ai_native.adapters.gates.testing.known import Known, follow_tests, load_known
+from rust_ai_native.adapters.gates.untested.engine import check_untested
 from rust_ai_native.adapters.project import paths
 from rust_ai_native.adapters.workflows.machine import Machine
 from rust_ai_native.supervisor.errors import Refusal
@@ -33,6 +34,7 @@ _SET_UP_BY = {
 }
 _NOT_SET_UP = "not set up; run `init`"
 _FAST_LOOP_BUDGET_SECS = 60
+UNTESTED = "untested"
 
 
 def plan_floor(
@@ -64,6 +66,9 @@ def plan_floor(
     for command in further.commands:
         work = partial(run_command, workspace=selection.workspace, command=command)
         plan.append(PlannedStep(command.name, Activity.RUNS_TESTS, work, depends_on_earlier=True, is_command=True))
+    if settings.test.untested != "off":
+        work = partial(check_untested, selection=selection, base=args.base)
+        plan.append(PlannedStep(UNTESTED, Activity.RUNS_TESTS, work, depends_on_earlier=True, judges_run_of="test"))
     if args.fast_loop:
         work = partial(_fast_loop, selection=selection, known=checks.known)
         plan.append(PlannedStep("fast-loop", Activity.RUNS_TESTS, work, selection, depends_on_earlier=True))

@@ -34,7 +34,7 @@ class FloorReport(GateReport, kw_only=True):
     allowed: list[str] | None = None
     """Loosenings that a person has allowed."""
     to_review: list[str] | None = None
-    """Expected values and snapshots that changed, for a reviewer. They are never red."""
+    """Changed expected values and snapshots, new tests that check nothing, and new stubs. They are never red."""
     tidied: list[str] | None = None
     """The files that `tidy` changed."""
     checkout_folder: str | None = None

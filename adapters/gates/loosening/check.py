@@ -123,6 +123,7 @@ async def _settle_by_building(
 
 def _review_lines(findings: Findings) -> list[str]:
     by_file = defaultdict(list)
-    for file, what in dict.fromkeys(findings.to_review):
-        by_file[file].append(what)
-    return [f"{file}: changed {some_of(names)}" for file, names in by_file.items()]
+    for verb, entries in (("new", findings.unfinished), ("changed", findings.to_review)):
+        for file, what in dict.fromkeys(entries):
+            by_file[file, verb].append(what)
+    return [f"{file}: {verb} {some_of(names)}" for (file, verb), names in by_file.items()]

@@ -12,6 +12,7 @@ from rust_ai_native.adapters.gates.loosening.lost_tests import TestComparison
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 from rust_ai_native.adapters.gates.loosening.tool_settings import compare_tool_settings
+from rust_ai_native.adapters.gates.loosening.unfinished import new_stubs
 from rust_ai_native.adapters.project import configuration
 
 
@@ -35,6 +36,7 @@ def compare(before: ProjectRevision, now: ProjectRevision, paths: Sequence[str])
     files = list(dict.fromkeys([*sources, *affected, *_including(before, changed)]))
     compare_compiled(before, now, files, findings)
     TestComparison(before, now, findings).compare(files)
+    findings.unfinished += new_stubs(before, now, sources)
     compare_lints(before, now, list(dict.fromkeys([*sources, *_with_other_lint_tables(before, now)])), findings)
     return findings
 

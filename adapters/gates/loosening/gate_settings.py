@@ -81,7 +81,10 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
     if is_first_adoption(before, now):
         build = replace(build, clippy_args=new.build.clippy_args)
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
-    yield from loosened_keys(msgspec.to_builtins(old.test), msgspec.to_builtins(new.test), {}, ("test",))
+    test = replace(old.test, untested=new.test.untested)
+    yield from loosened_keys(msgspec.to_builtins(test), msgspec.to_builtins(new.test), {}, ("test",))
+    if old.test.untested == "red" != new.test.untested:
+        yield "changed lines that no test ran are no longer red"
     if old.stop.ci and not new.stop.ci:
         yield "the stop hook no longer checks as `--ci` does"
     for step in new.disabled:

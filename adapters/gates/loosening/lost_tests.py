@@ -10,6 +10,7 @@ from rust_ai_native.adapters.gates.loosening.items import SourceItem
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
+from rust_ai_native.adapters.gates.loosening.unfinished import checks_nothing
 from rust_ai_native.adapters.gates.loosening.weakening import Asserting, compare_assertions, identity, lost_steps
 from rust_ai_native.supervisor.quantities import some_of
 
@@ -133,6 +134,9 @@ class TestComparison:
         elif test.running.truth is not False and not test.expected_failure and "no_run" not in (test.tags or ()):
             side = _asserting(self._new_helpers, test)
             self._gained_assertions += side.inlined(side.found)
+            if test.item.kind == "fn" and test.tags is None and checks_nothing(test, side):
+                fault = "checks nothing" if test.words else "is empty"
+                self._findings.unfinished.append((test.file, f"{test.title} that {fault}"))
 
     def _report_stopped(self) -> None:
         for (file, cause, is_certain), tests in self._stopped.items():

@@ -9,7 +9,7 @@ class LooseningOutcome(StepOutcome, frozen=True):
     """`failed` lists the loosenings."""
 
     to_review: list[str] = []
-    """Changed expected values and snapshots, which only a reader can judge."""
+    """What only a reader can judge, such as a changed expected value or a new test that checks nothing."""
     allowed: list[str] = []
     """Loosenings that a person has allowed."""
     unchecked: str | None = None
@@ -27,6 +27,8 @@ class Findings(Struct):
     doubtful: list[tuple[str, str]] = []
     """Loosenings unless a build shows otherwise."""
     to_review: list[tuple[str, str]] = []
+    unfinished: list[tuple[str, str]] = []
+    """New tests that cannot fail, and new stubs."""
     judged_tests: set[str] = set()
     """The names of tests that were found lost or renamed, which a build need not report again."""
     written_tests: set[str] = set()

@@ -126,7 +126,7 @@ def _is_weaker(before: Assertion, now: Assertion, test: Asserting) -> bool:
     if now.kind != "macro":
         return False
     words = now.words
-    if _is_vacuous(now, test) or _alternatives(words) > _alternatives(before.words):
+    if is_vacuous(now, test) or _alternatives(words) > _alternatives(before.words):
         return True
     if not (before.name.endswith("_eq") or "==" in before.words):
         return False
@@ -137,7 +137,7 @@ def _is_weaker(before: Assertion, now: Assertion, test: Asserting) -> bool:
     return is_plain and not said_as_much and _count(words, _ASKS_LESS) > _count(before.words, _ASKS_LESS)
 
 
-def _is_vacuous(assertion: Assertion, test: Asserting) -> bool:
+def is_vacuous(assertion: Assertion, test: Asserting) -> bool:
     """Whether it compares a thing with itself, or names nothing of the project: no change to the code can fail it."""
     if len(assertion.operands) == 2 and assertion.operands[0] == assertion.operands[1]:
         return True

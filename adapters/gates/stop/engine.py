@@ -19,7 +19,7 @@ from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.ci import GREEN_UNDER_CI, under_ci
-from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor
+from rust_ai_native.adapters.gates.floor.plan import UNTESTED, known_failures, plan_floor
 from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, Activity, PlannedStep, run_steps
 from rust_ai_native.adapters.gates.loosening.check import judge_edits
@@ -30,6 +30,7 @@ from rust_ai_native.adapters.gates.stop.earlier import EarlierFailures, is_refus
 from rust_ai_native.adapters.gates.stop.limits import TimedChecks
 from rust_ai_native.adapters.gates.stop.results import StopReport
 from rust_ai_native.adapters.gates.stop.symptoms import split_off_old
+from rust_ai_native.adapters.gates.untested.engine import check_untested
 from rust_ai_native.adapters.project.toolchain import Missing
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.adapters.staleness.inputs import input_files
@@ -114,6 +115,8 @@ class StopCheck:
                 step.work = partial(judge_edits, workspace=selection.workspace, edits=edits)
             elif self._has_passed:
                 step.skip_reason = step.skip_reason or "it has passed on these files"
+            elif step.name == UNTESTED and step.judges_run_of:
+                step.work = partial(check_untested, selection=selection, before=edits.texts)
             elif step.is_gate and not was_green:
                 step.work = partial(self._without_old_failures, step, step.work, selection, edits)
         await run_steps(call, plan, checks.scans_done, keep_going=False)

@@ -117,3 +117,12 @@ def test_a_test_named_by_its_id_runs_alone_with_the_workspaces_features(project,
     host = serve(project(files), "--tools", "dev")
     for test_id in ("base::it t", "FAILED lone t"):
         assert host.call("cargo_test", filter=test_id).data["summary"] == "1 passed, 0 failed, 0 ignored"
+
+
+@pytest.mark.parametrize("backtrace", ["1", "full"])
+def test_a_panic_in_a_helper_comes_with_the_tests_own_line(project, serve, backtrace):
+    tests = "#[test]\nfn evens() {\n    app::even(2);\n    app::even(3);\n}\n#[test]\nfn direct() { panic!() }\n"
+    root = project({"src/lib.rs": "pub fn even(n: u32) { assert!(n % 2 == 0) }", "tests/it.rs": tests})
+    host = serve(root, "--tools", "dev", env={"RUST_BACKTRACE": backtrace, "CARGO_PROFILE_DEV_DEBUG": "true"})
+    direct, evens = host.call("cargo_test", test="it").data["errors"]
+    assert evens.endswith("tests/it.rs:4") and "the test was at" not in direct and "core::" not in evens

@@ -48,6 +48,16 @@ def test_only_the_chosen_tests_snapshots_are_accepted_and_pending_ones_are_named
     assert (root / "src/lib.rs").read_bytes() == TESTS.replace('"é", @"old"', '"é", @"é"').encode()
 
 
+def test_an_insta_that_notes_no_inline_snapshot_while_it_rewrites_files_is_run_twice(project, serve, tmp_path):
+    rewrites = 'if var("INSTA_UPDATE").as_deref() == Ok("always") { return; }\n    if new != old {'
+    older = manifest("insta").replace("0.1.0", "1.39.0")
+    write(tmp_path / "insta", {"Cargo.toml": older, "src/lib.rs": INSTA.replace("if new != old {", rewrites)})
+    needs = '[dev-dependencies]\ninsta = { path = "../insta" }\n'
+    root = project({"Cargo.toml": manifest(extra=needs), "src/lib.rs": TESTS})
+    reply = serve(root, "--tools", "dev").call("cargo_test", filter="chosen", lib=True, update_snapshots=True)
+    assert reply.status == "green" and reply.data["updated"] == ["src/chosen.snap", "src/lib.rs"]
+
+
 def test_an_inline_snapshot_is_not_written_into_a_source_that_has_changed_since_the_build(project, serve, tmp_path):
     write(tmp_path / "insta", {"Cargo.toml": manifest("insta"), "src/lib.rs": INSTA})
     source = """#[test] fn moves() {

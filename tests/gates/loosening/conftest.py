@@ -44,6 +44,7 @@ class Compared:
         findings = compare(old, new, list(after))
         self.loosened = [f"{file}: {what}" for file, what in dict.fromkeys(findings.loosened + findings.doubtful)]
         self.to_review = [f"{file}: {what}" for file, what in findings.to_review]
+        self.unfinished = [what for _, what in findings.unfinished]
         self.needs_build = bool(findings.doubtful) or needs_build(old, new, list(after))
 
 
