@@ -1,4 +1,4 @@
-"""`untested` after an edit in a function: the first call beside cargo-llvm-cov's, and later ones beside `cargo test`."""
+"""`untested` after an edit: the first call beside cargo-llvm-cov's, and later ones beside `cargo test`."""
 
 import shutil
 from functools import partial

@@ -59,6 +59,8 @@ def members_of(tree: CrateFiles, owner: Declared) -> list[str]:
         # Another file that declares the same name is about its own item.
         if file == owner.file or not any(each.name == found.name and not each.parents for each in declared):
             members += (each for each in declared if each.parents[-1:] == (found.name,))
-    traits = sorted({each.trait for each in members if each.trait})
+    attributes = "".join((saved_text(owner.file) or "").split("\n")[found.first_line - 1 : found.line])
+    derived = re.findall(r"(\w+)\s*(?:,|$)", ",".join(re.findall(r"\bderive\(([^)]*)", attributes)))
+    traits = sorted({*derived, *(each.trait for each in members if each.trait)})
     own = [each.signature for each in members if not each.trait]
     return [*own, f"implements {', '.join(traits)}"] if traits else own

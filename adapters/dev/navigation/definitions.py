@@ -35,7 +35,8 @@ _DOCS_CHARACTERS = 4000
 _MOST_MEMBERS = 200
 """Any further ones are given by their names alone."""
 _HOLDS_MEMBERS = re.compile(r"(?:pub |unsafe |auto )*(struct|enum|union|trait|type|mod|crate) ")
-_IMPLEMENTED = re.compile(r"(\w+)(?:<.*>)? for $")
+_GENERICS = re.compile(r"<[^<>]*>")
+_IMPLEMENTED = re.compile(r"(!?\w+) for $")
 
 
 async def find(call: Call, args: SymbolArgs) -> Symbols:
@@ -102,6 +103,8 @@ def _trait_at(navigator: Navigator, implementation: Location) -> str:
     before = text.line(line)[:character]
     if "derive(" in before:
         return navigator.spelling(implementation).rpartition("::")[2]
+    while (bare := _GENERICS.sub("", before)) != before:
+        before = bare
     found = _IMPLEMENTED.search(before)
     return found[1] if found else ""
 

@@ -120,5 +120,5 @@ def _is_in_a_type(path: list[str]) -> bool:
 def _own_line(hover: list[str], name: str) -> str:
     """The hover of a method starts with the header of its `impl` or trait."""
     start = next((index for index, line in enumerate(hover) if re.search(rf"\b{name}\b", line)), 0)
-    text = " ".join(" ".join(hover[start:]).split())
+    text = " ".join(word for line in hover[start:] for word in line.partition("//")[0].split())
     return text.partition(" {")[0].replace("( ", "(").replace(", )", ")").rstrip(",")

@@ -159,8 +159,9 @@ async def _unknown(navigator: Navigator, name: str) -> Refusal:
     if reason := health_warning(navigator.analyzer):
         return Refusal(f"`{name}` was not found, which may only mean that {reason}")
     *owner, last = segments_of(name)
-    if near := get_close_matches(last, await _names_in(navigator, owner), _NEAREST):
-        return Refusal(f"no item is named `{name}`; the nearest in `{'::'.join(owner)}` are {', '.join(near)}")
+    offered = await _offered_by(navigator, owner) if owner else {}
+    if near := get_close_matches(last, offered, _NEAREST):
+        return Refusal(f"no item is named `{name}`; the nearest are {', '.join(offered[each] for each in near)}")
     known = [*await _search(navigator, "", "workspace"), *await _search(navigator, last, "workspaceAndDependencies")]
     by_name: dict[str, list[Symbol]] = {}
     for symbol in known:
@@ -172,14 +173,16 @@ async def _unknown(navigator: Navigator, name: str) -> Refusal:
     return Refusal(f"no item is named `{name}` in the workspace, its dependencies or std; {hint}")
 
 
-async def _names_in(navigator: Navigator, owner: list[str]) -> list[str]:
-    """What a type, trait, module or crate from outside offers. The analyzer's search would find no misspelled name."""
+async def _offered_by(navigator: Navigator, owner: list[str]) -> dict[str, str]:
+    """The paths, by name, of what the outside items of that name offer. The analyzer's search forgives no typo."""
     prober = Prober(navigator, await load_workspace(navigator.call))
-    if not owner or prober.is_crate(owner):
-        return await prober.names_in(owner) if owner else []
+    paths = [owner] if prober.is_crate(owner) else []
     bearers = await bearing(navigator, owner[-1], "workspaceAndDependencies")
-    for _, symbol in sorted(await _fitting(navigator, bearers, owner[:-1]), key=lambda each: each[0])[:_NEAREST]:
+    for _, symbol in await _fitting(navigator, bearers, owner[:-1]):
         defined = segments_of((await describe(navigator, symbol)).name)
         if path := await prober.import_path(symbol.location, defined, owner):
-            return await prober.names_in(path, is_trait=True)
-    return []
+            paths.append(path)
+    offered = {}
+    for path in paths:
+        offered |= {name: "::".join([*path, name]) for name in await prober.names_in(path, is_trait=True)}
+    return offered

@@ -7,7 +7,7 @@ from msgspec import Struct
 from rust_ai_native.adapters.gates.results import ERRORS_SHOWN, GateReport
 from rust_ai_native.supervisor.tools.results import Brevity
 
-_BRIEF_BYTES = 1000
+_BRIEF_BYTES = 750
 
 
 class Gap(Struct, frozen=True, omit_defaults=True):

@@ -32,9 +32,10 @@ FILES = files_of("""
         pub fn gold(&self) {}
         getter!(count);
     }
+    impl<T: Copy> From<&T> for Purse { fn from(_: &T) -> Purse { loop {} } }
     impl crate::Weigh for Purse { fn weigh(&self) -> u8 { 1 } }
     //- src/lib.rs
-    pub struct Table { rows: u8 }
+    #[derive(Clone, core::fmt::Debug)] pub struct Table { rows: u8 }
     pub trait Like {
         fn insert(&self);
     }
@@ -64,14 +65,14 @@ def host(tmp_path_factory):
         (
             "Purse",
             "coins::Purse",
-            ["pub fn count(&self) -> u8", "pub fn split_to(&mut self, at: u8) -> Purse", "implements Weigh"],
+            ["pub fn count(&self) -> u8", "pub fn split_to(&mut self, at: u8) -> Purse", "implements From, Weigh"],
         ),
         ("coins::Weigh", "coins::Weigh", ["pub fn weigh(&self) -> u8"]),
         ("coins::mint", "coins::mint", ["pub fn strike(value: u8) -> u8"]),
         ("coins", None, ["pub struct Purse", "pub trait Weigh", "pub mod mint"]),
         ("strike", "coins::mint::strike", None),
         ("Purse::split_to", "coins::Purse::split_to", None),
-        ("Table", None, ["rows: u8", "pub fn insert(&self)", "implements Like"]),
+        ("Table", None, ["rows: u8", "pub fn insert(&self)", "implements Clone, Debug, Like"]),
         ("Like", None, ["fn insert(&self)"]),
     ],
 )
@@ -107,4 +108,4 @@ def test_an_ambiguous_name_is_told_apart_and_an_implementation_is_listed_once(ho
 
 def test_a_macro_is_expanded(host):
     assert host.call("expand_macro", file="src/lib.rs", position="13:2").data["expansion"] == "pub const SEVEN: u8 = 7;"
-    assert host.call("expand_macro", file="src/lib.rs", position="1:12").status == "refused"
+    assert host.call("expand_macro", file="src/lib.rs", position="2:12").status == "refused"
