@@ -182,7 +182,7 @@ async def _offered_by(navigator: Navigator, owner: list[str]) -> dict[str, str]:
         defined = segments_of((await describe(navigator, symbol)).name)
         if path := await prober.import_path(symbol.location, defined, owner):
             paths.append(path)
-    offered = {}
+    offered: dict[str, str] = {}
     for path in paths:
         offered |= {name: "::".join([*path, name]) for name in await prober.names_in(path, is_trait=True)}
     return offered
