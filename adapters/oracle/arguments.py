@@ -48,7 +48,7 @@ File = Annotated[str, Field("A Rust file, relative to the root.", rules=(rust_so
 Content = Annotated[
     str | None,
     Field(
-        "A draft of the whole file, used in place of the saved text for this call only. It is never written.",
+        "A draft of the whole file.",
         max_bytes=SOURCE_BYTES,
         flags=("--content-from",),
         from_file=True,

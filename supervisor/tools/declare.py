@@ -62,12 +62,12 @@ class Waiting(Arguments, frozen=True):
 
 
 class Resuming(Arguments, frozen=True):
-    resume: Annotated[str | None, Field("From `next_call`.", only="mcp")] = None
+    resume: Annotated[str | None, Field("See `next_call`.", only="mcp")] = None
 
 
 class Paging(Arguments, frozen=True):
-    run: Annotated[str | None, Field("Read this run's log.", only="mcp")] = None
-    offset: Annotated[int | None, Field("The log's first byte.", only="mcp")] = None
+    run: Annotated[str | None, Field("A run, for its log.", only="mcp")] = None
+    offset: Annotated[int | None, Field("Where in the log.", only="mcp")] = None
 
     def issues(self) -> Iterator[Issue]:
         if self.offset is not None and self.run is None:

@@ -42,7 +42,7 @@ def test_codex_is_not_sent_what_it_would_repeat_with_each_tool(project, serve):
 def test_the_everyday_set_is_small_and_its_instructions_name_only_its_tools(project, serve):
     host = serve(project(), "--tools", "everyday")
     listed = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in host.tools().values()]
-    assert len(listed) == 9 and len(json.dumps(listed)) <= 10_000
+    assert len(listed) == 10 and len(json.dumps(listed)) <= 10_000
     instructions = host.greeting["instructions"]
     assert "`floor`" in instructions[:250] and "`rename`" in instructions and "`init`" not in instructions
     assert "floor" not in serve(project(), "--tools", "outline").greeting["instructions"]

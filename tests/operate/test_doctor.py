@@ -20,7 +20,7 @@ def test_a_whole_installation(project):
     assert finished.returncode == 0, finished.stdout
     good = {line.split()[1] for line in finished.stdout.splitlines() if line.startswith("ok")}
     programs = {"cargo", "rustc", "rustfmt", "cargo-clippy", "cargo-nextest", "rust-analyzer", "git"}
-    assert good == programs | {"rust-src", "linker", "bubblewrap", "cache"}
+    assert good == programs | {"rust-src", "linker", "llvm-tools", "bubblewrap", "cache"}
 
 
 def test_gaps_and_namesakes(project):

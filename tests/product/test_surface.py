@@ -18,8 +18,8 @@ CORE = """
     tcg_bench tcg_complete tcg_scope tcg_type tcg_validate test_gate trace_explain tripwire
 """
 OPTIONAL = """
-    cargo_check cargo_test find_references find_symbol outline rename rename_preview
-    snippet_check snippet_reference snippet_run tidy
+    cargo_check cargo_test expand_macro find_references find_symbol outline rename rename_preview
+    snippet_check snippet_reference snippet_run tidy untested
 """
 
 

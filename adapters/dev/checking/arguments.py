@@ -8,4 +8,4 @@ from rust_ai_native.supervisor.tools.fields import Field, not_blank
 
 class CargoCheckArgs(FeatureArguments, frozen=True, kw_only=True):
     package: Annotated[str | None, Field("Check this package only.", rules=(not_blank,))] = None
-    clippy: Annotated[bool, Field("Run clippy as the floor does, with its baseline.")] = False
+    clippy: Annotated[bool, Field("Run clippy as the floor does.")] = False

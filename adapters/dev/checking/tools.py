@@ -10,7 +10,7 @@ from rust_ai_native.supervisor.tools.declare import BUILDS, Registry, tool
 async def cargo_check(call: Call, args: CargoCheckArgs) -> CheckReport:
     """Compile the saved workspace, tests included, and list what rustc or clippy says.
 
-    Errors come first, without repeats, each with its place (`line:character`, from 1 and 0), label and suggested fix.
+    Errors come first, each with its place (`line:character`, from 1 and 0), label and suggested fix.
     """
     from rust_ai_native.adapters.dev.checking.engine import check
 

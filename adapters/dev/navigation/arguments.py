@@ -45,13 +45,13 @@ def _identifier(name: str, place: Place) -> Violation | None:
     return None
 
 
-_NAME = "Such as `open` or `Account::open`."
+_NAME = "Such as `Account::open`."
 
 
 class SymbolArgs(RustArguments, frozen=True, kw_only=True):
     name: Annotated[str, Field(_NAME, rules=(_item_path,), positional=True)]
-    body: Annotated[bool, Field("Give the whole source of each.")] = False
-    everywhere: Annotated[bool, Field("Also search std and the dependencies if the workspace has the name.")] = False
+    body: Annotated[bool, Field("Give the whole source.")] = False
+    everywhere: Annotated[bool, Field("Always search std and the dependencies too.")] = False
     max: Annotated[int, Field("The most definitions to give.", minimum=1, maximum=1000)] = 10
 
 
@@ -59,9 +59,7 @@ class ItemArgs(RustArguments, frozen=True, kw_only=True):
     name: Annotated[
         str | None, Field(f"{_NAME} Or give `file` and `position`.", rules=(_item_path,), positional=True)
     ] = None
-    file: Annotated[
-        str | None, Field("A Rust file that names the item, relative to the root.", rules=(rust_source,))
-    ] = None
+    file: Annotated[str | None, Field("A file that names the item.", rules=(rust_source,))] = None
     position: Annotated[str | None, position_field("Where `file` names it.")] = None
 
     def issues(self) -> Iterator[Issue]:
@@ -73,7 +71,7 @@ class ItemArgs(RustArguments, frozen=True, kw_only=True):
 
 class RenameArgs(ItemArgs, frozen=True, kw_only=True):
     new_name: Annotated[str, Field("The identifier to give it.", rules=(_identifier,))]
-    force: Annotated[bool, Field("Rename even if behaviour may change, as for a field of serde's.")] = False
+    force: Annotated[bool, Field("Rename even if behaviour may change.")] = False
 
 
 class OutlineArgs(RustArguments, frozen=True, kw_only=True):

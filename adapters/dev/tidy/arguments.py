@@ -7,4 +7,4 @@ from rust_ai_native.supervisor.tools.fields import Field
 
 
 class TidyArgs(RustArguments, frozen=True, kw_only=True):
-    clippy: Annotated[bool, Field("Also apply the fixes that clippy and rustc are sure of.")] = False
+    clippy: Annotated[bool, Field("Also apply clippy's and rustc's sure fixes.")] = False

@@ -7,9 +7,9 @@ from rust_ai_native.supervisor.tools.fields import Field
 
 
 class FloorArgs(Selecting, frozen=True, kw_only=True):
-    ci: Annotated[bool, Field("Before a push: add the slower steps from the project's CI.")] = False
+    ci: Annotated[bool, Field("Before a push: add the CI's slower steps.")] = False
     keep_going: Annotated[bool, Field("Run every step, even after a red one.")] = False
-    tidy: Annotated[bool, Field("First run `tidy`, which formats the code and changes generated files.")] = False
+    tidy: Annotated[bool, Field("First run `tidy`, which changes files.")] = False
     fast_loop: Annotated[bool, Field("Add the fast-loop step.")] = False
     both_runners: Annotated[bool, Field("After nextest, run `cargo test` too: for tests that share process state.")] = (
         False

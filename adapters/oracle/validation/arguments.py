@@ -31,17 +31,13 @@ class ValidateArgs(FeatureArguments, frozen=True, kw_only=True):
     content: Content = None
     edits: Annotated[
         list[TextEdit],
-        Field("A draft as replacements in the saved text, made in order, not saved.", maximum=256),
+        Field("A draft as replacements in the saved text, in order.", maximum=256),
     ] = []
-    drafts: Annotated[
-        list[Draft], Field("Drafts of further files, such as a function's callers, judged together.", maximum=256)
-    ] = []
+    drafts: Annotated[list[Draft], Field("Drafts of further files, judged together.", maximum=256)] = []
     engine: Annotated[
         Engine, Field("`analyzer` asks rust-analyzer alone, which misses borrow, lifetime and trait errors.")
     ] = "rustc"
-    facts: Annotated[
-        bool, Field("Also give the conform gate's facts, accepted findings, and every warning.", only="mcp")
-    ] = False
+    facts: Annotated[bool, Field("Also give conform's facts and findings, and every warning.", only="mcp")] = False
 
     def issues(self) -> Iterator[Issue]:
         texts = [self.content or "", *(draft.content for draft in self.drafts)]

@@ -28,7 +28,7 @@ async def tcg_validate(call: Call, args: ValidateArgs) -> Validation:
     """Say whether a Rust file, or an unsaved draft of it, compiles and passes the conform gate.
 
     Give a small change as `edits`. rustc checks a private copy of the workspace, tests included, so errors that the
-    change causes in other files count. A new file needs no `mod` yet. Nothing is written to the project.
+    change causes in other files count. A new file needs no `mod` yet. Nothing is saved.
     """
     from rust_ai_native.adapters.oracle.validation.engine import validate_arguments
 
