@@ -5,6 +5,7 @@ over different source. The folder that they come from is only read, and its lock
 """
 
 import os
+import re
 import shutil
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
@@ -29,6 +30,8 @@ from rust_ai_native.supervisor.tools.call import Call
 
 StartBuild = Callable[[Callable[[str], None]], Awaitable[object]]
 """Runs the cargo command whose dependencies are wanted, and shows each line of its stderr to the given function."""
+_READS_OUT_DIR = re.compile(rb'env!\s*\(\s*"OUT_DIR"')
+_INCLUDES_OUT_DIR = re.compile(rb'include\w*!\s*[({]\s*concat!\s*\(\s*env!\s*\(\s*"OUT_DIR"')
 
 
 async def warm_new_checkout(call: Call, selection: Selection) -> None:
@@ -116,8 +119,16 @@ def _points_into(unit: Unit, profile: str) -> bool:
             return any(os.fsencode(profile) in file.read_bytes() for file in generated)
         inputs = unit.inputs()
         has_read_the_path = any(profile in line for line in inputs.splitlines() if line.startswith("# env-dep:"))
-        return has_read_the_path and not any(file.startswith(profile) for file in files_listed(inputs))
+        return has_read_the_path and not _only_includes_from(profile, files_listed(inputs))
     return True
+
+
+def _only_includes_from(profile: str, files: list[str]) -> bool:
+    """Whether the code that rustc read from `files` uses `OUT_DIR` to include generated files, and for nothing else."""
+    if not any(file.startswith(profile) for file in files):
+        return False
+    sources = (Path(file).read_bytes() for file in files if file.endswith(".rs"))
+    return all(len(_READS_OUT_DIR.findall(text)) == len(_INCLUDES_OUT_DIR.findall(text)) for text in sources)
 
 
 def _copy_unit(unit: Unit, source: str, profile: str) -> bool:

@@ -265,11 +265,12 @@ def test_a_new_worktree_takes_the_dependencies_and_builds_its_own_crates(built, 
     assert len(ours) == 3 and [each.stat().st_mtime_ns for each in ours] == [each.stat().st_mtime_ns for each in theirs]
 
 
-def test_a_dependency_that_remembers_the_other_checkout_is_built_again(unbuilt, tmp_path):
+@pytest.mark.parametrize("more", ["", 'pub const COIN: &str = include_str!(concat!(env!("OUT_DIR"), "/coin"));'])
+def test_a_dependency_that_remembers_the_other_checkout_is_built_again(unbuilt, tmp_path, more):
     coins = tmp_path / "coins"
     script = 'fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/coin", "gold").unwrap(); }'
     library = 'pub fn mint() -> u32 { std::fs::read(concat!(env!("OUT_DIR"), "/coin")).unwrap().len() as u32 }'
-    git(write(coins, {"build.rs": script, "src/lib.rs": library}), "commit", "-qam", "Read a file")
+    git(write(coins, {"build.rs": script, "src/lib.rs": library + more}), "commit", "-qam", "Read a file")
     subprocess.run(["cargo", "update", "--quiet"], cwd=unbuilt.root, check=True)
     git(unbuilt.root, "commit", "-qam", "Update")
     unbuilt.cargo("test", "--no-run")

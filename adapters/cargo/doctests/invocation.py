@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from rust_ai_native.adapters.cargo.build import BuildResult, CargoBuild, run_build
 from rust_ai_native.adapters.cargo.doctests import recorder
-from rust_ai_native.adapters.cargo.metadata import Package
+from rust_ai_native.adapters.cargo.metadata import Package, Workspace
 from rust_ai_native.adapters.cargo.selection import Selection
 from rust_ai_native.adapters.project import toolchain
 from rust_ai_native.adapters.project.cargo_config import CargoConfig, flag_for
@@ -36,6 +36,7 @@ _LONGEST_SHEBANG = 127
 class Invocation(Struct, frozen=True):
     """What cargo would run for one library's doctests."""
 
+    workspace: Workspace
     package: Package
     rustdoc: str
     is_custom: bool
@@ -61,6 +62,7 @@ class RustdocRecording:
 
     def __init__(self, root: Path, selection: Selection, folder: Path) -> None:
         self._custom = CargoConfig(root).program("rustdoc")
+        self._workspace = selection.workspace
         self._documented = {each.name: each for each in documented_packages(selection)}
         rustdoc = self._custom or "rustdoc"
         try:
@@ -86,7 +88,8 @@ class RustdocRecording:
                 env.pop("LC_CTYPE", None)  # The recorder is Python, which sets this if there is no locale.
             if package := self._documented.get(env["CARGO_PKG_NAME"]):
                 rustdoc = self._custom or _usual_rustdoc(env)
-                found.append(Invocation(package, rustdoc, bool(self._custom), _for_people(arguments), Path(cwd), env))
+                arguments, is_custom = _for_people(arguments), bool(self._custom)
+                found.append(Invocation(self._workspace, package, rustdoc, is_custom, arguments, Path(cwd), env))
         return found
 
 

@@ -7,6 +7,10 @@ neighbours, or see that it is inside a module. So:
 1. A doctest is *trusted* if its present text passed the last time that rustdoc ran it, with this toolchain and flags.
 2. Only trusted doctests are compiled together. They still run every time, against the library as it is.
 3. A pass counts. Whatever else happens, to one doctest or to all, rustdoc runs them and has the last word.
+
+So a doctest that could pass only in a bundle, say with `use super::*`, is never trusted. One that could fail only
+there, say by naming `crate::` or asserting on `type_name`, stays with rustdoc after its first failure. rustdoc runs
+them all if it cannot list them, if it gets a flag that we do not know, or if more than half of them need it anyway.
 """
 
 from collections import Counter
@@ -22,6 +26,7 @@ from rust_ai_native.adapters.cargo.doctests.filters import is_chosen, words_choo
 from rust_ai_native.adapters.cargo.doctests.history import DoctestHistory, Standing
 from rust_ai_native.adapters.cargo.doctests.invocation import Invocation
 from rust_ai_native.adapters.cargo.doctests.plain import run_rustdoc
+from rust_ai_native.adapters.cargo.doctests.registration import may_register
 from rust_ai_native.adapters.cargo.doctests.trusted import TrustedDoctests
 from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.supervisor import locks
@@ -42,7 +47,7 @@ async def run_library(
     history = None
     with suppress(OSError):  # A cache that cannot be written costs only speed.
         history = DoctestHistory(call.root, invocation) if doctests else None
-    if not (compiler and doctests and history):
+    if not (compiler and doctests and history) or await call.in_thread(may_register, call, invocation):
         await wait_for_turn()
         return await run_rustdoc(call, invocation)
 

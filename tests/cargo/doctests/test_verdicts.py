@@ -111,6 +111,34 @@ def test_a_new_doctest_that_would_pass_only_in_a_bundle_fails(library):
     assert app.run() == set() and app.reply.status == "red" and "E0554" in app.reply.text
 
 
+REGISTRY = """
+pub static PLUGINS: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);
+#[macro_export]
+macro_rules! plugin {
+    () => {
+        #[used]
+        #[link_section = ".init_array"]
+        static PLUGIN: extern "C" fn() = {
+            extern "C" fn add() { $crate::PLUGINS.store(1, std::sync::atomic::Ordering::SeqCst) }
+            add
+        };
+    };
+}
+"""
+
+
+def test_what_one_doctest_registers_does_not_help_another(library):
+    app = library()
+    doctests = BYSTANDERS | {
+        "registers": "app::plugin!();",
+        "finds_one": "assert_eq!(app::PLUGINS.load(std::sync::atomic::Ordering::SeqCst), 1);",
+    }
+    app.save(doctests, REGISTRY + "plugin!();")
+    assert app.run() == set()
+    app.save(doctests, REGISTRY)
+    assert app.run() == app.failing_under_cargo() == {"finds_one"}
+
+
 def test_a_doctest_that_fails_only_in_a_bundle_passes_and_then_stays_with_rustdoc(library):
     app = library(files={"src/beside.txt": "text"})
     sensitive = {
