@@ -5,8 +5,8 @@ from rust_ai_native.adapters.conform.rules import RULES
 _INTRODUCTION = """\
 # Rules
 
-The 15 rules of `conform_check`. [conform.md](conform.md) covers the policy keys, test code, deviations and baselines.
-A finding's fingerprint is `RULE|FILE|KEY`.
+The 15 rules of `conform_check`. [Chapter 8](8-discipline.md) introduces them, and [settings](settings.md#conformtoml)
+has their keys. A finding's fingerprint is `RULE|FILE|KEY`.
 
 This page is made from the rules' docstrings: `python scripts/rule_reference.py > docs/rules.md`.
 """

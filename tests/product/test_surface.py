@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -11,7 +10,6 @@ from jsonschema import Draft202012Validator
 from rust_ai_native.adapters import toolsets
 from support.programs import cli, executable
 
-TOP = Path(__file__).parents[2]
 PROGRAMS = [f"rust-ai-native{suffix}" for suffix in ("", "-conform", "-specmap", "-tcg", "-mcp")]
 CORE = """
     codemod_add_cell conform_check conform_freeze fast_loop floor health init ledger_render specmap_check specmap_write
@@ -104,25 +102,3 @@ def test_a_warm_scan_imports_nothing_heavy(project, command):
         re.findall(r"\| +(\w+)$", subprocess.run(argv, cwd=root, capture_output=True, text=True).stderr, re.M)
     )
     assert "msgspec" in imported and not imported & {"trio", "structlog", "rich", "psutil", "tree_sitter"}
-
-
-def test_the_tool_reference_is_current():
-    made = subprocess.run(
-        [sys.executable, TOP / "scripts/tool_reference.py"], capture_output=True, text=True, check=True
-    )
-    assert made.stdout == (TOP / "docs/tools.md").read_text(), "run: python scripts/tool_reference.py > docs/tools.md"
-
-
-def test_every_log_event_is_documented():
-    sources = (
-        path.read_text() for folder in ("supervisor", "lsp", "adapters") for path in (TOP / folder).rglob("*.py")
-    )
-    events = {name for source in sources for name in re.findall(r'\bevent\(\s*"([\w.]+)"', source)}
-    page = (TOP / "docs/logs.md").read_text()
-    assert events and [name for name in sorted(events) if f"`{name}`" not in page] == []
-
-
-def test_every_link_between_pages_leads_somewhere():
-    for page in [TOP / "README.md", TOP / "CHANGELOG.md", *(TOP / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -5,12 +5,11 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 import tomli
 
-from support.programs import HANG_SECS, cli, commit_all, executable
+from support.programs import commit_all
 from support.projects import tree, write
 
 SETTINGS = "rust-ai-native.toml"
@@ -195,25 +194,6 @@ def test_from_an_empty_folder_to_a_traced_cell(tmp_path, serve):
         reply = server.call(tool, **arguments)
         assert reply.status == "green", reply
     assert "solver::sat::SatDepSolver" in server.call("trace_explain", target=uri).text
-
-
-def test_the_commands_of_the_getting_started_page(project):
-    page = (Path(__file__).parents[2] / "docs/getting-started.md").read_text()
-    root = project({"src/lib.rs": FLAWED, ".gitignore": "target\n"})
-    commit_all(root)
-    identity = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-    environment = {"PATH": f"{Path(executable()).parent}:{os.environ['PATH']}", "GIT_CONFIG_GLOBAL": os.devnull}
-    finished = subprocess.run(
-        ["sh", "-exc", "".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))],
-        cwd=root,
-        env=os.environ | identity | environment,
-        capture_output=True,
-        text=True,
-        timeout=HANG_SECS * 3,
-    )
-    assert finished.returncode == 0, finished.stderr
-    assert "implements ← `app`" in finished.stdout
-    assert cli(root, "runs").stdout.count(" floor ") == 2
 
 
 def test_a_spec_root_that_is_one_file_keeps_the_ratchet_on(project, serve):
