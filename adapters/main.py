@@ -1,5 +1,7 @@
 """The executables: the only place that wires things together."""
 
+import atexit
+import gc
 import sys
 import time
 from pathlib import Path
@@ -42,8 +44,15 @@ def tcg() -> int:
     return _run(name=f"{NAME}-tcg", prefix="tcg", summary=summary, example=example, root_flag="--root", leading=())
 
 
-def _run(**identity: Any) -> int:
+def _prepare_process() -> None:
+    """Most of our objects are code and live to the end. Searching them for cycles took a quarter of a hook's time."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     restore_users_environment()
+
+
+def _run(**identity: Any) -> int:
+    _prepare_process()
     return Program(commands=toolsets.commands, snapshot=_snapshot, find_root=find_root, **identity).main(sys.argv[1:])
 
 
@@ -67,7 +76,7 @@ class ServerOptions(GeneralOptions, frozen=True, kw_only=True):
 
 
 def mcp() -> int:
-    restore_users_environment()
+    _prepare_process()
     parser = Parser(f"{NAME}-mcp", "Serve the tools to an agent host, over MCP on stdio.", "--path . --tools everyday")
     parser.declare(parameters_of(ServerOptions))
     options = parser.options(ServerOptions, parser.parse_args(["--help"] if sys.argv[1:] == ["help"] else None))
