@@ -19,6 +19,7 @@ from rust_ai_native.adapters.cargo.testing.outcomes import TestRun
 from rust_ai_native.adapters.cargo.units import profiles, units_in
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
+from rust_ai_native.adapters.gates.floor.order import compiling_steps
 from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
 from rust_ai_native.adapters.gates.floor.plan import plan_floor
 from rust_ai_native.adapters.gates.floor.steps import PlannedStep, call_for, run_step
@@ -61,12 +62,11 @@ class Compiling:
         selection = replace(selection, build=replace(selection.build, locked=True))
         plan = plan_floor(call, FloorArgs(), load_settings(call.root), selection, _OnlyCompiling())
         spare_passed_steps(plan)
-        steps = [step for step in plan if step.selection and not step.skip_reason and not step.judges_run_of]
+        steps = compiling_steps(plan)
         lints = [step for step in steps if step.name == LINTS]
-        steps = lints if only_lints else [*lints, *(step for step in steps if step not in lints)]
         if not lints:
             await self._on_first_build(None)
-        for step in steps:
+        for step in lints if only_lints else steps:
             if step.name in self._at_odds:
                 outcome = StepOutcome("refused", "our environment would rebuild a dependency")
             elif step.is_needed and (not await step.is_needed(call) or step.skip_reason):

@@ -101,26 +101,20 @@ class Changes:
             uncommitted = {os.fsencode(path): reader.of_file(path) for path in differing}
         self._look = _Look(position, uncommitted, unclaimed)
 
-    def claim_since(self, moment: int) -> list[Change]:
+    @property
+    def unclaimed(self) -> list[Change]:
         """Oldest first."""
-        return self._claim([change for change in self._look.unclaimed if change.seen_at >= moment])
-
-    def claim_file(self, path: Path) -> Change | None:
-        """The latest change of one file."""
-        name = os.fsencode(path)
-        found = [change for change in self._look.unclaimed if change.path == name]
-        return self._claim(found[-1:])[0] if found else None
+        return self._look.unclaimed
 
     def save(self) -> None:
         if self._look is not self._saved:
             self._stored.save_or_raise(self._look)
 
-    def _claim(self, changes: list[Change]) -> list[Change]:
+    def take(self, changes: list[Change]) -> None:
         if changes:
             taken = set(map(id, changes))
             left = [change for change in self._look.unclaimed if id(change) not in taken]
             self._look = _Look(self._look.position, self._look.uncommitted, left)
-        return changes
 
 
 async def _differing_from(call: Call, inputs: InputFiles, position: Position | None) -> list[str]:

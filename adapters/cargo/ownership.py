@@ -16,9 +16,9 @@ _PROSE_ENDINGS = ("", ".md", ".txt", ".rst", ".adoc")
 
 
 class Ownership:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, packages: dict[str, str] | None = None) -> None:
         self.root = workspace.workspace_root
-        self.packages = local_packages(workspace)
+        self.packages = packages or local_packages(workspace)
         """Each package's name, by its folder."""
         self._built = {str(workspace.built), workspace.target_directory}
         self._nearest = cache(self._find_nearest)

@@ -18,10 +18,11 @@ from rust_ai_native.adapters.cargo.inputs import all_inputs, local_packages
 from rust_ai_native.adapters.cargo.metadata import Workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import Build, load_build
-from rust_ai_native.adapters.gates.affected import AffectsAll, affected_by
+from rust_ai_native.adapters.gates.affected import Affected, AffectsAll, affected_by
 from rust_ai_native.adapters.gates.arguments import Selecting
-from rust_ai_native.adapters.project import git, toolchain
-from rust_ai_native.adapters.project.changes import bare_stamp
+from rust_ai_native.adapters.gates.survey import survey_of
+from rust_ai_native.adapters.project import git
+from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from rust_ai_native.adapters.project.configuration import MANIFEST
 from rust_ai_native.adapters.staleness import states
 from rust_ai_native.supervisor.quantities import some_of
@@ -41,7 +42,7 @@ async def select(
     says that the last floor was red, so that an unchanged tree is no reason to believe the green one before it.
     """
     everything = await select_workspace(call, args)
-    names = [f"green {check} {_circumstances(everything.build)}" for check in checks]
+    names = [f"green {check} {_circumstances(call.root, everything.build)}" for check in checks]
     selection = everything
     notes: list[str] = []
     if args.changed:
@@ -90,12 +91,19 @@ async def _narrow(call: Call, everything: Selection, base: str | None, names: li
 async def _narrow_to(call: Call, everything: Selection, files: set[str]) -> tuple[Selection, list[str]]:
     if Path(everything.workspace.workspace_root) != call.root:
         raise AffectsAll("the root is not the workspace's")
-    affected = await call.in_thread(affected_by, call, everything, files)
+    affected = await call.in_thread(_affected, call, everything, files)
     packages = [package for package in everything.packages if package.name in affected.packages]
     if packages == everything.packages:
         raise AffectsAll("the change can affect them all")
-    notes = [f"changed, but read by no package: {some_of(affected.unread)}"] if affected.unread else []
+    unread = sorted(file.removeprefix(f"{call.root}/") for file in affected.unread & files)
+    notes = [f"changed, but read by no package: {some_of(unread)}"] if unread else []
     return replace(everything, packages=packages, whole=False, builds_workspace=True), notes
+
+
+def _affected(call: Call, everything: Selection, files: set[str]) -> Affected:
+    generated = (f"{everything.workspace.target_directory}/", f"{everything.workspace.built}/")
+    inputs = {file for file in files if not file.startswith(generated)}
+    return affected_by(survey_of(call, everything, inputs)) if inputs else Affected(set(), set())
 
 
 def _since_marks(call: Call, names: list[str]) -> set[str] | None:
@@ -116,10 +124,7 @@ def _unseen_by_git(call: Call, workspace: Workspace, since_mark: set[str] | None
     return {path for path in suspects if f"{path}/".startswith(ignored) or not path.startswith(f"{call.root}/")}
 
 
-def _circumstances(build: Build) -> str:
-    """What decides a verdict and is no file of the project. Any change to what rustup has installed counts."""
-    rustup = Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))
-    tools = [rustup / "settings.toml", *sorted(rustup.glob("toolchains/*/bin/rustc"))]
-    tools.append(Path(toolchain.find("rustc") or "rustc"))
+def _circumstances(root: Path, build: Build) -> str:
+    """What decides a verdict and is no file of the project."""
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_SHAPES_A_BUILD))
-    return repr((build, variables, [bare_stamp(tool).modified for tool in tools]))
+    return repr((build, variables, CargoConfig(root).compiler_identity()))

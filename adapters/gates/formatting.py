@@ -18,7 +18,7 @@ async def check_formatting(call: Call, selection: Selection) -> StepOutcome:
     packages = await with_path_dependencies(call, selection.workspace) if selection.whole else selection.packages
     output, formatted = _RustfmtOutput(call.root), True
     for edition, roots in crate_roots_by_edition(packages).items():
-        start = [os.environ.get("RUSTFMT") or "rustfmt", "--check", f"--edition={edition}"]
+        start = [toolchain.rustfmt(), "--check", f"--edition={edition}"]
         argv, shown = [*start, "--color=never", *roots], [*start, f"[{len(roots)} target(s)]"]
         finished = await call.run(toolchain.command(call.root, *argv, watch=output.watch, shown=shown))
         toolchain.require_present("rustfmt", finished)

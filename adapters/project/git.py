@@ -60,13 +60,8 @@ async def fork_point(call: Call, base: str | None) -> str:
     return answer.decode().strip()
 
 
-async def text_at(call: Call, revision: str, path: str) -> str | None:
-    """A file's text at a revision, without a BOM and with LF line ends. `None` if it had no such file."""
-    return (await texts_at(call, revision, [path])).get(path)
-
-
 async def texts_at(call: Call, revision: str, paths: Sequence[str]) -> dict[str, str]:
-    """`text_at` for many files at the cost of one. Before the first commit, `HEAD` has no files."""
+    """The texts of those of `paths` that a revision has. Before the first commit, `HEAD` has no files."""
     return {path: decoded(content) for path, content in (await blobs_at(call, revision, paths)).items()}
 
 

@@ -48,6 +48,11 @@ def find(program: str) -> str | None:
     return _which(program, search_path())
 
 
+def rustfmt() -> str:
+    """The formatter that `cargo fmt` would run."""
+    return os.environ.get("RUSTFMT") or "rustfmt"
+
+
 def search_path() -> str:
     own = os.environ.get("PATH", "")
     added = [folder for folder in usual_folders() if folder not in own.split(os.pathsep)]

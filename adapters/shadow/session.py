@@ -11,7 +11,6 @@ import math
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import trio
 from msgspec.structs import replace
@@ -23,7 +22,6 @@ from rust_ai_native.adapters.cargo.metadata import load_workspace
 from rust_ai_native.adapters.cargo.selection import Selection, select_workspace
 from rust_ai_native.adapters.cargo.settings import Build
 from rust_ai_native.adapters.project.arguments import FeatureArguments
-from rust_ai_native.adapters.shadow import traces
 from rust_ai_native.adapters.shadow.budget import BuildBudget
 from rust_ai_native.adapters.shadow.checking import Checker
 from rust_ai_native.adapters.shadow.compiling import flags_of
@@ -31,8 +29,6 @@ from rust_ai_native.adapters.shadow.first_build import StillBuilding, run_first_
 from rust_ai_native.adapters.shadow.following import ShadowUpdater
 from rust_ai_native.adapters.shadow.lock import ShadowLock
 from rust_ai_native.adapters.shadow.outcome import Outcome
-from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeListing
-from rust_ai_native.supervisor.cache import project_folder
 from rust_ai_native.supervisor.errors import Refusal
 from rust_ai_native.supervisor.tools.call import Call
 
@@ -69,12 +65,6 @@ async def open_shadow(
         yield shadow
     finally:
         lock.release()
-
-
-def last_seen(root: Path, path: Path) -> bytes | None:
-    """A saved file as the shadow's latest user found it."""
-    home = project_folder(root) / "shadow"
-    return None if (home / traces.LAID).exists() else ShadowTree(home / "tree", "", TreeListing()).content(str(path))
 
 
 class Shadow:

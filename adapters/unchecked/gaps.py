@@ -203,17 +203,19 @@ def _false_predicates(inactive: list[InactiveCode], with_features: bool) -> list
 
 
 def _fitted(turned_off: _Lists, configured: _Lists, others: _Lists, remedy: str) -> list[str]:
-    """A line for each, with as many names as the budget allows."""
-    for width in (150, 100, 70, 45, 25, 0):
-        first, second = _filled(turned_off, width), _filled(others, width)
+    """A line for each. The lists of names share equally what room the other words leave."""
+
+    def lines(width: int) -> list[str]:
+        first, elsewhere, second = (_filled(lists, width) for lists in (turned_off, configured, others))
         if first:
             first += f" ({remedy})"
-        if elsewhere := _filled(configured, width):
+        if elsewhere:
             elsewhere += " (the project's configurations have these; `floor --ci` runs them all)"
-        lines = [line for line in (first, elsewhere, second) if line]
-        if sum(map(len, lines)) <= _BUDGET_CHARACTERS:
-            break
-    return lines
+        return [line for line in (first, elsewhere, second) if line]
+
+    room = _BUDGET_CHARACTERS - sum(map(len, lines(0)))
+    count = sum(bool(names) for lists in (turned_off, configured, others) for names in lists.values())
+    return lines(room // count) if count else []
 
 
 def _filled(lists: _Lists, width: int) -> str:

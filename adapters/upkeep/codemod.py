@@ -109,7 +109,7 @@ def _plan(call: Call, library: Path, source: bytes, cell: Cell, texts: dict[Path
 
 async def _format(call: Call, package: Package, library: Target, texts: dict[Path, str], path: Path) -> None:
     """Long names wrap, and projects have styles of their own. Without rustfmt there is no `fmt` step to please."""
-    argv = ("rustfmt", f"--edition={library.edition}", "--config=newline_style=Unix")
+    argv = (toolchain.rustfmt(), f"--edition={library.edition}", "--config=newline_style=Unix")
     command = toolchain.command(package.folder, *argv, stdin=texts[path].encode(), stdout="keep", quiet=True)
     if (finished := await call.run(command)).ok and finished.stdout:
         texts[path] = finished.stdout.decode()

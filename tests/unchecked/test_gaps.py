@@ -159,7 +159,7 @@ def test_a_draft_gets_the_configurations_that_compile_its_gated_code(project):
     assert names == [] and lines[0].startswith(f"inactive code: {place}") and suffix.endswith(place)
 
 
-@pytest.mark.parametrize(("verb", "named"), [("clippy", "src/checks.rs, tests/e2e.rs"), ("test", None)])
+@pytest.mark.parametrize(("verb", "named"), [("clippy", "src/checks.rs and 1 more"), ("test", None)])
 def test_tests_that_a_configuration_compiles_and_does_not_run_are_named(project, verb, named):
     settings = f'[[configuration]]\nname = "x"\nfeatures = ["x"]\nrun = "{verb}"\n'
     gated_test = '#[tokio::test(flavor = "x")]\n#[cfg(feature = "x")]\nasync fn gated() {}\n#[test]\nfn plain() {}\n'
@@ -168,7 +168,7 @@ def test_tests_that_a_configuration_compiles_and_does_not_run_are_named(project,
     selection = trio.run(select_workspace, call)
     selections = [selection, *map(selection.under, load_settings(root).configurations)]
     said = "\n".join(trio.run(find_gaps, call, selections).lines)
-    assert f"only compiled: {named} (" in said if named else "only compiled" not in said
+    assert f"only compiled: {named} (" in said if named else "only compiled" not in said, said
 
 
 def test_a_module_behind_a_link_is_compiled_and_any_name_can_be_shown(project):

@@ -11,6 +11,7 @@ from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.ci import under_ci
 from rust_ai_native.adapters.gates.floor.commands import ENCLOSING_FLOOR
 from rust_ai_native.adapters.gates.floor.history import last_red_steps, remember_red_steps
+from rust_ai_native.adapters.gates.floor.order import last_red_first
 from rust_ai_native.adapters.gates.floor.passed import spare_passed_steps
 from rust_ai_native.adapters.gates.floor.plan import known_failures, plan_floor, require_a_step, standing_skip_reasons
 from rust_ai_native.adapters.gates.floor.report import report_on
@@ -40,7 +41,8 @@ async def floor(call: Call, args: FloorArgs) -> FloorReport:
     checks = Checks(known_failures(call), keep_going=args.keep_going)
     plan = plan_floor(call, args, settings, selection, checks)
     spare_passed_steps(plan)
-    await run_steps(call, plan, checks.scans_done, keep_going=args.keep_going, last_red=last_red)
+    order = plan if args.keep_going else last_red_first(plan, last_red)
+    await run_steps(call, plan, checks.scans_done, keep_going=args.keep_going, order=order)
     remember_red_steps(call.root, last_red, plan)
     report = report_on(plan, selection, args)
     report.notes[:0] = notes

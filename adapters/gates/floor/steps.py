@@ -5,7 +5,7 @@ nothing of ours holds cargo's lock while a test runs. Only the build of the test
 starts before they have ended, so a step that turns red can stop a build, and never a test.
 """
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -65,12 +65,11 @@ class PlannedStep:
 
 
 async def run_steps(
-    call: Call, plan: list[PlannedStep], scans_done: trio.Event, *, keep_going: bool, last_red: Collection[str] = ()
+    call: Call, plan: list[PlannedStep], scans_done: trio.Event, *, keep_going: bool, order: Sequence[PlannedStep] = ()
 ) -> None:
     """Without `keep_going`, a step that is not green ends all later ones. Earlier ones go on: they may be red too."""
-    steps = [step for step in plan if step.skip_reason is None]
-    calls = {step: call_for(call, step) for step in steps}
-    steps = steps if keep_going else with_last_red_first(steps, last_red)
+    calls = {step: call_for(call, step) for step in plan if step.skip_reason is None}
+    steps = [step for step in order or plan if step in calls]
     scopes = {step: trio.CancelScope() for step in steps}
 
     async def run(step: PlannedStep) -> None:
@@ -113,14 +112,6 @@ def call_for(call: Call, step: PlannedStep) -> Call:
         return call.step(step.name, on_stdout=step.name in ("fmt", "test"))
     # The journal does not hold it, so that an operator never sees it turn red.
     return Call(call.place, call.services, call.journal, Step(step.name))
-
-
-def with_last_red_first(steps: list[PlannedStep], last_red: Collection[str]) -> list[PlannedStep]:
-    """The first step that was red last time goes ahead of all but formatting, which takes no time."""
-    red = next((step for step in steps if step.is_gate and step.name in last_red), None)
-    if red is None or red.depends_on_earlier:
-        return steps
-    return sorted(steps, key=lambda step: (step.name != "fmt", step is not red))
 
 
 async def run_step(step: PlannedStep, call: Call) -> None:

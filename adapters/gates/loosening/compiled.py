@@ -8,15 +8,13 @@ from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.results import Findings
 from rust_ai_native.adapters.gates.loosening.revision import ProjectRevision
 
-_LEAST_LIKENESS = 0.5
-
 
 def paired_members(before: ProjectRevision, now: ProjectRevision) -> Pairing[Package]:
     members = Pairing(before.workspace.members, now.workspace.members)
     members.by_key(lambda package: package.manifest_path)
     members.by_key(lambda package: package.name)
     sides = {id(package): side for side in (before, now) for package in side.workspace.members}
-    members.by_likeness(lambda package: _root_words(sides[id(package)], package.targets[:1]), _LEAST_LIKENESS)
+    members.by_likeness(lambda package: _root_words(sides[id(package)], package.targets[:1]))
     return members
 
 
@@ -52,7 +50,7 @@ def _target_changes(
     targets = Pairing(old.targets, new.targets)
     targets.by_key(lambda target: (_kind(target), target.name))
     targets.by_key(lambda target: (_kind(target), place(target)))
-    targets.by_likeness(lambda target: _root_words(before if target in old.targets else now, [target]), _LEAST_LIKENESS)
+    targets.by_likeness(lambda target: _root_words(before if target in old.targets else now, [target]))
     for was, target in targets.pairs:
         if not before.builds(old, was):
             continue

@@ -83,7 +83,7 @@ def _settings_changes(before: ProjectRevision, now: ProjectRevision) -> Iterator
     yield from loosened_keys(msgspec.to_builtins(build), msgspec.to_builtins(new.build), _BUILD)
     test = replace(old.test, untested=new.test.untested)
     yield from loosened_keys(msgspec.to_builtins(test), msgspec.to_builtins(new.test), {}, ("test",))
-    if old.test.untested == "red" != new.test.untested:
+    if old.test.untested == "red" and new.test.untested != "red":
         yield "changed lines that no test ran are no longer red"
     if old.stop.ci and not new.stop.ci:
         yield "the stop hook no longer checks as `--ci` does"

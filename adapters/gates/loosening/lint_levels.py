@@ -22,7 +22,6 @@ from rust_ai_native.adapters.source.module_files import files_owning
 LEVELS = {"allow": 0, "expect": 0, "warn": 20, "deny": 30, "forbid": 40}
 UNSET = 10
 _STANDARD_MACROS = ("assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "panic", "test")
-_LEAST_LIKENESS = 0.5
 
 
 class LintSetting(Struct, frozen=True):
@@ -165,7 +164,7 @@ def _paired(old: _Levels, new: _Levels, files: Sequence[str]) -> Pairing[SourceI
     # What is left was renamed or edited as it moved, and matters only if it carries a level of its own.
     marked = Pairing(filter(old.own, items.gone), filter(new.own, items.added))
     marked.by_key(lambda item: (item.kind, item.name) if is_named(item) and item.name else None)
-    marked.by_likeness(lambda item: item.words, _LEAST_LIKENESS)
+    marked.by_likeness(lambda item: item.words)
     marked.by_key(lambda item: (item.file, holder(item)) if item.is_nested else None)
     items.pairs += marked.pairs
     matched = {item for _, item in marked.pairs}

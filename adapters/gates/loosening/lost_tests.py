@@ -14,8 +14,6 @@ from rust_ai_native.adapters.gates.loosening.unfinished import checks_nothing
 from rust_ai_native.adapters.gates.loosening.weakening import Asserting, compare_assertions, identity, lost_steps
 from rust_ai_native.supervisor.quantities import some_of
 
-_LEAST_LIKENESS = 0.5
-
 
 class TestComparison:
     def __init__(self, before: ProjectRevision, now: ProjectRevision, findings: Findings) -> None:
@@ -163,7 +161,7 @@ def _paired(old: Iterable[WrittenTest], new: Iterable[WrittenTest]) -> Pairing[W
     tests.by_key(lambda test: (test.name, test.words))
     tests.by_key(lambda test: test.words or None)
     tests.by_key(own_name)
-    tests.by_likeness(lambda test: test.words, _LEAST_LIKENESS)
+    tests.by_likeness(lambda test: test.words)
     tests.by_key(place)
     return tests
 

@@ -33,8 +33,8 @@ class Pairing(Generic[T]):
                 chosen[index] = candidates.popleft()
         self._take(chosen)
 
-    def by_likeness(self, words: Callable[[T], Sequence[str]], least: float) -> None:
-        """The most alike pair off first. `least` is the share of their names and literals that two must share."""
+    def by_likeness(self, words: Callable[[T], Sequence[str]]) -> None:
+        """The most alike pair off first. Two things must share at least half of their names and literals."""
         new_bags = [_bag(words(new)) for new in self.added]
         holders = defaultdict(list)
         for index, bag in enumerate(new_bags):
@@ -49,7 +49,7 @@ class Pairing(Generic[T]):
             for new_index in candidates:
                 other = new_bags[new_index]
                 likeness = 2 * (bag & other).total() / (bag.total() + other.total())
-                if likeness >= least:
+                if likeness >= 0.5:
                     scored.append((-likeness, old_index, new_index))
         chosen: dict[int, int] = {}
         taken = set()

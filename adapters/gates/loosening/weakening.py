@@ -1,7 +1,7 @@
 """Comparing what one test asserted with what it asserts now.
 
 An old assertion is looked for unchanged, then inside the helpers that either side calls, and then as one that shares
-most of its words. That last kind was rewritten. It is a loosening if its form is plainly weaker, and otherwise a
+half of its words. That last kind was rewritten. It is a loosening if its form is plainly weaker, and otherwise a
 changed expectation, which only a reader can judge.
 """
 
@@ -15,7 +15,6 @@ from rust_ai_native.adapters.gates.loosening.helpers import Helpers, called_in
 from rust_ai_native.adapters.gates.loosening.pairing import Pairing
 from rust_ai_native.adapters.gates.loosening.syntax import Words, is_literal, is_name
 
-_LEAST_LIKENESS = 0.4
 _IGNORES_A_FAILURE = ("ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else", "drop", "catch_unwind")
 _ASKS_LESS = ("is_ok", "is_err", "is_some", "contains", "starts_with", "ends_with", "<", ">", "<=", ">=", "!=", "||")
 
@@ -56,7 +55,7 @@ def compare_assertions(old: Asserting, new: Asserting) -> AssertionChanges:
     inner = Pairing(old.inlined(outer.gone), new.inlined(outer.added))
     inner.by_key(identity)
     inner.by_key(lambda each: (each.name, _blanked(each, is_literal)))
-    inner.by_likeness(lambda each: each.words, _LEAST_LIKENESS)
+    inner.by_likeness(lambda each: each.words)
     # A function that was renamed, or a variable, leaves the form and the values as they were.
     renamed = {each for each in inner.gone if _has_obsolete_names(each, new)} | set(inner.added)
     inner.by_key(lambda each: (each.name, _blanked(each, is_name)) if each in renamed else None)
@@ -126,7 +125,8 @@ def _is_weaker(before: Assertion, now: Assertion, test: Asserting) -> bool:
     if now.kind != "macro":
         return False
     words = now.words
-    if is_vacuous(now, test) or _alternatives(words) > _alternatives(before.words):
+    has_more_alternatives = words.count("||") > before.words.count("||")
+    if is_vacuous(now, test) or has_more_alternatives or (_matches_anything(now) and not _matches_anything(before)):
         return True
     if not (before.name.endswith("_eq") or "==" in before.words):
         return False
@@ -148,9 +148,9 @@ def is_vacuous(assertion: Assertion, test: Asserting) -> bool:
     )
 
 
-def _alternatives(words: Words) -> int:
-    """Each `||`, and a pattern that matches anything."""
-    return words.count("||") + (words[-3:] == (",", "_", ")"))
+def _matches_anything(assertion: Assertion) -> bool:
+    """As in `matches!(value, _)`."""
+    return _ends_with(assertion.words, ", _ )")
 
 
 def _has_obsolete_names(assertion: Assertion, new: Asserting) -> bool:
@@ -170,7 +170,16 @@ def _calls_the_project(test: Asserting) -> bool:
 
 
 def _ends_in_unwrap(words: Words) -> bool:
-    return words[-1] == "?" or (words[-1] == ")" and not set(UNWRAPS).isdisjoint(words[-4:-2]))
+    """As in `run()?`, `run().unwrap()` and `run().expect("why")`."""
+    if _ends_with(words, "?"):
+        return True
+    calls = [name for name, following in zip(words, words[1:], strict=False) if following == "("]
+    return _ends_with(words, ")") and bool(calls) and calls[-1] in UNWRAPS
+
+
+def _ends_with(words: Words, ending: str) -> bool:
+    last = tuple(ending.split())
+    return words[-len(last) :] == last
 
 
 def _has_other_values(old: Words, new: Words) -> bool:

@@ -19,6 +19,7 @@ from rust_ai_native.adapters.gates.disabled import disabled_steps
 from rust_ai_native.adapters.gates.floor.arguments import FloorArgs
 from rust_ai_native.adapters.gates.floor.checks import Checks
 from rust_ai_native.adapters.gates.floor.ci import GREEN_UNDER_CI, under_ci
+from rust_ai_native.adapters.gates.floor.order import with_tests_last
 from rust_ai_native.adapters.gates.floor.plan import UNTESTED, known_failures, plan_floor
 from rust_ai_native.adapters.gates.floor.report import report_on
 from rust_ai_native.adapters.gates.floor.steps import STOPPED, Activity, PlannedStep, run_steps
@@ -134,7 +135,7 @@ class StopCheck:
             if step.is_command and not selection.packages:
                 step.skip_reason = "no package is affected"
         *gates, gaps, loosening = (step for step in plan if step.name != "fmt")
-        return [*sorted(gates, key=lambda step: step.activity is Activity.RUNS_TESTS), gaps, loosening]
+        return [*with_tests_last(gates), gaps, loosening]
 
     def _plan_for_the_copy(self, copy: Call, selection: Selection) -> list[PlannedStep]:
         checks = self._checks(copy)

@@ -1,6 +1,5 @@
 """Formatting the files that an agent changed, and no others."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -44,7 +43,7 @@ async def format_own_files(call: Call, before: Mapping[str, bytes | None]) -> di
 async def _used_rustfmt(call: Call, states: dict[str, bool], before: Mapping[str, bytes | None], edition: str) -> bool:
     """By the project as it was without the agent's work."""
     earlier = [is_formatted for file, is_formatted in states.items() if file not in before]
-    argv = (os.environ.get("RUSTFMT") or "rustfmt", f"--edition={edition}")
+    argv = (toolchain.rustfmt(), f"--edition={edition}")
     for file, content in before.items():
         if file in states and content:
             printed = await call.run(toolchain.command(call.root, *argv, stdin=content, stdout="keep", quiet=True))

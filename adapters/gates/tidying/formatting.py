@@ -110,7 +110,7 @@ def _path(name: bytes) -> Path:
 
 async def _rustfmt(call: Call, edition: str, root_files: list[str], faults: list[str], *flags: str) -> bytes:
     """What it printed. If it could not read some crate, it still does the others, and its complaint joins `faults`."""
-    argv = [os.environ.get("RUSTFMT") or "rustfmt", *flags, f"--edition={edition}", *root_files]
+    argv = [toolchain.rustfmt(), *flags, f"--edition={edition}", *root_files]
     finished = await call.run(toolchain.command(call.root, *argv, stdout="keep", quiet=True))
     toolchain.require_present("rustfmt", finished)
     said = [line for line in finished.output.text().splitlines() if not line.startswith("Warning")]

@@ -1,9 +1,4 @@
-"""Following an agent's tool calls, to learn which files they change.
-
-A tool that names its file changed that file. Any other changed whatever changed while it ran. If the host did not say
-when it began, it began at the agent's last event. If none is on record, the agent is told of errors in whatever has
-changed, and answers for none of it.
-"""
+"""Following an agent's tool calls, to learn which files they change. `claims` has the rule."""
 
 import os
 import time
@@ -14,6 +9,7 @@ from rust_ai_native.adapters.authorship.contents import ContentReader
 from rust_ai_native.adapters.authorship.looks import Change, Changes
 from rust_ai_native.adapters.authorship.work import Work
 from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, agent_record, run_in
+from rust_ai_native.adapters.hosts.hooks.claims import claim_of, end_call, note_event
 from rust_ai_native.adapters.hosts.hooks.events import HookEvent
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.hosts.hooks.places import Places
@@ -22,48 +18,28 @@ from rust_ai_native.adapters.project.editing import Original
 from rust_ai_native.supervisor.stored import Stored
 from rust_ai_native.supervisor.text import decoded
 
-_MOST_RUNNING_CALLS = 100
-"""A call that the person refused never ends."""
-
 
 def follow(event: HookEvent, places: Places) -> dict[Path, list[Change]]:
     """Take in an event. If a call has ended, this gives what it changed in each project."""
     claimed: dict[Path, list[Change]] = {}
     with agent_record(places.repository, event.session_id) as record:
-        began = _end_call(record, event)
+        began = end_call(record, event)
         file = places.edited_file()
         for root in _projects_to_look_at(event, places, record, file):
             changes = Changes(root)
             if changes.needs_a_look():
                 run_in(root, partial(changes.look, call_began=began or time.time_ns()))
-            if file and event.moment == "after call":
-                claimed[root] = _claim_edit(changes, event, file)
-            elif began:
-                claimed[root] = changes.claim_since(began)
-            _add_to_work(root, claimed.get(root, []), event, record)
-            if root not in claimed and event.moment == "after call":
-                claimed[root] = changes.claim_since(0)
+            if claim := claim_of(event, began, file, changes.unclaimed):
+                changes.take(claim.changes)
+                has_succeeded = event.moment == "after call" and not event.has_failed
+                claimed[root] = claim.changes
+                if file and has_succeeded:
+                    claimed[root] = _as_the_host_tells(event, file, claim.changes)
+                if claim.is_own_work:
+                    _add_to_work(root, claimed[root], event, record)
             changes.save()
-        record.last_event = time.time_ns()
-        if event.moment == "before call":
-            _begin_call(record, event)
+        note_event(record, event, time.time_ns())
     return claimed
-
-
-def _begin_call(record: AgentRecord, event: HookEvent) -> None:
-    record.running_calls[event.call_id] = record.last_event
-    record.running_calls = dict(list(record.running_calls.items())[-_MOST_RUNNING_CALLS:])
-    if event.may_end_unreported:
-        record.unreported_call = event.turn_id, record.last_event
-
-
-def _end_call(record: AgentRecord, event: HookEvent) -> int:
-    """When the call began that has ended with this event. It is 0 if none has, or if that is not known."""
-    unreported, record.unreported_call = record.unreported_call, None
-    starts = [unreported[1]] if unreported and unreported[0] == event.turn_id else []
-    if event.moment == "after call":
-        starts.append(record.running_calls.pop(event.call_id, record.last_event))
-    return min(starts, default=0)
 
 
 def _projects_to_look_at(event: HookEvent, places: Places, record: AgentRecord, file: Path | None) -> list[Path]:
@@ -86,15 +62,12 @@ def _first_agent_in(root: Path) -> Stored[str]:
     return Stored(root, "looks", "first agent", str)
 
 
-def _claim_edit(changes: Changes, event: HookEvent, file: Path) -> list[Change]:
+def _as_the_host_tells(event: HookEvent, file: Path, seen: list[Change]) -> list[Change]:
     """The host knows best what the file held: a person may have saved it since our last look."""
-    if event.has_failed:
-        return []
-    seen = changes.claim_file(file)
     now = ContentReader().of_file(str(file))
     told = event.text_before(decoded(now or b""))
-    if told is None or (seen and told == decoded(seen.old or b"")):
-        return [seen] if seen else []
+    if told is None or (seen and told == decoded(seen[0].old or b"")):
+        return seen
     old = Original(file, now).encoded(decoded(told.encode(errors="replace"))) if told else None
     return [Change(os.fsencode(file), old, now, time.time_ns())]
 

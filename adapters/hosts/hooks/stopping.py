@@ -13,6 +13,7 @@ from rust_ai_native.adapters.authorship.contents import Content, is_stand_in
 from rust_ai_native.adapters.authorship.looks import Changes
 from rust_ai_native.adapters.authorship.work import Work
 from rust_ai_native.adapters.hosts.hooks.agents import AgentRecord, LastStop, agent_record, run_in
+from rust_ai_native.adapters.hosts.hooks.claims import latest_change
 from rust_ai_native.adapters.hosts.hooks.events import HookAnswer, HookEvent
 from rust_ai_native.adapters.hosts.hooks.pausing import is_paused
 from rust_ai_native.adapters.hosts.hooks.places import Places
@@ -116,7 +117,8 @@ class _Stop:
             changes, work, now = Changes(root), Work(root, self._event.session_id), time.time_ns()
             run_in(root, partial(changes.look, call_began=now))
             for file, old in formatted.items():
-                if change := changes.claim_file(root / file):
+                for change in latest_change(root / file, changes.unclaimed):
+                    changes.take([change])
                     work.add(replace(change, old=old), {})
             work.save()
             changes.save()

@@ -1,6 +1,5 @@
 """The bytes that a rename leaves in each file: formatted if the file was, and with its own BOM and line ends."""
 
-import os
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -38,7 +37,7 @@ async def formatted_texts(call: Call, plan: RenamePlan) -> dict[Path, str]:
 
 async def _formatted(call: Call, path: Path, text: str) -> str | None:
     """Given text, rustfmt looks for its settings from the working folder, and follows no `mod`."""
-    argv = (os.environ.get("RUSTFMT") or "rustfmt", f"--edition={edition_of(path)}", "--config=newline_style=Unix")
+    argv = (toolchain.rustfmt(), f"--edition={edition_of(path)}", "--config=newline_style=Unix")
     finished = await call.run(toolchain.command(path.parent, *argv, stdin=text.encode(), stdout="keep", quiet=True))
     return finished.stdout.decode() if finished.ok else None
 
