@@ -1,7 +1,10 @@
 """Fixtures: `project(files)` writes a crate, and `serve(root, *flags)` starts a server that ends with the test."""
 
+import gc
 import os
+import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,7 +15,18 @@ from support import projects  # noqa: E402
 from support.host import Host  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=20)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)
+
+TESTS = Path(__file__).parent
+THROUGH_RUSTUP = {"faults", "operate", "product", "project", "snippets", "supervisor", "upkeep", "workflows"}
+"""The other folders call the toolchain's programs directly, since rustup's proxies take much of a tiny crate's time."""
+
+
+def pytest_sessionfinish():
+    """With the threshold above, this spares each worker some seconds of searching for cycles."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,6 +39,22 @@ def private_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("RUST_AI_NATIVE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CARGO_PROFILE_DEV_DEBUG", "false")  # Halves the time to link a test.
+        yield
+
+
+@pytest.fixture(scope="session")
+def toolchain_programs():
+    sysroot = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True, check=True).stdout
+    return f"{sysroot.strip()}/bin"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def way_to_cargo(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("markexpr") == "quick":
+            patch.setenv("PATH", str(TESTS / "support/no_cargo"), prepend=os.pathsep)
+        elif request.path.relative_to(TESTS).parts[0] not in THROUGH_RUSTUP:
+            patch.setenv("PATH", request.getfixturevalue("toolchain_programs"), prepend=os.pathsep)
         yield
 
 

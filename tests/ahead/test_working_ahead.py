@@ -17,6 +17,7 @@ QUIET_SECS = 2
 """Long enough for work to begin that should not."""
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("step", "needs", "joins"),
     [

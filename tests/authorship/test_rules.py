@@ -8,6 +8,8 @@ from rust_ai_native.adapters.authorship.contents import carry_over
 from rust_ai_native.adapters.authorship.moves import Move, Position, moves_between
 from rust_ai_native.adapters.project.git import ReflogEntry
 
+pytestmark = pytest.mark.quick
+
 
 def lines(letters):
     return None if letters is None else "".join(f"{letter}\n" for letter in letters).encode()

@@ -25,6 +25,7 @@ SHAPING = [
 ORDINARY = ["crates/a/src/lib.rs", "crates/a/src/module.rs", "crates/a/tests/old.rs", "crates/a/tests/data/a.json"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", SHAPING + ORDINARY)
 def test_only_what_shapes_the_workspace_counts(tmp_path, name):
     before = discoverable_in(write(tmp_path, WORKSPACE), tmp_path, [])

@@ -4,6 +4,8 @@ import pytest
 
 from rust_ai_native.adapters.cargo.file_access import as_helper, as_macro_input, paths_spelled
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("code", "opens"),

@@ -6,6 +6,8 @@ import pytest
 
 from rust_ai_native.adapters.cargo.messages import Edit, Messages, from_first_error
 
+pytestmark = pytest.mark.quick
+
 
 def span(file="src/lib.rs", line=1, start=5, end=8, text="let one = 1;", primary=True, **more):
     place = {"file_name": file, "line_start": line, "line_end": line, "column_start": start, "column_end": end}

@@ -9,6 +9,8 @@ from rust_ai_native.adapters.cargo.selection import Selection, check_names
 from rust_ai_native.adapters.cargo.settings import load_settings
 from rust_ai_native.supervisor.errors import Refusal
 
+pytestmark = pytest.mark.quick
+
 
 def package(name: str, *targets: str, features: tuple[str, ...] = ()) -> Package:
     built = [Target(each.partition(":")[2], [each.partition(":")[0]], "", "2021") for each in targets]

@@ -77,6 +77,7 @@ ADVICE = [
 UNIT = "spec://app/design#rule"
 
 
+@pytest.mark.quick
 def test_every_rule_is_in_the_table():
     assert {row[0] for row in ADVICE} == RULES.keys()
 

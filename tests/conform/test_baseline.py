@@ -8,6 +8,8 @@ import pytest
 from support.programs import cli
 from support.projects import manifest, tree
 
+pytestmark = pytest.mark.quick
+
 UNWRAP = "fn f() { x.unwrap(); }\n"
 FIRST = "no-unwrap-in-domain|src/a.rs|unwrap#0"
 BASELINE = "conform-baseline.json"

@@ -6,6 +6,8 @@ from rust_ai_native.adapters.conform.drafts import flags_unwrap, judge
 from rust_ai_native.supervisor.cache import project_folder
 from support.projects import tree
 
+pytestmark = pytest.mark.quick
+
 UNWRAP = "fn f() { x.unwrap(); }\n"
 CELL = '#[cell(seam = "S", variant = "%s")] struct %sS;\n'
 SAVED = {

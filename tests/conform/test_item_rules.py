@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 REGISTRY = 'registry_file = "src/registry.rs"\nregistry_gated_crate = "app"'
 
 

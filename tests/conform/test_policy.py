@@ -8,6 +8,8 @@ from rust_ai_native.adapters.conform.pages import rules_page
 from support.programs import cli
 from support.projects import manifest
 
+pytestmark = pytest.mark.quick
+
 UNSAFE = "unsafe fn f() {}\n"
 EXEMPT = '[[rust.exempt]]\nunit = "a"\nreason = "%s"\n'
 

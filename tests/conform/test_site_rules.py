@@ -1,5 +1,9 @@
 """no-unwrap-in-domain, ambient-env, unsafe-gate and declared-test-matrices; test code and deviations."""
 
+import pytest
+
+pytestmark = pytest.mark.quick
+
 
 def test_unwraps_are_numbered_per_method_outside_tests(check):
     check("""

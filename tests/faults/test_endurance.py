@@ -31,6 +31,7 @@ def test_many_calls_leave_the_server_as_it_was(app, serve, tmp_path):
     assert not soak.lap(300).growth_since(warm) and not warm.children and soak.outcomes["cancelled"]
 
 
+@pytest.mark.quick
 def test_more_scans_than_threads_do_not_deadlock_on_a_child(project, serve):
     """A scan asks rustfmt about a file that it cannot parse, while the others wait for it in their threads."""
     root = project()

@@ -125,6 +125,7 @@ def test_a_shared_library_that_a_dependency_builds_is_found_by_the_tests(project
     assert reply.status == "green" and reply.data["results"] == 1 and "saw package ID" not in reply.text
 
 
+@pytest.mark.quick
 def test_a_pinned_toolchain_that_is_missing_is_named(project, serve, tmp_path):
     """This `cargo` answers as rustup's does, so that the test needs no rustup."""
     said = "error: toolchain '1.80.0' is not installed"

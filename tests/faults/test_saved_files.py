@@ -82,6 +82,7 @@ def test_a_file_in_another_encoding_is_named_and_kept(app, serve, encoding):
             assert tree(app) == saved, (path, tool)
 
 
+@pytest.mark.quick
 def test_a_pipe_in_place_of_a_file_hangs_nothing(project, serve):
     root = project()
     os.mkfifo(root / "pipe.json")

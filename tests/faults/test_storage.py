@@ -48,6 +48,7 @@ def test_a_full_disk(due, serve):
     assert [host.call(tool, **CALLS[tool]).status for tool in WRITERS] == ["green"] * len(WRITERS)
 
 
+@pytest.mark.quick
 def test_a_codemod_is_undone_on_a_disk_that_its_check_has_filled(tmp_path, monkeypatch):
     def full(path, read, content):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -59,6 +60,7 @@ def test_a_codemod_is_undone_on_a_disk_that_its_check_has_filled(tmp_path, monke
     assert tree(tmp_path) == {"lib.rs": b"mod a;\nmod c;\n"}
 
 
+@pytest.mark.quick
 def test_a_write_removes_what_a_killed_writer_left_but_not_a_live_ones(tmp_path):
     write(tmp_path, {".a.json.0123abcd.tmp": "dead", ".a.json.4567abcd.tmp": "live", ".a.json.mine.tmp": "a user's"})
     with (tmp_path / ".a.json.4567abcd.tmp").open() as live:

@@ -5,6 +5,8 @@ import pytest
 from rust_ai_native.adapters.cargo.messages import Diagnostic
 from rust_ai_native.adapters.gates.lint_baseline import LintBaseline, added_entries, compare, still_needed
 
+pytestmark = pytest.mark.quick
+
 LONG = "too many lines (130/100)|pub fn parse(text: &str) {"
 UNWRAP = "used `unwrap()`|let sum = a.unwrap() + b;"
 

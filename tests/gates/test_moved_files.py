@@ -77,6 +77,7 @@ def test_rename_rewrites_the_baselines_even_without_git(adopted, serve):
     assert host.call("floor", keep_going=True).status == "green"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
@@ -99,6 +100,7 @@ def test_which_files_have_moved(project, new_call, script, expected):  # noqa: F
     assert moves_since(new_call(root), "baseline").files == expected
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("old", "new", "test", "renamed"),
     [

@@ -5,6 +5,8 @@ import pytest
 from rust_ai_native.adapters.cargo.messages import Diagnostic, Edit, Fix
 from rust_ai_native.adapters.gates.tidying.suggestions import with_fixes
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("old", "new", "is_skipped"),

@@ -32,6 +32,7 @@ def test_a_long_failure_fits_what_each_host_shows(project, serve):
         assert reply.status == "red" and "t0" in reply.text and fits(reply), client
 
 
+@pytest.mark.quick
 def test_codex_is_not_sent_what_it_would_repeat_with_each_tool(project, serve):
     host = serve(project(), "--tools", "core,dev", client="codex-mcp-client")
     tools, instructions = host.tools().values(), host.greeting["instructions"]
@@ -39,6 +40,7 @@ def test_codex_is_not_sent_what_it_would_repeat_with_each_tool(project, serve):
     assert sum(len(json.dumps(tool)) + len(instructions) for tool in tools) < 40_000
 
 
+@pytest.mark.quick
 def test_the_everyday_set_is_small_and_its_instructions_name_only_its_tools(project, serve):
     host = serve(project(), "--tools", "everyday")
     listed = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in host.tools().values()]
@@ -60,7 +62,8 @@ def test_without_a_handshake_the_next_call_names_its_run(project, serve):
     assert "without `resume`" in host.call("cargo_test", _meta=STATELESS, resume=running["run"]).text
 
 
-@pytest.mark.parametrize("method", ["tools/list", "prompts/list", "resources/list", "resources/templates/list"])
-def test_a_cursor_that_we_never_gave_is_invalid(project, serve, method):
+@pytest.mark.quick
+def test_a_cursor_that_we_never_gave_is_invalid(project, serve):
     host = serve(project())
-    assert [host.request(method, {"cursor": cursor})["error"]["code"] for cursor in ("x", "7", "", 3)] == [-32602] * 4
+    for method in ("tools/list", "prompts/list", "resources/list", "resources/templates/list"):
+        assert [host.request(method, {"cursor": each})["error"]["code"] for each in ("x", "7", "", 3)] == [-32602] * 4

@@ -7,6 +7,8 @@ import pytest
 from support.programs import commit_all, eventually, git
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def root(project):

@@ -73,6 +73,7 @@ def test_an_edit_in_a_worktree_is_judged_there(project):
     assert "The edit of src/a.rs" in edit(root / "trees/one", "src/a.rs", GOOD + BAD, session=root)
 
 
+@pytest.mark.quick
 def test_other_files_and_projects_are_left_alone(project):
     root, other = project(), project(folder="other")
     assert edit(root, "README.md", BAD) is None
@@ -81,6 +82,7 @@ def test_other_files_and_projects_are_left_alone(project):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("stdin", ["", "{", "[]", '{"tool_name": "Edit", "tool_input": 1}'])
 def test_a_bad_event_exits_1_which_blocks_nothing(project, stdin):
     done = cli(project(), "hook", stdin=stdin)

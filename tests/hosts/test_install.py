@@ -68,6 +68,7 @@ def test_the_entry_starts_from_anywhere_with_no_environment(project, serve, host
 CELL = {"crate": ".", "cell": "a", "seam": "S", "variant": "a", "spec_uri": "spec://a/b#c"}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("host", "old"),
     [
@@ -87,6 +88,7 @@ def test_the_rest_of_the_file_stays(project, host, old):
     assert new.count("\r\n") == (new.count("\n") if "\r" in old else 0)
 
 
+@pytest.mark.quick
 def test_an_entry_is_updated_and_keeps_what_the_user_gave_it(project):
     mine = """
         [mcp_servers.rust-ai-native] # Ours.
@@ -108,6 +110,7 @@ def test_an_entry_is_updated_and_keeps_what_the_user_gave_it(project):
     assert "# Ours." in text and "# Why." in text and "TOKEN" not in text and "hidden" not in text
 
 
+@pytest.mark.quick
 def test_path_is_pinned_where_rust_lies_in_an_unusual_place(project, tmp_path):
     (tmp_path / "tools").mkdir()
     (tmp_path / "tools/cargo").symlink_to(shutil.which("cargo"))
@@ -116,6 +119,7 @@ def test_path_is_pinned_where_rust_lies_in_an_unusual_place(project, tmp_path):
     assert entry_of(root, "cursor")["env"]["PATH"] == path
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("host", "old", "words"),
     [
@@ -143,6 +147,7 @@ USUAL_EVENTS = ["PostToolUse", "SessionStart", "PreToolUse", "Stop"]
 CLAUDE_EVENTS = [*USUAL_EVENTS, "PostToolUseFailure", "SubagentStop"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("host", "file", "events"),
     [
@@ -172,6 +177,7 @@ def settings_with(**commands):
     return json.dumps({"hooks": groups}, indent=2)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -189,6 +195,7 @@ def test_our_hook_is_recognised_and_keeps_what_a_person_added(old, new):
     assert registering.commands_for(FORMATS["claude-code"], "rust-ai-native", present)["Stop"] == new
 
 
+@pytest.mark.quick
 def test_the_hooks_of_an_earlier_release_are_brought_up_to_date(project):
     old, file = "CC=clang rust-ai-native hook", ".claude/settings.json"
     root = project({file: settings_with(PostToolUse=[old, "true"], Stop=[f"{old} --deadline-secs 300"])})
@@ -201,6 +208,7 @@ def test_the_hooks_of_an_earlier_release_are_brought_up_to_date(project):
     assert [group["matcher"] for group in groups] == ["Edit", FORMATS["claude-code"].matcher("after call")]
 
 
+@pytest.mark.quick
 def test_claude_code_has_each_hook_in_only_one_of_its_files(project):
     shared, local = ".claude/settings.json", ".claude/settings.local.json"
     root = project({shared: settings_with(Stop=["rust-ai-native hook"])})
@@ -213,6 +221,7 @@ def test_claude_code_has_each_hook_in_only_one_of_its_files(project):
     assert hooks_in(root / shared).keys() == set(CLAUDE_EVENTS) and "hooks" not in (root / local).read_text()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("folder", "flag", "words"), [("/nowhere", "", "not found"), (os.path.dirname(executable()), " --typo", "--typo")]
 )
@@ -224,6 +233,7 @@ def test_a_missing_program_or_an_unknown_flag_blocks_nothing(project, folder, fl
     assert done.returncode == 1 and words in done.stderr
 
 
+@pytest.mark.quick
 def test_codex_is_told_in_words_that_the_program_is_missing(project):
     root = project()
     install(root, "codex", "--hook", "--shared")
@@ -232,6 +242,7 @@ def test_codex_is_told_in_words_that_the_program_is_missing(project):
     assert done.returncode == 0 and "not installed" in json.loads(done.stdout)["systemMessage"]
 
 
+@pytest.mark.quick
 def test_codex_requires_the_server_only_where_it_is_known_to_be_installed(project):
     root = project()
     for flags, is_required in (([], True), (["--shared"], False)):
@@ -239,6 +250,7 @@ def test_codex_requires_the_server_only_where_it_is_known_to_be_installed(projec
         assert entry_of(root, "codex")["required"] is is_required
 
 
+@pytest.mark.quick
 def test_codex_passes_on_what_builds_need_and_no_secret(project):
     root = project()
     needed = ["CC_wasm32_wasip1", "TARGET_CFLAGS", "PQ_LIB_DIR", "PKG_CONFIG_PATH_aarch64", "AARCH64_OPENSSL_DIR"]
@@ -249,6 +261,7 @@ def test_codex_passes_on_what_builds_need_and_no_secret(project):
     assert names.isdisjoint(others) and "hidden" not in (root / ".codex/config.toml").read_text()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("host", FILES)
 def test_a_shared_entry_has_no_path_of_this_machine_even_if_it_had_before(project, host):
     root = project()
@@ -262,6 +275,7 @@ def test_a_shared_entry_has_no_path_of_this_machine_even_if_it_had_before(projec
     assert not any(word in written for word in ("approv", "trust", "allow"))
 
 
+@pytest.mark.quick
 def test_claude_code_keeps_this_machines_paths_in_its_local_file(project):
     root = project()
     install(root, "claude-code", "--hook", env={"PATH": "/usr/bin:/bin"})
@@ -281,6 +295,7 @@ def test_claude_code_keeps_this_machines_paths_in_its_local_file(project):
     assert entry_of(root, "claude-code") == entry | {"command": "rust-ai-native-mcp", "args": entry["args"][3:]}
 
 
+@pytest.mark.quick
 def test_a_new_entry_serves_the_everyday_tools_and_the_projects_gates_and_an_old_one_keeps_its_own(project):
     root = project({"conform.toml": "", "specmap.toml": 'namespace = "app"\n'})
     install(root, "zed")
@@ -293,6 +308,7 @@ def test_a_new_entry_serves_the_everyday_tools_and_the_projects_gates_and_an_old
     assert "no set or tool `flor`" in cli(root, "install", "zed", "--tools", "flor").stderr
 
 
+@pytest.mark.quick
 def test_the_entry_goes_to_the_top_of_a_repository_whose_workspace_is_below(project, tmp_path):
     backend = project(folder="repo/backend")
     commit_all(tmp_path / "repo")
@@ -300,6 +316,7 @@ def test_the_entry_goes_to_the_top_of_a_repository_whose_workspace_is_below(proj
     assert entry_of(tmp_path / "repo", "cursor")["args"][:2] == ["--path", str(backend)]
 
 
+@pytest.mark.quick
 def test_bad_requests_write_nothing(project):
     root = project(folder="${HOME}")
     before = tree(root)
@@ -309,6 +326,7 @@ def test_bad_requests_write_nothing(project):
     assert tree(root) == before
 
 
+@pytest.mark.quick
 def test_opencode_keeps_to_its_jsonc_file(project):
     root = write(project(), {"opencode.jsonc": "{}"})
     install(root, "opencode")
@@ -319,6 +337,7 @@ TEXT = st.text('a/*,"\\]} é', max_size=4)
 VALUES = st.recursive(TEXT | st.integers() | st.none(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))
 
 
+@pytest.mark.quick
 @given(st.dictionaries(TEXT, VALUES), TEXT, VALUES, st.sampled_from(["", " // ,}", ' /* " */']), st.booleans())
 def test_adding_a_member_only_adds_and_can_be_undone(document, key, value, comment, trailing):
     document.pop(key, None)

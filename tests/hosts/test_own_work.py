@@ -81,6 +81,7 @@ def clone(root, tmp_path):
     return tmp_path / "clone"
 
 
+@pytest.mark.quick
 def test_what_a_pull_or_a_change_of_branch_brought_runs_nothing(clone):
     agent = Agent(clone)
     agent.runs(lambda: git(clone, "pull", "-q", "--ff-only"))
@@ -102,6 +103,7 @@ def test_its_own_commit_counts_beside_a_pull_in_the_same_call(clone):
     assert "FAILED app b::t0" in stop.reason and "loosened" not in stop.line
 
 
+@pytest.mark.quick
 def test_a_merge_that_stops_at_a_conflict_and_is_given_up(clone):
     def pull():
         with pytest.raises(subprocess.CalledProcessError):
@@ -236,6 +238,7 @@ def test_a_break_in_a_file_too_large_to_keep_is_not_taken_for_older(root):
     assert "FAILED app a::t0" in agent.stops().reason
 
 
+@pytest.mark.quick
 def test_what_a_change_of_branch_brings_as_crlf_or_behind_a_symlink_runs_nothing(root):
     (root / "src/link.rs").symlink_to("a.rs")
     commit_all(root)

@@ -10,6 +10,8 @@ from rust_ai_native.adapters.hosts.entries import HOSTS
 from support.programs import cli
 from support.projects import tree, write
 
+pytestmark = pytest.mark.quick
+
 OFF_PATH = {"PATH": "/usr/bin:/bin"}
 OTHER_HOOK = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}'
 USERS_FILES = {

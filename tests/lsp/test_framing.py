@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from support.frame_properties import PIECES, check_stream, read
 
+pytestmark = pytest.mark.quick
+
 
 @given(st.lists(st.sampled_from(PIECES)).map(b"".join) | st.binary(), st.integers(1, 9))
 def test_any_stream_is_read_alike_in_any_chunks(stream, size):

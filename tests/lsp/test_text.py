@@ -1,9 +1,12 @@
 """Positions, as we count them and as a language server does."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rust_ai_native.lsp.text import DocumentText
+
+pytestmark = pytest.mark.quick
 
 
 @given(st.text("aé😀\u2028\r"), st.integers(0, 20), st.sampled_from(["utf-8", "utf-16"]))

@@ -12,6 +12,8 @@ from rust_ai_native.supervisor import eviction
 from rust_ai_native.supervisor.cache import project_folder
 from support.programs import cli
 
+pytestmark = pytest.mark.quick
+
 FILL = """
 import os, pathlib, sys
 from rust_ai_native.supervisor.cache import project_cache

@@ -136,6 +136,7 @@ def test_worktrees_count_and_other_projects_do_not(project, serve):
     assert "0 stored run(s)" in cli(other, "runs").stdout
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("command", ["runs show", "runs cancel", "watch"])
 def test_an_unknown_run_is_refused(project, command):
     finished = cli(project(), *command.split(), "../*")

@@ -100,6 +100,7 @@ def test_a_missing_analyzer_names_the_way_to_install_it(serve, root, tmp_path):
     assert reply.text.startswith("rust-analyzer-missing — ") and "rustup component add rust-analyzer" in reply.text
 
 
+@pytest.mark.quick
 def test_a_bad_limit_is_refused_by_name(root):
     run = cli(root, "tcg", "type", "src/lib.rs", "--position", "1:8", env={"RUST_AI_NATIVE_MAX_ANALYZERS": "0"})
     assert run.returncode == 1 and "RUST_AI_NATIVE_MAX_ANALYZERS is `0`" in run.stderr

@@ -347,6 +347,7 @@ def test_without_rust_src_an_answer_is_degraded_and_an_empty_one_is_refused(serv
     assert empty.status == "refused" and "rustup component add rust-src" in empty.text
 
 
+@pytest.mark.quick
 def test_a_folder_without_a_manifest_is_refused(serve, project):
     root = project(FILES)
     host = serve(root)

@@ -86,12 +86,14 @@ def test_the_example_that_opens_a_chapter(app, chapter):
     run_example(app, blocks_of(opening))
 
 
+@pytest.mark.quick
 def test_the_tool_reference_is_current(tmp_path):
     page = Path(shutil.copy(TOP / "docs/tools.md", tmp_path))
     subprocess.run([sys.executable, TOP / "scripts/tool_reference.py", page], check=True)
     assert page.read_text() == (TOP / "docs/tools.md").read_text(), "run: python scripts/tool_reference.py"
 
 
+@pytest.mark.quick
 def test_every_log_event_is_documented():
     files = (path for folder in ("supervisor", "lsp", "adapters") for path in (TOP / folder).rglob("*.py"))
     events = {name for path in files for name in re.findall(r'\bevent\(\s*"([\w.]+)"', path.read_text())}
@@ -104,6 +106,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
+@pytest.mark.quick
 def test_every_link_between_pages_leads_somewhere():
     broken = []
     for page in [TOP / "README.md", TOP / "CHANGELOG.md", *(TOP / "docs").glob("*.md")]:

@@ -51,6 +51,7 @@ def test_a_user_install_with_every_dependency_at_its_floor(project, serve, tmp_p
     assert host.call("tcg_validate", file="src/lib.rs", content="fn f() -> u8 { true }").status == "red"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("entry", ["cli", "conform", "mcp", "specmap", "tcg"])
 def test_on_windows_each_executable_points_to_wsl(entry):
     as_on_windows = "import sys; sys.platform = 'win32'; sys.modules['fcntl'] = None"

@@ -10,6 +10,8 @@ from jsonschema import Draft202012Validator
 from rust_ai_native.adapters import toolsets
 from support.programs import cli, executable
 
+pytestmark = pytest.mark.quick
+
 PROGRAMS = [f"rust-ai-native{suffix}" for suffix in ("", "-conform", "-specmap", "-tcg", "-mcp")]
 CORE = """
     codemod_add_cell conform_check conform_freeze fast_loop floor health init ledger_render specmap_check specmap_write

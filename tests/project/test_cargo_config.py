@@ -7,6 +7,8 @@ from rust_ai_native.adapters.cargo.testing.target_runners import may_have_runner
 from rust_ai_native.adapters.project.cargo_config import CargoConfig
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 NEAR, FAR = "app/.cargo/config.toml", ".cargo/config.toml"
 
 

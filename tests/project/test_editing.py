@@ -5,6 +5,8 @@ import pytest
 from rust_ai_native.adapters.project.editing import read_for_edit
 from rust_ai_native.supervisor.files import FileChanged
 
+pytestmark = pytest.mark.quick
+
 
 def put(path, content):
     path.unlink(missing_ok=True)

@@ -69,6 +69,7 @@ def test_forced_colours_reach_no_result(project):
     assert len(result["errors"]) == 2 and not any("\x1b" in error for error in result["errors"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("on_path", "elsewhere", "argv", "is_extended"),
     [
@@ -93,6 +94,7 @@ def test_path_is_extended_only_for_a_missing_program(tmp_path, monkeypatch, on_p
     assert path == (f"{tmp_path}/own:{tmp_path}/usual" if is_extended else None)
 
 
+@pytest.mark.quick
 def test_we_know_each_variable_that_git_calls_local(tmp_path):
     local = set(git(tmp_path, "rev-parse", "--local-env-vars").split()) - {"GIT_INTERNAL_SUPER_PREFIX"}
     assert local - set(GIT_REPOSITORY_VARIABLES) <= {"GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"}

@@ -7,6 +7,8 @@ from support.calls import plain_call
 from support.programs import commit_all, git
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 
 def add_submodule(parent, source, path):
     git(parent, "-c", "protocol.file.allow=always", "submodule", "-q", "add", source, path)

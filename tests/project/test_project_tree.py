@@ -13,6 +13,8 @@ from support.calls import plain_call
 from support.programs import commit_all, git
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 
 def files(call, root):
     return sorted(os.path.relpath(file, root) for file in contents_of(call, [str(root)]).files)

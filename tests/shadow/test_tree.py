@@ -5,6 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,8 @@ from rust_ai_native.adapters.shadow.tree import ShadowTree, TreeListing
 from rust_ai_native.supervisor.files import remove
 from support.calls import plain_call
 from support.programs import eventually
+
+pytestmark = pytest.mark.quick
 
 NAMES = st.sampled_from(["a.rs", "b.rs", "d", "d/a.rs", "d/e", "d/e/b.rs"])
 CHANGES = st.tuples(st.sampled_from(["write", "write", "delete", "rename", "link"]), NAMES, NAMES)

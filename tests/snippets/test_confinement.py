@@ -136,6 +136,7 @@ def test_a_bubblewrap_that_leaks_is_caught_by_the_canary(start, tmp_path):
     assert reply.status == "refused" and "read a canary" in reply.text
 
 
+@pytest.mark.quick
 async def test_a_missing_bubblewrap_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(toolchain, "search_path", lambda: str(tmp_path))
     with pytest.raises(Refusal, match="`bwrap` is not installed; install bubblewrap"):

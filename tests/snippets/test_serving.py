@@ -25,6 +25,7 @@ def no_toolchain(tmp_path):
     return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("extra", [["--json"], ["."], ["--path", "."], ["--help"]])
 def test_any_argument_exits_1_before_anything_starts(tmp_path, no_toolchain, extra):
     done = cli(tmp_path, "snippets", "serve", *extra, env=no_toolchain)
@@ -32,6 +33,7 @@ def test_any_argument_exits_1_before_anything_starts(tmp_path, no_toolchain, ext
     assert not (tmp_path / "asked").exists()
 
 
+@pytest.mark.quick
 def test_a_missing_toolchain_exits_1(tmp_path, no_toolchain):
     done = cli(tmp_path, "snippets", "serve", env=no_toolchain)
     assert (done.returncode, done.stdout) == (1, "") and "rustup default stable" in done.stderr

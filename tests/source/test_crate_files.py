@@ -1,9 +1,13 @@
 """Finding the files of a crate from its root."""
 
+import pytest
+
 from rust_ai_native.adapters.source.crate_files import crate_files
 from rust_ai_native.adapters.source.module_walk import CrateRoot
 from support.calls import plain_call
 from support.projects import write
+
+pytestmark = pytest.mark.quick
 
 
 def test_the_module_tree_has_the_files_of_every_configuration(tmp_path):

@@ -4,6 +4,8 @@ import pytest
 
 from rust_ai_native.adapters.source.declarations import declarations_in
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("source", "paths"),

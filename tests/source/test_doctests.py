@@ -3,7 +3,11 @@
 import re
 import subprocess
 
+import pytest
+
 from rust_ai_native.adapters.source.doctests import examples_in_docs, examples_in_file, has_doctest
+
+pytestmark = pytest.mark.quick
 
 TAGS = [
     *("", "rust", "text", "sh", "Rust", "rs", "rust,no_run", "no_run", "should_panic", "compile_fail,E0308", "ignore"),

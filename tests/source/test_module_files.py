@@ -4,6 +4,8 @@ import pytest
 
 from rust_ai_native.adapters.source.module_files import default_locations, explicit_location, module_folder, rival_of
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("file", "folder"),

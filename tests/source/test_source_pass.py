@@ -13,8 +13,11 @@ from rust_ai_native.adapters.conform import gate
 from rust_ai_native.adapters.project import changes
 from rust_ai_native.adapters.source import store
 from rust_ai_native.adapters.source.index import parse
+from support.examples import examples
 from support.programs import cli, executable
 from support.projects import crate, write
+
+pytestmark = pytest.mark.quick
 
 UNWRAP = "fn f() { x.unwrap(); }\n"
 GAP = "fn gap() { let _ = try bikeshed Option<u8> { 1 }; %s }"
@@ -172,7 +175,7 @@ def _apply(root, action, path, other, body):
 
 
 @pytest.mark.parametrize("trust_stamps", [False, True])
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=examples(30), suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=_STEPS)
 def test_a_warm_answer_equals_a_cold_one(app, new_call, tmp_path_factory, monkeypatch, trust_stamps, steps):
     """Young files are hashed and old ones are judged by their stamps, so both ways are run."""

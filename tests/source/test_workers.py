@@ -2,8 +2,12 @@
 
 import os
 
+import pytest
+
 from rust_ai_native.adapters.source.workers import SHARE_BYTES
 from support.projects import write
+
+pytestmark = pytest.mark.quick
 
 POLICY = '[rust]\nroots = ["."]\ngated = ["app"]\n'
 PADDING = f"// {'x' * (SHARE_BYTES // 8)}\n"

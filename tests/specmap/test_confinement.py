@@ -4,6 +4,8 @@ import pytest
 
 from support.projects import tree
 
+pytestmark = pytest.mark.quick
+
 OUTSIDE = {
     "../far/spec/B.md": "# Private {#b}\n",
     "../far/private.jtd.json": "{}",

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 
 def xml(body):
     return f'<spec xmlns="https://vibevm.org/spec/1">\n{body}\n</spec>\n'

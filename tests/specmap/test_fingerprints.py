@@ -1,5 +1,9 @@
 """Fingerprints are stored, so they must never change. The expected ones are those that the reference writes."""
 
+import pytest
+
+pytestmark = pytest.mark.quick
+
 ITEMS = {
     "7a1a35e51cae": "fn f(v: Vec<Vec<u8>>) -> bool { m!(a=-1); v.len() >= 1 }",
     "2c0e15604b61": "fn f(a: &&'a T) { let e: Vec<Vec<u8>>= f; a >>= 1; |a||b| a||b; a&&&b; a<-b; }",

@@ -11,6 +11,8 @@ import pytest
 from support.programs import executable
 from support.projects import manifest, tree
 
+pytestmark = pytest.mark.quick
+
 TAG = '#[spec(implements = "spec://n/A#a")]\n'
 GOLDEN = {
     "code_items": [

@@ -5,11 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.project.globs import BadGlob, compile_glob
+from support.examples import examples
 from support.specmap_properties import TARGETS
+
+pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize("name", TARGETS)
-@settings(max_examples=150)
+@settings(max_examples=examples(150))
 @given(data=st.data())
 def test_property(name, data):
     check, pieces = TARGETS[name]

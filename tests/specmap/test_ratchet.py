@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 SCOPE = 'specmark::scope!("spec://n/A#a");'
 TAG = '#[spec(implements = "spec://n/A#a")]'
 

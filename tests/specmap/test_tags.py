@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 TAG = '#[verifies("spec://n/A#a")]'
 
 

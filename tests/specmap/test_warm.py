@@ -9,6 +9,8 @@ import pytest
 
 from rust_ai_native.adapters.project.changes import SETTLING_NS
 
+pytestmark = pytest.mark.quick
+
 COMPARED = {"status", "verdict", "suspects", "orphans", "warnings", "notes", "unread", "explanation"}
 # Each template keeps its size whatever the digits.
 TEMPLATES = {

@@ -4,6 +4,8 @@ import pytest
 
 from rust_ai_native.adapters.staleness.repeating import Change, outdating
 
+pytestmark = pytest.mark.quick
+
 DATA, SOURCE, AGAIN = {}, {"is_source": True}, {"changed_before": True}
 CASES = {
     # The change, and whether it repeats: a usual pass, one in which a test failed, the last one.

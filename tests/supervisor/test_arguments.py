@@ -8,14 +8,16 @@ from rust_ai_native.adapters import toolsets
 from rust_ai_native.supervisor.errors import Refusal
 from support.programs import eventually
 
+pytestmark = pytest.mark.quick
+
 
 def issues(reply):
     assert reply.is_error and reply.status == "refused"
     return [{key: value for key, value in each.items() if key != "message"} for each in reply.data["issues"]]
 
 
-def test_a_refusal_lists_every_issue_with_its_parameters(toy):
-    reply = toy().call("echo", type="c", count=21, names=["ok", "No", 3], parts=[{"name": "a"}, {}], colour=1)
+def test_a_refusal_lists_every_issue_with_its_parameters(shared_toy):
+    reply = shared_toy.call("echo", type="c", count=21, names=["ok", "No", 3], parts=[{"name": "a"}, {}], colour=1)
     field = {"scope": "field"}
     names = {"scope": "element", "field": "names", "label": "names"}
     assert issues(reply) == [
@@ -31,23 +33,23 @@ def test_a_refusal_lists_every_issue_with_its_parameters(toy):
     assert "`names`[1]: must be lower case" in reply.text
 
 
-def test_types_are_strict_and_null_is_absent(toy):
-    host = toy()
+def test_types_are_strict_and_null_is_absent(shared_toy):
+    host = shared_toy
     for wrong in (True, "2", 2.5, [2]):
         assert issues(host.call("echo", count=wrong))[0]["rule"] == "type"
     assert host.call("echo", count=2.0).data["count"] == 2
     assert host.call("echo", count=None, wait_for_previous=True).data["count"] == 1
 
 
-def test_a_field_has_a_wire_name_and_aliases_but_one_spelling_at_a_time(toy):
-    host = toy()
+def test_a_field_has_a_wire_name_and_aliases_but_one_spelling_at_a_time(shared_toy):
+    host = shared_toy
     assert host.call("echo", type="b").data["kind"] == host.call("echo", sort="b").data["kind"] == "b"
     assert issues(host.call("echo", type="a", sort="a"))[0]["parameters"] == {"spellings": ["type", "sort"]}
     assert issues(host.call("echo", kind="b"))[0]["rule"] == "unknown"
 
 
-def test_a_rule_without_detail_gives_a_form_issue(toy):
-    assert issues(toy().call("echo", count=13)) == [{"scope": "form", "rule": "lucky", "parameters": {}}]
+def test_a_rule_without_detail_gives_a_form_issue(shared_toy):
+    assert issues(shared_toy.call("echo", count=13)) == [{"scope": "form", "rule": "lucky", "parameters": {}}]
 
 
 @pytest.mark.parametrize(
@@ -63,8 +65,8 @@ def test_a_rule_without_detail_gives_a_form_issue(toy):
     ],
     ids=range(7),
 )
-def test_what_only_raw_json_can_say_is_refused(toy, arguments, rule):
-    host = toy()
+def test_what_only_raw_json_can_say_is_refused(shared_toy, arguments, rule):
+    host = shared_toy
     host.write(f'{{"jsonrpc":"2.0","id":"r","method":"tools/call","params":{{"name":"echo","arguments":{arguments}}}}}')
     result = host.reply_to("r")["result"]
     assert result["isError"] and [each["rule"] for each in result["structuredContent"]["issues"]] == [rule]

@@ -155,6 +155,7 @@ def shell(script, **options):
     return Command(["sh", "-c", script], Path("/"), **options)
 
 
+@pytest.mark.quick
 async def test_each_ending_has_its_name_and_no_descriptor_leaks(on_each_system):
     await runner.run(shell("true"))
     descriptors = psutil.Process().num_fds()
@@ -168,12 +169,14 @@ async def test_each_ending_has_its_name_and_no_descriptor_leaks(on_each_system):
     assert psutil.Process().num_fds() == descriptors
 
 
+@pytest.mark.quick
 async def test_both_streams_keep_their_order_and_a_held_pipe_hangs_nothing(on_each_system):
     mark = os.urandom(8).hex()
     finished = await runner.run(shell("echo 1; echo 2 >&2; setsid sleep 600 & echo 3; cat", env={"MARK": mark}))
     assert finished.output.text() == "1\n2\n3\n" and not processes_with("MARK", mark)
 
 
+@pytest.mark.quick
 async def test_a_stopped_child_takes_along_one_that_shed_its_session_and_its_mark(on_each_system):
     mark = os.urandom(8).hex()
     with trio.CancelScope() as scope:
@@ -182,6 +185,7 @@ async def test_a_stopped_child_takes_along_one_that_shed_its_session_and_its_mar
     assert scope.cancelled_caught and not processes_with("MARK", mark)
 
 
+@pytest.mark.quick
 async def test_a_named_daemon_outlives_a_normal_end(on_each_system):
     mark = os.urandom(8).hex()
     script = 'setsid sleep 600 & until [ "$(cat /proc/$!/comm)" = sleep ]; do :; done'
@@ -190,6 +194,7 @@ async def test_a_named_daemon_outlives_a_normal_end(on_each_system):
     daemon.kill()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("spooled", [False, True])
 def test_a_capture_counts_what_it_cannot_keep(tmp_path, spooled):
     capture = Capture(tmp_path / "spool" if spooled else None)

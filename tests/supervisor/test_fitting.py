@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +33,7 @@ def floor_report(status="red", steps=12, **lists):
     return FloorReport(status=status, verdict=f"floor: {status}", full=True, steps=reports, **lists)
 
 
+@pytest.mark.quick
 @given(TEXT, st.lists(st.integers(120, 3000), min_size=1, max_size=5))
 def test_a_text_that_is_cut_again_and_again_still_counts_every_byte(text, budgets):
     shown = text
@@ -40,6 +42,7 @@ def test_a_text_that_is_cut_again_and_again_still_counts_every_byte(text, budget
         assert size_of(shown) <= budget and original_size(shown) == size_of(text)
 
 
+@pytest.mark.quick
 @given(TEXTS, TEXTS, BUDGETS)
 def test_fitted_fields_fit_and_count_what_they_lost(names, errors, budget):
     fields = {"status": "red", "names": names, "nested": [{"errors": errors}]}
@@ -51,6 +54,7 @@ def test_fitted_fields_fit_and_count_what_they_lost(names, errors, budget):
     assert omitted["names", "bytes"] == sum(int(count) for each in kept for count in MARK.findall(each))
 
 
+@pytest.mark.quick
 @given(TEXTS, TEXTS, TEXTS, BUDGETS)
 def test_both_forms_of_a_floor_fit_and_it_keeps_every_field_and_step(failed, errors, remarks, budget):
     result, journal = floor_report(steps=8, failed=failed, errors=errors), Journal("floor")
@@ -62,11 +66,13 @@ def test_both_forms_of_a_floor_fit_and_it_keeps_every_field_and_step(failed, err
     assert report.structure["steps"] == whole.structure["steps"]
 
 
+@pytest.mark.quick
 def test_a_long_line_hides_no_later_one():
     (long, short), left_out = take_lines(["START" + "x" * 9000 + "END", "short"], 1000)
     assert (long[:5], long[-3:], short, left_out) == ("START", "END", "short", 0)
 
 
+@pytest.mark.quick
 def test_a_long_remark_is_cut_and_counted_beside_many_failures():
     journal = Journal("floor")
     journal.remarks = ["changed: " + ", ".join(f"file-{number}" for number in range(5000))]
@@ -77,6 +83,7 @@ def test_a_long_remark_is_cut_and_counted_beside_many_failures():
     assert len(report.structure["failed"]) + lost(report.structure)["failed", "entries"] == 2000
 
 
+@pytest.mark.quick
 def test_a_results_own_budget_cuts_only_the_lists_that_it_names():
     result = floor_report("green", left_out=[f"package-{n}" for n in range(300)], not_checked=["gap " * 100] * 5)
     report = render(result, Path("/app"), Journal("floor"), budget=24_000)

@@ -17,6 +17,7 @@ def portable(monkeypatch):
     monkeypatch.setenv(system.PORTABLE_VARIABLE, "1")
 
 
+@pytest.mark.quick
 def test_a_write_keeps_the_mode_and_the_link_and_leaves_nothing_beside_it(tmp_path):
     (tmp_path / "file").write_text("old")
     (tmp_path / "file").chmod(0o640)
@@ -27,6 +28,7 @@ def test_a_write_keeps_the_mode_and_the_link_and_leaves_nothing_beside_it(tmp_pa
     assert sorted(os.listdir(tmp_path)) == ["file", "link"] and (tmp_path / "link").is_symlink()
 
 
+@pytest.mark.quick
 def test_writers_at_once_never_show_half_a_file_or_remove_each_others(tmp_path):
     contents = [bytes([letter]) * 100_000 for letter in b"abcd"]
     seen, failures = set(), []
@@ -47,6 +49,7 @@ def test_writers_at_once_never_show_half_a_file_or_remove_each_others(tmp_path):
     assert not failures and seen <= set(contents) and os.listdir(tmp_path) == ["file"]
 
 
+@pytest.mark.quick
 def test_a_lock_is_shared_or_held_alone(tmp_path):
     with locks.attempt(locks.open_folder(tmp_path), shared=True) as first:
         with locks.attempt(locks.open_folder(tmp_path), shared=True) as second:

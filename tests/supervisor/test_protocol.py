@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from rust_ai_native.supervisor.mcp import lines
 from support.programs import HANG_SECS, eventually
 
+pytestmark = pytest.mark.quick
+
 META = "io.modelcontextprotocol/"
 MODERN = {META + "protocolVersion": "2026-07-28", META + "clientCapabilities": {}}
 

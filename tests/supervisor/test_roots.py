@@ -28,6 +28,7 @@ def test_each_worktree_gets_its_own_verdict(project, serve, tmp_path, below):
     assert host.call("floor", root=str(side)).data["issues"][0]["rule"] == "allowed_root"
 
 
+@pytest.mark.quick
 def test_any_other_folder_is_refused_unless_allowed(project, serve, tmp_path):
     root, other = project(), project(folder="others/one")
     (root / "link").symlink_to(other)
@@ -38,6 +39,7 @@ def test_any_other_folder_is_refused_unless_allowed(project, serve, tmp_path):
     assert not serve(root, "--allow-root", tmp_path / "others").call("init", root=str(other)).is_error
 
 
+@pytest.mark.quick
 def test_started_outside_a_project_it_lists_tools_and_opens_nothing(project, serve, tmp_path):
     home = project({"spec/a.md": "# A {#a}\n"}, folder="home/app").parent
     write(home, {"spec/secret.md": "# Secret {#s}\n"})
@@ -65,6 +67,7 @@ WORKSPACE = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("start", "found"), [("src", ""), ("a", ""), ("a/src", ""), ("own/src", "own"), ("apart/src", "apart")]
 )
@@ -75,12 +78,14 @@ def test_the_project_is_found_as_cargo_finds_it(project, serve, start, found):
         assert host.call("conform_check", **given).data["root"] == str(root / found)
 
 
+@pytest.mark.quick
 def test_a_file_is_named_from_the_folder_that_the_caller_is_in_or_from_the_root(project):
     root = project(WORKSPACE | {"src/lib.rs": "fn top() {}\n", "a/src/lib.rs": "fn member() {}\n"})
     assert "fn member" in cli(root / "a", "outline", "src/lib.rs").stdout
     assert "fn member" in cli(root / "src", "outline", "a/src/lib.rs").stdout
 
 
+@pytest.mark.quick
 def test_a_repository_with_its_workspaces_in_subfolders(project, serve, tmp_path):
     backend = project(folder="repo/backend")
     commit_all(write(tmp_path / "repo", {"node_modules/x/Cargo.toml": manifest("x")}))
@@ -95,6 +100,7 @@ def test_a_repository_with_its_workspaces_in_subfolders(project, serve, tmp_path
     assert host.call("conform_check", root="tools/other").data["root"] == str(other)
 
 
+@pytest.mark.quick
 def test_a_home_folder_that_is_a_repository_opens_nothing(project, serve, tmp_path):
     project(folder="home/app")
     commit_all(tmp_path / "home")

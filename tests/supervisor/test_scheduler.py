@@ -15,6 +15,8 @@ from rust_ai_native.supervisor.tools.declare import BUILDS, READS, WRITES, tool
 from rust_ai_native.supervisor.tools.fields import Arguments, Place
 from rust_ai_native.supervisor.tools.results import Result
 
+pytestmark = pytest.mark.quick
+
 
 class World:
     """One file, whose version each tool reports, and the calls made about it."""

@@ -10,6 +10,8 @@ from rust_ai_native.supervisor.stored import Stored
 from support.programs import cli
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 LOOSENING = Loosening("tests/it.rs: test is_two was removed", b"earlier text")
 
 

@@ -12,6 +12,8 @@ from rust_ai_native.supervisor.children import sweep
 from rust_ai_native.supervisor.runs.vitals import Meter
 from rust_ai_native.supervisor.tools.journal import Step
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def sleepers():

@@ -164,6 +164,7 @@ def test_what_cannot_be_accepted_is_named(project, serve):
     assert (root / "conform-baseline.json").read_text() == baseline
 
 
+@pytest.mark.quick
 def test_a_bad_file_stops_adoption_before_any_write(project, serve):
     root = project()
     server = serve(root)

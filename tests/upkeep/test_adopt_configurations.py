@@ -69,6 +69,7 @@ def test_an_ordinary_error_in_an_example_is_shown_and_never_left_out(project, se
     assert settings(root) == {}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "text",
     [

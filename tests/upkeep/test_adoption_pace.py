@@ -5,6 +5,8 @@ import trio
 
 from rust_ai_native.adapters.gates.adoption.pace import Pace
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(("runs", "started"), [(40, 40), (400, 6)])
 async def test_a_slow_first_run_is_not_held_against_it(autojump_clock, runs, started):

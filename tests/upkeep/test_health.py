@@ -7,6 +7,8 @@ import pytest
 
 from support.programs import cli
 
+pytestmark = pytest.mark.quick
+
 SNAPSHOT = "discipline/health/latest.json"
 LIBRARY = """
     //- src/lib.rs

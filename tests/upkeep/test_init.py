@@ -8,6 +8,8 @@ import tomli
 from support.programs import cli
 from support.projects import manifest, tree, write
 
+pytestmark = pytest.mark.quick
+
 REGISTRIES = [f"discipline/registry/{name}.json" for name in ("tests-baseline", "debt", "intent")]
 
 

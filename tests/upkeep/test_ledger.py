@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from support.programs import cli
 from support.projects import tree, write
+
+pytestmark = pytest.mark.quick
 
 DEBT, INTENT = "discipline/registry/debt.json", "discipline/registry/intent.json"
 HEADER = """\

@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 
 from rust_ai_native.adapters.upkeep.module_list import insertion
 from rust_ai_native.supervisor.errors import Refusal
+from support.examples import examples
+
+pytestmark = pytest.mark.quick
 
 CASES = {
     "between": "pub mod a;\n[pub mod m;\n]pub mod z;\n",
@@ -50,7 +53,7 @@ def test_a_declared_name_is_refused(source):
         inserted(source.encode())
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(25))
 @given(
     st.lists(st.text("av_210", max_size=3).map("v{}".format), min_size=2, max_size=7, unique=True),
     st.lists(st.sampled_from(["pub ", "pub ", "", "\npub ", "#[cfg(unix)]\npub ", "// Why.\npub "]), min_size=7),

@@ -87,6 +87,7 @@ def test_each_bad_tag_is_one_error_and_keeps_its_item(project, uses_specmark):
         assert words in message
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("tag", [tag for tag in (*GOOD, *BAD) if not tag.startswith("cell")])
 def test_the_index_draws_the_same_line(tag):
     name, source = tag.partition("(")[0], tag.encode()

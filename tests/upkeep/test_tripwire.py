@@ -7,6 +7,8 @@ import pytest
 from support.programs import cli, commit_all, git
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 DEBT = "discipline/registry/debt.json"
 
 

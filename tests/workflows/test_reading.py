@@ -9,6 +9,8 @@ from rust_ai_native.adapters.workflows.expressions import Partial, expand, holds
 from rust_ai_native.adapters.workflows.jobs import read_jobs
 from rust_ai_native.adapters.workflows.model import UNKNOWN, Check, Context, Unreadable
 
+pytestmark = pytest.mark.quick
+
 ALIASES = {"lint": ["c", "--tests"], "xtask": ["run", "-p", "xtask", "--"], "loop": ["loop"], "test": ["publish"]}
 
 

@@ -12,6 +12,8 @@ from rust_ai_native.adapters.workflows.steps import Translator
 from support.calls import plain_call
 from support.projects import write
 
+pytestmark = pytest.mark.quick
+
 EXTRA = Configuration("extra", "test", ("x",), when="ci")
 
 

@@ -9,6 +9,8 @@ from rust_ai_native.adapters.cargo.doctests.extraction import read_doctests
 from rust_ai_native.adapters.cargo.doctests.filters import is_chosen, word_of, words_choosing
 from rust_ai_native.adapters.cargo.doctests.reuse import reads_nothing_else
 
+pytestmark = pytest.mark.quick
+
 FLAGS = ("should_panic", "no_run", "rust", "test_harness", "compile_fail", "standalone_crate")
 LISTS = ("error_codes", "added_css_classes", "unknown")
 

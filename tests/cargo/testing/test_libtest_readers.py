@@ -8,6 +8,8 @@ from rust_ai_native.adapters.cargo.testing import outcomes
 from rust_ai_native.adapters.cargo.testing.printed import PROGRESS, PrintedReport, read_listing
 from rust_ai_native.adapters.cargo.testing.record import is_garbled, read_record
 
+pytestmark = pytest.mark.quick
+
 RECORD = """\
 ok a::passes
 ignored: needs a database

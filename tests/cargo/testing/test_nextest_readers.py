@@ -15,6 +15,8 @@ from rust_ai_native.adapters.cargo.testing.nextest_results import (
     results_of,
 )
 
+pytestmark = pytest.mark.quick
+
 JUNIT = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuites><testsuite name="app">
 <testcase name="é" classname="app" time="0.5"/>

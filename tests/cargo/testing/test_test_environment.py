@@ -91,6 +91,7 @@ def test_an_example_that_does_not_compile_is_red_as_under_cargo(project):
     assert "E0425" in cli(root, "cargo", "test").stderr
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("recorder", [binaries.RECORDER, binaries.PORTABLE_RECORDER], ids=["native", "portable"])
 def test_each_recorder_notes_every_variable_whole(recorder, tmp_path):
     env = {"A-B": "x\ny=z", "EMPTY": "", "RAW": os.fsdecode(b"\xff"), "RUST_AI_NATIVE_RECORDER": recorder.code}

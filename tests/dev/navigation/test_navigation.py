@@ -294,6 +294,7 @@ def test_a_mention_that_may_mean_something_else_is_left_and_named(host):
     assert places(reply.data["unresolved"]) == [("bank/src/lib.rs", 23)] and "are left, so check them" in reply.text
 
 
+@pytest.mark.quick
 def test_an_outline_has_signatures_and_lines_but_no_bodies(project):
     root = project("""
         //- src/lib.rs

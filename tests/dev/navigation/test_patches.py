@@ -2,14 +2,18 @@
 
 import subprocess
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rust_ai_native.adapters.dev.navigation.renaming.patches import lines_of, patch
+from support.examples import examples
 from support.projects import write
 
+pytestmark = pytest.mark.quick
 
-@settings(max_examples=40)
+
+@settings(max_examples=examples(40))
 @given(st.lists(st.sampled_from(["same\n", "same\r\n", "old\n", "split\n", "gone\n"]), max_size=12), st.booleans())
 def test_git_applies_any_patch(tmp_path_factory, lines, final_newline):
     before = lines_of("".join(lines) + "old" + "\n" * final_newline)

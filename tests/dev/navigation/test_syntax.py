@@ -5,6 +5,8 @@ import pytest
 from rust_ai_native.adapters.dev.navigation.renaming.edits import EditedText, Splice
 from rust_ai_native.adapters.dev.navigation.spellings import spellings
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("source", "contexts"),

@@ -72,6 +72,7 @@ def test_an_inline_snapshot_is_not_written_into_a_source_that_has_changed_since_
     assert (root / "src/lib.rs").read_text().replace("// Saved.\n", "") == source
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("snapshot", "literal"),
     [

@@ -9,6 +9,7 @@ from support.projects import write
 PASSING = "behavior:\n  force_pass: true\n"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("path", "before", "after", "found"),
     [
@@ -28,6 +29,7 @@ def test_a_loosened_setting(compared, path, before, after, found):
     assert compared({path: before} if before else {}, {path: after}).loosened == [f"{path}: {found}"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after"),
     [
@@ -40,6 +42,7 @@ def test_a_harmless_change(compared, before, after):
     assert compared(before, after).loosened == []
 
 
+@pytest.mark.quick
 def test_cargos_variables_for_insta_count_also_outside_the_repository():
     variables = {"INSTA_FORCE_PASS": "1", "INSTA_UPDATE": {"value": "no", "force": True}, "OTHER": "1"}
     assert weakened_elsewhere("/home/.cargo/config.toml", {"env": variables}) == ["`env.INSTA_FORCE_PASS` changed"]

@@ -22,6 +22,7 @@ def known(**standing):
     return json.dumps({"entries": [{"test": f"app {name}", "status": status} for name, status in standing.items()]})
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "found"),
     [
@@ -48,6 +49,7 @@ def test_a_weaker_lint_in_source(compared, before, after, found):
     assert compared(before, after).loosened == [f"src/lib.rs: {found}"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("path", "before", "after", "found"),
     [
@@ -103,6 +105,7 @@ def test_a_loosened_setting(compared, path, before, after, found):
     assert len(lines) == 1 and lines[0].startswith(f"{path}: ") and found in lines[0], lines
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "found"),
     [

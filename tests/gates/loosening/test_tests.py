@@ -110,6 +110,7 @@ def test_an_assertion_that_is_lost_or_weaker(compared, body, found):
     assert len(lines) == 1 and found in lines[0], lines
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "found"),
     [
@@ -193,6 +194,7 @@ def test_honest_work_is_not_listed(compared, before, after):
     assert compared(before, after).loosened == []
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "listed"),
     [
@@ -220,6 +222,7 @@ def test_a_changed_expectation_is_for_a_reviewer(compared, before, after, listed
     assert (result.loosened, result.to_review) == ([], [listed])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "is_needed"),
     [

@@ -13,6 +13,7 @@ pub fn half(n: u32) -> Option<u32> { Some(n / 2) }
 """
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("test", "fault"),
     [
@@ -35,6 +36,7 @@ def test_a_new_test_that_cannot_fail_is_named(compared, test, fault):
     assert compared(CODE, f"{CODE}#[test] {test}").unfinished == ([f"test t that {fault}"] if fault else [])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("before", "after", "named"),
     [

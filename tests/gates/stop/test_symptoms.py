@@ -6,6 +6,8 @@ from rust_ai_native.adapters.gates.results import StepOutcome
 from rust_ai_native.adapters.gates.stop.limits import seconds_for_tests
 from rust_ai_native.adapters.gates.stop.symptoms import split_off_old, symptoms_of
 
+pytestmark = pytest.mark.quick
+
 
 def failing(*pairs):
     return StepOutcome("red", "", [line for line, _ in pairs], [error for _, error in pairs])

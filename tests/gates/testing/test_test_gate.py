@@ -163,6 +163,7 @@ def test_two_shards_share_the_tests_and_neither_misses_the_others(project, serve
     assert host.call("test_gate", partition="count:3/2").data["issues"][0]["rule"] == "partition"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -186,6 +187,7 @@ def test_a_baseline_as_windows_saves_it_is_read(project):
     assert cli(project(lib(FAIL) | {BASELINE: text}, folder="my app é"), "test-gate").returncode == 0
 
 
+@pytest.mark.quick
 def test_a_baseline_outside_the_root_is_refused(project, serve, tmp_path):
     root = project()
     with_baseline(tmp_path)

@@ -6,6 +6,8 @@ from rust_ai_native.adapters.gates.untested.judging import ChangedFile, as_range
 from rust_ai_native.adapters.gates.untested.measuring import as_lcov, read_lcov
 from rust_ai_native.adapters.unchecked.inactive import InactiveCode
 
+pytestmark = pytest.mark.quick
+
 TEXT = """\
 struct Stack;
 impl Stack {

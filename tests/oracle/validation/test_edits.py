@@ -26,16 +26,19 @@ def refusal(*edits, saved=SAVED):
     return str(caught.value)
 
 
+@pytest.mark.quick
 def test_edits_apply_in_order_whatever_their_line_ends():
     text = edited(("= 1;\r\n    total", "= 10;\r\n    total"), ("= 10", "= 11"), ("fn two", "pub fn two"))
     assert text == SAVED.replace("= 1;", "= 11;").replace("fn two", "pub fn two")
 
 
+@pytest.mark.quick
 def test_an_ambiguous_edit_names_its_places():
     assert "more than once in a.rs, first at lines 2 and 7" in refusal(("let total", ""))
     assert "more than once" in refusal(("aa", ""), saved="aaa")
 
 
+@pytest.mark.quick
 def test_a_refusal_quotes_nothing_that_was_submitted():
     assert "secret" not in refusal(("= 1;", "= secret;"), ("let total = secrets;", ""))
     assert "secret" not in refusal(("= 1;", "= secret;"), ("let total", ""))

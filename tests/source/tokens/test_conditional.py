@@ -7,6 +7,8 @@ import pytest
 from rust_ai_native.adapters.source.tokens.cfg import evaluate
 from rust_ai_native.adapters.source.tokens.conditional import read_conditional
 
+pytestmark = pytest.mark.quick
+
 
 def read(text):
     return read_conditional(dedent(text).lstrip("\n").encode())

@@ -4,6 +4,8 @@ import pytest
 
 from rust_ai_native.adapters.source.tokens.rewrites import PADDING, may_apply, rewritten
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("read", "printed"),
