@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 TESTS = Path(__file__).parent
+USERS_PATH = os.environ["PATH"]
 THROUGH_RUSTUP = {"faults", "operate", "product", "project", "snippets", "supervisor", "upkeep", "workflows"}
 """The other folders call the toolchain's programs directly, since rustup's proxies take much of a tiny crate's time."""
 
@@ -30,7 +31,7 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_environment(tmp_path_factory):
+def private_environment(tmp_path_factory, pytestconfig):
     """Keep the tests out of the user's cache, and the user's cargo settings out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
@@ -39,22 +40,27 @@ def private_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("RUST_AI_NATIVE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CARGO_PROFILE_DEV_DEBUG", "false")  # Halves the time to link a test.
+        patch.setenv("PATH", first_on_path(pytestconfig), prepend=os.pathsep)
         yield
 
 
-@pytest.fixture(scope="session")
-def toolchain_programs():
+def first_on_path(config):
+    """Under `--quick`, a folder of programs that fail the test. Otherwise the toolchain's own programs."""
+    if is_quick(config):
+        return str(TESTS / "support/no_cargo")
     sysroot = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True, check=True).stdout
     return f"{sysroot.strip()}/bin"
+
+
+def is_quick(config):
+    return config.getoption("markexpr") == "quick"
 
 
 @pytest.fixture(scope="module", autouse=True)
 def way_to_cargo(request):
     with pytest.MonkeyPatch.context() as patch:
-        if request.config.getoption("markexpr") == "quick":
-            patch.setenv("PATH", str(TESTS / "support/no_cargo"), prepend=os.pathsep)
-        elif request.path.relative_to(TESTS).parts[0] not in THROUGH_RUSTUP:
-            patch.setenv("PATH", request.getfixturevalue("toolchain_programs"), prepend=os.pathsep)
+        if request.path.relative_to(TESTS).parts[0] in THROUGH_RUSTUP and not is_quick(request.config):
+            patch.setenv("PATH", USERS_PATH)
         yield
 
 
