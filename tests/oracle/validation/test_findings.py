@@ -4,8 +4,6 @@ import pytest
 
 from support.projects import manifest, write
 
-pytestmark = pytest.mark.quick
-
 POLICY = '[rust]\nroots = ["."]\ngated = ["app"]\nexclude_substrings = ["/generated/"]\n'
 UNWRAP = "fn port(text: &str) -> u16 { text.parse().unwrap() }\n"
 CELL = '#[cell(seam = "Store", variant = "{0}")]\npub struct {1}Store;\n'
