@@ -14,6 +14,9 @@ from rust_ai_native.supervisor.tools.call import Call
 
 _Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 
+GENERATED = "/generated/"
+"""Excluded by default, whether or not a project has such a folder."""
+
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
     pass
@@ -32,7 +35,7 @@ class DisabledStep(_Table, frozen=True):
 class _LanguagePolicy(_Table, frozen=True):
     roots: tuple[str, ...] = ("crates/*",)
     skip_dirs: tuple[str, ...] = ()
-    exclude_substrings: tuple[str, ...] = ("/generated/",)
+    exclude_substrings: tuple[str, ...] = (GENERATED,)
     gated: tuple[str, ...] = ()
     exempt: tuple[Exemption, ...] = ()
     floor_disable: tuple[DisabledStep, ...] = ()

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from rust_ai_native.adapters.conform.policy import GENERATED
 from rust_ai_native.adapters.conform.project import Project, ScannedFile
 from rust_ai_native.adapters.conform.unscanned import unscanned_members
 from rust_ai_native.adapters.project.paths import CONFORM_POLICY
@@ -77,7 +78,7 @@ def policy_warnings(project: Project) -> Iterator[str]:
     """Entries that do nothing."""
     rust = project.rust
     for text in rust.exclude_substrings:
-        if not project.policy.defaulted and not any(text in path for path in project.excluded):
+        if text != GENERATED and not any(text in path for path in project.excluded):
             yield f"`exclude_substrings` entry `{text}` matched no file"
     names = {name for crate in {file.crate for file in project.scanned} for name in crate.names}
     registry_crate = () if rust.registry_gated_crate is None else (rust.registry_gated_crate,)

@@ -1,4 +1,9 @@
-"""The oracle's way to rust-analyzer: one session per root, shared by every tool."""
+"""The oracle's way to rust-analyzer: one session per root, shared by every tool.
+
+Before each answer, the sources and manifests of the local packages are checked for changes. A changed manifest or lock
+file reloads the workspace. The analyzer is restarted when our settings, a toolchain file, cargo's configuration or a
+build script change, and when a file changes that a build script or a macro reads.
+"""
 
 import math
 import os

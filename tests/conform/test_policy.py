@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from rust_ai_native.adapters.conform.pages import rules_page
+from support.conform import GATED
 from support.programs import cli
 from support.projects import manifest
 
@@ -133,3 +134,9 @@ def test_each_rule_is_explained_as_a_resource(host):
 
 def test_the_rules_page_is_current():
     assert (Path(__file__).parents[2] / "docs/rules.md").read_text() == rules_page()
+
+
+def test_an_exclusion_that_drops_nothing_is_a_warning_unless_it_is_the_default(app):
+    policy = GATED.replace("exclude_substrings = []", 'exclude_substrings = ["/generated/", "/typo/"]')
+    (found,) = app.write({"conform.toml": policy, "src/lib.rs": ""}).check().data["warnings"]
+    assert "`/typo/`" in found

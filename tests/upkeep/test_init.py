@@ -207,11 +207,11 @@ def test_force_fixes_a_bad_policy_and_keeps_its_namespace(project):
     assert policy(root, "specmap")["namespace"] == "org.acme/app"
 
 
-def test_a_fresh_project_gets_one_short_warning(project):
+def test_a_fresh_project_gets_no_warning(project):
     root = project()
     cli(root, "init")
-    warnings = [line for line in cli(root, "conform", "check").stderr.splitlines() if "warning" in line]
-    assert warnings == ["  conform: warning: `exclude_substrings` entry `/generated/` matched no file"]
+    checked = cli(root, "conform", "check")
+    assert checked.returncode == 0 and "warning" not in checked.stderr
 
 
 def test_a_specmark_for_one_platform_is_the_projects_own(project):

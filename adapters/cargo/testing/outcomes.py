@@ -64,13 +64,15 @@ class TestRun(Struct, kw_only=True):
     def output(self, test_id: str, limit: int = sys.maxsize) -> str:
         """Without colours. Of a backtrace only the test's own line is kept, and only if the panic was elsewhere."""
         printed = without_colours(self.outputs.get(test_id, ""))
-
-        panics = tuple(_PANIC.findall(printed))
+        panics = _PANIC.findall(printed)
 
         def own_line(backtrace: re.Match[str]) -> str:
             own_frame = rf"::{re.escape(name_of(test_id))}(?:::.*)?\n +at (?:\./)?(.+):\d+$"
             frame = re.search(own_frame, backtrace[0], re.MULTILINE)
-            return f"the test was at {frame[1]}\n" if frame and not frame[1].endswith(panics) else ""
+            # A panic spells its file from the workspace. A frame spells it from the package, or in full.
+            if not frame or any(panic.endswith(frame[1]) or frame[1].endswith(panic) for panic in panics):
+                return ""
+            return f"the test was at {frame[1]} in its package\n"
 
         return cut_middle(_BACKTRACE.sub(own_line, printed).strip(), limit)
 

@@ -122,7 +122,9 @@ def test_a_test_named_by_its_id_runs_alone_with_the_workspaces_features(project,
 @pytest.mark.parametrize("backtrace", ["1", "full"])
 def test_a_panic_in_a_helper_comes_with_the_tests_own_line(project, serve, backtrace):
     tests = "#[test]\nfn evens() {\n    app::even(2);\n    app::even(3);\n}\n#[test]\nfn direct() { panic!() }\n"
-    root = project({"src/lib.rs": "pub fn even(n: u32) { assert!(n % 2 == 0) }", "tests/it.rs": tests})
+    files = {"Cargo.toml": manifest("app"), "src/lib.rs": "pub fn even(n: u32) { assert!(n % 2 == 0) }"}
+    member = {f"member/{path}": text for path, text in (files | {"tests/it.rs": tests}).items()}
+    root = project({"Cargo.toml": '[workspace]\nmembers = ["member"]\n', **member})
     host = serve(root, "--tools", "dev", env={"RUST_BACKTRACE": backtrace, "CARGO_PROFILE_DEV_DEBUG": "true"})
     direct, evens = host.call("cargo_test", test="it").data["errors"]
-    assert evens.endswith("tests/it.rs:4") and "the test was at" not in direct and "core::" not in evens
+    assert evens.endswith("tests/it.rs:4 in its package") and "the test was at" not in direct and "core::" not in evens
